@@ -1,0 +1,247 @@
+//! Threads, the memory budget, progress and cancellation.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, ErrorKind, Result};
+
+/// Hears how work is going. Any thread may call it.
+pub trait Observer: Send + Sync {
+    /// The job is at `stage`, and about `fraction` of the whole is done.
+    fn progress(&self, _stage: &str, _fraction: f64) {}
+    /// Something was guessed or chosen for the user.
+    fn note(&self, _message: &str) {}
+    /// The result may not be what the user wants.
+    fn warn(&self, _message: &str) {}
+}
+
+struct Silent;
+impl Observer for Silent {}
+
+/// A pool, with the process that made it.
+#[derive(Default)]
+struct Pool(Mutex<Option<(u32, Arc<ThreadPool>)>>);
+
+impl Pool {
+    fn get(&self, threads: usize) -> Result<Arc<ThreadPool>> {
+        let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match slot.take() {
+            Some((process, pool)) if process == std::process::id() => {
+                return Ok(slot.insert((process, pool)).1.clone());
+            }
+            // Its threads did not survive the fork, so it can be neither used nor shut down.
+            inherited => std::mem::forget(inherited),
+        }
+        let pool = ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .stack_size(16 << 20)
+            .build()
+            .map_err(|error| Error::usage(format!("cannot start {threads} threads ({error}); ask for fewer")))?;
+        Ok(slot.insert((std::process::id(), Arc::new(pool))).1.clone())
+    }
+}
+
+/// The resources that work may use. Results never depend on the thread count.
+///
+/// Clones share the threads and the cancel flag.
+#[derive(Clone)]
+pub struct Context {
+    threads: usize,
+    memory: usize,
+    pool: Arc<Pool>,
+    observer: Arc<dyn Observer>,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl Default for Context {
+    /// All cores, a budget of 4 GiB, and no output.
+    fn default() -> Self {
+        Self {
+            threads: std::thread::available_parallelism().map_or(1, usize::from),
+            memory: usize::try_from(4_u64 << 30).unwrap_or(1 << 30),
+            pool: Arc::default(),
+            observer: Arc::new(Silent),
+            cancelled: Arc::default(),
+        }
+    }
+}
+
+impl Context {
+    /// Uses this many threads, at least one.
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { threads: threads.max(1), pool: Arc::default(), ..self }
+    }
+
+    /// Keeps matrices and caches within this many bytes.
+    #[must_use]
+    pub fn with_memory(self, memory: usize) -> Self {
+        Self { memory, ..self }
+    }
+
+    /// Sends progress, notes and warnings to `observer`.
+    #[must_use]
+    pub fn with_observer(self, observer: Arc<dyn Observer>) -> Self {
+        Self { observer, ..self }
+    }
+
+    /// A context on the same threads that is cancelled on its own.
+    #[must_use]
+    pub fn detached(&self) -> Self {
+        Self { cancelled: Arc::default(), ..self.clone() }
+    }
+
+    /// The memory budget in bytes.
+    pub fn memory(&self) -> usize {
+        self.memory
+    }
+
+    /// Where progress, notes and warnings go.
+    pub fn observer(&self) -> &dyn Observer {
+        &*self.observer
+    }
+
+    /// Makes running and later work end with [`ErrorKind::Interrupted`].
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Fails once the context is cancelled. Long loops call it every few milliseconds.
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) {
+            return Err(Error::new(ErrorKind::Interrupted, "interrupted"));
+        }
+        Ok(())
+    }
+
+    /// Runs `work` so that the rayon calls inside it use this context's threads.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let result = self.pool.get(self.threads)?.install(work);
+        // Inner loops stop early when cancelled and leave their output unfinished.
+        self.check()?;
+        result
+    }
+
+    /// Refuses at once if `what` needs more than the budget, and names the `cure`.
+    pub(crate) fn afford(&self, bytes: f64, what: &str, cure: &str) -> Result<()> {
+        if bytes <= self.memory as f64 {
+            return Ok(());
+        }
+        let (needed, budget) = (size(bytes), size(self.memory as f64));
+        let message = format!("{what} needs {needed}, over the memory budget of {budget}; raise --memory, or {cure}");
+        Err(Error::new(ErrorKind::Memory, message))
+    }
+}
+
+/// A number of bytes as people read it.
+pub(crate) fn size(bytes: f64) -> String {
+    let power = (bytes.max(1.0).log2() / 10.0).floor().clamp(1.0, 4.0);
+    format!("{:.1} {}", bytes / 1024_f64.powf(power), ["KiB", "MiB", "GiB", "TiB"][power as usize - 1])
+}
+
+/// The arithmetic of kernel tiles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Precision {
+    /// f32 tiles with f64 sums. Data that f32 cannot resolve gets f64 tiles anyway.
+    #[default]
+    Single,
+    /// f64 throughout.
+    Double,
+}
+
+/// One job under way: its context, precision and seed, and the share of the progress bar that it fills.
+#[derive(Clone)]
+pub struct Run {
+    pub(crate) context: Context,
+    pub(crate) precision: Precision,
+    pub(crate) seed: u64,
+    span: (f64, f64),
+    quiet: bool,
+}
+
+impl Run {
+    pub(crate) fn new(context: &Context, precision: Precision, seed: u64) -> Self {
+        Self { context: context.clone(), precision, seed, span: (0.0, 1.0), quiet: false }
+    }
+
+    /// The arithmetic that the user asked for.
+    pub fn precision(&self) -> Precision {
+        self.precision
+    }
+
+    /// The seed of every random choice.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// Fails once the job is cancelled.
+    pub fn check(&self) -> Result<()> {
+        self.context.check()
+    }
+
+    pub(crate) fn cancelled(&self) -> bool {
+        self.check().is_err()
+    }
+
+    /// The step that takes this job from the fraction `from` to `to`. An empty share reports no progress.
+    pub(crate) fn part(&self, from: f64, to: f64) -> Self {
+        Self { span: (self.at(from), self.at(to)), ..self.clone() }
+    }
+
+    /// The same job without notes and warnings, for trials whose model the user does not get.
+    pub(crate) fn quietly(&self) -> Self {
+        Self { quiet: true, ..self.clone() }
+    }
+
+    /// The same job with `bytes` of the budget already spent.
+    pub(crate) fn less_memory(&self, bytes: usize) -> Self {
+        let context = self.context.clone().with_memory(self.context.memory.saturating_sub(bytes));
+        Self { context, ..self.clone() }
+    }
+
+    fn at(&self, fraction: f64) -> f64 {
+        self.span.0 + fraction.clamp(0.0, 1.0) * (self.span.1 - self.span.0)
+    }
+
+    pub(crate) fn progress(&self, stage: &str, fraction: f64) {
+        if self.span.1 > self.span.0 {
+            self.context.observer.progress(stage, self.at(fraction));
+        }
+    }
+
+    pub(crate) fn note(&self, message: &str) {
+        if !self.quiet {
+            self.context.observer.note(message);
+        }
+    }
+
+    pub(crate) fn warn(&self, message: &str) {
+        if !self.quiet {
+            self.context.observer.warn(message);
+        }
+    }
+}
+
+/// Counts the finished steps of a parallel loop and reports them.
+pub(crate) struct Meter<'a> {
+    run: &'a Run,
+    stage: &'a str,
+    total: usize,
+    done: std::sync::atomic::AtomicUsize,
+}
+
+impl<'a> Meter<'a> {
+    pub(crate) fn new(run: &'a Run, stage: &'a str, total: usize) -> Self {
+        Self { run, stage, total, done: 0.into() }
+    }
+
+    /// Counts `steps` more, and fails if the job is cancelled.
+    pub(crate) fn add(&self, steps: usize) -> Result<()> {
+        let done = self.done.fetch_add(steps, Ordering::Relaxed) + steps;
+        self.run.progress(self.stage, done as f64 / self.total.max(1) as f64);
+        self.run.check()
+    }
+}

@@ -1,0 +1,86 @@
+//! The one error type.
+
+use std::fmt;
+
+/// What went wrong, broadly. Front ends choose an exit code or an exception from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The data cannot be used, or the computation failed on it.
+    Data,
+    /// An option or parameter is unknown, out of range, or at odds with another.
+    Usage,
+    /// The work does not fit the memory budget.
+    Memory,
+    /// A file could not be read or written.
+    Io,
+    /// [`Context::cancel`](crate::Context::cancel) was called.
+    Interrupted,
+}
+
+/// A failure, with a message that names its place, cause and cure.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// The result of anything that can fail in Mercer.
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    /// An error of any kind.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    /// An error of kind [`ErrorKind::Data`].
+    pub fn data(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Data, message)
+    }
+
+    /// An error of kind [`ErrorKind::Usage`].
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Usage, message)
+    }
+
+    /// What went wrong, broadly.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Puts a place, such as a file name, before the message.
+    #[must_use]
+    pub fn at(self, place: impl fmt::Display) -> Self {
+        match self.kind {
+            ErrorKind::Interrupted => self,
+            kind => Self::new(kind, format!("{place}: {}", self.message)),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Returns a data error, or with `usage:` a usage error, unless the condition holds. A NaN fails any comparison, so
+/// conditions state what is allowed.
+macro_rules! ensure {
+    ($holds:expr, usage: $($message:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err($crate::Error::usage(format!($($message)+)));
+        }
+    };
+    ($holds:expr, $($message:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err($crate::Error::data(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use ensure;
