@@ -1,26 +1,40 @@
 //! File readers and safe writers for Mercer.
-#![allow(dead_code)]
+//!
+//! [`read`] takes any supported file or folder to a [`Dataset`](mercer::data::Dataset):
+//!
+//! ```
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("cells.csv");
+//! std::fs::write(&path, "donor,label,x\na,sick,0.5\nb,well,2\na,sick,0.7\n").unwrap();
+//! let mut options = mercer_io::ReadOptions::default();
+//! options.set("id", "donor")?;
+//! let data = mercer_io::read(&path, &options, &mercer::Context::default())?;
+//! assert_eq!((data.inputs().len(), data.inputs().points()), (2, 3));
+//! # Ok::<(), mercer::Error>(())
+//! ```
 
 #[macro_use]
 mod error;
+
+mod columns;
+mod examples;
+mod fcs;
 mod formats;
+mod job;
+mod labels;
+mod layouts;
 mod limits;
 mod options;
+mod points;
+mod read;
+mod remarks;
 mod settings;
 mod source;
+mod table;
 mod text;
 mod write;
 
 pub use formats::libsvm::read_libsvm;
 pub use options::ReadOptions;
+pub use read::read;
 pub use write::{check_output, write_atomic, write_npy};
-
-/// Reads LIBSVM text as a data set.
-pub fn read(
-    path: &std::path::Path,
-    _options: &ReadOptions,
-    context: &mercer::Context,
-) -> mercer::Result<mercer::data::Dataset> {
-    let (labels, vectors) = read_libsvm(path, context)?;
-    mercer::data::Dataset::new(mercer::data::Inputs::Sparse(vectors))?.with_targets(mercer::data::Targets::Text(labels))
-}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flate2::read::MultiGzDecoder;
-use mercer::{Context, Result};
+use mercer::{Context, Error, Result};
 
 use crate::error::unreadable;
 use crate::limits;
@@ -21,6 +21,8 @@ pub(crate) struct Source {
     /// All the bytes of what can be read only once.
     held: Option<Arc<[u8]>>,
     packed: bool,
+    /// Whether another file names it, so that its errors have to.
+    listed: bool,
 }
 
 impl Source {
@@ -33,9 +35,18 @@ impl Source {
             ensure!(!about.is_dir(), "this is a folder; name a file");
             if about.is_file() { None } else { Some(hold(File::open(path).map_err(unreadable)?, context)?) }
         };
-        let mut source = Self { path: path.to_owned(), held, packed: false };
+        let mut source = Self { path: path.to_owned(), held, packed: false, listed: false };
         source.packed = source.head(2)? == [0x1f, 0x8b];
         Ok(source)
+    }
+
+    /// The same input as one that a sample sheet names.
+    pub(crate) fn listed(self) -> Self {
+        Self { listed: true, ..self }
+    }
+
+    pub(crate) fn blame(&self, error: Error) -> Error {
+        if self.listed { error.at(self.path.display()) } else { error }
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -18,6 +18,7 @@ pub(crate) struct Text {
     last: u8,
     line_length: usize,
     room: u64,
+    spent: bool,
 }
 
 impl Text {
@@ -32,7 +33,7 @@ impl Text {
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(encoding.or(unmarked)).bom_override(true).utf8_passthru(true).strip_bom(true);
         let room = if source.is_packed() { limits::UNPACKED } else { u64::MAX };
-        Ok(Self { input: Box::new(decoder.build(source.open()?)), last: b'\n', line_length: 0, room })
+        Ok(Self { input: Box::new(decoder.build(source.open()?)), last: b'\n', line_length: 0, room, spent: false })
     }
 
     /// Up to `count` bytes from the start, for guessing what the file is.
@@ -40,6 +41,11 @@ impl Text {
         let mut head = Vec::new();
         Self::open(source, encoding)?.take(count).read_to_end(&mut head).map_err(unreadable)?;
         Ok(head)
+    }
+
+    /// Whether the reader has asked for more after the last line end.
+    pub(crate) fn is_spent(&self) -> bool {
+        self.spent
     }
 
     /// Turns `\r\n` and `\r` into `\n`, and gives the new length.
@@ -67,7 +73,8 @@ impl Read for Text {
             let count = self.input.read(buffer)?;
             if count == 0 {
                 buffer[0] = b'\n';
-                return Ok(usize::from(!matches!(std::mem::replace(&mut self.last, b'\n'), b'\n' | b'\r')));
+                self.spent = matches!(std::mem::replace(&mut self.last, b'\n'), b'\n' | b'\r');
+                return Ok(usize::from(!self.spent));
             }
             let kept = self.unify_line_ends(&mut buffer[..count]);
             self.line_length = memchr::memrchr(b'\n', &buffer[..kept]).map_or(self.line_length + kept, |at| kept - at);
@@ -117,7 +124,8 @@ mod tests {
     fn line_ends_are_unified_wherever_reads_fall() {
         let input = "a\r\nb\rc\n\r\n\r\rd";
         for size in 1..=input.len() {
-            let mut text = Text { input: Box::new(input.as_bytes()), last: b'\n', line_length: 0, room: u64::MAX };
+            let mut text =
+                Text { input: Box::new(input.as_bytes()), last: b'\n', line_length: 0, room: u64::MAX, spent: false };
             let (mut buffer, mut all) = (vec![0; size], Vec::new());
             while let count @ 1.. = text.read(&mut buffer).unwrap() {
                 all.extend_from_slice(&buffer[..count]);
@@ -129,7 +137,7 @@ mod tests {
     #[test]
     fn endless_input_is_refused() {
         let drain = |byte, line_length, room| {
-            let mut text = Text { input: Box::new(io::repeat(byte)), last: b'\n', line_length, room };
+            let mut text = Text { input: Box::new(io::repeat(byte)), last: b'\n', line_length, room, spent: false };
             io::copy(&mut text, &mut io::sink()).unwrap_err().to_string()
         };
         assert!(drain(b'x', limits::LINE - 100_000, u64::MAX).contains("line is over the limit"));

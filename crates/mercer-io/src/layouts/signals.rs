@@ -1,0 +1,245 @@
+//! Signals: long, a row a reading; wide, a row a signal; or a file each.
+
+use mercer::data::{Inputs, Matrix, Signals};
+use mercer::{Context, Result};
+
+use super::features::{CURE, Features, Gaps};
+use super::{Grouping, Layout, Roles, Span};
+use crate::columns::{self, Choice, Names};
+use crate::error::{counted, quoted};
+use crate::examples::{About, Examples};
+use crate::formats::npy::Array;
+use crate::formats::{Format, wav};
+use crate::job::{self, DIALECT, Job, ROLES};
+use crate::remarks::each_file;
+use crate::settings::{Missing, Settings};
+use crate::source::Source;
+use crate::table::{Axis, Header, Row, Table};
+
+/// The usual names of the axis.
+pub(super) const TIME: [&str; 2] = ["t", "time"];
+
+/// Readings on their way to being signals.
+pub(crate) struct Readings {
+    pub(crate) axis: Vec<f64>,
+    pub(crate) values: Vec<f64>,
+    pub(crate) offsets: Vec<usize>,
+}
+
+pub(super) fn read(mut layout: Layout) -> Result<Examples> {
+    let job = layout.job;
+    job.accept("signals", &[DIALECT, ROLES, "columns time dates"])?;
+    let time = layout.roles.claim(&job.settings.time, &TIME, "time", job.is_given("time"))?;
+    let is_long = layout.roles.id.is_some_and(|id| {
+        let ids: rustc_hash::FxHashSet<_> = layout.table.sample().map(|row| row.bytes(id)).collect();
+        2 * ids.len() <= layout.table.sample().len()
+    });
+    if time.is_none() && !is_long {
+        return wide(layout);
+    }
+    let (is_waived, columns) = (job.settings.time.as_deref() == Some(""), layout.roles.names.listed());
+    ensure!(
+        time.is_some() || is_waived,
+        "there is no column `t` or `time` for the axis; give --time one of {columns}, or --time '' to count the rows"
+    );
+    layout.mix("signal", Span::Many)?;
+    let mut features = Features::numbers(layout.values(&job.choice())?, gaps(job));
+    let mut axis = Axis::new(job.settings.dialect.dates);
+    let scanned =
+        layout.scan(Span::Many, &mut features, |row, _| time.map_or(Ok(()), |time| place(row, time, &mut axis)))?;
+    let grouping = Grouping::new(&scanned.owners);
+    let axis = match time {
+        Some(_) => grouping.apply(axis.finish(job.context)?, 1),
+        None => grouping.offsets.windows(2).flat_map(|ends| counting(ends[1] - ends[0])).collect(),
+    };
+    let (values, columns) = features.finish(scanned.values, job)?;
+    let values = grouping.apply(values.into_values(), columns.len());
+    Readings { axis, values, offsets: grouping.offsets }.assemble(columns, scanned.about, job)
+}
+
+/// A signal may have gaps, which joining its readings fills better than a mean would.
+fn gaps(job: &Job) -> Gaps {
+    job.settings.missing.filter(|&missing| missing != Missing::Impute).map_or(Gaps::Kept, Gaps::Handled)
+}
+
+fn place(row: Row, column: usize, axis: &mut Axis) -> Result<()> {
+    let pushed = match row.number(column) {
+        Ok(value) if value.is_nan() => return Err(row.missing(column, "every reading needs its place on the axis")),
+        Ok(value) => axis.push_number(value),
+        Err(error) if row.is_numeric(column) => return Err(error),
+        Err(_) => axis.push_text(&row.text(column)),
+    };
+    pushed.map_err(|error| row.error(column, &error.to_string()))
+}
+
+fn counting(count: usize) -> impl Iterator<Item = f64> {
+    (0..count).map(|place| place as f64)
+}
+
+fn wide(mut layout: Layout) -> Result<Examples> {
+    let job = layout.job;
+    layout.mix("signal", Span::One)?;
+    let header = &layout.table.header;
+    let (picks, axis) = layout.wide(|headings| {
+        headings_as_axis(headings, header, job).or_else(|| headings_as_axis(&without_words(headings)?, header, job))
+    })?;
+    if axis.is_none() && header.named {
+        // Headings that are all dates, but not an axis, are ambiguous, and this says how.
+        let mut dates = Axis::new(job.settings.dialect.dates);
+        if picks.iter().all(|pick| dates.push_text(&pick.1).is_ok()) {
+            dates.finish(job.context)?;
+        }
+        job.note("the header is no axis, so the readings lie at 0, 1, 2 and so on");
+    }
+    let mut features = Features::numbers(picks, gaps(job));
+    let scanned = layout.scan(Span::One, &mut features, |_, _| Ok(()))?;
+    from_rows(&features.finish(scanned.values, job)?.0, axis, scanned.about, job)
+}
+
+/// A row of `readings` a signal. Missing values at its end are padding.
+pub(super) fn from_rows(readings: &Matrix, axis: Option<Vec<f64>>, about: About, job: &Job) -> Result<Examples> {
+    let grid = axis.unwrap_or_else(|| counting(readings.columns()).collect());
+    let (mut axis, mut values, mut offsets) = (Vec::new(), Vec::new(), vec![0]);
+    for row in readings.iter() {
+        let length = row.iter().rposition(|value| !value.is_nan()).map_or(0, |last| last + 1);
+        axis.extend_from_slice(&grid[..length]);
+        values.extend_from_slice(&row[..length]);
+        offsets.push(axis.len());
+    }
+    let choice = Choice { columns: Vec::new(), drop: Vec::new(), ..job.choice() };
+    Readings { axis, values, offsets }.choose(1, &choice, about, job)
+}
+
+/// The axis that headings spell as numbers or dates, if they rise or fall throughout.
+pub(super) fn headings_as_axis(headings: &[String], header: &Header, job: &Job) -> Option<Vec<f64>> {
+    let mut axis = Axis::new(job.settings.dialect.dates);
+    for heading in headings {
+        let number = header.number(heading).or_else(|| heading.replace(',', ".").parse().ok());
+        match number {
+            Some(number) => axis.push_number(number).ok()?,
+            None => axis.push_text(heading).ok()?,
+        }
+    }
+    let axis = axis.finish(&job.quiet()).ok()?;
+    (axis.len() > 1 && (axis.is_sorted_by(|a, b| a < b) || axis.is_sorted_by(|a, b| a > b))).then_some(axis)
+}
+
+/// Headings such as `t0` or `850 nm` without the words, if all have the same.
+fn without_words(headings: &[String]) -> Option<Vec<String>> {
+    let first = headings.first()?;
+    let (start, end) = (first.find(|c: char| c.is_ascii_digit())?, first.rfind(|c: char| c.is_ascii_digit())?);
+    let (before, after) = (&first[..start], &first[end + 1..]);
+    headings.iter().map(|heading| Some(heading.strip_prefix(before)?.strip_suffix(after)?.to_owned())).collect()
+}
+
+impl Readings {
+    /// Chooses among `width` channels that have no names.
+    pub(crate) fn choose(mut self, width: usize, choice: &Choice, about: About, job: &Job) -> Result<Examples> {
+        let picks = choice.pick(&Names::numbered("v", width), &(0..width).collect::<Vec<_>>())?;
+        self.values = columns::select(self.values, width, &columns::places_of(&picks));
+        job.learn().made_up = true;
+        self.assemble(columns::names_of(&picks), about, job)
+    }
+
+    /// Checks here, where examples have names, what [`Signals::new`] would check by number.
+    fn assemble(self, columns: Vec<String>, about: About, job: &Job) -> Result<Examples> {
+        let Self { axis, values, offsets } = self;
+        let width = columns.len();
+        for (example, ends) in offsets.windows(2).enumerate() {
+            job.context.check()?;
+            let mut own = axis[ends[0]..ends[1]].to_vec();
+            own.sort_by(f64::total_cmp);
+            if let Some([at, _]) = own.windows(2).find(|pair| pair[0] == pair[1]) {
+                let cure = "keep one or average them, or give --kind distribution if the rows are points";
+                bail!("{} has two readings at {at} on the axis; {cure}", about.name(example));
+            }
+            for (channel, name) in columns.iter().enumerate() {
+                let own = || (ends[0]..ends[1]).map(|row| values[row * width + channel]);
+                let fault = match job.settings.missing {
+                    _ if own().all(f64::is_nan) => "no reading; drop the example, or --drop the channel",
+                    Some(Missing::Refuse) if own().any(f64::is_nan) => "a missing value; fill it in, or omit --missing",
+                    _ => continue,
+                };
+                bail!("{}, channel {}, has {fault}", about.name(example), quoted(name));
+            }
+        }
+        let gaps = values.iter().filter(|value| value.is_nan()).count();
+        if gaps > 0 {
+            job.warn(&format!("took {} as gaps in the signals (see --missing)", counted(gaps, "missing value")));
+        }
+        job.learn().values = columns.clone();
+        let signals = Signals::new(axis, Matrix::new(values.len() / width, width, values)?, offsets)?;
+        Ok(Examples { inputs: Inputs::Signals(signals), columns, about })
+    }
+}
+
+/// A file a signal.
+pub(crate) fn from_files(files: &[Source], mut choice: Choice, about: About, job: &Job) -> Result<Examples> {
+    let (settings, known, insist) = (&job.settings, job.known_names(), job.is_given("time"));
+    let read = |place: usize, choice: &Choice, context: &Context| {
+        one(&files[place], choice, settings, &known, insist, context)
+    };
+    let (_, _, columns, named) = read(0, &choice, &job.quiet()).map_err(|error| files[0].blame(error))?;
+    choice.follow(&columns, named);
+    job.learn().made_up = choice.made_up;
+    let (mut axis, mut values, mut offsets) = (Vec::new(), Vec::new(), vec![0]);
+    for (own_axis, own_values, ..) in each_file(files, job.context, |place, context| read(place, &choice, context))? {
+        job::afford(values.len() + own_values.len(), job.context)?;
+        axis.extend(own_axis);
+        values.extend(own_values);
+        offsets.push(axis.len());
+    }
+    Readings { axis, values, offsets }.assemble(columns, about, job)
+}
+
+/// A file's axis, its readings, their channels, and whether the file names those.
+type Lone = (Vec<f64>, Vec<f64>, Vec<String>, bool);
+
+fn one(
+    file: &Source,
+    choice: &Choice,
+    settings: &Settings,
+    known: &[String],
+    insist: bool,
+    context: &Context,
+) -> Result<Lone> {
+    let (axis, readings) = match Format::of(file, &settings.dialect)? {
+        Format::Wav => wav::read(file, context)?,
+        Format::Npy => {
+            let array = Array::open(file, context)?;
+            let (rows, width) = (array.shape[0], array.width());
+            (counting(rows).collect(), Matrix::new(rows, width, array.load(context)?)?)
+        }
+        format if format.is_table() => {
+            let mut table = Table::open(file, &settings.dialect, known, context)?;
+            let mut roles = Roles::of_one(&table)?;
+            let time = roles.claim(&settings.time, &TIME, "time", insist)?;
+            let picks = choice.pick(&roles.names, &roles.free)?;
+            let (mut axis, mut values) = (Axis::new(settings.dialect.dates), Vec::new());
+            while let Some(row) = table.next()? {
+                match time {
+                    Some(time) => place(row, time, &mut axis)?,
+                    None => axis.push_number((values.len() / picks.len()) as f64)?,
+                }
+                for &(column, _) in &picks {
+                    let value = row.number(column)?;
+                    ensure!(
+                        !value.is_nan() || settings.missing != Some(Missing::Refuse),
+                        "{}",
+                        row.missing(column, CURE)
+                    );
+                    values.push(value);
+                }
+            }
+            if time.is_none() {
+                context.observer().note("there is no column `t` or `time`, so the readings lie at 0, 1, 2 and so on");
+            }
+            return Ok((axis.finish(context)?, values, columns::names_of(&picks), roles.names.named));
+        }
+        _ => bail!("a signal's file must be a table, .npy or WAV; convert it, or check --kind"),
+    };
+    let width = readings.columns();
+    let picks = choice.pick(&Names::numbered("v", width), &(0..width).collect::<Vec<_>>())?;
+    let values = columns::select(readings.into_values(), width, &columns::places_of(&picks));
+    Ok((axis, values, columns::names_of(&picks), false))
+}

@@ -1,0 +1,101 @@
+//! Finding the header among titles, remarks and data.
+
+use rustc_hash::FxHashSet;
+
+use super::row::trim;
+use super::{Record, number};
+use crate::settings::Dialect;
+use crate::text;
+
+/// How far down a header is looked for.
+const DEPTH: usize = 100;
+
+/// The place of the header in `rows`, or if there is none, of the first row of data.
+pub(super) fn find(rows: &[Record], dialect: &Dialect, known: &[String]) -> Result<usize, usize> {
+    let place = if dialect.skip.is_some() { 0 } else { first_row(rows, known) };
+    let (row, body) = (&rows[place], &rows[place + 1..]);
+    let is_header = dialect.header.unwrap_or_else(|| known_names(row, known) > 0 || !looks_like_data(row, body));
+    match place.checked_sub(1) {
+        _ if is_header => Ok(place),
+        // What is left above is a header that does not fit its rows, which the user has to hear about.
+        Some(above) if dialect.header.is_none() && !rows[above].is_comment() => Ok(above),
+        // NumPy writes its header as a remark.
+        Some(above) if dialect.header.is_none() && fits_as_names(&rows[above], row) => Ok(above),
+        _ => Err(place),
+    }
+}
+
+/// The first row as full as the table's rows are, unless one near it has names that headers have.
+fn first_row(rows: &[Record], known: &[String]) -> usize {
+    let lower = rows[rows.len().min(2 * DEPTH) / 2..].iter().take(DEPTH);
+    let mut widths: Vec<usize> = lower.map(|row| row.filled().count()).collect();
+    widths.sort_unstable();
+    let usual = widths[widths.len() / 4];
+    let is_full = |row: &Record| {
+        let index = usize::from(row.cells.len() > 1 && trim(&row.cells[0]).is_empty());
+        row.filled().count() + index >= usual && !row.is_comment()
+    };
+    let full = rows.iter().take(DEPTH).position(is_full).unwrap_or(0);
+    let has_names = |&place: &usize| {
+        let (row, count) = (&rows[place], known_names(&rows[place], known));
+        let is_words = || place < 10 && row.filled().count() >= usual && !row.filled().any(number::is_numeric);
+        count > 1 || (count == 1 && if place <= full { 2 * row.filled().count() > usual } else { is_words() })
+    };
+    let above = (0..=full).rev().find(has_names);
+    above.or_else(|| (full + 1..rows.len().min(DEPTH)).find(has_names)).unwrap_or(full)
+}
+
+fn known_names(row: &Record, known: &[String]) -> usize {
+    let is_known = |cell: &String| known.contains(cell) && !number::is_numeric(cell.as_bytes());
+    let cells = row.filled().take(50).map(|cell| text::decode(cell).trim_start_matches(['#', ' ']).to_lowercase());
+    cells.filter(is_known).collect::<FxHashSet<_>>().len()
+}
+
+/// Data has numbers, and otherwise only words that come again below. Numbers that count from 0 are pandas' names.
+fn looks_like_data(row: &Record, body: &[Record]) -> bool {
+    let recurs = |(column, cell): (usize, &[u8])| {
+        number::is_numeric(cell)
+            || (column > 0 && super::is_missing(trim(cell)))
+            || body.iter().any(|other| other.cells.get(column) == Some(cell))
+    };
+    let counts = row.filled().zip(0..).all(|(cell, place): (_, usize)| cell == place.to_string().as_bytes());
+    let is_whole = |row: &Record| row.filled().all(|cell| cell.iter().all(u8::is_ascii_digit));
+    let is_names = counts && (row.filled().count() > 3 || !body.iter().all(is_whole));
+    row.filled().any(number::is_numeric) && row.cells.iter().enumerate().all(recurs) && !is_names
+}
+
+fn fits_as_names(remark: &Record, row: &Record) -> bool {
+    row.cells.len() > 1 && remark.cells.len() == row.cells.len()
+}
+
+/// The name of each column. It is empty for an index in the first column, and for columns with nothing in them.
+pub(super) fn names(heading: Option<&Record>, body: &[Record], delimiter: Option<u8>) -> Vec<String> {
+    let cell = |row: &'_ Record, column| row.cells.get(column).map(trim).is_some_and(|cell| !cell.is_empty());
+    let is_used = |column| body.iter().any(|row| cell(row, column));
+    let Some(heading) = heading else {
+        let widest = body.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+        let width = (0..widest).rfind(|&column| is_used(column)).map_or(0, |last| last + 1);
+        return (1..=width).map(|column| format!("x{column}")).collect();
+    };
+    let mut names: Vec<String> = heading.cells.iter().map(|cell| text::decode(trim(cell)).into_owned()).collect();
+    if let Some(name) = names[0].strip_prefix('#').map(str::trim_start).filter(|name| !name.is_empty()) {
+        names[0] = name.to_owned();
+    }
+    for name in names.iter_mut().filter(|name| name.starts_with("Unnamed: ")) {
+        name.clear();
+    }
+    // R leaves out the header's cell above its row names.
+    let firsts: FxHashSet<_> = body.iter().map(|row| row.cells.get(0)).collect();
+    let one_more = body.iter().all(|row| row.cells.len() == names.len() + 1) && is_used(names.len());
+    if one_more && firsts.len() == body.len() && delimiter != Some(b',') {
+        names.insert(0, String::new());
+    }
+    let first = (0..names.len()).find(|&column| !names[column].is_empty() || is_used(column)).unwrap_or(0);
+    for (column, name) in names.iter_mut().enumerate().skip(first + 1) {
+        if name.is_empty() && is_used(column) {
+            *name = format!("column{}", column + 1);
+        }
+    }
+    while names.pop_if(|name| name.is_empty()).is_some() {}
+    names
+}

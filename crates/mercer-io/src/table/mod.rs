@@ -1,0 +1,195 @@
+//! The one table reader. Delimited text, workbooks, Parquet and ARFF all become a header and a stream of rows.
+
+mod arff;
+mod dates;
+mod delimited;
+mod header;
+mod number;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod row;
+mod workbook;
+
+use csv::ByteRecord;
+use mercer::{Context, Result};
+
+pub(crate) use self::dates::Axis;
+pub(crate) use self::number::is_missing;
+pub(crate) use self::row::Row;
+use crate::error::{counted, quoted};
+use crate::formats::Format;
+use crate::limits;
+use crate::settings::{Dialect, Mark};
+use crate::source::Source;
+
+/// Guesses rest on this many rows, or on those within this many bytes.
+const SAMPLE: (usize, usize) = (1000, 4 << 20);
+
+/// A row as it is in the file.
+#[derive(Clone, Default)]
+struct Record {
+    cells: ByteRecord,
+    line: u64,
+}
+
+impl Record {
+    fn filled(&self) -> impl Iterator<Item = &[u8]> {
+        self.cells.iter().map(row::trim).filter(|cell| !cell.is_empty())
+    }
+
+    /// Whether it is empty, or a rule such as `----,----`.
+    fn is_blank(&self) -> bool {
+        self.filled().all(|cell| cell.len() > 2 && cell.iter().all(|byte| b"-=".contains(byte)))
+    }
+
+    fn is_comment(&self) -> bool {
+        self.cells.get(0).is_some_and(|cell| cell.starts_with(b"#") && !is_missing(cell))
+    }
+}
+
+/// A format's rows.
+trait Records {
+    /// Reads the next row into `record`, unless there is none.
+    fn next(&mut self, record: &mut Record) -> Result<bool>;
+}
+
+/// An opened format.
+struct Opened {
+    records: Box<dyn Records>,
+    /// The column names, if the format keeps them apart from the rows.
+    names: Option<Vec<String>>,
+    /// What separates the cells, if the table is text.
+    delimiter: Option<u8>,
+}
+
+/// What is known about the columns.
+pub(crate) struct Header {
+    /// A column without a name has an empty one.
+    pub(crate) names: Vec<String>,
+    /// Whether the names come from the file.
+    pub(crate) named: bool,
+    /// Unknown while no number has shown it.
+    mark: Option<Mark>,
+    /// What the place of a row is called.
+    unit: &'static str,
+}
+
+impl Header {
+    /// The number that `text` spells in this table.
+    pub(crate) fn number(&self, text: &str) -> Option<f64> {
+        number::parse(text.as_bytes(), self.mark).filter(|value| value.is_finite())
+    }
+}
+
+pub(crate) struct Table {
+    pub(crate) header: Header,
+    pub(crate) format: Format,
+    /// The header's own row, which comes again where files were joined.
+    heading: Option<Record>,
+    sample: Vec<Record>,
+    records: Box<dyn Records>,
+    /// The number of rows passed so far.
+    passed: usize,
+    current: Record,
+    context: Context,
+}
+
+impl Table {
+    /// `known` holds names that the header is likely to have.
+    pub(crate) fn open(source: &Source, dialect: &Dialect, known: &[String], context: &Context) -> Result<Self> {
+        let format = Format::of(source, dialect)?;
+        let mut opened = match format {
+            Format::Workbook => workbook::open(source, dialect, context)?,
+            Format::Arff => arff::open(source, dialect)?,
+            #[cfg(feature = "parquet")]
+            Format::Parquet => parquet::open(source, context)?,
+            #[cfg(not(feature = "parquet"))]
+            Format::Parquet => bail!("this build reads no Parquet; build with the feature `parquet`, or save as CSV"),
+            _ => delimited::open(source, dialect, context)?,
+        };
+        ensure!(
+            dialect.worksheet.is_none() || format == Format::Workbook,
+            usage: "--worksheet is for xlsx workbooks, and this is none; leave it out"
+        );
+        let (mut sample, mut record, mut bytes) = (Vec::new(), Record::default(), 0);
+        while sample.len() < SAMPLE.0 && (bytes < SAMPLE.1 || sample.len() < 8) && opened.records.next(&mut record)? {
+            context.check()?;
+            let width = record.cells.len();
+            ensure!(width <= limits::COLUMNS, "{width} columns are over the limit of {}; use fewer", limits::COLUMNS);
+            if !record.is_blank() && record.line > dialect.skip.unwrap_or(0) {
+                bytes += record.cells.as_slice().len() + 8 * width;
+                sample.push(record.clone());
+            }
+        }
+        ensure!(!sample.is_empty(), "the file is empty; it needs a header and at least one row");
+
+        let unit = if opened.delimiter.is_some() { "line" } else { "row" };
+        let mut heading = None;
+        if opened.names.is_none() {
+            let place = header::find(&sample, dialect, known);
+            let above = sample.drain(..place.unwrap_or_else(|above| above)).filter(|row| !row.is_comment()).count();
+            if above > 0 {
+                let above = counted(above, unit);
+                context.observer().note(&format!("skipped {above} above the header (--skip sets how many)"));
+            }
+            heading = place.is_ok().then(|| sample.remove(0));
+        }
+        let named = opened.names.is_some() || heading.is_some();
+        let names = opened.names.unwrap_or_else(|| header::names(heading.as_ref(), &sample, opened.delimiter));
+        if !named {
+            let last = names.len();
+            context.observer().note(&format!("found no header, so the columns are x1 to x{last} (see --header)"));
+        }
+        sample.retain(|record| is_data(record, heading.as_ref(), names.len()));
+        ensure!(!sample.is_empty(), "the table has a header but no rows; it is empty of examples");
+        let cells = || sample.iter().flat_map(|record| record.cells.iter());
+        let mark = dialect.decimal.or_else(|| number::guess_mark(cells(), opened.delimiter, context));
+        let (header, context) = (Header { names, named, mark, unit }, context.clone());
+        Ok(Self { header, format, heading, sample, records: opened.records, passed: 0, current: record, context })
+    }
+
+    /// The first rows, of which there is at least one. They stay here however far the table is read.
+    pub(crate) fn sample(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
+        self.sample.iter().map(|record| Row::new(&self.header, record))
+    }
+
+    pub(crate) fn next(&mut self) -> Result<Option<Row<'_>>> {
+        self.context.check()?;
+        let width = self.header.names.len();
+        let record = if let Some(record) = self.sample.get(self.passed) {
+            record
+        } else {
+            loop {
+                if !self.records.next(&mut self.current)? {
+                    return Ok(None);
+                } else if is_data(&self.current, self.heading.as_ref(), width) {
+                    break &self.current;
+                }
+                self.context.check()?;
+            }
+        };
+        self.passed += 1;
+        let row = Row::new(&self.header, record);
+        if let Some(extra) = (width..record.cells.len()).find(|&column| !row.bytes(column).is_empty()) {
+            bail!(
+                "{} has {} cells where the header has {width}, so {} is under no column; put quotes round cells \
+                 that hold the delimiter or a decimal comma, or set --delimiter or --skip",
+                row.place(),
+                record.cells.len(),
+                quoted(&row.text(extra))
+            );
+        }
+        Ok(Some(row))
+    }
+}
+
+fn is_data(record: &Record, heading: Option<&Record>, width: usize) -> bool {
+    // An id may start with `#`, and a wide table's axis may be a fair row of numbers.
+    let is_remark = || record.is_comment() && (record.filled().count() < width.min(2) || record.cells.len() < width);
+    let is_heading = |heading: &Record| {
+        width > 1
+            && heading.cells.iter().eq(&record.cells)
+            && heading.filled().any(|cell| number::parse(cell, None).is_none())
+    };
+    !(record.is_blank() || is_remark() || heading.is_some_and(is_heading))
+}
