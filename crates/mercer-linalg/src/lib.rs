@@ -1,1 +1,15 @@
-//! Part of Mercer.
+//! Dense linear algebra for Mercer, on row-major slices.
+//!
+//! faer does the arithmetic, one thread a call. Large jobs are cut into tiles of a fixed size that run on the
+//! caller's rayon pool, so results do not depend on the thread count and a job can be stopped between tiles. Nothing
+//! here is generic, so faer is compiled once.
+//!
+//! This crate is an implementation detail of `mercer` and has no stable interface.
+
+mod cholesky;
+mod eigen;
+mod product;
+
+pub use cholesky::{Cholesky, Failure};
+pub use eigen::symmetric_eigen;
+pub use product::{View, multiply, multiply_single};

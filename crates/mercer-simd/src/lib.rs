@@ -1,1 +1,32 @@
-//! Part of Mercer.
+//! The vectorised inner loops of Mercer, on plain slices.
+//!
+//! Each loop has one generic body, compiled for AVX-512, AVX2, NEON and plain scalars and chosen at run time. The
+//! scalar build is the twin that the tests hold the others to. Nothing here knows of threads or of the domain.
+//!
+//! This crate is an implementation detail of `mercer` and has no stable interface.
+
+mod lanes;
+mod real;
+mod shape;
+pub mod smo;
+mod sums;
+mod tile;
+
+pub use lanes::Float;
+pub use real::Real;
+pub use shape::Shape;
+pub use sums::{axpy, dot};
+pub use tile::{Metric, Panels, Row};
+
+/// The name of the instruction set in use.
+pub fn instruction_set() -> &'static str {
+    match lanes::dispatch(lanes::Bytes) {
+        64 => "AVX-512",
+        32 => "AVX2",
+        16 => "NEON",
+        _ => "scalar",
+    }
+}
+
+#[cfg(test)]
+mod tests;

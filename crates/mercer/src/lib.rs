@@ -1,9 +1,59 @@
 //! Kernel machines for data that is not a row of numbers.
+//!
+//! A model is three choices. An [embedding] places each example in a Hilbert space, a [kernel] compares two embedded
+//! examples, and a learner sees only kernel values. Each is a [`Spec`], and whatever a spec leaves out, [`fit`] chooses
+//! from the data.
+//!
+//! ```
+//! use mercer::data::{Bags, Dataset, Inputs, Matrix, Targets};
+//! use mercer::{Context, Model, Options};
+//!
+//! // Rings of two sizes. All have the same mean, so only their shape tells them apart.
+//! let ring = |i: usize| {
+//!     let radius = if i % 2 == 0 { 1.0 } else { 2.0 };
+//!     Matrix::from_fn(8, 2, |point, axis| radius * (point as f64 * 0.785 + i as f64 + axis as f64 * 1.571).sin())
+//! };
+//! let bags = Bags::from_matrices(&(0..20).map(ring).collect::<Vec<_>>())?;
+//! let labels = (0..20).map(|i| ["small", "large"][i % 2].to_string()).collect();
+//! let data = Dataset::new(Inputs::Bags(bags))?.with_targets(Targets::Text(labels))?;
+//!
+//! let context = Context::default();
+//! let model = mercer::fit(&data, &Options::default(), &context)?;
+//! let model = Model::from_bytes(&model.to_bytes()?)?;
+//! assert_eq!(model.predict(&data, &context)?.label(1), "large");
+//! assert_eq!(mercer::evaluate(&data, &Options::default(), 5, 1, &context)?.scores.score(), 1.0);
+//! # Ok::<(), mercer::Error>(())
+//! ```
 
+mod arrays;
+mod claim;
 mod context;
 pub mod data;
+pub mod embedding;
 mod error;
+mod evaluation;
+mod gram;
+pub mod kernel;
+mod learner;
+mod matrix;
+pub mod metrics;
+mod model;
+mod options;
 mod random;
+mod scaler;
+mod select;
+mod spec;
+mod stats;
+mod training;
 
+pub use claim::{Approximation, Claim, Verdict};
 pub use context::{Context, Observer, Precision, Run};
 pub use error::{Error, ErrorKind, Result};
+pub use evaluation::{Evaluation, evaluate, evaluate_on};
+pub use learner::{Expansion, Function};
+pub use matrix::{KernelMatrix, gram};
+pub use model::{Model, Prediction};
+pub use options::{ClassWeights, Options, Scale};
+pub use select::Trial;
+pub use spec::Spec;
+pub use training::fit;

@@ -175,6 +175,19 @@ impl Inputs {
         }
     }
 
+    /// The same examples with `change` applied to their [`table`](Self::table), and, told so, to the widths of bins.
+    pub(crate) fn map_table(&self, change: impl Fn(&Matrix, bool) -> Matrix) -> Self {
+        match self {
+            Self::Bags(bags) => Self::Bags(bags.with_points(change(bags.points(), false))),
+            Self::Histograms(bins) => {
+                Self::Histograms(bins.with_bins(change(bins.centres().points(), false), change(bins.widths(), true)))
+            }
+            Self::Signals(signals) => Self::Signals(signals.with_readings(change(signals.readings(), false))),
+            Self::Dense(matrix) => Self::Dense(change(matrix, false)),
+            other => other.clone(),
+        }
+    }
+
     /// The examples at these places, in this order.
     ///
     /// # Panics

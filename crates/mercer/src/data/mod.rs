@@ -11,6 +11,7 @@ mod inputs;
 mod matrix;
 mod signals;
 mod sparse;
+mod summary;
 mod targets;
 mod trees;
 
@@ -23,6 +24,9 @@ pub use inputs::{Inputs, Kind, Precomputed};
 pub use matrix::Matrix;
 pub use signals::Signals;
 pub use sparse::Sparse;
+pub use summary::Column;
+pub(crate) use summary::Tally;
+pub(crate) use targets::class_key;
 pub use targets::{Targets, Task};
 pub use trees::Tree;
 

@@ -1,0 +1,45 @@
+//! The entry points for each float type. They are not generic, so each loop is compiled once, here.
+
+use crate::lanes::{Float, dispatch};
+use crate::{Metric, Panels, Row, Shape, shape, sums, tile};
+
+/// A float type with its vectorised loops.
+pub trait Real: Float {
+    /// Sets `out[i * panels.len() + j]` to `metric` of `rows[i]` and point `j` of `panels`.
+    fn tile(metric: Metric, rows: &[Row<'_, Self>], panels: &Panels<Self>, out: &mut [Self]);
+
+    /// Replaces each value by `shape` of it.
+    fn map(shape: Shape, values: &mut [Self]);
+
+    /// Adds `weights[i] * shape(block[i * sums.len() + j])` to `sums[j]`, for every row `i`.
+    fn map_and_sum(shape: Shape, block: &[Self], weights: &[Self], sums: &mut [Self]);
+
+    /// Adds `weight * row[j]` to `sums[j]`, in f64, for every (weight, row).
+    fn combine(rows: &[(f64, &[Self])], sums: &mut [f64]);
+}
+
+macro_rules! real {
+    ($float:ty) => {
+        impl Real for $float {
+            #[inline(never)]
+            fn tile(metric: Metric, rows: &[Row<'_, Self>], panels: &Panels<Self>, out: &mut [Self]) {
+                dispatch(tile::Tile { metric, rows, panels, out })
+            }
+            #[inline(never)]
+            fn map(shape: Shape, values: &mut [Self]) {
+                dispatch(shape::Shaped(shape, shape::InPlace(values)))
+            }
+            #[inline(never)]
+            fn map_and_sum(shape: Shape, block: &[Self], weights: &[Self], sums: &mut [Self]) {
+                dispatch(shape::Shaped(shape, shape::Summed { block, weights, sums }))
+            }
+            #[inline(never)]
+            fn combine(rows: &[(f64, &[Self])], sums: &mut [f64]) {
+                dispatch(sums::Combine { rows, sums })
+            }
+        }
+    };
+}
+
+real!(f32);
+real!(f64);

@@ -1,0 +1,129 @@
+//! Holds every loop, at every register width, to plain f64 arithmetic.
+
+use std::cell::Cell;
+
+use crate::{Metric, Panels, Real, Row, Shape, smo};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Forced {
+    No,
+    Scalar,
+    Bits128,
+    Bits512,
+}
+
+thread_local!(pub(crate) static FORCED: Cell<Forced> = const { Cell::new(Forced::No) });
+
+/// Runs on this processor's instructions, on scalars, and on emulated registers as wide as NEON's and AVX-512's.
+fn at_every_width(test: impl Fn()) {
+    for forced in [Forced::No, Forced::Scalar, Forced::Bits128, Forced::Bits512] {
+        FORCED.set(forced);
+        test();
+    }
+}
+
+fn numbers<T: Real>(count: usize, seed: usize) -> Vec<T> {
+    (0..count).map(|i| T::of((((i + 1) * (i + seed + 3)) as f64 * 0.7391).sin() * 2.0)).collect()
+}
+
+fn check_tiles<T: Real>(tolerance: f64) {
+    for (rows, columns, dim) in [(1, 1, 1), (6, 16, 2), (13, 131, 7), (5, 64, 33), (24, 300, 3)] {
+        let (a, b) = (numbers::<T>(rows * dim, 1), numbers::<T>(columns * dim, 2));
+        let row = |values| Row { values, indices: None, start: T::of(0.25) };
+        let panels = Panels::new(columns, dim, T::of(1.0), |j| row(&b[j * dim..][..dim]));
+        let indices: Vec<u32> = (0..dim as u32).collect();
+        for (metric, sparse) in
+            [(Metric::Dot, false), (Metric::Dot, true), (Metric::Squares, false), (Metric::Absolute, false)]
+        {
+            let left: Vec<_> =
+                a.chunks(dim).map(|x| Row { indices: sparse.then_some(&indices[..]), ..row(x) }).collect();
+            let mut out = vec![T::default(); rows * columns];
+            T::tile(metric, &left, &panels, &mut out);
+            for (at, got) in out.iter().enumerate() {
+                let term = |k: usize| {
+                    let (x, y) = (a[at / columns * dim + k].wide(), b[at % columns * dim + k].wide());
+                    [x * y, (x - y).powi(2), (x - y).abs()][metric as usize]
+                };
+                let want = 0.5 + (0..dim).map(term).sum::<f64>();
+                assert!((got.wide() - want).abs() < tolerance * 16.0 * dim as f64, "{metric:?} at {at}");
+            }
+        }
+    }
+}
+
+#[test]
+fn tiles_match_plain_sums() {
+    at_every_width(|| {
+        check_tiles::<f32>(1e-7);
+        check_tiles::<f64>(1e-15);
+    });
+}
+
+fn check_shapes<T: Real>(tolerance: f64) {
+    type Plain = fn(f64) -> f64;
+    let cases: [(Shape, Plain); 7] = [
+        (Shape::Identity, |x| x),
+        (Shape::Gaussian(0.7), |x| (-0.7 * x.max(0.0)).exp()),
+        (Shape::Laplace(1.3), |x| (-1.3 * x.max(0.0).sqrt()).exp()),
+        (Shape::Student(2.0, 1.5), |x| (1.0 + 2.0 * x.max(0.0)).powf(-1.5)),
+        (Shape::Polynomial(0.5, 1.0, 3), |x| (0.5 * x + 1.0).powi(3)),
+        (Shape::Polynomial(0.5, 0.0, 5), |x| (0.5 * x).powi(5)),
+        (Shape::Sigmoid(0.5, 0.0), |x| (0.5 * x).tanh()),
+    ];
+    let inputs: Vec<T> = (-100..901).map(|i| T::of(f64::from(i) / 100.0)).collect();
+    for (shape, plain) in cases {
+        let (mut mapped, mut sums) = (inputs.clone(), vec![T::default(); inputs.len()]);
+        T::map(shape, &mut mapped);
+        T::map_and_sum(shape, &inputs.repeat(2), &[T::of(1.5), T::of(0.5)], &mut sums);
+        for ((x, got), sum) in inputs.iter().zip(mapped).zip(sums) {
+            let want = plain(x.wide());
+            assert!((got.wide() - want).abs() <= tolerance * want.abs(), "{shape:?} at {}", x.wide());
+            assert!((sum.wide() - 2.0 * want).abs() <= 2.0 * tolerance * want.abs());
+        }
+    }
+    let mut ends = [0.0, 1e30, f64::INFINITY].map(T::of);
+    T::map(Shape::Gaussian(1e60), &mut ends);
+    assert_eq!(ends.map(T::wide), [1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn shapes_match_the_standard_library() {
+    at_every_width(|| {
+        check_shapes::<f32>(1e-6);
+        check_shapes::<f64>(4e-15);
+    });
+}
+
+#[test]
+fn sums_match_plain_loops() {
+    at_every_width(|| {
+        let values = numbers::<f32>(7 * 77, 5);
+        let rows: Vec<(f64, &[f32])> = values.chunks(77).enumerate().map(|(i, row)| (i as f64 - 2.0, row)).collect();
+        let (mut wide, mut narrow) = (vec![0.0; 77], vec![0.0; 77]);
+        f32::combine(&rows, &mut wide);
+        rows.iter().for_each(|&(weight, row)| crate::axpy(weight as f32, row, &mut narrow));
+        for j in 0..77 {
+            let want: f64 = rows.iter().map(|(weight, row)| weight * f64::from(row[j])).sum();
+            assert!((wide[j] - want).abs() < 1e-13 && (f64::from(narrow[j]) - want).abs() < 1e-5);
+        }
+        let want: f32 = rows[0].1.iter().zip(rows[1].1).map(|(a, b)| a * b).sum();
+        assert!((crate::dot(rows[0].1, rows[1].1) - want).abs() < 1e-4);
+    });
+}
+
+#[test]
+fn smo_passes_pick_what_plain_scans_pick() {
+    at_every_width(|| {
+        let (mut slopes, a, b) = (numbers::<f32>(96, 1), numbers::<f32>(96, 2), numbers::<f32>(96, 3));
+        let rise: Vec<f32> = (0..96).map(|k| if k % 3 == 0 { f32::NEG_INFINITY } else { 0.0 }).collect();
+        let fall: Vec<f32> = (0..96).map(|k| if k % 4 == 0 { f32::INFINITY } else { 0.0 }).collect();
+        let want: Vec<f32> = (0..96).map(|k| slopes[k] + 0.5 * (b[k] - a[k])).collect();
+        let found = smo::update(&mut slopes, 0.5, &a, &b, &rise, &fall);
+        assert_eq!(slopes, want);
+        let best = |score: &dyn Fn(usize) -> f32| (0..96).max_by(|&x, &y| score(x).total_cmp(&score(y))).unwrap();
+        let i = best(&|k| want[k] + rise[k]);
+        assert_eq!(found, smo::Extremes { index: i, highest: want[i], lowest: want[best(&|k| -want[k] - fall[k])] });
+        let gain = |k: usize| (want[i] - want[k] - fall[k]).max(0.0).powi(2) / (6.0 - 2.0 * a[k]);
+        assert_eq!(smo::partner(i, &slopes, &fall, &a, &[3.0; 96], 1e-12), best(&gain));
+    });
+}

@@ -1,0 +1,233 @@
+//! The fused pair loop: weighted means of a base kernel over all pairs of points of two bags.
+//!
+//! Points of many bags are packed side by side, so tiles are full whatever the bags' sizes. A tile of distances lives
+//! in the first-level cache only: each base kernel maps it and adds it to a row of sums, which is folded into the
+//! bags' totals in f64.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use mercer_simd::{Panels, Real, Shape};
+use rayon::prelude::*;
+
+use crate::data::Bags;
+use crate::embedding::Embedded;
+use crate::gram::points::{self, Form, Points};
+use crate::gram::{Fill, Gram, Measure, Plan, Stored, Strip, Traits, assemble};
+use crate::{Result, Run};
+
+/// Points on the row side of a tile.
+const HEIGHT: usize = 12;
+/// Points on the column side of a tile.
+const WIDTH: usize = 256;
+/// The most rows that are summed in the tiles' own precision.
+const FOLD: usize = 96;
+
+/// A kernel on points.
+#[derive(Clone, Copy)]
+pub(crate) struct Base {
+    pub(crate) measure: Measure,
+    pub(crate) shape: Shape,
+}
+
+/// Bags ready for the tiles.
+struct Cloud<T> {
+    points: Points<T>,
+    masses: Vec<T>,
+    offsets: Vec<usize>,
+}
+
+/// Up to [`WIDTH`] column points, with the stretch of them that belongs to each bag.
+struct Chunk<T> {
+    panels: Panels<T>,
+    masses: Vec<f64>,
+    stretches: Vec<(usize, Range<usize>)>,
+}
+
+/// Some bags as columns.
+struct Columns<T> {
+    chunks: Vec<Chunk<T>>,
+    bags: usize,
+}
+
+impl<T: Real> Cloud<T> {
+    fn new(bags: &Bags, origin: &[f64], form: Form) -> Self {
+        let masses = bags.masses().into_iter().map(T::of).collect();
+        Self { points: Points::dense(bags.points(), origin, form), masses, offsets: bags.offsets().to_vec() }
+    }
+
+    fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    fn mean_size(&self) -> usize {
+        self.masses.len().div_ceil(self.len().max(1)).max(1)
+    }
+
+    /// The points of these bags, and for each its bag's place in the list.
+    fn gather(&self, bags: &[usize]) -> (Vec<usize>, Vec<usize>) {
+        let own = |(place, &bag): (usize, &usize)| {
+            (self.offsets[bag]..self.offsets[bag + 1]).map(move |point| (point, place))
+        };
+        bags.iter().enumerate().flat_map(own).unzip()
+    }
+
+    fn columns(&self, bags: &[usize]) -> Columns<T> {
+        let (points, owners) = self.gather(bags);
+        let chunk = |(points, owners): (&[usize], &[usize])| Chunk {
+            panels: self.points.pack(points),
+            masses: points.iter().map(|&point| self.masses[point].wide()).collect(),
+            stretches: stretches(owners).collect(),
+        };
+        Columns { chunks: points.chunks(WIDTH).zip(owners.chunks(WIDTH)).map(chunk).collect(), bags: bags.len() }
+    }
+
+    /// Sets `out` to a block of these bags against `columns` for each shape.
+    fn fill(&self, bags: &[usize], columns: &Columns<T>, shapes: &[Shape], out: &mut [f64], run: &Run) {
+        let (points, owners) = self.gather(bags);
+        let masses = crate::data::pick(&self.masses, &points);
+        let (mut tile, mut sums) = (vec![T::default(); HEIGHT * WIDTH], vec![T::default(); shapes.len() * WIDTH]);
+        out.fill(0.0);
+        for chunk in columns.chunks.iter().take_while(|_| !run.cancelled()) {
+            let (width, mut summed) = (chunk.masses.len(), 0);
+            for first in (0..points.len()).step_by(HEIGHT) {
+                let rows = first..points.len().min(first + HEIGHT);
+                self.points.tile(&points[rows.clone()], &chunk.panels, &mut tile[..rows.len() * width]);
+                for (bag, own) in stretches(&owners[rows]) {
+                    summed += own.len();
+                    let fold = summed >= FOLD || owners.get(first + own.end) != Some(&bag);
+                    let (block, weights) =
+                        (&tile[own.start * width..own.end * width], &masses[first + own.start..first + own.end]);
+                    for (layer, (&shape, sums)) in shapes.iter().zip(sums.chunks_mut(WIDTH)).enumerate() {
+                        T::map_and_sum(shape, block, weights, &mut sums[..width]);
+                        if fold {
+                            chunk.fold(sums, &mut out[(layer * bags.len() + bag) * columns.bags..]);
+                        }
+                    }
+                    summed *= usize::from(!fold);
+                }
+            }
+        }
+    }
+
+    /// The inner product of a bag with itself.
+    fn norm(&self, bag: usize, shape: Shape, run: &Run) -> f64 {
+        let mut out = [0.0];
+        self.fill(&[bag], &self.columns(&[bag]), &[shape], &mut out, run);
+        out[0]
+    }
+}
+
+/// Each run of equal owners, with its places.
+fn stretches(owners: &[usize]) -> impl Iterator<Item = (usize, Range<usize>)> {
+    owners.chunk_by(|a, b| a == b).scan(0, |end, run| {
+        *end += run.len();
+        Some((run[0], *end - run.len()..*end))
+    })
+}
+
+impl<T: Real> Chunk<T> {
+    /// Moves `sums` into the total of each column bag.
+    fn fold(&self, sums: &mut [T], totals: &mut [f64]) {
+        for (bag, own) in &self.stretches {
+            let terms = sums[own.clone()].iter().zip(&self.masses[own.clone()]);
+            totals[*bag] += terms.map(|(sum, mass)| sum.wide() * mass).sum::<f64>();
+        }
+        sums.fill(T::default());
+    }
+}
+
+/// Two sets of bags, or one against itself.
+struct Pairs<T> {
+    rows: Cloud<T>,
+    columns: Option<Cloud<T>>,
+    shapes: Vec<Shape>,
+    dim: usize,
+    run: Run,
+}
+
+impl<T: Real> Pairs<T> {
+    fn new(rows: &Bags, columns: Option<&Bags>, bases: &[Base], origin: &[f64], form: Form, run: &Run) -> Self {
+        let (shapes, cloud) = (bases.iter().map(|base| base.shape).collect(), |bags| Cloud::new(bags, origin, form));
+        Self { rows: cloud(rows), columns: columns.map(cloud), shapes, dim: origin.len(), run: run.clone() }
+    }
+
+    fn asked(&self) -> &Cloud<T> {
+        self.columns.as_ref().unwrap_or(&self.rows)
+    }
+
+    fn matrices(self) -> Result<Vec<Stored<f64>>> {
+        let (height, width) = ((768 / self.rows.mean_size()).clamp(1, 192), self.traits().width);
+        let plan =
+            Plan { shape: self.shape(), layers: self.shapes.len(), symmetric: self.columns.is_none(), height, width };
+        let fill = |columns: &Columns<T>, rows: &[usize], out: &mut [f64]| {
+            self.rows.fill(rows, columns, &self.shapes, out, &self.run)
+        };
+        assemble(&plan, |bags| self.asked().columns(bags), fill, &self.run)
+    }
+
+    fn lazy(self) -> Result<Embedded<'static>> {
+        let norms = |cloud: &Cloud<T>| {
+            (0..cloud.len()).into_par_iter().map(|bag| cloud.norm(bag, self.shapes[0], &self.run)).collect::<Vec<_>>()
+        };
+        let rows = norms(&self.rows);
+        let columns = self.columns.as_ref().map_or_else(|| rows.clone(), norms);
+        self.run.check()?;
+        Embedded::across(Arc::new(self), rows, columns)
+    }
+}
+
+impl<T: Real> Fill for (&Pairs<T>, Columns<T>) {
+    type Native = f64;
+
+    fn fill(&self, rows: &[usize], out: &mut [f64]) {
+        let (pairs, columns) = self;
+        let height = (768 / pairs.rows.mean_size()).max(1);
+        let bands = rows.par_chunks(height).zip(out.par_chunks_mut((height * columns.bags).max(1)));
+        bands.for_each(|(rows, out)| pairs.rows.fill(rows, columns, &pairs.shapes, out, &pairs.run));
+    }
+}
+
+impl<T: Real> Gram for Pairs<T> {
+    fn shape(&self) -> (usize, usize) {
+        (self.rows.len(), self.asked().len())
+    }
+
+    fn strip<'a>(&'a self, columns: &[usize]) -> Box<dyn Strip + 'a> {
+        Box::new((self, self.asked().columns(columns)))
+    }
+
+    fn diagonal(&self, i: usize) -> f64 {
+        self.rows.norm(i, self.shapes[0], &self.run)
+    }
+
+    fn traits(&self) -> Traits {
+        let (rows, columns) = (self.rows.mean_size(), self.asked().mean_size());
+        let cost = 3.0 + (rows * columns) as f64 * (0.3 + 0.025 * self.dim as f64);
+        let bytes = self.rows.masses.len() * (self.dim + 2) * size_of::<T>();
+        Traits { cost, width: (1024 / columns).clamp(1, 256), double: true, bytes }
+    }
+}
+
+/// The origin and the arithmetic that serve all of `bases`, which differ in their parameters only.
+fn frame(rows: &Bags, bases: &[Base], run: &Run) -> (Vec<f64>, Form) {
+    let (origin, reach) = points::centre(rows.points());
+    let forms = bases.iter().map(|base| Form::choose(base.measure, reach, run.precision));
+    (origin, forms.max_by_key(|form| (form.double, !form.expanded)).expect("there is a base"))
+}
+
+/// For each base, the inner products of `rows` with `columns`, or among the rows.
+pub(crate) fn matrices(rows: &Bags, columns: Option<&Bags>, bases: &[Base], run: &Run) -> Result<Vec<Stored<f64>>> {
+    match frame(rows, bases, run) {
+        (origin, form) if form.double => Pairs::<f64>::new(rows, columns, bases, &origin, form, run).matrices(),
+        (origin, form) => Pairs::<f32>::new(rows, columns, bases, &origin, form, run).matrices(),
+    }
+}
+
+/// Images whose inner products are computed when they are asked for.
+pub(crate) fn lazy(rows: &Bags, columns: Option<&Bags>, base: Base, run: &Run) -> Result<Embedded<'static>> {
+    match frame(rows, &[base], run) {
+        (origin, form) if form.double => Pairs::<f64>::new(rows, columns, &[base], &origin, form, run).lazy(),
+        (origin, form) => Pairs::<f32>::new(rows, columns, &[base], &origin, form, run).lazy(),
+    }
+}

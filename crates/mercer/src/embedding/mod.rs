@@ -1,0 +1,116 @@
+//! Embeddings: maps ρ that place each example in a Hilbert space.
+//!
+//! The built-in ones are named by a [`Spec`]. Implement [`Embedding`] to give your own ρ every kernel and learner:
+//!
+//! ```
+//! use std::sync::Arc;
+//! use mercer::data::{Dataset, Inputs, Matrix, Targets};
+//! use mercer::embedding::{Embedded, Embedding};
+//! use mercer::{Context, Error, Options, Result, Run, Spec};
+//!
+//! /// A word as its length and its number of vowels.
+//! struct Letters;
+//!
+//! fn features(inputs: &Inputs) -> Result<Matrix> {
+//!     let Inputs::Strings(words) = inputs else { return Err(Error::usage("`letters` needs strings")) };
+//!     let count = |word: &String| [word.len() as f64, word.matches(['a', 'e', 'i', 'o', 'u']).count() as f64];
+//!     Matrix::from_rows(&words.iter().map(count).collect::<Vec<_>>())
+//! }
+//!
+//! impl Embedding for Letters {
+//!     fn spec(&self) -> Spec {
+//!         Spec::new("letters")
+//!     }
+//!
+//!     fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, _: &Run) -> Result<Embedded<'a>> {
+//!         Embedded::dense(features(rows)?, columns.map(features).transpose()?)
+//!     }
+//! }
+//!
+//! let strings = |words: &[&str]| words.iter().map(|word| word.to_string()).collect::<Vec<_>>();
+//! let words = Dataset::new(Inputs::Strings(strings(&["at", "be", "ox", "banana", "tomato", "avocado"])))?
+//!     .with_targets(Targets::Text(strings(&["short", "short", "short", "long", "long", "long"])))?;
+//! let mut options = Options::default();
+//! options.custom_embedding = Some(Arc::new(Letters));
+//! let model = mercer::fit(&words, &options, &Context::default())?;
+//! let new = Dataset::new(Inputs::Strings(strings(&["papaya"])))?;
+//! assert_eq!(model.predict(&new, &Context::default())?.label(0), "long");
+//! # Ok::<(), Error>(())
+//! ```
+
+mod composite;
+mod discrete;
+mod distributions;
+mod embedded;
+mod registry;
+mod signals;
+mod vectors;
+
+pub(crate) use composite::{Composite, Images};
+pub use embedded::Embedded;
+pub(crate) use registry::{Catalogue, Entry, Origin, Swept};
+
+pub use crate::arrays::Arrays;
+use crate::data::{Inputs, Matrix};
+use crate::{Approximation, Claim, Error, Result, Run, Spec, Verdict};
+
+/// A map from examples to a Hilbert space, with its parameters fixed.
+pub trait Embedding: Send + Sync {
+    /// The name and every parameter.
+    fn spec(&self) -> Spec;
+
+    /// Places `rows`, and `columns` if given, in one space.
+    ///
+    /// The rows are training examples, or what [`keep`](Self::keep) made of them, and the columns are new examples.
+    /// An example's image must not depend on the others.
+    fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, run: &Run) -> Result<Embedded<'a>>;
+
+    /// Whether distinct examples have distinct images, also if those are `normalized` to unit length. With a
+    /// suitable kernel, that makes a model universal.
+    fn injective(&self, _normalized: bool) -> Claim {
+        Claim::new(Verdict::Unproved, format!("`{}` is not known to be injective", self.spec().name()))
+    }
+
+    /// What a model stores of its support examples. A finite embedding may keep their features instead.
+    fn keep(&self, support: Inputs, _run: &Run) -> Result<Inputs> {
+        Ok(support)
+    }
+
+    /// What was learned from the training data beyond the spec, for the model file.
+    fn state(&self) -> Arrays {
+        Arrays::default()
+    }
+
+    /// How this stands in for the embedding that the spec names, unless it is exact.
+    fn approximation(&self) -> Option<Approximation> {
+        None
+    }
+
+    /// Splits each example x of `new` into pieces whose images add up to ρ(x): its points, bins, readings, characters,
+    /// nodes or coordinates, in the order read. Explanations are built from them.
+    ///
+    /// Row j of `directions` gives example j a vector v = Σ aᵢρ(rowsᵢ) + b·ρ(x), with b in the last column.
+    fn pieces(&self, _rows: &Inputs, _new: &Inputs, _directions: &Matrix, _run: &Run) -> Result<Vec<Vec<Piece>>> {
+        Err(Error::usage(format!(
+            "`{}` does not split an example into parts, so it cannot be explained",
+            self.spec().name()
+        )))
+    }
+}
+
+/// One piece of an embedded example; see [`Embedding::pieces`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Piece {
+    /// How much of the example it is, such as a point's mass. An example's shares add up to 1.
+    pub share: f64,
+    /// The inner product of its image with the direction v. An example's products add up to ⟨ρ(x), v⟩.
+    pub product: f64,
+}
+
+impl Piece {
+    /// A piece with this share and product.
+    pub fn new(share: f64, product: f64) -> Self {
+        Self { share, product }
+    }
+}

@@ -1,0 +1,137 @@
+//! A fitted model.
+
+mod archive;
+mod encoder;
+mod file;
+mod prediction;
+mod stored_inputs;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(crate) use encoder::{Encoder, Schema};
+pub(crate) use prediction::Head;
+pub use prediction::Prediction;
+
+use crate::data::{Dataset, Kind, Task};
+use crate::learner::Expansion;
+use crate::{Approximation, Claim, Context, Result, Run, Spec, Trial};
+
+/// How a model came about. Prediction uses none of it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct History {
+    pub(crate) examples: usize,
+    /// Each support example's place in the training data.
+    pub(crate) support: Vec<usize>,
+    pub(crate) score: Option<f64>,
+    pub(crate) trials: Vec<Trial>,
+}
+
+/// An embedding, a kernel and a trained learner, with the scaling and the support examples that prediction needs.
+pub struct Model {
+    pub(crate) encoder: Encoder,
+    pub(crate) learner: Spec,
+    pub(crate) expansion: Expansion,
+    pub(crate) head: Arc<Head>,
+    pub(crate) history: History,
+}
+
+impl Model {
+    /// Predicts for each example of `data`. Columns are matched by name, and labels are ignored.
+    pub fn predict(&self, data: &Dataset, context: &Context) -> Result<Prediction> {
+        context.install(|| self.predict_in(data, &self.encoder.run(context)))
+    }
+
+    pub(crate) fn predict_in(&self, data: &Dataset, run: &Run) -> Result<Prediction> {
+        let gram = self.encoder.prepare(data, |inputs| self.encoder.gram(inputs, &run.part(0.0, 0.2)))?;
+        let all: Vec<usize> = (0..data.inputs.len()).collect();
+        Prediction::new(self.head.clone(), self.expansion.evaluate(&*gram, &all, &run.part(0.2, 1.0))?)
+    }
+
+    /// The embedding, with every parameter.
+    pub fn embedding(&self) -> Spec {
+        self.encoder.composite.spec()
+    }
+
+    /// The kernel, with every parameter.
+    pub fn kernel(&self) -> &Spec {
+        &self.encoder.kernel.spec
+    }
+
+    /// The learner, with every parameter.
+    pub fn learner(&self) -> &Spec {
+        &self.learner
+    }
+
+    /// Whether the kernel, over the exact embedding, can approximate every continuous function of the input.
+    pub fn universal(&self) -> Claim {
+        self.encoder.composite.universal(&self.encoder.kernel, &self.encoder.schema.inputs)
+    }
+
+    /// What stands in for the exact computation, if anything does.
+    pub fn approximation(&self) -> Option<Approximation> {
+        self.encoder.composite.approximation()
+    }
+
+    /// The sort of answer that it gives.
+    pub fn task(&self) -> Task {
+        self.head.task()
+    }
+
+    /// The labels of the classes, in the order of their scores. A regressor has none.
+    pub fn classes(&self) -> &[String] {
+        &self.head.classes
+    }
+
+    /// The kind of data that it was trained on.
+    pub fn kind(&self) -> Kind {
+        self.encoder.schema.kind
+    }
+
+    /// The number of value columns that it takes; 0 for sparse vectors and for data that has none.
+    pub fn width(&self) -> usize {
+        self.encoder.schema.width
+    }
+
+    /// The names of the value columns, if the training data had names.
+    pub fn columns(&self) -> Option<&[String]> {
+        self.encoder.schema.columns.as_deref()
+    }
+
+    /// How the training data was read; see [`Dataset::with_recipe`].
+    pub fn recipe(&self) -> &BTreeMap<String, String> {
+        &self.encoder.schema.recipe
+    }
+
+    /// The number of training examples with a weight above 0.
+    pub fn examples(&self) -> usize {
+        self.history.examples
+    }
+
+    /// Each support example's place in the training data, ascending.
+    pub fn support(&self) -> &[usize] {
+        &self.history.support
+    }
+
+    /// The fitted functions, over the support examples.
+    pub fn expansion(&self) -> &Expansion {
+        &self.expansion
+    }
+
+    /// The cross-validated accuracy or R² by which a search chose this model. It is optimistic; for an honest score,
+    /// use [`evaluate`](crate::evaluate).
+    pub fn search_score(&self) -> Option<f64> {
+        self.history.score
+    }
+
+    /// Every candidate that the search scored.
+    pub fn trials(&self) -> &[Trial] {
+        &self.history.trials
+    }
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Model({}, {}, {})", self.embedding(), self.kernel(), self.learner)
+    }
+}

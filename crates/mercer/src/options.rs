@@ -1,0 +1,184 @@
+//! What the user asks of a fit.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use crate::data::{Dataset, Kind, Targets, Task};
+use crate::embedding::{Catalogue, Embedding};
+use crate::error::ensure;
+use crate::learner::{self, Learner};
+use crate::{Context, Error, Precision, Result, Run, Spec, kernel};
+
+/// How columns or channels are put on a common scale. It is learned from training data and kept in the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scale {
+    /// To mean 0 and deviation 1.
+    Standard,
+    /// To the range from 0 to 1.
+    Range,
+    /// Not at all.
+    None,
+}
+
+impl Scale {
+    /// The name that `--scale` takes.
+    pub fn name(self) -> &'static str {
+        ["standard", "range", "none"][self as usize]
+    }
+}
+
+impl FromStr for Scale {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let found = [Self::Standard, Self::Range, Self::None].into_iter().find(|scale| scale.name() == text);
+        found.ok_or_else(|| Error::usage(format!("unknown scale `{text}`; use standard, range or none")))
+    }
+}
+
+impl Precision {
+    /// The name that `--precision` takes.
+    pub fn name(self) -> &'static str {
+        ["single", "double"][self as usize]
+    }
+}
+
+impl FromStr for Precision {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let found = [Self::Single, Self::Double].into_iter().find(|precision| precision.name() == text);
+        found.ok_or_else(|| Error::usage(format!("unknown precision `{text}`; use single or double")))
+    }
+}
+
+/// Weights that multiply each example's own, by its class. They count in tuning too.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ClassWeights {
+    /// Every class gets the same total weight.
+    Balanced,
+    /// These labels get these weights, and the others 1.
+    Given(Vec<(String, f64)>),
+}
+
+impl FromStr for ClassWeights {
+    type Err = Error;
+
+    /// Reads `balanced`, or `LABEL=WEIGHT,...`.
+    fn from_str(text: &str) -> Result<Self> {
+        if text == "balanced" {
+            return Ok(Self::Balanced);
+        }
+        let pair = |part: &str| {
+            part.rsplit_once('=').and_then(|(label, w)| Some((label.trim().to_owned(), w.trim().parse().ok()?)))
+        };
+        let pairs = text.split(',').map(pair).collect::<Option<_>>();
+        pairs.map(Self::Given).ok_or_else(|| {
+            Error::usage(format!("cannot read the class weights `{text}`; write balanced, or LABEL=WEIGHT,..."))
+        })
+    }
+}
+
+/// The choices behind a model. Start from the default, in which everything is chosen from the data.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// The embedding, or `None` to let those that suit the data compete.
+    pub embedding: Option<Spec>,
+    /// An embedding of your own. It is used if `embedding` is `None` or names it.
+    pub custom_embedding: Option<Arc<dyn Embedding>>,
+    /// The kernel, or `None` for `gaussian`.
+    pub kernel: Option<Spec>,
+    /// The learner, or `None` for `svc` or `ridge`, as the task needs.
+    pub learner: Option<Spec>,
+    /// The task, or `None` to take it from the learner or guess it from the labels.
+    pub task: Option<Task>,
+    /// The scaling, or `None` for `standard`; sparse vectors and histograms are then left as they are.
+    pub scale: Option<Scale>,
+    /// Weights by class.
+    pub class_weights: Option<ClassWeights>,
+    /// The folds of the cross-validation that tunes and calibrates.
+    pub folds: usize,
+    /// Whether to learn probabilities or prediction intervals, which takes one more cross-validation.
+    pub calibrate: bool,
+    /// The arithmetic of kernel tiles.
+    pub precision: Precision,
+    /// The seed of every random choice.
+    pub seed: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            embedding: None,
+            custom_embedding: None,
+            kernel: None,
+            learner: None,
+            task: None,
+            scale: None,
+            class_weights: None,
+            folds: 5,
+            calibrate: true,
+            precision: Precision::Single,
+            seed: 0,
+        }
+    }
+}
+
+impl Options {
+    /// Checks every name, key and range that can be checked without data. Whatever takes options does this too.
+    pub fn check(&self) -> Result<()> {
+        self.embedding.iter().try_for_each(|spec| self.catalogue().check(spec))?;
+        self.kernel.iter().try_for_each(kernel::check)?;
+        ensure!(self.folds >= 2, usage: "cross-validation needs at least 2 folds, not {}", self.folds);
+        if let Some(learner) = self.learner.as_ref().map(learner::find).transpose()? {
+            let (name, own, asked) = (learner.name, learner.task, self.task.unwrap_or(learner.task));
+            ensure!(own == asked, usage: "`{name}` is a learner to {}, but the task is to {}; change one of them", own.name(), asked.name());
+        }
+        Ok(())
+    }
+
+    /// Whether fitting needs labels.
+    pub fn needs_labels(&self) -> bool {
+        self.given_task() != Some(Task::Describe)
+    }
+
+    fn given_task(&self) -> Option<Task> {
+        self.task.or_else(|| Some(learner::find(self.learner.as_ref()?).ok()?.task))
+    }
+
+    pub(crate) fn catalogue(&self) -> Catalogue {
+        Catalogue(self.custom_embedding.clone())
+    }
+
+    pub(crate) fn run(&self, context: &Context) -> Run {
+        Run::new(context, self.precision, self.seed)
+    }
+
+    /// The kernel for this kind of data.
+    pub(crate) fn kernel_for(&self, kind: Kind) -> Result<Spec> {
+        let given = kind == Kind::Precomputed;
+        let spec = self.kernel.clone().unwrap_or_else(|| Spec::new(if given { "linear" } else { "gaussian" }));
+        ensure!(!given || spec.name() == "linear", usage: "precomputed values are the kernel already; leave out --kernel");
+        Ok(spec)
+    }
+
+    /// The learner for this data, with its spec.
+    pub(crate) fn learner_for(&self, data: &Dataset, run: &Run) -> Result<(&'static Learner, Spec)> {
+        let task = match (self.given_task(), data.targets()) {
+            (Some(task @ Task::Describe), _) | (Some(task), Some(_)) => task,
+            (None, Some(targets)) => {
+                let task = targets.guess_task();
+                if matches!(targets, Targets::Text(_)) {
+                    run.note(&format!("task: {} (guessed from the labels; set --task to change)", task.name()));
+                }
+                task
+            }
+            (_, None) => return Err(Error::data("the data has no labels; name their column with --label")),
+        };
+        let spec = self.learner.clone().unwrap_or_else(|| learner::default(task));
+        Ok((learner::find(&spec)?, spec))
+    }
+}
