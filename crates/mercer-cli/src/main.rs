@@ -1,3 +1,5 @@
 //! The `mercer` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    mercer_cli::run(std::env::args_os().collect()).into()
+}

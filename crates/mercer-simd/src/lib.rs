@@ -11,6 +11,7 @@ mod shape;
 pub mod smo;
 mod sums;
 mod tile;
+pub mod waves;
 
 pub use lanes::Float;
 pub use real::Real;

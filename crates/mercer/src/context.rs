@@ -1,5 +1,6 @@
 //! Threads, the memory budget, progress and cancellation.
 
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -50,6 +51,7 @@ impl Pool {
 pub struct Context {
     threads: usize,
     memory: usize,
+    cache: Option<PathBuf>,
     pool: Arc<Pool>,
     observer: Arc<dyn Observer>,
     cancelled: Arc<AtomicBool>,
@@ -61,6 +63,7 @@ impl Default for Context {
         Self {
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             memory: usize::try_from(4_u64 << 30).unwrap_or(1 << 30),
+            cache: None,
             pool: Arc::default(),
             observer: Arc::new(Silent),
             cancelled: Arc::default(),
@@ -79,6 +82,16 @@ impl Context {
     #[must_use]
     pub fn with_memory(self, memory: usize) -> Self {
         Self { memory, ..self }
+    }
+
+    /// Keeps the embeddings of large bags in this folder, so that a stopped run can resume.
+    #[must_use]
+    pub fn with_cache(self, folder: PathBuf) -> Self {
+        Self { cache: Some(folder), ..self }
+    }
+
+    pub(crate) fn cache(&self) -> Option<&Path> {
+        self.cache.as_deref()
     }
 
     /// Sends progress, notes and warnings to `observer`.

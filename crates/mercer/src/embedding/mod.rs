@@ -40,7 +40,7 @@
 
 mod composite;
 mod discrete;
-mod distributions;
+pub mod distributions;
 mod embedded;
 mod registry;
 mod signals;

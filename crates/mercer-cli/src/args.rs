@@ -1,0 +1,115 @@
+//! The groups of flags that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::Args;
+use mercer::data::Task;
+use mercer::{ClassWeights, Options, Precision, Scale, Spec};
+
+/// What makes a kernel matrix.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Kernel", about = None, long_about = None)]
+pub(crate) struct KernelArgs {
+    /// How to place each example in a Hilbert space, as NAME[:KEY=VALUE]... [default: chosen from the data]
+    #[arg(long, value_name = "SPEC")]
+    embedding: Option<Spec>,
+    /// How to compare two embedded examples, such as gaussian:gamma=0.5 [default: gaussian]
+    #[arg(long, value_name = "SPEC")]
+    kernel: Option<Spec>,
+    /// standard, range or none [default: standard; none for sparse data and histograms]
+    #[arg(long)]
+    scale: Option<Scale>,
+    /// single (f32 tiles, f64 sums) or double [default: single]
+    #[arg(long)]
+    precision: Option<Precision>,
+    /// The seed of every random choice [default: 0]
+    #[arg(long)]
+    seed: Option<u64>,
+    /// A folder for the embeddings of large bags, so that a stopped run can resume
+    #[arg(long, value_name = "FOLDER")]
+    pub(crate) cache: Option<PathBuf>,
+}
+
+impl KernelArgs {
+    pub(crate) fn options(&self) -> Options {
+        let mut options = Options::default();
+        (options.embedding, options.kernel, options.scale) = (self.embedding.clone(), self.kernel.clone(), self.scale);
+        options.precision = self.precision.unwrap_or(options.precision);
+        options.seed = self.seed.unwrap_or(options.seed);
+        options
+    }
+}
+
+/// What makes a model, beyond its kernel.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Learning", about = None, long_about = None)]
+pub(crate) struct LearnArgs {
+    /// What to train, such as svc:c=1,10,100; a list is searched [default: svc or ridge]
+    #[arg(long, value_name = "SPEC")]
+    learner: Option<Spec>,
+    /// classify or regress [default: guessed from the labels]
+    #[arg(long)]
+    task: Option<Task>,
+    /// balanced, or LABEL=WEIGHT,...
+    #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true)]
+    class_weight: Option<ClassWeights>,
+    #[command(flatten)]
+    pub(crate) kernel: KernelArgs,
+}
+
+impl LearnArgs {
+    pub(crate) fn options(&self) -> Options {
+        let mut options = self.kernel.options();
+        (options.learner, options.task, options.class_weights) =
+            (self.learner.clone(), self.task, self.class_weight.clone());
+        options
+    }
+}
+
+/// How a command runs and speaks.
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Running", about = None, long_about = None)]
+pub(crate) struct RunArgs {
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Print no notes and no progress
+    #[arg(long, short)]
+    pub(crate) quiet: bool,
+    /// Results are the same with any number [default: all cores]
+    #[arg(long, value_name = "N", value_parser = threads)]
+    pub(crate) threads: Option<usize>,
+    /// The budget for matrices and caches, such as 500M or 2G [default: 4G]
+    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    pub(crate) memory: Option<usize>,
+}
+
+/// Where a table goes.
+#[derive(Args, Clone)]
+#[command(about = None, long_about = None)]
+pub(crate) struct TableArgs {
+    /// Write to this file [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+    /// Leave ids and labels that a spreadsheet would run as formulas without a leading apostrophe
+    #[arg(long)]
+    pub(crate) raw_csv: bool,
+}
+
+fn threads(text: &str) -> Result<usize, String> {
+    let count = text.parse::<NonZeroUsize>().ok().map(usize::from).filter(|&count| count <= 1024);
+    count.ok_or_else(|| "give a whole number from 1 to 1024".into())
+}
+
+fn bytes(text: &str) -> Result<usize, String> {
+    let text = text.trim().to_uppercase();
+    let text = text.trim_end_matches('B').trim_end_matches('I');
+    let power = text.chars().last().and_then(|unit| "KMGT".find(unit)).map_or(0, |place| place + 1);
+    let size =
+        text[..text.len() - power.min(1)].trim().parse::<f64>().map(|number| number * 1024_f64.powi(power as i32));
+    size.ok()
+        .filter(|size| *size >= 1024.0 && size.is_finite())
+        .map(|size| size as usize)
+        .ok_or_else(|| "give a size such as 500M or 2G".into())
+}

@@ -1,0 +1,55 @@
+//! `mercer fit`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use mercer::Result;
+
+use crate::args::{LearnArgs, RunArgs};
+use crate::reading::ReadArgs;
+use crate::session::Session;
+use crate::show;
+
+/// Tune, train and save a model
+#[derive(Args)]
+#[command(after_help = "Examples:
+  mercer fit cells.csv -o model.mercer
+  mercer fit cells.csv -o model.mercer --group donor --embedding mean:gamma=0.5 --learner svc:c=1,10,100")]
+pub(crate) struct Fit {
+    /// The labelled examples
+    data: PathBuf,
+    /// Where to save the model
+    #[arg(long, short, value_name = "MODEL")]
+    output: PathBuf,
+    /// The folds that tune and calibrate [default: 5]
+    #[arg(long, value_name = "N")]
+    folds: Option<usize>,
+    /// Skip the cross-validation that learns probabilities or intervals
+    #[arg(long)]
+    no_calibration: bool,
+    #[command(flatten)]
+    learning: LearnArgs,
+    #[command(flatten)]
+    running: RunArgs,
+    #[command(flatten)]
+    reading: ReadArgs,
+}
+
+impl Fit {
+    pub(super) fn run(self) -> Result<()> {
+        let session = Session::new(&self.running, &[&self.data], &[Some(&self.output)])?
+            .with_cache(self.learning.kernel.cache.as_ref());
+        let mut options = self.learning.options();
+        (options.folds, options.calibrate) = (self.folds.unwrap_or(options.folds), !self.no_calibration);
+        let data = session.read(&self.data, &self.reading, &options, options.needs_labels())?;
+        let model = session.work(&self.data, |context| mercer::fit(&data, &options, context))?;
+        let bytes = model.to_bytes()?;
+        session.write(Some(&self.output), |out| out.write_all(&bytes))?;
+        let ends = [("Read", show::data(&data)), ("Saved", self.output.display().to_string())];
+        session.show(
+            None,
+            || show::model_json(&model),
+            || show::facts([&ends[..1], &show::model(&model), &ends[1..]].concat()),
+        )
+    }
+}

@@ -1,0 +1,49 @@
+//! The subcommands, a file each.
+
+mod evaluate;
+mod fit;
+mod gram;
+mod inspect;
+mod manual;
+mod predict;
+
+use clap::Parser;
+
+/// Kernel machines for bags of points, signals, strings, graphs and vectors
+///
+/// A model is three choices: an embedding, a kernel and a learner, each written NAME[:KEY=VALUE]... One value fixes a
+/// parameter, a list is searched, and what is left out is chosen from the data.
+#[derive(Parser)]
+#[command(
+    name = "mercer",
+    bin_name = "mercer",
+    version,
+    max_term_width = 120,
+    after_help = "Examples:
+  mercer evaluate cells.csv
+  mercer fit cells.csv -o model.mercer
+  mercer predict model.mercer new.csv --probabilities"
+)]
+pub(crate) enum Command {
+    Fit(fit::Fit),
+    Predict(predict::Predict),
+    Evaluate(evaluate::Evaluate),
+    Gram(gram::Gram),
+    Inspect(inspect::Inspect),
+    Completions(manual::Completions),
+    Man(manual::Man),
+}
+
+impl Command {
+    pub(crate) fn run(self) -> mercer::Result<()> {
+        match self {
+            Self::Fit(command) => command.run(),
+            Self::Predict(command) => command.run(),
+            Self::Evaluate(command) => command.run(),
+            Self::Gram(command) => command.run(),
+            Self::Inspect(command) => command.run(),
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
+        }
+    }
+}
