@@ -99,6 +99,8 @@ pub struct Options {
     pub scale: Option<Scale>,
     /// Weights by class.
     pub class_weights: Option<ClassWeights>,
+    /// Whether to search open parameters. If not, they take their usual values, and a list is refused.
+    pub search: bool,
     /// The folds of the cross-validation that tunes and calibrates.
     pub folds: usize,
     /// Whether to learn probabilities or prediction intervals, which takes one more cross-validation.
@@ -119,6 +121,7 @@ impl Default for Options {
             task: None,
             scale: None,
             class_weights: None,
+            search: true,
             folds: 5,
             calibrate: true,
             precision: Precision::Single,

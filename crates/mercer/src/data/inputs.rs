@@ -74,6 +74,12 @@ impl Precomputed {
         matrix.check_values()?;
         Ok(Self { members: (0..matrix.rows()).collect(), matrix: Arc::new(matrix) })
     }
+
+    /// The kernel values of these examples.
+    pub fn to_matrix(&self) -> Matrix {
+        // A model keeps only its support's places, and no values.
+        if self.matrix.rows() == 0 { Matrix::zeros(0, self.matrix.columns()) } else { self.matrix.select(&self.members) }
+    }
 }
 
 /// A list of examples of one kind.

@@ -38,7 +38,9 @@ pub const LARGEST: f64 = 1e100;
 
 /// The place of the first value that is NaN or too large.
 fn first_unusable(values: &[f64]) -> Option<usize> {
-    values.iter().position(|value| value.is_nan() || value.abs() > LARGEST)
+    let usable = |value: &f64| value.abs() <= LARGEST;
+    // A fold without an early exit vectorises, so the common case of no fault is quick.
+    if values.iter().fold(true, |all, value| all & usable(value)) { None } else { values.iter().position(|value| !usable(value)) }
 }
 
 /// Why `value` was refused, and the cure.

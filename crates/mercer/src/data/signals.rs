@@ -12,7 +12,8 @@ pub struct Signals {
     axis: Vec<f64>,
     readings: Matrix,
     offsets: Vec<usize>,
-    places: Vec<usize>,
+    /// Each reading's place as given, unless that is its place here.
+    places: Option<Vec<usize>>,
 }
 
 impl Signals {
@@ -22,6 +23,11 @@ impl Signals {
         super::check_offsets(&offsets, readings.rows())?;
         ensure!(axis.len() == readings.rows(), "{} axis values for {} readings", axis.len(), readings.rows());
         ensure!(readings.columns() > 0, "the signals have no channels; give at least one value column");
+        let ascending = |ends: &[usize]| ends[0] < ends[1] && axis[ends[0]..ends[1]].is_sorted_by(|a, b| a < b);
+        let usable = |values: &[f64]| super::first_unusable(values).is_none();
+        if offsets.windows(2).all(ascending) && usable(&axis) && usable(readings.values()) {
+            return Ok(Self { axis, readings, offsets, places: None });
+        }
         let (mut order, mut places): (Vec<usize>, _) = ((0..axis.len()).collect(), Vec::with_capacity(axis.len()));
         for (i, ends) in offsets.windows(2).enumerate() {
             let rows = &mut order[ends[0]..ends[1]];
@@ -44,9 +50,7 @@ impl Signals {
         Ok(Self {
             axis: order.iter().map(|&row| axis[row]).collect(),
             readings: readings.select(&order),
-            offsets,
-            places,
-        })
+            offsets, places: Some(places) })
     }
 
     /// The number of signals.
@@ -79,8 +83,8 @@ impl Signals {
     }
 
     /// Each reading's place in its signal as it was given.
-    pub fn places(&self) -> &[usize] {
-        &self.places
+    pub fn places(&self) -> Vec<usize> {
+        self.places.clone().unwrap_or_else(|| self.offsets.windows(2).flat_map(|ends| 0..ends[1] - ends[0]).collect())
     }
 
     /// The same grids with other readings.
@@ -92,7 +96,7 @@ impl Signals {
         let rows: Vec<usize> = signals.iter().flat_map(|&i| self.range(i)).collect();
         let mut offsets = vec![0];
         signals.iter().enumerate().for_each(|(place, &i)| offsets.push(offsets[place] + self.range(i).len()));
-        let (axis, places) = rows.iter().map(|&row| (self.axis[row], self.places[row])).unzip();
+        let (axis, places) = (super::pick(&self.axis, &rows), self.places.as_ref().map(|places| super::pick(places, &rows)));
         Self { axis, readings: self.readings.select(&rows), offsets, places }
     }
 }

@@ -13,7 +13,7 @@ pub(crate) use encoder::{Encoder, Schema};
 pub(crate) use prediction::Head;
 pub use prediction::Prediction;
 
-use crate::data::{Dataset, Kind, Task};
+use crate::data::{Dataset, Inputs, Kind, Task};
 use crate::learner::Expansion;
 use crate::{Approximation, Claim, Context, Result, Run, Spec, Trial};
 
@@ -111,6 +111,11 @@ impl Model {
     /// Each support example's place in the training data, ascending.
     pub fn support(&self) -> &[usize] {
         &self.history.support
+    }
+
+    /// What each term of the embedding keeps of the support examples, after scaling.
+    pub fn kept(&self) -> &[Inputs] {
+        &self.encoder.kept
     }
 
     /// The fitted functions, over the support examples.

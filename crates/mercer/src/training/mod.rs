@@ -50,7 +50,7 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
     let scaler = Scaler::learn(&examples.inputs, &examples.counts, options.scale, &run.part(0.0, 0.02))?;
     let inputs = &*scaler.apply(&examples.inputs)?;
     let embeddings =
-        options.catalogue().grids(options.embedding.as_ref(), inputs, task != Task::Describe, &run.part(0.0, 0.0))?;
+        options.catalogue().grids(options.embedding.as_ref(), inputs, options.search && task != Task::Describe, &run.part(0.0, 0.0))?;
     let precision = if learner.0.cubic { Precision::Double } else { run.precision };
     let job = Job { options, learner, kernel, embeddings, precision };
     let open = job.check(&sample)?;
@@ -139,12 +139,12 @@ impl Job<'_> {
         if learners.is_fixed() {
             (learner.feasible)(&learners.usual(), sample)?;
         }
-        if learner.task == Task::Describe {
+        if learner.task == Task::Describe || !self.options.search {
             let listed = [self.options.embedding.as_ref(), Some(&self.kernel), Some(spec)]
                 .into_iter()
                 .flatten()
                 .find_map(Spec::listed);
-            ensure!(listed.is_none(), usage: "`{}` has no labels to choose by; give `{}` one value", learner.name, listed.unwrap_or_default());
+            ensure!(listed.is_none(), usage: "`{}` is fitted without a search, which needs labels and a self-tuning fit; give `{}` one value", learner.name, listed.unwrap_or_default());
             return Ok(false);
         }
         Ok(self.embeddings.len() > 1 || !(self.embeddings[0].is_fixed() && kernels.is_fixed() && learners.is_fixed()))
