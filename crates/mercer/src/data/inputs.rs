@@ -78,7 +78,11 @@ impl Precomputed {
     /// The kernel values of these examples.
     pub fn to_matrix(&self) -> Matrix {
         // A model keeps only its support's places, and no values.
-        if self.matrix.rows() == 0 { Matrix::zeros(0, self.matrix.columns()) } else { self.matrix.select(&self.members) }
+        if self.matrix.rows() == 0 {
+            Matrix::zeros(0, self.matrix.columns())
+        } else {
+            self.matrix.select(&self.members)
+        }
     }
 }
 

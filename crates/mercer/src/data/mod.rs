@@ -40,7 +40,11 @@ pub const LARGEST: f64 = 1e100;
 fn first_unusable(values: &[f64]) -> Option<usize> {
     let usable = |value: &f64| value.abs() <= LARGEST;
     // A fold without an early exit vectorises, so the common case of no fault is quick.
-    if values.iter().fold(true, |all, value| all & usable(value)) { None } else { values.iter().position(|value| !usable(value)) }
+    if values.iter().fold(true, |all, value| all & usable(value)) {
+        None
+    } else {
+        values.iter().position(|value| !usable(value))
+    }
 }
 
 /// Why `value` was refused, and the cure.

@@ -12,8 +12,7 @@ pub struct Signals {
     axis: Vec<f64>,
     readings: Matrix,
     offsets: Vec<usize>,
-    /// Each reading's place as given, unless that is its place here.
-    places: Option<Vec<usize>>,
+    places: Vec<usize>,
 }
 
 impl Signals {
@@ -26,7 +25,9 @@ impl Signals {
         let ascending = |ends: &[usize]| ends[0] < ends[1] && axis[ends[0]..ends[1]].is_sorted_by(|a, b| a < b);
         let usable = |values: &[f64]| super::first_unusable(values).is_none();
         if offsets.windows(2).all(ascending) && usable(&axis) && usable(readings.values()) {
-            return Ok(Self { axis, readings, offsets, places: None });
+            let mut places = Vec::with_capacity(axis.len());
+            offsets.windows(2).for_each(|ends| places.extend(0..ends[1] - ends[0]));
+            return Ok(Self { axis, readings, offsets, places });
         }
         let (mut order, mut places): (Vec<usize>, _) = ((0..axis.len()).collect(), Vec::with_capacity(axis.len()));
         for (i, ends) in offsets.windows(2).enumerate() {
@@ -50,7 +51,9 @@ impl Signals {
         Ok(Self {
             axis: order.iter().map(|&row| axis[row]).collect(),
             readings: readings.select(&order),
-            offsets, places: Some(places) })
+            offsets,
+            places,
+        })
     }
 
     /// The number of signals.
@@ -83,8 +86,8 @@ impl Signals {
     }
 
     /// Each reading's place in its signal as it was given.
-    pub fn places(&self) -> Vec<usize> {
-        self.places.clone().unwrap_or_else(|| self.offsets.windows(2).flat_map(|ends| 0..ends[1] - ends[0]).collect())
+    pub fn places(&self) -> &[usize] {
+        &self.places
     }
 
     /// The same grids with other readings.
@@ -96,7 +99,7 @@ impl Signals {
         let rows: Vec<usize> = signals.iter().flat_map(|&i| self.range(i)).collect();
         let mut offsets = vec![0];
         signals.iter().enumerate().for_each(|(place, &i)| offsets.push(offsets[place] + self.range(i).len()));
-        let (axis, places) = (super::pick(&self.axis, &rows), self.places.as_ref().map(|places| super::pick(places, &rows)));
+        let (axis, places) = (super::pick(&self.axis, &rows), super::pick(&self.places, &rows));
         Self { axis, readings: self.readings.select(&rows), offsets, places }
     }
 }
