@@ -22,6 +22,9 @@ macro_rules! ensure {
 
 /// A failure to read, told apart from content that is damaged.
 pub(crate) fn unreadable(error: io::Error) -> Error {
+    if let Some(own) = error.get_ref().and_then(|inner| inner.downcast_ref::<Error>()) {
+        return own.clone();
+    }
     match error.kind() {
         io::ErrorKind::NotFound => Error::new(ErrorKind::Io, "there is no such file; check the path"),
         io::ErrorKind::UnexpectedEof => Error::data("the file is cut short (truncated); copy or export it again"),

@@ -1,10 +1,10 @@
 //! The sizes beyond which input is refused. `docs/data.md` states them.
 
 /// Bytes in a line of text.
-pub(crate) const LINE: usize = 256 << 20;
-/// Bytes that a compressed text file may unpack to.
-pub(crate) const UNPACKED: u64 = 64 << 30;
-/// Bytes of a file that has to be held whole: standard input, a pipe, or a compressed binary file.
+pub(crate) const LINE: usize = 64 << 20;
+/// How many times its size a compressed file may unpack to, once that is over 1 GiB.
+pub(crate) const PACKING: u64 = 200;
+/// Bytes of a file that has to be copied or unpacked whole: a pipe, a workbook, or a compressed binary file.
 pub(crate) const HELD: u64 = 4 << 30;
 /// Columns of a table or array.
 pub(crate) const COLUMNS: usize = 2_000_000;

@@ -8,7 +8,7 @@ use mercer::{Context, Result};
 use crate::examples::{About, Examples};
 use crate::formats::{Format, fasta, libsvm, ts, tu};
 use crate::job::Job;
-use crate::layouts::{self, arrays, signals};
+use crate::layouts::{self, arrays, recordings};
 use crate::options::ReadOptions;
 use crate::source::{self, Source};
 use crate::text::Text;
@@ -41,14 +41,14 @@ fn file(source: &Source, job: &Job) -> Result<Examples> {
         Format::Fcs | Format::Png | Format::Jpeg => points::lone(source, job),
         Format::Wav => {
             job.accept("sound", &["columns drop"])?;
-            signals::from_files(std::slice::from_ref(source), job.choice(), About::lone(source.path()), job)
+            recordings::read(std::slice::from_ref(source), job.choice(), About::lone(source.path()), job)
         }
     }
 }
 
 fn sparse(source: &Source, job: &Job) -> Result<Examples> {
     job.accept("LIBSVM text", &["encoding"])?;
-    let (labels, vectors) = libsvm::parse(Text::open(source, job.settings.dialect.encoding)?, job.context)?;
+    let (labels, vectors) = libsvm::parse(Text::open(source, job.settings.dialect.encoding, job.context)?)?;
     let inputs = if job.wanted_kind() == Some(Kind::Precomputed) {
         // Index 0 holds a serial number, and index j the kernel value against training example j.
         let (rows, columns) = (vectors.len(), vectors.width().saturating_sub(1));

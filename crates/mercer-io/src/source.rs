@@ -1,12 +1,13 @@
 //! Bytes from a file, a pipe or standard input, which can be opened again and again.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use flate2::read::MultiGzDecoder;
 use mercer::{Context, Error, Result};
+use tempfile::SpooledTempFile;
 
 use crate::error::unreadable;
 use crate::limits;
@@ -18,8 +19,7 @@ impl<T: Read + Seek> Seekable for T {}
 #[derive(Clone)]
 pub(crate) struct Source {
     path: PathBuf,
-    /// All the bytes of what can be read only once.
-    held: Option<Arc<[u8]>>,
+    held: Option<Held>,
     packed: bool,
     /// Whether another file names it, so that its errors have to.
     listed: bool,
@@ -29,11 +29,12 @@ impl Source {
     /// `-` is standard input.
     pub(crate) fn new(path: &Path, context: &Context) -> Result<Self> {
         let held = if path == Path::new("-") {
-            Some(hold(io::stdin().lock(), context)?)
+            Some(Held::new(io::stdin().lock(), u64::MAX, context)?)
         } else {
             let about = path.metadata().map_err(unreadable)?;
             ensure!(!about.is_dir(), "this is a folder; name a file");
-            if about.is_file() { None } else { Some(hold(File::open(path).map_err(unreadable)?, context)?) }
+            let is_plain = about.is_file() && !path.starts_with("/dev/stdin") && !path.starts_with("/dev/fd");
+            if is_plain { None } else { Some(Held::new(File::open(path).map_err(unreadable)?, u64::MAX, context)?) }
         };
         let mut source = Self { path: path.to_owned(), held, packed: false, listed: false };
         source.packed = source.head(2)? == [0x1f, 0x8b];
@@ -68,14 +69,23 @@ impl Source {
         self.name().rsplit_once('.').is_some_and(|(_, own)| extensions.contains(&own))
     }
 
-    /// Whether the input may be endless for all that its size on disk says.
-    pub(crate) fn is_packed(&self) -> bool {
-        self.packed
+    /// The file itself, if its content is there as it is.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn plain(&self) -> Option<File> {
+        (self.held.is_none() && !self.packed).then(|| File::open(&self.path).ok())?
+    }
+
+    /// The most bytes of content that it may have.
+    pub(crate) fn room(&self) -> Result<u64> {
+        if !self.packed {
+            return Ok(u64::MAX);
+        }
+        Ok(self.raw()?.seek(SeekFrom::End(0)).map_err(unreadable)?.saturating_mul(limits::PACKING).max(1 << 30))
     }
 
     fn raw(&self) -> Result<Box<dyn Seekable>> {
         Ok(match &self.held {
-            Some(bytes) => Box::new(Cursor::new(bytes.clone())),
+            Some(held) => Box::new(held.clone()),
             None => Box::new(File::open(&self.path).map_err(unreadable)?),
         })
     }
@@ -87,8 +97,9 @@ impl Source {
 
     /// The content with its length, for formats that jump about.
     pub(crate) fn seekable(&self, context: &Context) -> Result<(Box<dyn Seekable>, u64)> {
-        let mut bytes = if self.packed { Box::new(Cursor::new(hold(self.open()?, context)?)) } else { self.raw()? };
-        let length = bytes.seek(io::SeekFrom::End(0)).map_err(unreadable)?;
+        let mut bytes =
+            if self.packed { Box::new(Held::new(self.open()?, self.room()?, context)?) } else { self.raw()? };
+        let length = bytes.seek(SeekFrom::End(0)).map_err(unreadable)?;
         bytes.rewind().map_err(unreadable)?;
         Ok((bytes, length))
     }
@@ -101,20 +112,46 @@ impl Source {
     }
 }
 
-fn hold(mut input: impl Read, context: &Context) -> Result<Arc<[u8]>> {
-    let mut bytes = Vec::new();
-    let most = limits::HELD.min(context.memory() as u64 / 2);
-    while input.by_ref().take(1 << 20).read_to_end(&mut bytes).map_err(unreadable)? > 0 {
-        context.check()?;
-        ensure!(
-            bytes.len() as u64 <= most,
-            "it has to be held in memory, and is over the limit of {} MiB (half of --memory, at most {} GiB); \
-             save or unpack it to a plain file",
-            most >> 20,
-            limits::HELD >> 30
-        );
+/// A copy of what can be read only once, in memory while it is small. Each clone has its own place in it.
+#[derive(Clone)]
+struct Held {
+    copy: Arc<Mutex<SpooledTempFile>>,
+    at: u64,
+}
+
+impl Held {
+    fn new(mut input: impl Read, room: u64, context: &Context) -> Result<Self> {
+        let (mut copy, most) = (SpooledTempFile::new(32 << 20), room.min(limits::HELD));
+        while io::copy(&mut input.by_ref().take(1 << 20), &mut copy).map_err(unreadable)? > 0 {
+            context.check()?;
+            ensure!(
+                copy.stream_position().map_err(unreadable)? <= most,
+                "it is over the limit of {} MiB for piped or compressed input; save or unpack it to a plain file",
+                most >> 20
+            );
+        }
+        Ok(Self { copy: Arc::new(Mutex::new(copy)), at: 0 })
     }
-    Ok(bytes.into())
+
+    fn with<T>(&mut self, work: impl FnOnce(&mut SpooledTempFile) -> io::Result<T>) -> io::Result<T> {
+        let mut copy = self.copy.lock().unwrap_or_else(PoisonError::into_inner);
+        copy.seek(SeekFrom::Start(self.at))?;
+        let result = work(&mut copy)?;
+        self.at = copy.stream_position()?;
+        Ok(result)
+    }
+}
+
+impl Read for Held {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.with(|copy| copy.read(buffer))
+    }
+}
+
+impl Seek for Held {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.with(|copy| copy.seek(to))
+    }
 }
 
 /// What messages call the input.

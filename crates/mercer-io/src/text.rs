@@ -6,6 +6,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use mercer::{Context, Result};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::unreadable;
 use crate::limits;
@@ -19,10 +20,19 @@ pub(crate) struct Text {
     line_length: usize,
     room: u64,
     spent: bool,
+    context: Option<Context>,
 }
 
 impl Text {
-    pub(crate) fn open(source: &Source, encoding: Option<&'static Encoding>) -> Result<Self> {
+    pub(crate) fn open(source: &Source, encoding: Option<&'static Encoding>, context: &Context) -> Result<Self> {
+        Ok(Self { context: Some(context.clone()), ..Self::decoding(source, encoding)? })
+    }
+
+    fn new(input: impl Read + 'static, room: u64) -> Self {
+        Self { input: Box::new(input), last: b'\n', line_length: 0, room, spent: false, context: None }
+    }
+
+    fn decoding(source: &Source, encoding: Option<&'static Encoding>) -> Result<Self> {
         let head = source.head(256)?;
         let zeros = |parity| head.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
         let unmarked = match (zeros(0), zeros(1)) {
@@ -32,14 +42,13 @@ impl Text {
         };
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(encoding.or(unmarked)).bom_override(true).utf8_passthru(true).strip_bom(true);
-        let room = if source.is_packed() { limits::UNPACKED } else { u64::MAX };
-        Ok(Self { input: Box::new(decoder.build(source.open()?)), last: b'\n', line_length: 0, room, spent: false })
+        Ok(Self::new(decoder.build(source.open()?), source.room()?))
     }
 
     /// Up to `count` bytes from the start, for guessing what the file is.
     pub(crate) fn head(source: &Source, encoding: Option<&'static Encoding>, count: u64) -> Result<Vec<u8>> {
         let mut head = Vec::new();
-        Self::open(source, encoding)?.take(count).read_to_end(&mut head).map_err(unreadable)?;
+        Self::decoding(source, encoding)?.take(count).read_to_end(&mut head).map_err(unreadable)?;
         Ok(head)
     }
 
@@ -70,6 +79,7 @@ impl Read for Text {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let too_large = |message| Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
         while !buffer.is_empty() {
+            self.context.as_ref().map_or(Ok(()), Context::check).map_err(io::Error::other)?;
             let count = self.input.read(buffer)?;
             if count == 0 {
                 buffer[0] = b'\n';
@@ -82,7 +92,10 @@ impl Read for Text {
             if self.line_length > limits::LINE {
                 return too_large(format!("a line is over the limit of {} MiB; split it", limits::LINE >> 20));
             } else if self.room == 0 {
-                return too_large(format!("it unpacks to over the limit of {} GiB; split it", limits::UNPACKED >> 30));
+                return too_large(format!(
+                    "it unpacks to over the limit of 1 GiB and {} times its size; unpack it first",
+                    limits::PACKING
+                ));
             } else if kept > 0 {
                 return Ok(kept);
             }
@@ -96,21 +109,22 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     std::str::from_utf8(bytes).map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::Borrowed)
 }
 
-/// Passes each line that is not blank to `take`, trimmed, with its number. Errors get that number too.
-pub(crate) fn for_each_line(
-    text: Text,
-    context: &Context,
-    mut take: impl FnMut(&[u8], u64) -> Result<()>,
-) -> Result<()> {
+/// As [`decode`], with accents composed (NFC), so that text which looks the same is the same.
+pub(crate) fn composed(bytes: &[u8]) -> Cow<'_, str> {
+    let text = decode(bytes);
+    if text.is_ascii() || unicode_normalization::is_nfc(&text) { text } else { text.nfc().collect() }
+}
+
+/// Passes each line that is not blank to `take`, trimmed. Errors get the line's number.
+pub(crate) fn for_each_line(text: Text, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
     let (mut reader, mut line) = (BufReader::with_capacity(1 << 16, text), Vec::new());
-    for number in 1.. {
+    for number in 1_u64.. {
         line.clear();
         if reader.read_until(b'\n', &mut line).map_err(unreadable)? == 0 {
             break;
         }
-        context.check()?;
         if !line.trim_ascii().is_empty() {
-            take(line.trim_ascii(), number).map_err(|error| error.at(format_args!("line {number}")))?;
+            take(line.trim_ascii()).map_err(|error| error.at(format_args!("line {number}")))?;
         }
     }
     Ok(())
@@ -124,8 +138,7 @@ mod tests {
     fn line_ends_are_unified_wherever_reads_fall() {
         let input = "a\r\nb\rc\n\r\n\r\rd";
         for size in 1..=input.len() {
-            let mut text =
-                Text { input: Box::new(input.as_bytes()), last: b'\n', line_length: 0, room: u64::MAX, spent: false };
+            let mut text = Text::new(input.as_bytes(), u64::MAX);
             let (mut buffer, mut all) = (vec![0; size], Vec::new());
             while let count @ 1.. = text.read(&mut buffer).unwrap() {
                 all.extend_from_slice(&buffer[..count]);
@@ -137,7 +150,7 @@ mod tests {
     #[test]
     fn endless_input_is_refused() {
         let drain = |byte, line_length, room| {
-            let mut text = Text { input: Box::new(io::repeat(byte)), last: b'\n', line_length, room, spent: false };
+            let mut text = Text { line_length, ..Text::new(io::repeat(byte), room) };
             io::copy(&mut text, &mut io::sink()).unwrap_err().to_string()
         };
         assert!(drain(b'x', limits::LINE - 100_000, u64::MAX).contains("line is over the limit"));

@@ -25,10 +25,10 @@ const BREAKS: [char; 3] = [' ', '\t', '|'];
 pub(crate) fn read(source: &Source, job: &Job) -> Result<Examples> {
     job.accept("FASTA", &["encoding case"])?;
     let (mut headings, mut sequences) = (Vec::new(), Vec::<String>::new());
-    text::for_each_line(Text::open(source, job.settings.dialect.encoding)?, job.context, |line, _| {
+    text::for_each_line(Text::open(source, job.settings.dialect.encoding, job.context)?, |line| {
         match (line, sequences.last_mut()) {
             ([b'>', heading @ ..], _) => {
-                headings.push(text::decode(heading.trim_ascii()).into_owned());
+                headings.push(text::composed(heading.trim_ascii()).into_owned());
                 sequences.push(String::new());
             }
             ([b';' | b'#', ..], _) => {}

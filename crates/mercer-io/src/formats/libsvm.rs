@@ -13,13 +13,13 @@ use crate::text::{self, Text};
 ///
 /// Labels come as typed, and empty where a line has none. Indices are literal: 0 is an index like any other.
 pub fn read_libsvm(path: &Path, context: &Context) -> Result<(Vec<String>, Sparse)> {
-    let read = || parse(Text::open(&Source::new(path, context)?, None)?, context);
+    let read = || parse(Text::open(&Source::new(path, context)?, None, context)?);
     read().map_err(|error| error.at(source::title(path)))
 }
 
-pub(crate) fn parse(text: Text, context: &Context) -> Result<(Vec<String>, Sparse)> {
+pub(crate) fn parse(text: Text) -> Result<(Vec<String>, Sparse)> {
     let (mut labels, mut offsets, mut indices, mut values) = (Vec::new(), vec![0], Vec::new(), Vec::new());
-    text::for_each_line(text, context, |line, _| {
+    text::for_each_line(text, |line| {
         let line = line[..memchr::memchr(b'#', line).unwrap_or(line.len())].trim_ascii_end();
         if line.is_empty() {
             return Ok(());

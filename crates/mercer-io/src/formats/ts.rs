@@ -37,7 +37,7 @@ pub(crate) fn read(source: &Source, job: &Job) -> Result<Examples> {
     let (mut promises, mut in_data) = (Promises::default(), false);
     let (axis, (readings, labels)) = (Axis::new(job.settings.dialect.dates), Default::default());
     let mut parser = Parser { axis, readings, starts: vec![0], labels, channels: None, lengths: (usize::MAX, 0) };
-    text::for_each_line(Text::open(source, job.settings.dialect.encoding)?, job.context, |line, _| {
+    text::for_each_line(Text::open(source, job.settings.dialect.encoding, job.context)?, |line| {
         match line[0] {
             b'#' | b'%' => {}
             b'@' if !in_data => in_data = promises.add(&text::decode(&line[1..])),

@@ -92,11 +92,9 @@ impl Folder<'_> {
     fn lines<T>(&self, name: &str, parse: impl Fn(&[u8]) -> Result<T>) -> Result<Option<Vec<T>>> {
         let Some(path) = self.path(name) else { return Ok(None) };
         let mut all = Vec::new();
-        let text = self.job.source(&path).and_then(|source| Text::open(&source, None));
-        text.and_then(|text| {
-            text::for_each_line(text, self.job.context, |line, _| parse(line).map(|item| all.push(item)))
-        })
-        .map_err(|error| error.at(format_args!("{}{name}", self.stem)))?;
+        let text = self.job.source(&path).and_then(|source| Text::open(&source, None, self.job.context));
+        text.and_then(|text| text::for_each_line(text, |line| parse(line).map(|item| all.push(item))))
+            .map_err(|error| error.at(format_args!("{}{name}", self.stem)))?;
         Ok(Some(all))
     }
 

@@ -37,6 +37,8 @@ pub(super) fn kind(layout: &Layout) -> Result<Kind> {
     }
     let name = |column: usize| quoted(&roles.names.all[column]);
     let time = roles.usual(&signals::TIME).filter(|time| roles.undropped(job).contains(time));
+    // Without ids, a table with labels has many examples, and one without may be a single signal.
+    let is_long = || if roles.id.is_some() { ids_repeat(layout) } else { Ok(roles.labels.is_empty()) };
     let (kind, why) = if job.is_given("time") {
         (Kind::Signal, "--time is given".into())
     } else if has_bins || has_ranges {
@@ -46,8 +48,8 @@ pub(super) fn kind(layout: &Layout) -> Result<Kind> {
         let trees = table.sample().take(20).filter(|&row| is_tree(row) && row.text(text).parse::<Tree>().is_ok());
         let are_trees = 2 * trees.count() > table.sample().take(20).count();
         (if are_trees { Kind::Tree } else { Kind::String }, format!("of the column {}", name(text)))
-    } else if let Some(time) =
-        time.filter(|_| job.settings.time.is_none() && (roles.id.is_some() || roles.labels.is_empty()))
+    } else if let Some(time) = time.filter(|_| job.settings.time.is_none())
+        && is_long()?
     {
         (Kind::Signal, format!("of the column {}", name(time)))
     } else if is_gram(layout, &columns) {

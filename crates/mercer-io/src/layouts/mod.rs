@@ -5,6 +5,7 @@ pub(crate) mod bags;
 pub(crate) mod features;
 mod guess;
 mod histograms;
+pub(crate) mod recordings;
 mod roles;
 mod roster;
 mod sheet;

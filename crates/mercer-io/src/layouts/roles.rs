@@ -20,9 +20,10 @@ pub(crate) struct Roles {
     pub(super) example_weight: Option<usize>,
     pub(super) group: Option<usize>,
     pub(super) file: Option<usize>,
+    pub(super) text: Option<usize>,
     /// The further inputs of mixed data, each with its name.
     pub(super) covariates: Vec<(String, Vec<Pick>)>,
-    /// Whether the table follows the UCR archive: no header, a label, and then a signal.
+    /// Whether the table follows the UCR archive, with a label and a signal in each row.
     pub(super) ucr: bool,
     /// The columns that have no role yet.
     pub(crate) free: Vec<usize>,
@@ -52,6 +53,7 @@ impl Roles {
             example_weight: None,
             group: None,
             file: None,
+            text: None,
             covariates,
             ucr: false,
             free,
@@ -69,7 +71,8 @@ impl Roles {
             Some(names) => settings::list(names).into_iter().map(Some).collect(),
             None => vec![None],
         };
-        let found = named.iter().map(|name| roles.claim(name, &["label"], "label", insist));
+        let usual: &[&str] = if job.earlier.is_some() && settings.label.is_some() { &[] } else { &["label"] };
+        let found = named.iter().map(|name| roles.claim(name, usual, "label", insist));
         roles.labels = found.collect::<Result<Option<_>>>()?.unwrap_or_default();
         roles.labels.dedup();
         Ok(roles)
@@ -90,9 +93,8 @@ impl Roles {
         if roles.labels.is_empty() && settings.label.is_none() {
             roles.ucr = is_ucr(table, source, job);
             let place = match table.format {
-                _ if roles.ucr => Some(0),
                 Format::Arff => roles.free.len().checked_sub(1),
-                _ => None,
+                _ => roles.ucr.then_some(0),
             };
             roles.labels.extend(place.filter(|_| !roles.free.is_empty()).map(|place| roles.free.remove(place)));
             if let Some(&label) = roles.labels.first() {
@@ -113,6 +115,9 @@ impl Roles {
             roles.file = roles.claim(&settings.file, &["file"], "file", job.is_given("file"))?;
         }
         roles.free.retain(|&column| Some(column) != roles.file);
+        for name in settings.categorical.iter().filter(|_| job.earlier.is_none()) {
+            roles.names.require(name, "categorical")?;
+        }
         roles.claim_covariates(job)?;
         Ok(roles)
     }
@@ -205,6 +210,9 @@ fn is_ucr(table: &Table, source: &Source, job: &Job) -> bool {
     let name = source.name();
     let is_split = ["_train", "_test"].iter().any(|end| name.split('.').next().is_some_and(|stem| stem.ends_with(end)));
     let has_classes = || table.sample().all(|row| row.number(0).is_ok_and(|label| label.fract() == 0.0));
+    if table.format == Format::Arff {
+        return is_split && table.header.names[0].starts_with("att");
+    }
     let is_tsv = source.has_extension(&["tsv"]);
     !table.header.named
         && table.header.names.len() > 2

@@ -20,7 +20,7 @@ pub(super) struct Roster<'a> {
     span: Span,
     id: Option<usize>,
     /// The example of each id, and that of the last row.
-    index: FxHashMap<Vec<u8>, usize>,
+    index: FxHashMap<String, usize>,
     last: usize,
     /// The columns that an example's rows must agree on, and each example's cells in them.
     fixed: Vec<usize>,
@@ -72,7 +72,7 @@ impl<'a> Roster<'a> {
     pub(super) fn admit(&mut self, row: Row) -> Result<Option<usize>> {
         if self.span == Span::Many && self.count > 0 {
             let known = match self.id.map(|id| row.bytes(id)) {
-                Some(id) if id != self.about.ids[self.last].as_bytes() => self.index.get(id).copied(),
+                Some(id) if id != self.about.ids[self.last].as_bytes() => self.index.get(&*text::composed(id)).copied(),
                 _ => Some(self.last),
             };
             if let Some(example) = known {
@@ -88,10 +88,10 @@ impl<'a> Roster<'a> {
             if row.bytes(column) == &**first {
                 continue;
             }
-            let (here, first) = (row.text(column), text::decode(first));
+            let (here, first) = (row.text(column), text::composed(first));
             if here.is_empty() && self.job.settings.missing == Some(Missing::Drop) {
                 return Ok(None);
-            } else if here.parse::<f64>().ok().is_none_or(|value| first.parse() != Ok(value)) {
+            } else if here != first && here.parse::<f64>().ok().is_none_or(|value| first.parse() != Ok(value)) {
                 let what = if self.roles.labels.contains(&column) { "labels" } else { "values" };
                 let (name, first, here) = (self.about.name(example), quoted(&first), quoted(&here));
                 let cure = "all rows of one id must agree, so mend the cell or check --id and --kind";
@@ -110,7 +110,8 @@ impl<'a> Roster<'a> {
         let absent = (0..roles.labels.len()).find(|&place| is_absent(place)).map(|place| roles.labels[place]);
         // Data to predict may leave blank what only training needs.
         let is_training = self.job.earlier.is_none() || self.job.options.labels_needed;
-        let needed = [roles.id, roles.group.filter(|_| is_training)];
+        let is_strict = self.job.settings.missing.is_some_and(|missing| missing != Missing::Impute);
+        let needed = [roles.id, roles.text.filter(|_| is_strict), roles.group.filter(|_| is_training)];
         let lacking = needed.into_iter().flatten().find(|&column| row.bytes(column).is_empty());
         if let Some(column) = lacking.or(absent.filter(|_| self.job.options.labels_needed)) {
             let is_dropped = self.job.settings.missing == Some(Missing::Drop);
@@ -139,7 +140,7 @@ impl<'a> Roster<'a> {
         }
         self.about.ids.extend(self.id.map(|id| row.text(id).into_owned()));
         if self.span == Span::Many {
-            self.index.extend(self.id.map(|id| (row.bytes(id).to_vec(), self.count)));
+            self.index.extend(self.id.map(|id| (row.text(id).into_owned(), self.count)));
             self.cells.extend(self.fixed.iter().map(|&column| row.bytes(column).into()));
         }
         (self.last, self.count) = (self.count, self.count + 1);
@@ -152,12 +153,11 @@ impl<'a> Roster<'a> {
             job.warn(&format!("the id {} is on several rows, and each is taken as an example of its own", quoted(id)));
         }
         let is_total = |name: &&String| ["total", "totals", "sum", "grand total"].contains(&&*name.to_lowercase());
-        let lasts = self.about.labels.iter().chain([&self.about.ids]);
-        if let Some(name) = lasts
-            .filter_map(|all| all.last().filter(|last| is_total(last) && all.iter().filter(is_total).count() == 1))
-            .next()
-        {
-            job.warn(&format!("the last example is called {}; if that is a row of totals, remove it", quoted(name)));
+        for names in self.about.labels.iter().chain([&self.about.ids]) {
+            if let Some(name) = names.last().filter(|last| is_total(last) && names.iter().filter(is_total).count() == 1)
+            {
+                job.warn(&format!("the last example is called {}; if it is a row of totals, remove it", quoted(name)));
+            }
         }
         let mut spellings: Vec<&[u8]> = self.spellings.iter().map(|spelling| spelling.trim_ascii()).collect();
         spellings.sort_unstable();

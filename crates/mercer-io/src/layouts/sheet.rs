@@ -3,12 +3,12 @@
 use std::io::Read;
 use std::path::Path;
 
-use mercer::Result;
 use mercer::data::{Inputs, Kind};
+use mercer::{Context, Result};
 
 use super::features::{Features, Gaps};
 use super::histograms::Bins;
-use super::{Layout, Roles, Span, signals, strings};
+use super::{Layout, Roles, Span, recordings, signals, strings};
 use crate::columns::Choice;
 use crate::error::{quoted, unreadable};
 use crate::examples::{About, Examples};
@@ -27,7 +27,7 @@ pub(super) fn read(mut layout: Layout) -> Result<Examples> {
     layout.note_unused(&[]);
     let (mut files, mut typed) = (Vec::new(), Vec::new());
     let scanned = layout.scan(Span::One, &mut Features::numbers(Vec::new(), Gaps::Kept), |row, _| {
-        let name = row.text(column);
+        let name = text::decode(row.bytes(column));
         ensure!(!name.is_empty(), "{}", row.missing(column, "name the example's file"));
         // A sheet may come from Windows, and `./` keeps a file called `-` from being standard input.
         let base = if name == "-" { Path::new(".").join(folder) } else { folder.to_owned() };
@@ -60,7 +60,7 @@ pub(super) fn read(mut layout: Layout) -> Result<Examples> {
         }
         (Kind::Signal, _) => {
             accept("columns time dates")?;
-            signals::from_files(&files, choice, about, job)
+            recordings::read(&files, choice, about, job)
         }
         (Kind::Histogram, Some((bins, columns))) => {
             accept("weight")?;
@@ -119,15 +119,15 @@ fn look(file: &Source, job: &Job) -> Result<(Kind, Option<NamedBins>)> {
 
 fn texts(files: &[Source], kind: Kind, about: About, job: &Job) -> Result<Examples> {
     let encoding = job.settings.dialect.encoding;
-    let whole = |place: usize| {
+    let whole = |place: usize, context: &Context| {
         let (mut bytes, most) = (Vec::new(), crate::limits::LINE);
-        Text::open(&files[place], encoding)?.take(most as u64).read_to_end(&mut bytes).map_err(unreadable)?;
+        Text::open(&files[place], encoding, context)?.take(most as u64).read_to_end(&mut bytes).map_err(unreadable)?;
         ensure!(bytes.len() < most, "the text is over the limit of {} MiB; split it", most >> 20);
-        Ok(text::decode(&bytes).trim().to_owned())
+        Ok(text::composed(&bytes).trim().to_owned())
     };
     let inputs = match kind {
-        Kind::Tree => Inputs::Trees(each_file(files, job.context, |place, _| whole(place)?.parse())?),
-        _ => strings::finish(each_file(files, job.context, |place, _| whole(place))?, false, job),
+        Kind::Tree => Inputs::Trees(each_file(files, job.context, |place, context| whole(place, context)?.parse())?),
+        _ => strings::finish(each_file(files, job.context, whole)?, false, job),
     };
     Ok(Examples { inputs, columns: Vec::new(), about })
 }

@@ -1,20 +1,16 @@
-//! Signals: long, a row a reading; wide, a row a signal; or a file each.
+//! Signals in a table: long, a row a reading, or wide, a row a signal.
 
+use mercer::Result;
 use mercer::data::{Inputs, Matrix, Signals};
-use mercer::{Context, Result};
 
-use super::features::{CURE, Features, Gaps};
-use super::{Grouping, Layout, Roles, Span};
+use super::features::{Features, Gaps};
+use super::{Grouping, Layout, Span};
 use crate::columns::{self, Choice, Names};
 use crate::error::{counted, quoted};
 use crate::examples::{About, Examples};
-use crate::formats::npy::Array;
-use crate::formats::{Format, wav};
-use crate::job::{self, DIALECT, Job, ROLES};
-use crate::remarks::each_file;
-use crate::settings::{Missing, Settings};
-use crate::source::Source;
-use crate::table::{Axis, Header, Row, Table};
+use crate::job::{DIALECT, Job, ROLES};
+use crate::settings::Missing;
+use crate::table::{Axis, Header, Row};
 
 /// The usual names of the axis.
 pub(super) const TIME: [&str; 2] = ["t", "time"];
@@ -62,7 +58,7 @@ fn gaps(job: &Job) -> Gaps {
     job.settings.missing.filter(|&missing| missing != Missing::Impute).map_or(Gaps::Kept, Gaps::Handled)
 }
 
-fn place(row: Row, column: usize, axis: &mut Axis) -> Result<()> {
+pub(super) fn place(row: Row, column: usize, axis: &mut Axis) -> Result<()> {
     let pushed = match row.number(column) {
         Ok(value) if value.is_nan() => return Err(row.missing(column, "every reading needs its place on the axis")),
         Ok(value) => axis.push_number(value),
@@ -72,7 +68,7 @@ fn place(row: Row, column: usize, axis: &mut Axis) -> Result<()> {
     pushed.map_err(|error| row.error(column, &error.to_string()))
 }
 
-fn counting(count: usize) -> impl Iterator<Item = f64> {
+pub(super) fn counting(count: usize) -> impl Iterator<Item = f64> {
     (0..count).map(|place| place as f64)
 }
 
@@ -142,7 +138,7 @@ impl Readings {
     }
 
     /// Checks here, where examples have names, what [`Signals::new`] would check by number.
-    fn assemble(self, columns: Vec<String>, about: About, job: &Job) -> Result<Examples> {
+    pub(super) fn assemble(self, columns: Vec<String>, about: About, job: &Job) -> Result<Examples> {
         let Self { axis, values, offsets } = self;
         let width = columns.len();
         for (example, ends) in offsets.windows(2).enumerate() {
@@ -163,83 +159,13 @@ impl Readings {
                 bail!("{}, channel {}, has {fault}", about.name(example), quoted(name));
             }
         }
-        let gaps = values.iter().filter(|value| value.is_nan()).count();
-        if gaps > 0 {
-            job.warn(&format!("took {} as gaps in the signals (see --missing)", counted(gaps, "missing value")));
+        if let Some(row) = values.iter().position(|value| value.is_nan()).map(|at| at / width) {
+            let gaps = counted(values.iter().filter(|value| value.is_nan()).count(), "missing value");
+            let (example, at) = (about.name(offsets.partition_point(|&start| start <= row) - 1), axis[row]);
+            job.warn(&format!("took {gaps} as gaps in the signals, the first in {example} at {at} (see --missing)"));
         }
         job.learn().values = columns.clone();
         let signals = Signals::new(axis, Matrix::new(values.len() / width, width, values)?, offsets)?;
         Ok(Examples { inputs: Inputs::Signals(signals), columns, about })
     }
-}
-
-/// A file a signal.
-pub(crate) fn from_files(files: &[Source], mut choice: Choice, about: About, job: &Job) -> Result<Examples> {
-    let (settings, known, insist) = (&job.settings, job.known_names(), job.is_given("time"));
-    let read = |place: usize, choice: &Choice, context: &Context| {
-        one(&files[place], choice, settings, &known, insist, context)
-    };
-    let (_, _, columns, named) = read(0, &choice, &job.quiet()).map_err(|error| files[0].blame(error))?;
-    choice.follow(&columns, named);
-    job.learn().made_up = choice.made_up;
-    let (mut axis, mut values, mut offsets) = (Vec::new(), Vec::new(), vec![0]);
-    for (own_axis, own_values, ..) in each_file(files, job.context, |place, context| read(place, &choice, context))? {
-        job::afford(values.len() + own_values.len(), job.context)?;
-        axis.extend(own_axis);
-        values.extend(own_values);
-        offsets.push(axis.len());
-    }
-    Readings { axis, values, offsets }.assemble(columns, about, job)
-}
-
-/// A file's axis, its readings, their channels, and whether the file names those.
-type Lone = (Vec<f64>, Vec<f64>, Vec<String>, bool);
-
-fn one(
-    file: &Source,
-    choice: &Choice,
-    settings: &Settings,
-    known: &[String],
-    insist: bool,
-    context: &Context,
-) -> Result<Lone> {
-    let (axis, readings) = match Format::of(file, &settings.dialect)? {
-        Format::Wav => wav::read(file, context)?,
-        Format::Npy => {
-            let array = Array::open(file, context)?;
-            let (rows, width) = (array.shape[0], array.width());
-            (counting(rows).collect(), Matrix::new(rows, width, array.load(context)?)?)
-        }
-        format if format.is_table() => {
-            let mut table = Table::open(file, &settings.dialect, known, context)?;
-            let mut roles = Roles::of_one(&table)?;
-            let time = roles.claim(&settings.time, &TIME, "time", insist)?;
-            let picks = choice.pick(&roles.names, &roles.free)?;
-            let (mut axis, mut values) = (Axis::new(settings.dialect.dates), Vec::new());
-            while let Some(row) = table.next()? {
-                match time {
-                    Some(time) => place(row, time, &mut axis)?,
-                    None => axis.push_number((values.len() / picks.len()) as f64)?,
-                }
-                for &(column, _) in &picks {
-                    let value = row.number(column)?;
-                    ensure!(
-                        !value.is_nan() || settings.missing != Some(Missing::Refuse),
-                        "{}",
-                        row.missing(column, CURE)
-                    );
-                    values.push(value);
-                }
-            }
-            if time.is_none() {
-                context.observer().note("there is no column `t` or `time`, so the readings lie at 0, 1, 2 and so on");
-            }
-            return Ok((axis.finish(context)?, values, columns::names_of(&picks), roles.names.named));
-        }
-        _ => bail!("a signal's file must be a table, .npy or WAV; convert it, or check --kind"),
-    };
-    let width = readings.columns();
-    let picks = choice.pick(&Names::numbered("v", width), &(0..width).collect::<Vec<_>>())?;
-    let values = columns::select(readings.into_values(), width, &columns::places_of(&picks));
-    Ok((axis, values, columns::names_of(&picks), false))
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::features::{Features, Gaps};
 use super::{Layout, Span};
-use crate::error::counted;
+use crate::error::{counted, quoted};
 use crate::examples::Examples;
 use crate::job::{DIALECT, Job, ROLES};
 use crate::settings::Case;
@@ -47,6 +47,7 @@ pub(super) fn read(mut layout: Layout, kind: Kind) -> Result<Examples> {
         bail!("there is no column `text`; give --text one of {}", layout.roles.names.listed());
     };
     job.learn().places = vec![layout.roles.names.all[column].clone()];
+    layout.roles.text = Some(column);
     layout.roles.free.retain(|&free| free != column);
     layout.mix("text", Span::One)?;
     layout.note_unused(&[]);
@@ -60,6 +61,11 @@ pub(super) fn read(mut layout: Layout, kind: Kind) -> Result<Examples> {
         }
         Ok(())
     })?;
+    let name = quoted(&layout.roles.names.all[column]);
+    ensure!(
+        strings.iter().any(|string| !string.is_empty()) || strings.len() < 2,
+        "column {name} is empty; check --text"
+    );
     let inputs = if kind == Kind::Tree { Inputs::Trees(trees) } else { finish(strings, false, job) };
     Ok(Examples { inputs, columns: Vec::new(), about: scanned.about })
 }
@@ -82,7 +88,7 @@ pub(crate) fn finish(mut strings: Vec<String>, are_sequences: bool, job: &Job) -
     }
     let empty = strings.iter().filter(|string| string.is_empty()).count();
     if empty > 0 {
-        job.warn(&format!("the data has {}", counted(empty, "empty string")));
+        job.warn(&format!("the data has {} (see --missing)", counted(empty, "empty string")));
     }
     Inputs::Strings(strings)
 }

@@ -129,6 +129,8 @@ impl BagSource for Files {
         let path = member.source.path().canonicalize().ok()?;
         let about = path.metadata().ok().filter(|about| about.is_file())?;
         let changed = about.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos();
-        Some(format!("{} {} {changed} {:?} {:?}", path.display(), about.len(), member.columns, self.plan))
+        let Plan { dialect, compensation, missing, fills, preparation, .. } = &self.plan;
+        let how = (&member.columns, member.weighted, dialect, compensation, missing, fills, preparation);
+        Some(format!("{} {} {changed} {how:?}", path.display(), about.len()))
     }
 }

@@ -86,13 +86,7 @@ impl PointFile {
             Reader::Array(array) => array.shape[0],
             Reader::Fcs(fcs) => fcs.events,
             Reader::Colours(colours) => colours.len() / 4,
-            Reader::Table(mut table) => {
-                let mut count = 0;
-                while table.next()?.is_some() {
-                    count += 1;
-                }
-                count
-            }
+            Reader::Table(table) => table.count()?,
         })
     }
 

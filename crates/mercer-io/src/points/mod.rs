@@ -26,7 +26,6 @@ use crate::source::Source;
 const SMALL: usize = 200_000;
 
 /// How every file is read.
-#[derive(Debug)]
 struct Plan {
     dialect: Dialect,
     known: Vec<String>,
@@ -107,9 +106,9 @@ fn survey(sources: Vec<Source>, mut choice: Choice, weight: Option<String>, job:
     let surveys = each_file(&sources, job.context, |place, context| {
         let file = PointFile::open(&sources[place], &plan, context)?;
         let columns = columns::places_of(&choice.pick(&file.names, &file.free)?);
-        let extra = choice.own(&file.names, &file.free).unwrap_or_default();
-        let extra = listed(extra.iter().filter(|pick| !columns.contains(&pick.0)).map(|pick| &pick.1));
-        if takes_all && !extra.is_empty() {
+        let own = choice.own(&file.names, &file.free).unwrap_or_default();
+        if takes_all && own.len() > columns.len() {
+            let extra = listed(own.iter().filter(|pick| !columns.contains(&pick.0)).map(|pick| &pick.1));
             context.observer().warn(&format!("left out {extra}, which the first file lacks"));
         }
         let differs =

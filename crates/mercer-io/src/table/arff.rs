@@ -2,10 +2,10 @@
 
 use std::io::{BufRead, BufReader};
 
-use mercer::Result;
+use mercer::{Context, Result};
 
 use super::{Opened, Record, Records};
-use crate::error::{damaged, unreadable};
+use crate::error::unreadable;
 use crate::settings::Dialect;
 use crate::source::Source;
 use crate::text::{self, Text};
@@ -16,8 +16,8 @@ struct Arff {
     above: u64,
 }
 
-pub(super) fn open(source: &Source, dialect: &Dialect) -> Result<Opened> {
-    let mut input = BufReader::new(Text::open(source, dialect.encoding)?);
+pub(super) fn open(source: &Source, dialect: &Dialect, context: &Context) -> Result<Opened> {
+    let mut input = BufReader::new(Text::open(source, dialect.encoding, context)?);
     let (mut names, mut line, mut above) = (Vec::new(), Vec::new(), 0);
     while !line.trim_ascii().eq_ignore_ascii_case(b"@data") {
         line.clear();
@@ -43,7 +43,7 @@ pub(super) fn open(source: &Source, dialect: &Dialect) -> Result<Opened> {
 
 impl Records for Arff {
     fn next(&mut self, record: &mut Record) -> Result<bool> {
-        let found = self.reader.read_byte_record(&mut record.cells).map_err(damaged)?;
+        let found = self.reader.read_byte_record(&mut record.cells).map_err(super::delimited::failure)?;
         record.line = self.above + self.reader.position().line() - 1;
         let is_sparse = found && record.cells.as_slice().starts_with(b"{");
         ensure!(!is_sparse, "line {}: sparse ARFF is not supported; save it dense, or as LIBSVM text", record.line);

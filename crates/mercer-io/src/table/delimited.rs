@@ -33,7 +33,7 @@ pub(super) fn open(source: &Source, dialect: &Dialect, context: &Context) -> Res
         _ => None,
     };
     let delimiter = dialect.delimiter.or(declared).unwrap_or_else(|| guess_delimiter(&head, dialect));
-    let reader = parser(Text::open(source, dialect.encoding)?, delimiter, dialect);
+    let reader = parser(Text::open(source, dialect.encoding, context)?, delimiter, dialect);
     let records = Delimited { reader, delimiter, declared: declared.is_some(), context: context.clone() };
     Ok(Opened { records: Box::new(records), names: None, delimiter: Some(delimiter) })
 }
@@ -112,7 +112,7 @@ impl Delimited {
     }
 }
 
-fn failure(error: csv::Error) -> mercer::Error {
+pub(super) fn failure(error: csv::Error) -> mercer::Error {
     let why = error.to_string();
     match error.into_kind() {
         csv::ErrorKind::Io(error) => unreadable(error),

@@ -51,7 +51,8 @@ fn known_names(row: &Record, known: &[String]) -> usize {
     cells.filter(is_known).collect::<FxHashSet<_>>().len()
 }
 
-/// Data has numbers, and otherwise only words that come again below. Numbers that count from 0 are pandas' names.
+/// Data has numbers, and otherwise only words that come again below. Numbers that count from 0 are pandas' names,
+/// and a long run that rises or falls, as no row below does, is an axis.
 fn looks_like_data(row: &Record, body: &[Record]) -> bool {
     let recurs = |(column, cell): (usize, &[u8])| {
         number::is_numeric(cell)
@@ -61,7 +62,17 @@ fn looks_like_data(row: &Record, body: &[Record]) -> bool {
     let counts = row.filled().zip(0..).all(|(cell, place): (_, usize)| cell == place.to_string().as_bytes());
     let is_whole = |row: &Record| row.filled().all(|cell| cell.iter().all(u8::is_ascii_digit));
     let is_names = counts && (row.filled().count() > 3 || !body.iter().all(is_whole));
-    row.filled().any(number::is_numeric) && row.cells.iter().enumerate().all(recurs) && !is_names
+    row.filled().any(number::is_numeric)
+        && row.cells.iter().enumerate().all(recurs)
+        && !is_names
+        && (!is_axis(row) || body.iter().any(is_axis))
+}
+
+fn is_axis(row: &Record) -> bool {
+    let values = || row.filled().map(|cell| number::parse(cell, None));
+    values().all(|value| value.is_some())
+        && values().count() >= 8
+        && (values().is_sorted_by(|a, b| a < b) || values().is_sorted_by(|a, b| a > b))
 }
 
 fn fits_as_names(remark: &Record, row: &Record) -> bool {
@@ -77,7 +88,7 @@ pub(super) fn names(heading: Option<&Record>, body: &[Record], delimiter: Option
         let width = (0..widest).rfind(|&column| is_used(column)).map_or(0, |last| last + 1);
         return (1..=width).map(|column| format!("x{column}")).collect();
     };
-    let mut names: Vec<String> = heading.cells.iter().map(|cell| text::decode(trim(cell)).into_owned()).collect();
+    let mut names: Vec<String> = heading.cells.iter().map(|cell| text::composed(trim(cell)).into_owned()).collect();
     if let Some(name) = names[0].strip_prefix('#').map(str::trim_start).filter(|name| !name.is_empty()) {
         names[0] = name.to_owned();
     }

@@ -51,6 +51,11 @@ impl Record {
 trait Records {
     /// Reads the next row into `record`, unless there is none.
     fn next(&mut self, record: &mut Record) -> Result<bool>;
+
+    /// The number of rows, if that is known without reading them.
+    fn total(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// An opened format.
@@ -100,7 +105,7 @@ impl Table {
         let format = Format::of(source, dialect)?;
         let mut opened = match format {
             Format::Workbook => workbook::open(source, dialect, context)?,
-            Format::Arff => arff::open(source, dialect)?,
+            Format::Arff => arff::open(source, dialect, context)?,
             #[cfg(feature = "parquet")]
             Format::Parquet => parquet::open(source, context)?,
             #[cfg(not(feature = "parquet"))]
@@ -151,6 +156,15 @@ impl Table {
     /// The first rows, of which there is at least one. They stay here however far the table is read.
     pub(crate) fn sample(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
         self.sample.iter().map(|record| Row::new(&self.header, record))
+    }
+
+    /// The number of rows.
+    pub(crate) fn count(mut self) -> Result<usize> {
+        if let Some(count) = self.records.total() {
+            return Ok(count);
+        }
+        while self.next()?.is_some() {}
+        Ok(self.passed)
     }
 
     pub(crate) fn next(&mut self) -> Result<Option<Row<'_>>> {

@@ -31,7 +31,7 @@ impl<'a> Row<'a> {
     }
 
     pub(crate) fn text(&self, column: usize) -> Cow<'a, str> {
-        text::decode(self.bytes(column))
+        text::composed(self.bytes(column))
     }
 
     /// A cell as a label, in which a decimal comma has become a point.
@@ -96,7 +96,7 @@ pub(super) fn trim(cell: &[u8]) -> &[u8] {
     if cell.first().is_some_and(u8::is_ascii_graphic) && cell.last().is_some_and(u8::is_ascii_graphic) {
         return cell;
     }
-    let is_space = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\x1a');
+    let is_space = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\x1a' | '\0');
     let inner = match std::str::from_utf8(cell) {
         Ok(text) => text.trim_matches(is_space).as_bytes(),
         Err(_) => cell.strip_suffix(b"\xa0").unwrap_or(cell).trim_ascii(),

@@ -1,0 +1,90 @@
+//! Sample sheets.
+
+use mercer::data::Kind;
+
+use crate::*;
+
+#[test]
+fn a_sheet_reads_as_the_long_table_of_its_files() {
+    let desk = Desk::new();
+    desk.put("files/a.csv", "x,y\n1,2\n3,4\n");
+    desk.put("files/b.csv.gz", gzip("Y;extra;X\n6,5;0;5\n"));
+    desk.put("files/c.npy", npy(&Matrix::from_rows(&[[7.0, 8.0]]).unwrap()));
+    let long = desk.read("id,label,x,y\na,p,1,2\na,p,3,4\nb,q,5,6.5\nc,p,7,8\n", "");
+    let sheet = desk.read("id,file,label,age\na,files/a.csv,p,1\nb,files\\b.csv.gz,q,2\nc,files/c.npy,p,3\n", "");
+    assert_eq!(summary(&sheet), summary(&long));
+    desk.said(&["not used: `age`", "b.csv.gz: left out `extra`"]);
+    desk.put("files/d.csv", "x\n1\n");
+    desk.refuses("file\nfiles/a.csv\nfiles/d.csv\n", "", &["d.csv", "`y`"]);
+    desk.put("files/d.csv", "x,y\n1,\n5,7\n");
+    desk.refuses("file\nfiles/a.csv\nfiles/d.csv\n", "", &["d.csv: line 2, column `y`"]);
+    assert_eq!(bags(&desk.read("file\nfiles/a.csv\nfiles/d.csv\n", "missing=drop")).bag(1), [5.0, 7.0]);
+    assert_close(
+        bags(&desk.read("file\nfiles/a.csv\nfiles/d.csv\n", "missing=impute")).bag(1),
+        &[1.0, 13.0 / 3.0, 5.0, 7.0],
+    );
+}
+
+#[test]
+fn large_sheets_stay_on_disk_and_stream_the_same_points() {
+    let (desk, sheet) = (Desk::new(), "file\na.npy\nb.npy\n");
+    let bag = |shift| Matrix::from_fn(110_000, 2, |row, column| (2 * row + column + shift) as f64);
+    desk.put("a.npy", npy(&bag(0)));
+    desk.put("b.npy", npy(&bag(1)));
+    let data = desk.read(sheet, "");
+    let Inputs::Cohort(cohort) = data.inputs() else { panic!("not streamed") };
+    assert!(cohort.load().unwrap() == Bags::from_matrices(&[bag(0), bag(1)]).unwrap());
+    let mut largest = 0;
+    let mut watch = |points: Matrix, _: Option<&[f64]>| {
+        largest = largest.max(points.rows());
+        Ok(())
+    };
+    cohort.stream(0, &mut watch).unwrap();
+    assert!(largest <= 4096);
+
+    let (drawn, alone) = (desk.read(sheet, "subsample=500"), desk.read("file\nb.npy\n", "subsample=500"));
+    assert_eq!((bags(&drawn).bag(1), drawn.inputs().points()), (bags(&alone).bag(0), 1000));
+    desk.put("b.npy", npy(&Matrix::from_fn(5, 2, |_, _| 0.0)));
+    mentions(&cohort.load().unwrap_err().to_string(), &["b.npy", "changed"]);
+}
+
+#[test]
+fn an_image_is_its_distinct_colours_with_weights() {
+    let (desk, mut bytes) = (Desk::new(), Vec::new());
+    let mut encoder = png::Encoder::new(&mut bytes, 2, 2);
+    encoder.set_color(png::ColorType::Rgba);
+    let pixels = [[255, 0, 0, 255], [0, 51, 0, 255], [255, 0, 0, 255], [9, 9, 9, 0]];
+    encoder.write_header().unwrap().write_image_data(pixels.as_flattened()).unwrap();
+    desk.put("a.png", bytes);
+    let data = desk.read("file\na.png\n", "");
+    assert_close(bags(&data).bag(0), &[0.0, 0.2, 0.0, 1.0, 0.0, 0.0]);
+    assert_eq!(bags(&data).weights().unwrap(), [1.0, 2.0]);
+}
+
+#[test]
+fn sheets_hold_signals_histograms_and_texts_too() {
+    let desk = Desk::new();
+    let spec =
+        hound::WavSpec { channels: 1, sample_rate: 4, bits_per_sample: 16, sample_format: hound::SampleFormat::Int };
+    let mut writer = hound::WavWriter::create(desk.put("a.wav", ""), spec).unwrap();
+    [16384_i16, -32768].into_iter().for_each(|sample| writer.write_sample(sample).unwrap());
+    writer.finalize().unwrap();
+    desk.put("b.csv", "t,level\n0,0.5\n0.25,-1\n");
+    for sheet in ["file\na.wav\nb.csv\n", "file\nb.csv\na.wav\n"] {
+        let data = desk.read(sheet, "");
+        assert_eq!(signals(&data).axis(), [0.0, 0.25, 0.0, 0.25]);
+        assert_eq!(signals(&data).readings().values(), [0.5, -1.0, 0.5, -1.0]);
+    }
+    desk.put("bins.csv", "low,high,count\n0,1,3\n1,4,1\n");
+    let long = desk.read("id,low,high,count\nbins.csv,0,1,3\nbins.csv,1,4,1\n", "");
+    assert_eq!(summary(&desk.read("file\nbins.csv\n", "")), summary(&long));
+    desk.put("tree.txt", "(S (N a))\n");
+    assert_eq!(desk.read("file\ntree.txt\n", "kind=tree").inputs().kind(), Kind::Tree);
+}
+
+#[test]
+fn a_file_in_a_sheet_may_not_be_an_output() {
+    let (desk, mut given) = (Desk::new(), options(""));
+    given.outputs.push(desk.put("a.csv", "x\n1\n"));
+    mentions(&desk.attempt("file\n./a.csv\n", &given).unwrap_err().to_string(), &["also an input"]);
+}
