@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use mercer::data::Task;
-use mercer::{ClassWeights, Options, Precision, Scale, Spec};
+use mercer::{ClassWeights, Options, Precision, Rank, Scale, Spec};
 
 /// What makes a kernel matrix.
 #[derive(Args, Clone)]
@@ -54,6 +54,9 @@ pub(crate) struct LearnArgs {
     /// balanced, or LABEL=WEIGHT,...
     #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true)]
     class_weight: Option<ClassWeights>,
+    /// auto, exact, or the rank of the low-rank (Nyström) route for very many examples [default: auto]
+    #[arg(long)]
+    rank: Option<Rank>,
     #[command(flatten)]
     pub(crate) kernel: KernelArgs,
 }
@@ -61,6 +64,7 @@ pub(crate) struct LearnArgs {
 impl LearnArgs {
     pub(crate) fn options(&self) -> Options {
         let mut options = self.kernel.options();
+        options.rank = self.rank.unwrap_or(options.rank);
         (options.learner, options.task, options.class_weights) =
             (self.learner.clone(), self.task, self.class_weight.clone());
         options

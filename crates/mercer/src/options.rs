@@ -7,7 +7,7 @@ use crate::data::{Dataset, Kind, Targets, Task};
 use crate::embedding::{Catalogue, Embedding};
 use crate::error::ensure;
 use crate::learner::{self, Learner};
-use crate::{Context, Error, Precision, Result, Run, Spec, kernel};
+use crate::{Context, Error, Loss, Precision, Result, Run, Spec, kernel};
 
 /// How columns or channels are put on a common scale. It is learned from training data and kept in the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +81,49 @@ impl FromStr for ClassWeights {
     }
 }
 
+/// Whether to train on the whole kernel matrix, or by the low-rank (Nyström) route, whose time is linear in the number
+/// of examples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rank {
+    /// Low-rank only if the examples are too many for exact training; a note then says so.
+    Auto,
+    /// Never low-rank.
+    Exact,
+    /// Low-rank, with functions of this many examples.
+    Fixed(usize),
+}
+
+impl Rank {
+    /// The rank for this many `examples`, or `None` for exact training.
+    pub(crate) fn resolve(self, examples: usize, cubic: bool, run: &Run) -> Option<usize> {
+        let memory = run.context.memory() as f64;
+        let most = if cubic { 20_000.min((memory / 5.0).sqrt() as usize) } else { 150_000 };
+        match self {
+            Self::Auto if examples > most => {
+                let rank = 1024.min((memory / 400.0).sqrt() as usize).clamp(1, examples);
+                run.note(&format!("{examples} examples are too many for exact training, so it takes the low-rank route with rank {rank} (see --rank)"));
+                Some(rank)
+            }
+            Self::Fixed(rank) if rank < examples => Some(rank.max(1)),
+            _ => None,
+        }
+    }
+}
+
+impl FromStr for Rank {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match (text, text.parse()) {
+            ("auto", _) => Ok(Self::Auto),
+            ("exact", _) => Ok(Self::Exact),
+            (_, Ok(rank @ 1..)) => Ok(Self::Fixed(rank)),
+            _ => Err(Error::usage(format!("unknown rank `{text}`; use auto, exact or a whole number above 0"))),
+        }
+    }
+}
+
 /// The choices behind a model. Start from the default, in which everything is chosen from the data.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -93,6 +136,10 @@ pub struct Options {
     pub kernel: Option<Spec>,
     /// The learner, or `None` for `svc` or `ridge`, as the task needs.
     pub learner: Option<Spec>,
+    /// A loss of your own, for the learners `risk` (numbers) and `risk-classifier` (classes).
+    pub loss: Option<Arc<dyn Loss>>,
+    /// Whether to train exactly.
+    pub rank: Rank,
     /// The task, or `None` to take it from the learner or guess it from the labels.
     pub task: Option<Task>,
     /// The scaling, or `None` for `standard`; sparse vectors and histograms are then left as they are.
@@ -118,6 +165,8 @@ impl Default for Options {
             custom_embedding: None,
             kernel: None,
             learner: None,
+            loss: None,
+            rank: Rank::Auto,
             task: None,
             scale: None,
             class_weights: None,

@@ -4,6 +4,7 @@ mod evaluate;
 mod fit;
 mod gram;
 mod inspect;
+mod libsvm;
 mod manual;
 mod predict;
 
@@ -30,6 +31,7 @@ pub(crate) enum Command {
     Evaluate(evaluate::Evaluate),
     Gram(gram::Gram),
     Inspect(inspect::Inspect),
+    Libsvm(libsvm::Libsvm),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -42,6 +44,7 @@ impl Command {
             Self::Evaluate(command) => command.run(),
             Self::Gram(command) => command.run(),
             Self::Inspect(command) => command.run(),
+            Self::Libsvm(command) => command.run(),
             Self::Completions(command) => command.run(),
             Self::Man(command) => command.run(),
         }

@@ -1,9 +1,11 @@
 //! Learners. Each sees only a matrix of kernel values, and gives a [`Machine`].
 
+pub(crate) mod basis;
 mod calibration;
 mod expansion;
 mod machine;
 mod ridge;
+pub(crate) mod risk;
 mod svm;
 
 pub(crate) use calibration::Calibration;
@@ -22,6 +24,10 @@ pub(crate) struct Sample<'a> {
     pub(crate) targets: Option<&'a Targets>,
     /// All positive.
     pub(crate) weights: &'a [f64],
+    /// If set, the functions use at most this many examples, and the matrix is never held whole.
+    pub(crate) rank: Option<usize>,
+    /// The user's own loss, for the `risk` learners.
+    pub(crate) loss: Option<&'a dyn risk::Loss>,
 }
 
 impl<'a> Sample<'a> {

@@ -47,6 +47,7 @@ struct Manifest {
     link: SavedLink,
     classes: Vec<String>,
     examples: usize,
+    rank: Option<usize>,
     search_score: Option<f64>,
     /// Embedding, kernel, learner, score, and whether all folds were run.
     trials: Vec<(String, String, String, f64, bool)>,
@@ -188,6 +189,7 @@ impl Model {
             link: store_head(&self.head, &mut arrays),
             classes: self.head.classes.clone(),
             examples: history.examples,
+            rank: history.rank,
             search_score: history.score,
             trials: history.trials.iter().map(trial).collect(),
             arrays: arrays.0.keys().cloned().collect(),
@@ -268,7 +270,8 @@ impl Model {
             precision: (precision[0].parse()?, precision[1].parse()?),
             seed,
         };
-        let history = History { examples: manifest.examples, support, score: manifest.search_score, trials };
+        let history =
+            History { examples: manifest.examples, rank: manifest.rank, support, score: manifest.search_score, trials };
         Ok(Self { encoder, learner, expansion, head, history })
     }
 }

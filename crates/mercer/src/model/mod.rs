@@ -3,6 +3,7 @@
 mod archive;
 mod encoder;
 mod file;
+mod foreign;
 mod prediction;
 mod stored_inputs;
 
@@ -21,6 +22,8 @@ use crate::{Approximation, Claim, Context, Result, Run, Spec, Trial};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct History {
     pub(crate) examples: usize,
+    /// The rank of the low-rank route, if it was taken.
+    pub(crate) rank: Option<usize>,
     /// Each support example's place in the training data.
     pub(crate) support: Vec<usize>,
     pub(crate) score: Option<f64>,
@@ -70,7 +73,12 @@ impl Model {
 
     /// What stands in for the exact computation, if anything does.
     pub fn approximation(&self) -> Option<Approximation> {
-        self.encoder.composite.approximation()
+        match (self.encoder.composite.approximation(), self.history.rank) {
+            (Some(own), Some(rank)) => {
+                Some(Approximation { method: format!("low-rank nystrom of rank {rank} over {}", own.method), ..own })
+            }
+            (own, rank) => own.or(rank.map(|rank| Approximation::new("low-rank nystrom", rank, None))),
+        }
     }
 
     /// The sort of answer that it gives.

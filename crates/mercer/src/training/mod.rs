@@ -46,11 +46,16 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
     let (learner, kernel) = (options.learner_for(data, run)?, options.kernel_for(data.inputs.kind())?);
     let (task, examples) = (learner.0.task, Examples::new(data, learner.0.task, options)?);
     let rows: Vec<usize> = (0..examples.origins.len()).collect();
-    let sample = Sample { rows: &rows, targets: examples.targets.as_ref(), weights: &examples.weights };
+    let (rank, loss) = (options.rank.resolve(rows.len(), learner.0.cubic, run), options.loss.as_deref());
+    let sample = Sample { rows: &rows, targets: examples.targets.as_ref(), weights: &examples.weights, rank, loss };
     let scaler = Scaler::learn(&examples.inputs, &examples.counts, options.scale, &run.part(0.0, 0.02))?;
     let inputs = &*scaler.apply(&examples.inputs)?;
-    let embeddings =
-        options.catalogue().grids(options.embedding.as_ref(), inputs, options.search && task != Task::Describe, &run.part(0.0, 0.0))?;
+    let embeddings = options.catalogue().grids(
+        options.embedding.as_ref(),
+        inputs,
+        options.search && task != Task::Describe,
+        &run.part(0.0, 0.0),
+    )?;
     let precision = if learner.0.cubic { Precision::Double } else { run.precision };
     let job = Job { options, learner, kernel, embeddings, precision };
     let open = job.check(&sample)?;
@@ -74,7 +79,7 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
     }
 
     let run = &run.part(if open { 0.85 } else { 0.02 }, 1.0);
-    let mut history = History { examples: rows.len(), ..History::default() };
+    let mut history = History { examples: rows.len(), rank, ..History::default() };
     let (specs, embedded) = choice.map_or((None, None), |choice| {
         (history.score, history.trials) = (Some(choice.score), choice.trials);
         (Some(choice.specs), choice.embedded)
@@ -83,7 +88,7 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
         Some(embedded) => embedded,
         None => job.embed(specs.as_ref().map(|specs| &specs[0]), inputs, &run.part(0.0, 0.4))?,
     };
-    let (kernel, gram) = job.gram(specs.as_ref().map(|specs| &specs[1]), &images, &run.part(0.4, 0.5))?;
+    let (kernel, gram) = job.gram(specs.as_ref().map(|specs| &specs[1]), &images, rank, &run.part(0.4, 0.5))?;
     drop(images);
     let (learner, given) = &job.learner;
     let spec = match specs {
@@ -95,8 +100,14 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
     let solving = run.part(0.5, if calibrating { 0.75 } else { 1.0 }).less_memory(gram.traits().bytes);
     let mut machine = (learner.fit)(std::slice::from_ref(&spec), &*gram, &sample, &solving).remove(0)?;
     let splits = if calibrating { job.splits(&some, &examples, 1, "calibration", run) } else { Vec::new() };
-    let calibration =
-        select::calibrate(learner, &spec, &*gram, &Sample { rows: &some, ..sample }, &splits, &run.part(0.75, 1.0))?;
+    let calibration = select::calibrate(
+        learner,
+        &spec,
+        &*gram,
+        &Sample { rows: &some, rank: None, ..sample },
+        &splits,
+        &run.part(0.75, 1.0),
+    )?;
 
     // A constant function needs no example, but an embedding needs one to compare with.
     let support = Some(machine.expansion.support()).filter(|support| !support.is_empty()).unwrap_or_else(|| vec![0]);
@@ -169,7 +180,13 @@ impl Job<'_> {
             embeddings: &self.embeddings,
             kernel: &self.kernel,
             learner: (self.learner.0, &self.learner.1),
-            sample: Sample { rows: &rows, targets: examples.targets.as_ref(), weights: &examples.weights },
+            sample: Sample {
+                rows: &rows,
+                targets: examples.targets.as_ref(),
+                weights: &examples.weights,
+                rank: None,
+                loss: self.options.loss.as_deref(),
+            },
             splits: &splits,
             precision: self.precision,
         };
@@ -183,10 +200,16 @@ impl Job<'_> {
     }
 
     /// The `chosen` kernel, or else the usual one, with its matrix in the form that is quickest to train on.
-    fn gram(&self, chosen: Option<&Spec>, images: &Images, run: &Run) -> Result<(Kernel, Arc<dyn Gram>)> {
+    fn gram(
+        &self,
+        chosen: Option<&Spec>,
+        images: &Images,
+        rank: Option<usize>,
+        run: &Run,
+    ) -> Result<(Kernel, Arc<dyn Gram>)> {
         let kernel = chosen.map_or_else(|| images.usual_kernel(&self.kernel, run), Kernel::new)?;
         let gram = images.gram(&kernel, self.precision)?;
-        // A factorisation reads each entry once, into memory of its own.
-        Ok((kernel, if self.learner.0.cubic { gram } else { gram::keep(gram, false, run)? }))
+        // A factorisation reads each entry once, into memory of its own, and the low-rank route keeps what it needs.
+        Ok((kernel, if self.learner.0.cubic || rank.is_some() { gram } else { gram::keep(gram, false, run)? }))
     }
 }

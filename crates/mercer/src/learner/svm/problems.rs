@@ -7,7 +7,7 @@ use crate::learner::{Function, Sample};
 use crate::{Result, Run, Spec};
 
 /// One two-class, regression or one-class problem, solved for one spec after another.
-pub(super) struct Problem<'a> {
+pub(crate) struct Problem<'a> {
     solver: Solver<'a>,
     /// ±1 for two classes, or the value to predict.
     targets: Vec<f64>,
@@ -15,7 +15,7 @@ pub(super) struct Problem<'a> {
     /// The C of the last solution, if the next may start from it.
     warm: Option<f64>,
     /// What, if anything, went wrong with a solution that is still worth giving.
-    pub(super) doubt: Option<&'static str>,
+    pub(crate) doubt: Option<&'static str>,
 }
 
 const OUT_OF_STEPS: &str = "the solver stalled before it reached its tolerance, so the model may be poor; \
@@ -43,7 +43,7 @@ fn share_out(variables: &mut [Variable], total: f64) {
 }
 
 impl<'a> Problem<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         gram: &'a dyn Gram,
         rows: Vec<usize>,
         target: impl Fn(usize) -> f64,
@@ -75,8 +75,13 @@ impl<'a> Problem<'a> {
         self.solver.scale(if scaled { c / last } else { 1.0 });
         for ((variable, old), free) in variables.iter_mut().zip(&self.solver.state.variables).zip(was_free) {
             let at_bound = scaled && !free && old.value != 0.0;
-            variable.value =
-                if at_bound { variable.low + variable.high } else { old.value.clamp(variable.low, variable.high) };
+            variable.value = if at_bound && old.value > 0.0 {
+                variable.high
+            } else if at_bound {
+                variable.low
+            } else {
+                old.value.clamp(variable.low, variable.high)
+            };
         }
     }
 
@@ -185,6 +190,20 @@ impl<'a> Problem<'a> {
         share_out(&mut variables, c * spec.value::<f64>("nu")? * self.weights.iter().sum::<f64>() / 2.0);
         let [above, below] = self.solve(variables, spec.value_or("tol", 1e-3)?, spec)?;
         self.function((above + below) / 2.0, 1.0, self.deviation())
+    }
+
+    /// The pinball loss at `level`, whose dual has the same form: C·wᵢ·(level − 1) ≤ βᵢ ≤ C·wᵢ·level.
+    pub(crate) fn quantile(&mut self, spec: &Spec, level: f64) -> Result<Function> {
+        let c: f64 = spec.value("c")?;
+        let one = |(i, y, weight): (usize, f64, f64)| Variable {
+            low: c * weight * (level - 1.0),
+            ..variable(i, y, c * weight * level, false)
+        };
+        let mut variables: Vec<_> = self.examples().map(one).collect();
+        self.warm_start(&mut variables, c);
+        let deviation = self.deviation();
+        let [bias, _] = self.solve(variables, (spec.value_or("tol", 1e-3)? * deviation).max(1e-300), spec)?;
+        self.function(bias, 1.0, deviation)
     }
 
     /// One-class SVM: 0 ≤ αᵢ ≤ wᵢ, summing to nu·Σw.

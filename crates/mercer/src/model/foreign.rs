@@ -1,0 +1,1 @@
+//! Models assembled from functions that were fitted elsewhere.
