@@ -32,6 +32,7 @@ pub mod data;
 pub mod embedding;
 mod error;
 mod evaluation;
+pub mod explain;
 mod gram;
 pub mod kernel;
 mod learner;
