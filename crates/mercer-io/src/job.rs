@@ -144,6 +144,8 @@ impl<'a> Job<'a> {
         let mut hints = terms.filter_map(|term| match term.split([':', ')']).next()? {
             "mean" | "fourier" => Some(Kind::Distribution),
             "hellinger" | "chi-squared" => Some(Kind::Histogram),
+            // Quadrature weights belong to the columns of vectors.
+            "l2" if term.contains(":weights=") => Some(Kind::Vector),
             "l2" | "windows" => Some(Kind::Signal),
             "spectrum" | "mismatch" | "gapped" | "positional" | "subsequence" | "words" => Some(Kind::String),
             "wl" | "shortest-path" | "random-walk" => Some(Kind::Graph),

@@ -41,8 +41,15 @@ fn first_row(rows: &[Record], known: &[String]) -> usize {
         let is_words = || place < 10 && row.filled().count() >= usual && !row.filled().any(number::is_numeric);
         count > 1 || (count == 1 && if place <= full { 2 * row.filled().count() > usual } else { is_words() })
     };
-    let above = (0..=full).rev().find(has_names);
-    above.or_else(|| (full + 1..rows.len().min(DEPTH)).find(has_names)).unwrap_or(full)
+    let above = (0..=full).filter(has_names).max_by_key(|&place| known_names(&rows[place], known));
+    above.or_else(|| (full + 1..rows.len().min(DEPTH)).find(has_names)).unwrap_or_else(|| {
+        // R's header is one cell short, as it has none above the row names.
+        let is_short = |row: &Record| row.filled().count() + 1 == usual && !row.filled().any(number::is_numeric);
+        let is_data = rows[full].filled().any(number::is_numeric);
+        full.checked_sub(1)
+            .filter(|&above| is_data && is_short(&rows[above]) && !rows[above].is_comment())
+            .unwrap_or(full)
+    })
 }
 
 fn known_names(row: &Record, known: &[String]) -> usize {

@@ -150,6 +150,13 @@ fn tables_without_a_header_lose_no_row() {
 }
 
 #[test]
+fn row_names_from_r_are_ids() {
+    let data = Desk::new().read("\"a\" \"b\"\n\"r1\" 1 2\n\"r2\" 3 4\n", "");
+    assert_eq!((dense(data.inputs()), ids(&data).join(" ")), (&[1.0, 2.0, 3.0, 4.0][..], "r1 r2".into()));
+    assert_eq!(data.columns().unwrap(), ["a", "b"]);
+}
+
+#[test]
 fn a_stray_quote_does_not_swallow_rows_unseen() {
     let desk = Desk::new();
     let text = "label\ttext\na\t\"so he said\nb\tfine\n";

@@ -45,6 +45,8 @@ fn the_kind_is_guessed_and_reported() {
         desk.said(&[&format!("note: read as kind {kind}")]);
         assert_eq!(summary(&desk.read(table, &format!("kind={kind}"))), summary(&guessed));
     }
+    let field = desk.read("id,400,402,410\na,1,2,3\n", "embedding=l2:weights=[1,2,1]");
+    assert_eq!(field.inputs().kind(), Kind::Vector);
     let hinted = desk.read("id,t,x\na,0,1\na,1,2\n", "embedding=mean:gamma=1");
     assert_eq!(bags(&hinted).bag(0), [0.0, 1.0, 1.0, 2.0]);
 }

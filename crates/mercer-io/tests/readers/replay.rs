@@ -19,6 +19,13 @@ fn columns_are_matched_by_name() {
 }
 
 #[test]
+fn cells_that_spell_column_names_are_no_header() {
+    let (desk, table) = (Desk::new(), "x\tp\tq\nrow\t1\tp\tq\n");
+    let first = desk.read(table, "");
+    assert_eq!(summary(&desk.read_like(table, "", &first).unwrap()), summary(&first));
+}
+
+#[test]
 fn files_without_names_are_matched_by_place() {
     let (desk, array) = (Desk::new(), npy(&Matrix::from_rows(&[[1.0, 2.0]]).unwrap()));
     let (named, unnamed) = (desk.read("b,a\n1,2\n", ""), desk.read(&array, ""));
