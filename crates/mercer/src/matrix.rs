@@ -25,7 +25,7 @@ pub struct KernelMatrix {
 /// The kernel between the examples of `data` and those of `other`, or else themselves.
 ///
 /// Scaling and open parameters come from `data` alone. No labels are used, so open parameters take their usual
-/// values, such as the inverse median distance for a bandwidth.
+/// values, such as a bandwidth near the median distance.
 pub fn gram(data: &Dataset, other: Option<&Dataset>, options: &Options, context: &Context) -> Result<KernelMatrix> {
     options.check()?;
     let (spec, catalogue, run) = (options.kernel_for(data.inputs.kind())?, options.catalogue(), &options.run(context));

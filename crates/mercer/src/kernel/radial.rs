@@ -10,8 +10,9 @@ use crate::spec::{Domain::Positive, Ladder};
 /// A positive mixture of Gaussian kernels keeps ∬ k dν dν > 0 for every non-zero signed measure ν.
 const MIXTURE: &str = "the kernel is a positive mixture of Gaussian-type kernels (Theorem 2.2 iii)";
 
+/// The usual gamma gives the value e^−½ at the median distance, whose inverse (or inverse square) is `unit`.
 fn gammas(unit: f64) -> Ladder {
-    Ladder { unit, factor: 4.0, start: -2..=1, reach: -4..=5 }
+    Ladder { unit: 0.5 * unit, factor: 4.0, start: -1..=2, reach: -4..=5 }
 }
 
 /// exp(−gamma·d²).

@@ -7,8 +7,8 @@ use crate::{Error, Spec};
 
 /// A candidate is dropped if its first fold is this many standard errors behind the best first fold.
 const HOPELESS: f64 = 2.0;
-/// Candidates within this many standard errors of the best are near ties.
-const NEAR: f64 = 0.25;
+/// How much a step of roughness counts against a candidate, beside a step away from the usual values.
+const SMOOTHER: f64 = 0.25;
 
 /// One candidate that a search tried.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +37,8 @@ pub(super) struct Point {
 pub(super) struct Record {
     pub(super) specs: [Spec; 3],
     pub(super) roughness: f64,
+    /// Its steps from the usual values.
+    pub(super) oddness: f64,
     /// The number of values on each axis.
     pub(super) shape: [Vec<usize>; 3],
     /// The loss so far, or why there is none.
@@ -89,7 +91,7 @@ impl Board {
     /// The candidate of least loss; of equals, the one nearest the usual values, so that a plateau is not walked.
     pub(super) fn leader(&self) -> Option<(&Point, &Record, Loss)> {
         self.finished()
-            .min_by(|a, b| a.2.mean().total_cmp(&b.2.mean()).then(a.1.roughness.abs().total_cmp(&b.1.roughness.abs())))
+            .min_by(|a, b| a.2.mean().total_cmp(&b.2.mean()).then(a.1.oddness.total_cmp(&b.1.oddness)))
     }
 
     /// The untried neighbours of the leader. There are some only while it lies on the edge of what was tried.
@@ -98,25 +100,16 @@ impl Board {
         neighbours.into_iter().filter(|point| !self.records.contains_key(point)).collect()
     }
 
-    /// The smoothest of the near ties on `examples` examples. A candidate at the brink of a cliff is no near tie, for
-    /// its neighbours' losses count too.
+    /// The candidate to keep, after cross-validation on this many `examples`.
+    ///
+    /// Among many candidates, one wins by luck. So each step away from the usual values must earn about one example's
+    /// loss, and at most a quarter of a standard error; and a step towards a smoother model must earn less than one
+    /// towards a rougher.
     pub(super) fn winner(&self, examples: usize) -> Option<(&Point, &Record, Loss)> {
-        let best = self.leader()?.2;
-        let error = (best.variance() / examples as f64).sqrt();
-        let steady = |point: &Point, record: &Record, loss: &Loss| {
-            let around = Self::neighbours(point, record)
-                .into_iter()
-                .filter_map(|point| self.records.get(&point)?.loss.as_ref().ok());
-            let cap = loss.mean() + 2.0 * error.max(1e-3 * best.mean()).max(1e-9);
-            let (count, sum) =
-                around.fold((2.0, 2.0 * loss.mean()), |(count, sum), near| (count + 1.0, sum + near.mean().min(cap)));
-            sum / count
-        };
-        let contenders = self.finished().filter(|entry| entry.2.mean() <= best.mean() + error);
-        let contenders: Vec<_> = contenders.map(|entry| (steady(entry.0, entry.1, &entry.2), entry)).collect();
-        let least = contenders.iter().map(|entry| entry.0).fold(f64::INFINITY, f64::min);
-        let ties = contenders.into_iter().filter(|entry| entry.0 <= least + NEAR * error);
-        ties.min_by(|a, b| a.1.1.roughness.total_cmp(&b.1.1.roughness).then(a.0.total_cmp(&b.0))).map(|entry| entry.1)
+        let (best, examples) = (self.leader()?.2, examples as f64);
+        let step = (0.25 * (best.variance() / examples).sqrt()).min(1.5 * best.variance() / best.mean() / examples).max(1e-15);
+        let cost = |(_, record, loss): &(&Point, &Record, Loss)| loss.mean() + step * (record.oddness + SMOOTHER * record.roughness);
+        self.finished().min_by(|a, b| cost(a).total_cmp(&cost(b)))
     }
 
     /// Why no candidate could be scored.

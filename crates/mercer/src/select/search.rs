@@ -180,7 +180,8 @@ impl Search<'_> {
                 let record = Record {
                     specs: [embeddings.at(&place.1), kernel.spec.clone(), learners.at(&point.indices[2])],
                     roughness: grids.iter().zip(&point.indices).map(|(grid, at)| grid.roughness(at)).sum(),
-                    shape: grids.map(Grid::shape),
+                    oddness: grids.iter().zip(&point.indices).map(|(grid, at)| grid.oddness(at)).sum(),
+shape: grids.map(Grid::shape),
                     loss: gram.as_ref().map(|_| Loss::default()).map_err(Error::clone),
                     complete: false,
                 };

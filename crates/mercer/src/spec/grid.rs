@@ -31,6 +31,8 @@ pub(crate) struct Axis {
     values: Vec<String>,
     start: RangeInclusive<usize>,
     usual: usize,
+    /// Whether the values are the user's.
+    listed: bool,
 }
 
 /// A spec with some parameters open. A point of the grid is an index for each axis.
@@ -52,6 +54,7 @@ impl Grid {
             values: values.clone(),
             start: 0..=values.len() - 1,
             usual: 0,
+listed: true,
         };
         Self { spec: spec.clone(), axes: lists.map(axis).collect(), offset: 0.0 }
     }
@@ -61,8 +64,8 @@ impl Grid {
         let mut axes = Vec::new();
         for (term, grid) in terms.iter().enumerate() {
             axes.extend(grid.axes.iter().map(|axis| {
-                let given = grid.spec.values(&axis.key).len() > 1;
-                let start = if term == 0 || given { axis.start.clone() } else { axis.usual..=axis.usual };
+                
+                let start = if term == 0 || axis.listed { axis.start.clone() } else { axis.usual..=axis.usual };
                 Axis { term: Some(term), start, ..axis.clone() }
             }));
         }
@@ -90,7 +93,7 @@ impl Grid {
         if self.spec.get(key).is_none() {
             let values: Vec<String> = values.iter().map(V::to_string).collect();
             self.spec = self.spec.with(key, &values[usual]);
-            self.axes.push(Axis { term: None, key: key.to_owned(), values, start, usual });
+            self.axes.push(Axis { term: None, key: key.to_owned(), values, start, usual, listed: false });
         }
         self
     }
@@ -155,5 +158,11 @@ impl Grid {
     /// How many rungs rougher than usual the candidate at `point` is.
     pub(crate) fn roughness(&self, point: &[usize]) -> f64 {
         self.axes.iter().zip(point).fold(self.offset, |sum, (axis, &index)| sum + index as f64 - axis.usual as f64)
+    }
+
+    /// How many rungs from the usual values the candidate at `point` is. No value that the user listed is odd.
+    pub(crate) fn oddness(&self, point: &[usize]) -> f64 {
+        let steps = self.axes.iter().zip(point).filter(|pair| !pair.0.listed).map(|(axis, index)| index.abs_diff(axis.usual));
+        self.offset.max(0.0) + steps.sum::<usize>() as f64
     }
 }
