@@ -3,6 +3,7 @@
 //! Every type here checks itself when it is made, so the rest of the library trusts it.
 
 mod bags;
+mod chain;
 mod cohort;
 mod dataset;
 mod graphs;

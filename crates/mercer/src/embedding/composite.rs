@@ -76,6 +76,12 @@ impl Composite {
         self.terms.iter().map(|term| term.embedding.keep(term.input(inputs)?.select(support), run)).collect()
     }
 
+    /// The images of what [`keep`](Self::keep) gave, among themselves.
+    pub(crate) fn embed_kept<'a>(&self, kept: &'a [Inputs], run: &Run) -> Result<Images<'a>> {
+        let embed = |(place, term): (usize, &Term)| term.embedding.embed(&kept[place], None, &self.share(place, run));
+        self.images(self.terms.iter().enumerate().map(embed).collect::<Result<_>>()?, kept[0].len(), kept[0].len())
+    }
+
     /// The images of what [`keep`](Self::keep) gave, as rows, and of new examples, as columns.
     pub(crate) fn embed_new<'a>(&self, kept: &'a [Inputs], new: &'a Inputs, run: &Run) -> Result<Images<'a>> {
         let embed = |(place, term): (usize, &Term)| {

@@ -46,7 +46,7 @@ mod registry;
 mod signals;
 mod vectors;
 
-pub(crate) use composite::{Composite, Images};
+pub(crate) use composite::{Composite, Images, Term};
 pub use embedded::Embedded;
 pub(crate) use registry::{Catalogue, Entry, Origin, Swept};
 
@@ -95,6 +95,19 @@ pub trait Embedding: Send + Sync {
             "`{}` does not split an example into parts, so it cannot be explained",
             self.spec().name()
         )))
+    }
+
+    /// Splits ⟨m, v⟩ over the same [`pieces`](Self::pieces), where m = Σ meanᵢρ(rowsᵢ), if m has pieces that
+    /// correspond to them, as vectors and curves do. With `None`, it is split by their shares.
+    fn reference_pieces(
+        &self,
+        _rows: &Inputs,
+        _mean: &[f64],
+        _new: &Inputs,
+        _directions: &Matrix,
+        _run: &Run,
+    ) -> Result<Option<Vec<Vec<f64>>>> {
+        Ok(None)
     }
 }
 

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use mercer_linalg::{View, multiply};
+
 use super::embedded::Form;
-use super::{Embedded, Embedding, Entry};
+use super::{Embedded, Embedding, Entry, Piece};
 use crate::data::{Inputs, Kind, Matrix, Precomputed, Sparse};
 use crate::error::ensure;
 use crate::gram::Stored;
@@ -34,6 +36,21 @@ fn sparse(inputs: &Inputs) -> Result<Cow<'_, Sparse>> {
     }
 }
 
+/// The rows, the new examples and their directions (see [`Embedding::pieces`]) as dense vectors of one length.
+fn coordinates(rows: &Inputs, new: &Inputs, directions: &Matrix, run: &Run) -> Result<[Matrix; 3]> {
+    let declared = rows.width().max(new.width());
+    let (rows, new) = (sparse(rows)?, sparse(new)?);
+    let (width, count) = (declared.max(rows.width()).max(new.width()), rows.len());
+    let bytes = 8.0 * width as f64 * (count + 2 * new.len()) as f64;
+    run.context.afford(bytes, &format!("explaining {width} coordinates"), "number the features from 0 without gaps")?;
+    let (rows, new, mut sums) = (rows.to_dense(width), new.to_dense(width), vec![0.0; directions.rows() * width]);
+    let weights = directions.select_columns(&(0..count).collect::<Vec<_>>());
+    multiply(View::new(weights.values(), new.rows(), count), View::new(rows.values(), count, width), &mut sums);
+    let directions =
+        Matrix::from_fn(new.rows(), width, |i, j| sums[i * width + j] + directions.row(i)[count] * new.row(i)[j]);
+    Ok([rows, new, directions])
+}
+
 fn loses_length() -> Claim {
     Claim::new(Verdict::No, "normalising forgets an example's length")
 }
@@ -55,6 +72,28 @@ impl Embedding for Identity {
 
     fn injective(&self, normalized: bool) -> Claim {
         if normalized { loses_length() } else { Claim::new(Verdict::Yes, "the identity is injective") }
+    }
+
+    fn pieces(&self, rows: &Inputs, new: &Inputs, directions: &Matrix, run: &Run) -> Result<Vec<Vec<Piece>>> {
+        let [_, new, directions] = coordinates(rows, new, directions, run)?;
+        let pieces = |(x, v): (&[f64], &[f64])| {
+            x.iter().zip(v).map(|(own, v)| Piece::new(1.0 / x.len() as f64, own * v)).collect()
+        };
+        Ok(new.iter().zip(directions.iter()).map(pieces).collect())
+    }
+
+    fn reference_pieces(
+        &self,
+        rows: &Inputs,
+        mean: &[f64],
+        new: &Inputs,
+        directions: &Matrix,
+        run: &Run,
+    ) -> Result<Option<Vec<Vec<f64>>>> {
+        let [rows, _, directions] = coordinates(rows, new, directions, run)?;
+        let mut centre = vec![0.0; rows.columns()];
+        multiply(View::new(mean, 1, rows.rows()), View::new(rows.values(), rows.rows(), rows.columns()), &mut centre);
+        Ok(Some(directions.iter().map(|v| centre.iter().zip(v).map(|(m, v)| m * v).collect()).collect()))
     }
 }
 

@@ -1,1 +1,5 @@
 //! Explanations.
+
+mod reference;
+
+pub(crate) use reference::Reference;

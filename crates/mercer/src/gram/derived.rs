@@ -15,7 +15,7 @@ pub(crate) enum Function {
 }
 
 impl Function {
-    fn map<T: Real>(&self, values: &mut [T]) {
+    pub(crate) fn map<T: Real>(&self, values: &mut [T]) {
         match self {
             Self::Shape(Shape::Identity) => {}
             Self::Shape(shape) => T::map(*shape, values),

@@ -90,8 +90,7 @@ impl Board {
 
     /// The candidate of least loss; of equals, the one nearest the usual values, so that a plateau is not walked.
     pub(super) fn leader(&self) -> Option<(&Point, &Record, Loss)> {
-        self.finished()
-            .min_by(|a, b| a.2.mean().total_cmp(&b.2.mean()).then(a.1.oddness.total_cmp(&b.1.oddness)))
+        self.finished().min_by(|a, b| a.2.mean().total_cmp(&b.2.mean()).then(a.1.oddness.total_cmp(&b.1.oddness)))
     }
 
     /// The untried neighbours of the leader. There are some only while it lies on the edge of what was tried.
@@ -107,8 +106,11 @@ impl Board {
     /// towards a rougher.
     pub(super) fn winner(&self, examples: usize) -> Option<(&Point, &Record, Loss)> {
         let (best, examples) = (self.leader()?.2, examples as f64);
-        let step = (0.25 * (best.variance() / examples).sqrt()).min(1.5 * best.variance() / best.mean() / examples).max(1e-15);
-        let cost = |(_, record, loss): &(&Point, &Record, Loss)| loss.mean() + step * (record.oddness + SMOOTHER * record.roughness);
+        let step =
+            (0.25 * (best.variance() / examples).sqrt()).min(1.5 * best.variance() / best.mean() / examples).max(1e-15);
+        let cost = |(_, record, loss): &(&Point, &Record, Loss)| {
+            loss.mean() + step * (record.oddness + SMOOTHER * record.roughness)
+        };
         self.finished().min_by(|a, b| cost(a).total_cmp(&cost(b)))
     }
 

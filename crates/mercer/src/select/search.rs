@@ -181,7 +181,7 @@ impl Search<'_> {
                     specs: [embeddings.at(&place.1), kernel.spec.clone(), learners.at(&point.indices[2])],
                     roughness: grids.iter().zip(&point.indices).map(|(grid, at)| grid.roughness(at)).sum(),
                     oddness: grids.iter().zip(&point.indices).map(|(grid, at)| grid.oddness(at)).sum(),
-shape: grids.map(Grid::shape),
+                    shape: grids.map(Grid::shape),
                     loss: gram.as_ref().map(|_| Loss::default()).map_err(Error::clone),
                     complete: false,
                 };
@@ -194,7 +194,8 @@ shape: grids.map(Grid::shape),
 
     /// Cross-validates `cells`. With enough examples, only those that do well on the first fold get the others.
     fn score(&self, mut cells: Vec<Cell>, board: &mut Board, run: &Run) -> Result<()> {
-        let (first, rest) = self.splits.split_at(usize::from(self.splits[0].test.len() >= RACE));
+        let (first, rest) =
+            self.splits.split_at(usize::from(self.splits.len() > 1 && self.splits[0].test.len() >= RACE));
         if !first.is_empty() {
             self.validate(&mut cells, first, board, &run.part(0.0, 0.4))?;
             let loss = |board: &Board, point: &Point| board.records[point].loss.clone().unwrap_or_default();
