@@ -1,0 +1,27 @@
+//! `mercer._core`, the private module through which the Python package calls the core.
+//!
+//! It only moves values across. What Python users see is in `python/mercer`, and `_core.pyi` there gives the types.
+#![cfg(feature = "python")]
+
+mod arrays;
+mod dataset;
+mod inputs;
+mod jobs;
+mod model;
+mod options;
+mod session;
+
+#[pyo3::pymodule(name = "_core")]
+mod extension {
+    #[pymodule_export]
+    use crate::inputs::Held;
+    #[pymodule_export]
+    use crate::jobs::{command, evaluate, fit, gram, read};
+    #[pymodule_export]
+    use crate::model::{Model, Prediction};
+    #[pymodule_export]
+    use crate::session::Session;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

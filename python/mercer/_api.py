@@ -1,0 +1,44 @@
+"""The names that `mercer` gives, gathered so that it can import them when the first is used."""
+
+from mercer import embeddings, kernels
+from mercer._base import Machine
+from mercer._data import Data
+from mercer._examples import Examples
+from mercer._functions import Evaluation, evaluate, gram
+from mercer._kinds import Bag, Graph, Histogram, Signal
+from mercer._loading import load
+from mercer._reading import read
+from mercer._ridge import KernelRidge
+from mercer._session import MercerWarning
+from mercer._svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+from mercer._tuned import Classifier, Regressor
+
+__all__ = [
+    "SVC",
+    "SVR",
+    "Bag",
+    "Classifier",
+    "Data",
+    "Evaluation",
+    "Examples",
+    "Graph",
+    "Histogram",
+    "KernelRidge",
+    "Machine",
+    "MercerWarning",
+    "NuSVC",
+    "NuSVR",
+    "OneClassSVM",
+    "Regressor",
+    "Signal",
+    "embeddings",
+    "evaluate",
+    "gram",
+    "kernels",
+    "load",
+    "read",
+]
+
+# Pickles and tracebacks then hold the public names, which do not move.
+for _name in set(__all__) - {"embeddings", "kernels"}:
+    globals()[_name].__module__ = "mercer"

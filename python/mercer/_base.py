@@ -1,0 +1,244 @@
+"""What all estimators share: the way from Python's data to a model of the core, and from that to answers."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from mercer import _core
+from mercer._arrays import column, numbers
+from mercer._data import Data
+from mercer._examples import one_by_one
+from mercer._packing import Batch, pack
+from mercer._session import Choices, Listener, seed, session
+from mercer._spec import Choice, given, parameters, text
+from mercer.embeddings import Embedding
+
+#: The key in a model's recipe under which an estimator keeps what only Python needs.
+FACTS = "python"
+#: The name in a model of an embedding that is a Python function.
+FUNCTION = "function"
+
+EmbeddingLike = Embedding | str | Callable[[Any], Any] | None
+
+
+class Claim(NamedTuple):
+    """What the theory proves: `yes`, `no` or `unproved`, and why."""
+
+    verdict: str
+    reason: str
+
+
+class Approximation(NamedTuple):
+    """What stands in for the exact computation: a method, its number of features, and its measured error."""
+
+    method: str
+    size: int
+    error: float | None
+
+
+def embedding_spec(embedding: EmbeddingLike) -> str | None:
+    return FUNCTION if callable(embedding) else given("embedding", embedding)
+
+
+def prepare(X: Any, embedding: EmbeddingLike, kind: str | None, columns: list[str] | None = None) -> Batch:
+    """Pack `X`, or if the embedding is a function, the vectors that it makes of the examples."""
+    if not callable(embedding):
+        return pack(X, kind, embedding_spec(embedding), columns)
+    vectors = [numbers(embedding(example)).ravel() for example in one_by_one(X.X if isinstance(X, Data) else X)]
+    for place, vector in enumerate(vectors):
+        if len(vector) != len(vectors[0]):
+            raise ValueError(
+                f"the embedding gave {len(vector)} numbers for example {place}, but {len(vectors[0])} for example 0"
+            )
+    return pack(vectors, "vector")
+
+
+def _plain(value: Any) -> Any:
+    """A parameter in the types of JSON. One that has no such form, such as a function, becomes `None`."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {"pairs": _plain(list(value.items()))}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return str(value) if isinstance(value, Choice) else value if isinstance(value, str | Integral | Real) else None
+
+
+@parameters
+class Machine(BaseEstimator):
+    """The base of Mercer's estimators.
+
+    Parameters
+    ----------
+    embedding
+        A spec such as `"mean:gamma=0.5"`, an object from `mercer.embeddings`, or a function from one example to a
+        vector. `None` takes the usual one for the data.
+    kind
+        What bare arrays stand for, where neither their shape nor the embedding says: `"distribution"`, `"histogram"`,
+        `"signal"`, `"vector"`, `"string"`, `"graph"`, `"tree"` or `"precomputed"`.
+    scale
+        `"standard"`, `"range"` or `"none"`. It is learned from the training data and kept in the model.
+    rank
+        The number of landmarks of a low-rank (Nyström) fit, `"exact"` or `"auto"`.
+    precision
+        `"single"` (f32 tiles with f64 sums) or `"double"`.
+    random_state
+        The seed. `None` is the command's default seed, so fits repeat.
+    n_jobs, memory
+        The threads, and a budget in bytes or as text such as `"2G"`. By default all cores and 4 GiB.
+    verbose
+        Whether to show notes and progress. `None` shows them in a terminal or notebook.
+
+    Attributes
+    ----------
+    embedding_, kernel_, learner_
+        The three choices with every parameter, as specs.
+    universal_, approximation_
+        What the theory proves about the model, and what stands in for the exact computation, if anything does.
+    """
+
+    embedding: EmbeddingLike = None
+    kind: str | None = None
+    scale: str | None = "none"
+    rank: int | str = "exact"
+    precision: str = "single"
+    random_state: Any = None
+    n_jobs: int | None = None
+    memory: int | str | None = None
+    verbose: bool | None = False
+
+    #: Parameters that do not change the model, and so stay out of its file.
+    _RESOURCES: ClassVar = ("n_jobs", "memory", "verbose", "cache_size")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.mercer` file, which `mercer.load` and the command both read."""
+        self._fitted().save(path)
+
+    @property
+    def embedding_(self) -> str:
+        return self._fitted().embedding
+
+    @property
+    def kernel_(self) -> str:
+        return self._fitted().kernel
+
+    @property
+    def learner_(self) -> str:
+        return self._fitted().learner
+
+    @property
+    def universal_(self) -> Claim:
+        return Claim(*self._fitted().universal)
+
+    @property
+    def approximation_(self) -> Approximation | None:
+        found = self._fitted().approximation
+        return None if found is None else Approximation(*found)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self._is_precomputed()
+        tags.input_tags.sparse = not self._is_precomputed()
+        return tags
+
+    def _is_precomputed(self) -> bool:
+        return self.kind == "precomputed" or getattr(self, "kernel", None) == "precomputed"
+
+    def _label(self, batch: Batch, y: Any, facts: dict[str, Any]) -> None:
+        """Put `y` into the batch, and into `facts` what is needed to give answers in its type."""
+
+    def _choose(self, choices: Choices, batch: Batch, facts: dict[str, Any]) -> None:
+        """Add the estimator's own choices, such as the kernel and the learner."""
+
+    def _training_batch(self, X: Any) -> Batch:
+        return prepare(X, self.embedding, "precomputed" if self._is_precomputed() else self.kind)
+
+    def _new_batch(self, X: Any) -> Batch:
+        model = self._fitted()
+        if model.embedding == FUNCTION and not callable(self.embedding):
+            raise ValueError("the model's embedding is a Python function; pass it again, as in load(path, embedding=f)")
+        batch = prepare(
+            X, self.embedding if model.embedding == FUNCTION else model.embedding, model.kind, model.columns
+        )
+        # The width of a sparse file is only its largest index.
+        expected = None if isinstance(X, Data) else getattr(self, "n_features_in_", None)
+        if expected is not None and batch.features not in (None, expected):
+            name = type(self).__name__
+            raise ValueError(f"X has {batch.features} features, but {name} is expecting {expected} features as input")
+        return batch
+
+    def _job(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Batch, Choices]:
+        """Everything that the core needs for a fit."""
+        if isinstance(X, Data):
+            y, groups = X.y if y is None else y, X.groups if groups is None else groups
+            sample_weight = X.weights if sample_weight is None else sample_weight
+        batch = self._training_batch(X)
+        own = {name: _plain(it) for name, it in self.get_params(deep=False).items() if name not in self._RESOURCES}
+        facts = {"estimator": type(self).__name__, "parameters": own, "shape": [batch.count, batch.features]}
+        self._label(batch, y, facts)
+        if sample_weight is not None:
+            each = np.full(batch.count, sample_weight) if isinstance(sample_weight, Real) else sample_weight
+            batch.weights = column("sample_weight", each, batch.count)
+        if groups is not None:
+            batch.groups = list(map(str, np.ravel(groups)))
+        choices = Choices(
+            embedding=embedding_spec(self.embedding),
+            scale=self.scale,
+            rank=text(self.rank),
+            search=False,
+            precision=self.precision,
+            seed=seed(self.random_state),
+        )
+        self._choose(choices, batch, facts)
+        batch.recipe[FACTS] = json.dumps(facts)
+        return batch, choices
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        # A fit that fails must not leave an earlier model beside parts of the new one.
+        for name in list(vars(self)):
+            if name.endswith("_") or isinstance(getattr(type(self), name, None), cached_property):
+                delattr(self, name)
+        (batch, choices), listener = self._job(X, y, sample_weight, groups), Listener(self.verbose)
+        with self._session(listener) as resources:
+            self._adopt(_core.fit(batch, choices, resources))
+        self._stalled = listener.stalled
+        return self
+
+    def _adopt(self, model: _core.Model) -> None:
+        """Become the estimator of this model, just fitted or just loaded."""
+        self.model_, self._stalled = model, False
+        if features := self._facts.get("shape", [0, model.width if model.kind == "vector" else 0])[1]:
+            self.n_features_in_ = features
+        if model.columns and model.kind == "vector":
+            self.feature_names_in_ = np.array(model.columns, dtype=object)
+
+    @property
+    def _facts(self) -> dict[str, Any]:
+        return json.loads(self._fitted().recipe.get(FACTS, "{}"))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def _fitted(self) -> _core.Model:
+        if not hasattr(self, "model_"):
+            check_is_fitted(self)
+        return self.model_
+
+    def _session(self, listener: Listener | None = None) -> AbstractContextManager[_core.Session]:
+        return session(listener or Listener(self.verbose), self.n_jobs, self._budget())
+
+    def _budget(self) -> int | str | None:
+        return self.memory
+
+    def _predict(self, X: Any) -> _core.Prediction:
+        batch = self._new_batch(X)
+        with self._session() as resources:
+            return self.model_.predict(batch, resources)

@@ -1,0 +1,40 @@
+"""Examples together with their labels, ids, groups and weights."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from mercer._arrays import Array
+from mercer._packing import Batch, Packable, pack
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Data(Packable):
+    """What `read` found. An estimator's `fit` takes it whole, and then uses its labels, groups and weights.
+
+    Attributes
+    ----------
+    X
+        An array or sparse matrix for vectors and kernel values, and otherwise `Examples`.
+    y, ids, groups, weights
+        One for each example; `None` where the source has none.
+    kind, columns
+        What one example is, and the names of its value columns.
+    """
+
+    X: Any
+    y: Array | None
+    ids: Array
+    groups: Array | None
+    weights: Array | None
+    kind: str
+    columns: list[str] | None
+    _recipe: dict[str, str] = field(default_factory=dict)
+
+    def _pack(self) -> Batch:
+        return replace(pack(self.X, self.kind), columns=self.columns, recipe=dict(self._recipe))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"<Data: {len(self)} {'unlabelled ' if self.y is None else ''}examples of kind {self.kind}>"

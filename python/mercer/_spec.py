@@ -1,0 +1,103 @@
+"""The notation `NAME[:KEY=VALUE]...`, and the base of the objects that stand for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar, dataclass_transform
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+
+# One value fixes a parameter, a list is searched, and None leaves it to the data.
+Number: TypeAlias = float | Sequence[float] | None
+Count: TypeAlias = int | Sequence[int] | None
+Word: TypeAlias = str | Sequence[str] | None
+Flag: TypeAlias = bool | Sequence[bool] | None
+# A parameter that is itself a list of numbers.
+Vector: TypeAlias = ArrayLike | None
+
+T = TypeVar("T")
+
+
+@dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
+def parameters(cls: type[T]) -> type[T]:
+    """Give a class the constructor that scikit-learn expects: it stores each annotated field, and does no more."""
+    return dataclass(eq=False, repr=False, kw_only=True)(cls)
+
+
+def text(value: Any) -> str:
+    """A value as the core reads it. A list becomes the candidates of a search."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, Integral):
+        return str(int(value))
+    if isinstance(value, Real):
+        return repr(float(value)).removesuffix(".0")
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Sequence | np.ndarray):
+        return ",".join(map(text, value))
+    raise TypeError(f"a parameter must be a number, text or a list of them, not {value!r}")
+
+
+def vector(values: Any) -> str | None:
+    """A parameter that is itself a list of numbers."""
+    return None if values is None else f"[{text(np.ravel(values))}]"
+
+
+def spec(name: str, /, **keys: Any) -> str:
+    """`name` with those of the keys that have a value."""
+    return name + "".join(f":{key}={text(value)}" for key, value in keys.items() if value is not None)
+
+
+def given(role: str, choice: Any) -> str | None:
+    """The spec that the user gave, as text or as an object, for the embedding, the kernel or the learner."""
+    if choice is None or isinstance(choice, str) or (isinstance(choice, Choice) and choice.role == role):
+        return None if choice is None else str(choice)
+    raise TypeError(f"the {role} must be text such as 'NAME:KEY=VALUE', or an object that names one, not {choice!r}")
+
+
+@parameters
+class Choice(BaseEstimator):
+    """A name with parameters. `str` gives its spec, which the command takes too."""
+
+    name: ClassVar[str]
+    role: ClassVar[str]
+
+    def __str__(self) -> str:
+        keys = {}
+        for key in sorted(fields(self), key=lambda key: key.name in ("normalize", "input", "weight")):
+            value = getattr(self, key.name)
+            keys[key.name.rstrip("_").replace("_", "-")] = vector(value) if key.type == Vector else value
+        return spec(self.name, **keys)
+
+
+@parameters
+class Combination(Choice):
+    """Several terms. A search reaches the first term's `gamma` as `0__gamma`."""
+
+    terms: Sequence[Choice | str] = field(kw_only=False)
+
+    def __str__(self) -> str:
+        return f"{self.name}({';'.join(given(self.role, term) or '' for term in self.terms)})"
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The terms, and with `deep` each term and its parameters under its place."""
+        found: dict[str, Any] = {"terms": self.terms}
+        for place, term in enumerate(self.terms if deep else ()):
+            found[str(place)] = term
+            if isinstance(term, Choice):
+                found |= {f"{place}__{key}": value for key, value in term.get_params().items()}
+        return found
+
+    def set_params(self, **values: Any) -> Self:
+        """Replace the terms, a term, or a parameter of a term."""
+        self.terms = values.pop("terms", self.terms)
+        self.terms = [values.pop(str(place), term) for place, term in enumerate(self.terms)]
+        return super().set_params(**values)
+
+    @classmethod
+    def of(cls, *sides: Choice | str) -> Self:
+        """The combination of two sides, each a term or a combination of this sort."""
+        return cls([term for side in sides for term in (side.terms if isinstance(side, cls) else [side])])

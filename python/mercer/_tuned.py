@@ -1,0 +1,93 @@
+"""Estimators that tune themselves, as `mercer fit` does."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import MultiOutputMixin
+from sklearn.utils.metaestimators import available_if
+
+from mercer._arrays import Floats
+from mercer._base import Machine
+from mercer._packing import Batch
+from mercer._session import Choices, whole
+from mercer._spec import given, parameters
+from mercer._tasks import Classifying, Regressing
+from mercer.kernels import Kernel
+
+
+@parameters
+class Tuning(Machine):
+    """A machine that searches for whatever its specs leave open."""
+
+    kernel: Kernel | str | None = None
+    learner: str | None = None
+    folds: int = 5
+    calibrate: bool = True
+    scale: str | None = None
+    rank: int | str = "auto"
+    verbose: bool | None = None
+
+    @property
+    def best_score_(self) -> float | None:
+        """The cross-validated accuracy or R² that chose the model. It is optimistic; `mercer.evaluate` is not."""
+        return self._fitted().search_score
+
+    @property
+    def trials_(self) -> list[dict[str, Any]]:
+        """Each candidate that was scored: its three specs, its `score`, and whether its folds were `complete`."""
+        keys = ("embedding", "kernel", "learner", "score", "complete")
+        return [dict(zip(keys, trial, strict=True)) for trial in self._fitted().trials]
+
+    def _choose(self, choices: Choices, batch: Batch, facts: dict[str, Any]) -> None:
+        super()._choose(choices, batch, facts)
+        choices.kernel = None if self.kernel == "precomputed" else given("kernel", self.kernel)
+        choices.learner = given("learner", self.learner)
+        choices.search, choices.folds, choices.calibrate = True, whole("folds", self.folds), bool(self.calibrate)
+
+
+@parameters
+class Classifier(Tuning, Classifying):
+    """A classifier for any kind of example that tunes itself by cross-validation.
+
+    On the same data and seed it is the model of `mercer fit`. In each spec one value fixes a parameter, a list is
+    searched, and what is left out is chosen from the data.
+
+    Parameters
+    ----------
+    embedding, kernel, learner
+        The three choices, as specs or objects. By default the embeddings that suit the data compete, under the kernel
+        `gaussian` and the learner `svc`.
+    scale
+        `"standard"`, `"range"` or `"none"`. By default `"standard"`, but `"none"` for sparse data and histograms.
+    folds
+        The folds of the cross-validation that tunes and calibrates.
+    calibrate
+        Whether to learn probabilities, which takes one more cross-validation.
+    class_weight
+        `"balanced"`, or a weight for each label.
+
+    `Machine` describes the other parameters and the fitted attributes.
+    """
+
+    @available_if(lambda self: self.calibrate)
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each of `classes_`. The predicted class always has the largest."""
+        return self._probabilities(X)
+
+    @available_if(lambda self: self.calibrate)
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithms of the probabilities."""
+        return np.log(self._probabilities(X))
+
+
+@parameters
+class Regressor(MultiOutputMixin, Tuning, Regressing):
+    """A regressor for any kind of example that tunes itself by cross-validation.
+
+    Its parameters are those of `Classifier`, less `class_weight`. The default learner is `ridge`, which takes several
+    targets. `calibrate` says whether to learn prediction intervals.
+    """
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
+        """The lower and upper ends of intervals that hold the true value with probability `level`."""
+        return self._intervals(X, level)

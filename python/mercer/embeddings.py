@@ -1,0 +1,260 @@
+"""Embeddings as parameter objects, which `clone` and `GridSearchCV` reach into.
+
+An embedding places each example in a Hilbert space. One value fixes a parameter, a list is searched, and `None` leaves
+it to the data. All take `normalize`, which scales each image to unit length, and `input`, the name of the input to
+embed. `a + b` is a `Sum`, whose terms also take a `weight`.
+"""
+
+from typing import ClassVar
+
+from mercer._spec import Choice, Combination, Count, Flag, Number, Vector, Word, parameters
+
+__all__ = [
+    "L2",
+    "WL",
+    "ChiSquared",
+    "Embedding",
+    "Fourier",
+    "Gapped",
+    "Hellinger",
+    "Identity",
+    "Mean",
+    "Mismatch",
+    "Monomials",
+    "Positional",
+    "RandomWalk",
+    "ShortestPath",
+    "Spectrum",
+    "Subsequence",
+    "SubsetTree",
+    "Sum",
+    "Windows",
+    "Words",
+]
+
+
+@parameters
+class Embedding(Choice):
+    """The base of all embeddings."""
+
+    role: ClassVar[str] = "embedding"
+    #: What a bare array is taken for under this embedding.
+    kind: ClassVar[str]
+
+    def __add__(self, other: "Embedding | str") -> "Sum":
+        return Sum.of(self, other)
+
+
+@parameters
+class Sum(Combination, Embedding):
+    """The direct sum of a list of embeddings: inner products and squared distances add up."""
+
+    name = "sum"
+
+
+@parameters
+class _Term(Embedding):
+    normalize: Flag = None
+    input: str | None = None
+    weight: Number = None
+
+
+@parameters
+class Identity(_Term):
+    """A vector as it is."""
+
+    name, kind = "identity", "vector"
+
+
+@parameters
+class Monomials(_Term):
+    """All products of `degree` coordinates of a vector."""
+
+    name, kind = "monomials", "vector"
+    degree: Count = None
+
+
+@parameters
+class _Measure(_Term):
+    kind = "distribution"
+    smooth: Number = None
+    bin: Number = None
+    shifts: Count = None
+    error: float | None = None
+
+
+@parameters
+class Mean(_Measure):
+    """The kernel mean of a bag or histogram, for the kernel `base` on points, whose keys it takes.
+
+    `smooth` makes each point a normal of that deviation, and `bin` and `shifts` an averaged shifted histogram. `error`
+    is the relative error that an approximation may make in squared distances; 0 asks for the exact value.
+    """
+
+    name = "mean"
+    base: Word = None
+    gamma: Number = None
+    alpha: Number = None
+    offset: Number = None
+    degree: Count = None
+    coefficients: Vector = None
+    radius: float | None = None
+    tail: str | None = None
+
+
+@parameters
+class Fourier(_Measure):
+    """The characteristic function of a bag or histogram, under a named `measure` or at your own `frequencies`.
+
+    It takes `smooth`, `bin`, `shifts` and `error` as `Mean` does.
+    """
+
+    name = "fourier"
+    measure: Word = None
+    scale: Number = None
+    frequencies: Vector = None
+    weights: Vector = None
+
+
+@parameters
+class Hellinger(_Term):
+    """The square roots of a histogram's masses."""
+
+    name, kind = "hellinger", "histogram"
+
+
+@parameters
+class ChiSquared(_Term):
+    """Histograms under the inner product Σ 2pq/(p + q)."""
+
+    name, kind = "chi-squared", "histogram"
+
+
+@parameters
+class L2(_Term):
+    """A signal, or its `derivative`, as a square-integrable function between `from_` and `to`, under a `density`.
+
+    `snv` standardises each signal on its own. With `weights`, one a column, it embeds vectors instead.
+    """
+
+    name, kind = "l2", "signal"
+    derivative: Count = None
+    smooth: Number = None
+    from_: float | None = None
+    to: float | None = None
+    density: Vector = None
+    snv: Flag = None
+    weights: Vector = None
+
+
+@parameters
+class Windows(_Term):
+    """The kernel mean of a signal's windows of `length` readings at several `scales`. It tolerates shifts in time."""
+
+    name, kind = "windows", "signal"
+    length: Count = None
+    step: Number = None
+    scales: Count = None
+    gamma: Number = None
+    features: Count = None
+
+
+@parameters
+class Spectrum(_Term):
+    """The counts of a string's substrings of `from_` to `k` characters. `revcomp` adds their reverse complements."""
+
+    name, kind = "spectrum", "string"
+    k: Count = None
+    from_: Count = None
+    revcomp: Flag = None
+    tfidf: Flag = None
+    sublinear: Flag = None
+
+
+@parameters
+class Mismatch(_Term):
+    """The counts of a string's substrings of `k` characters, with up to `m` of them wrong."""
+
+    name, kind = "mismatch", "string"
+    k: Count = None
+    m: Count = None
+    revcomp: Flag = None
+    sublinear: Flag = None
+
+
+@parameters
+class Gapped(_Term):
+    """The counts of a string's gapped k-mers."""
+
+    name, kind = "gapped", "string"
+    k: Count = None
+    gaps: Count = None
+    revcomp: Flag = None
+    sublinear: Flag = None
+
+
+@parameters
+class Positional(_Term):
+    """The substrings of up to `k` characters at each position of an aligned sequence."""
+
+    name, kind = "positional", "string"
+    k: Count = None
+
+
+@parameters
+class Subsequence(_Term):
+    """A string's subsequences of `k` characters, each weighted by `decay` to the power of its span."""
+
+    name, kind = "subsequence", "string"
+    k: Count = None
+    decay: Number = None
+
+
+@parameters
+class Words(_Term):
+    """The counts of a text's words, and of its runs of up to `ngrams` words."""
+
+    name, kind = "words", "string"
+    ngrams: Count = None
+    punctuation: Flag = None
+    tfidf: Flag = None
+    sublinear: Flag = None
+
+
+@parameters
+class WL(_Term):
+    """The counts of a graph's Weisfeiler-Lehman labels, from rounds 0 to `iterations`. `edges` uses edge labels."""
+
+    name, kind = "wl", "graph"
+    iterations: Count = None
+    edges: Flag = None
+    sublinear: Flag = None
+
+
+@parameters
+class ShortestPath(_Term):
+    """The counts of a graph's shortest paths, by their length and the labels of their ends."""
+
+    name, kind = "shortest-path", "graph"
+    edges: Flag = None
+    sublinear: Flag = None
+
+
+@parameters
+class RandomWalk(_Term):
+    """A graph's labelled walks, by the `method` `geometric` with a `decay`, or `marginalised` with a `stop` chance."""
+
+    name, kind = "random-walk", "graph"
+    method: Word = None
+    decay: Number = None
+    stop: Number = None
+    edges: Flag = None
+
+
+@parameters
+class SubsetTree(_Term):
+    """A tree's fragments, each weighted by `decay` to the power of its productions."""
+
+    name, kind = "subset-tree", "tree"
+    decay: Number = None
+    leaves: Flag = None
