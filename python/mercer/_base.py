@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import assert_all_finite, check_is_fitted
 
 from mercer import _core
 from mercer._arrays import column, numbers
@@ -171,6 +171,8 @@ class Machine(BaseEstimator):
         # The width of a sparse file is only its largest index.
         expected = None if isinstance(X, Data) else getattr(self, "n_features_in_", None)
         if expected is not None and batch.features not in (None, expected):
+            # scikit-learn reports bad values before a bad shape.
+            assert_all_finite(batch.inputs[1], input_name="X")
             name = type(self).__name__
             raise ValueError(f"X has {batch.features} features, but {name} is expecting {expected} features as input")
         return batch
