@@ -11,6 +11,10 @@ mod model;
 mod options;
 mod session;
 
+/// Every call copies its arrays. This allocator takes huge pages, as NumPy does, and so spares most page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pyo3::pymodule(name = "_core")]
 mod extension {
     #[pymodule_export]
