@@ -8,8 +8,10 @@
 
 mod cholesky;
 mod eigen;
+mod leading;
 mod product;
 
 pub use cholesky::{Cholesky, Failure};
 pub use eigen::symmetric_eigen;
+pub use leading::{Leading, leading_eigen};
 pub use product::{View, multiply, multiply_single};

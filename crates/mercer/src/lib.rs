@@ -27,6 +27,7 @@
 
 mod arrays;
 mod claim;
+mod comparison;
 mod context;
 pub mod data;
 pub mod embedding;
@@ -40,6 +41,7 @@ mod matrix;
 pub mod metrics;
 mod model;
 mod options;
+mod projection;
 mod random;
 mod scaler;
 mod select;
@@ -48,6 +50,7 @@ mod stats;
 mod training;
 
 pub use claim::{Approximation, Claim, Verdict};
+pub use comparison::{Comparison, compare, compare_sets};
 pub use context::{Context, Observer, Precision, Run};
 pub use error::{Error, ErrorKind, Result};
 pub use evaluation::{Evaluation, evaluate, evaluate_on};
@@ -56,6 +59,7 @@ pub use learner::{Expansion, Function};
 pub use matrix::{KernelMatrix, gram};
 pub use model::{Model, Prediction};
 pub use options::{ClassWeights, Options, Rank, Scale};
+pub use projection::{Projection, eigenfunctions, project};
 pub use select::Trial;
 pub use spec::Spec;
 pub use training::fit;

@@ -1,5 +1,6 @@
 //! The subcommands, a file each.
 
+mod compare;
 mod evaluate;
 mod fit;
 mod gram;
@@ -7,6 +8,7 @@ mod inspect;
 mod libsvm;
 mod manual;
 mod predict;
+mod project;
 
 use clap::Parser;
 
@@ -31,6 +33,8 @@ pub(crate) enum Command {
     Evaluate(evaluate::Evaluate),
     Gram(gram::Gram),
     Inspect(inspect::Inspect),
+    Project(project::Project),
+    Compare(compare::Compare),
     Libsvm(libsvm::Libsvm),
     Completions(manual::Completions),
     Man(manual::Man),
@@ -44,6 +48,8 @@ impl Command {
             Self::Evaluate(command) => command.run(),
             Self::Gram(command) => command.run(),
             Self::Inspect(command) => command.run(),
+            Self::Project(command) => command.run(),
+            Self::Compare(command) => command.run(),
             Self::Libsvm(command) => command.run(),
             Self::Completions(command) => command.run(),
             Self::Man(command) => command.run(),

@@ -48,7 +48,9 @@ impl Predict {
         let session = Session::new(&self.running, &[&self.model, &self.data], &[self.table.output.as_ref()])?;
         let model = load_model(&self.model)?;
         let data = session.read_for(&self.data, &self.reading, &model)?;
-        let prediction = session.work(&self.data, |context| model.predict(&data, context))?;
+        let prediction = session.work(&self.data, |context| {
+            if self.intervals { model.predict_with_intervals(&data, context) } else { model.predict(&data, context) }
+        })?;
         let (mut table, classes, scores) = (Table::default(), prediction.classes(), prediction.scores());
         let numbered = |name: &'static str| {
             move |k: usize| if scores.columns() == 1 { name.into() } else { format!("{name}_{}", k + 1) }
@@ -59,6 +61,11 @@ impl Predict {
         } else {
             table.text("prediction", (0..scores.rows()).map(|i| prediction.label(i)).collect());
         }
+        if let Some((levels, quantiles)) = prediction.quantiles().filter(|(levels, _)| levels.len() > 1) {
+            table.matrix(&quantiles, |k| format!("q_{}", levels[k]));
+        }
+        prediction.log_densities().into_iter().for_each(|logs| table.numbers("log_density", logs));
+        prediction.novelties().into_iter().for_each(|novelties| table.numbers("novelty", novelties.to_vec()));
         if self.scores && classes.is_empty() {
             return Err(Error::usage("--scores needs a model with classes; this one's prediction is its score"));
         } else if self.scores {
@@ -71,6 +78,7 @@ impl Predict {
             let (lower, upper) = prediction.intervals(self.level)?;
             table.matrix(&lower, numbered("lower"));
             table.matrix(&upper, numbered("upper"));
+            prediction.deviations().inspect(|deviations| table.matrix(deviations, numbered("deviation")));
         }
         session.table(&self.table, &table)?;
         if data.targets().is_some() && model.task() != Task::Describe {

@@ -1,5 +1,6 @@
 //! Probabilities and intervals, learned from predictions for examples that the machine was not trained on.
 
+use super::gp::Posterior;
 use super::pairs;
 use crate::data::Matrix;
 use crate::stats::argmax;
@@ -10,6 +11,8 @@ pub(crate) enum Calibration {
     Pairs(Matrix),
     /// For each target a row of absolute errors, ascending.
     Errors(Matrix),
+    /// A Gaussian process's own uncertainty, which needs no held-out examples.
+    Posterior(Posterior),
 }
 
 fn sigmoid(x: f64) -> f64 {
@@ -59,7 +62,7 @@ fn platt(cases: &[(f64, bool, f64)]) -> [f64; 2] {
 }
 
 /// The probabilities that best agree with the pairwise `odds` (Wu, Lin and Weng's second method).
-fn couple(odds: &Matrix, p: &mut [f64]) {
+fn couple(odds: &Matrix, tolerance: f64, p: &mut [f64]) {
     let classes = p.len();
     let against = |a: usize| (0..classes).filter(|&b| b != a).map(|b| odds.row(b)[a].powi(2)).sum::<f64>();
     let q =
@@ -69,7 +72,7 @@ fn couple(odds: &Matrix, p: &mut [f64]) {
     for _ in 0..100.max(classes) {
         let mut qp: Vec<f64> = q.iter().map(|row| dot(row, p)).collect();
         let mut energy = dot(&qp, p);
-        if qp.iter().all(|value| (value - energy).abs() < 1e-4 / classes as f64) {
+        if qp.iter().all(|value| (value - energy).abs() < tolerance / classes as f64) {
             break;
         }
         for a in 0..classes {
@@ -84,7 +87,7 @@ fn couple(odds: &Matrix, p: &mut [f64]) {
 }
 
 /// Makes class `winner` the most probable by the least change: it shares evenly with the classes that beat it.
-fn reconcile(p: &mut [f64], winner: usize) {
+pub(crate) fn reconcile(p: &mut [f64], winner: usize) {
     let mut rivals: Vec<usize> = (0..p.len()).filter(|&class| class != winner).collect();
     rivals.sort_by(|&a, &b| p[b].total_cmp(&p[a]));
     let (mut total, mut pooled) = (p[winner], 0);
@@ -99,7 +102,7 @@ fn reconcile(p: &mut [f64], winner: usize) {
 }
 
 impl Calibration {
-    /// From held-out values of one-against-one functions, with each row's class and weight.
+    /// From held-out margins for each pair of classes, with each row's class and weight.
     pub(crate) fn of_pairs(values: &Matrix, classes: usize, codes: &[usize], weights: &[f64]) -> Self {
         let mut members = vec![Vec::new(); classes];
         codes.iter().enumerate().for_each(|(row, &code)| members[code].push(row));
@@ -121,17 +124,18 @@ impl Calibration {
 
     /// Sets each class's probability from the pairwise `values`. Class `winner` gets the largest.
     pub(crate) fn probabilities(fits: &Matrix, values: &[f64], winner: usize, p: &mut [f64]) {
+        Self::coupled(fits, values, 1e-4, p);
+        reconcile(p, winner);
+    }
+
+    /// Sets each class's probability from the pairwise `values`, to within `tolerance`.
+    pub(crate) fn coupled(fits: &Matrix, values: &[f64], tolerance: f64, p: &mut [f64]) {
         let mut odds = Matrix::zeros(p.len(), p.len());
         for (((a, b), fit), value) in pairs(p.len()).zip(fits.iter()).zip(values) {
             let first = sigmoid(fit[0] * value + fit[1]).clamp(1e-7, 1.0 - 1e-7);
             (odds.row_mut(a)[b], odds.row_mut(b)[a]) = (first, 1.0 - first);
         }
-        if p.len() == 2 {
-            p.copy_from_slice(&[odds.row(0)[1], odds.row(1)[0]])
-        } else {
-            couple(&odds, p)
-        }
-        reconcile(p, winner);
+        if p.len() == 2 { p.copy_from_slice(&[odds.row(0)[1], odds.row(1)[0]]) } else { couple(&odds, tolerance, p) }
     }
 
     /// The conformal half-width that covers a share `level` of new examples, given ascending held-out `errors`.
@@ -160,7 +164,7 @@ mod tests {
     #[test]
     fn coupling_recovers_consistent_probabilities() {
         let (truth, mut p) = ([0.5, 0.3, 0.15, 0.05], [0.0; 4]);
-        couple(&Matrix::from_fn(4, 4, |a, b| truth[a] / (truth[a] + truth[b])), &mut p);
+        couple(&Matrix::from_fn(4, 4, |a, b| truth[a] / (truth[a] + truth[b])), 1e-4, &mut p);
         assert!(p.iter().zip(truth).all(|(p, truth)| (p - truth).abs() < 1e-3), "{p:?}");
         reconcile(&mut p, 2);
         assert!(argmax(&p) == 2 && (p.iter().sum::<f64>() - 1.0).abs() < 1e-12 && (p[3] - 0.05).abs() < 1e-3);

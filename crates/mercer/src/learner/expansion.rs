@@ -17,7 +17,8 @@ pub struct Function {
     pub bias: f64,
     /// The steps that the solver took.
     pub iterations: usize,
-    /// The dual objective at the solution, with LIBSVM's sign and scale, if the learner has one.
+    /// For an SVM, the dual objective at the solution, with LIBSVM's sign and scale. For a Gaussian process, the
+    /// negative log marginal likelihood of its target.
     pub objective: Option<f64>,
 }
 
@@ -27,6 +28,12 @@ impl Function {
         let mut terms: Vec<_> = terms.into_iter().filter(|term| term.1 != 0.0).collect();
         terms.sort_unstable_by_key(|term| term.0);
         Self { terms, bias, iterations: 0, objective: None }
+    }
+
+    /// The same function times `factor`, plus `shift`.
+    pub(crate) fn affine(&self, factor: f64, shift: f64) -> Self {
+        let terms = self.terms.iter().map(|&(i, alpha)| (i, factor * alpha));
+        Self { iterations: self.iterations, ..Self::new(terms, factor * self.bias + shift) }
     }
 }
 

@@ -2,15 +2,23 @@
 
 pub(crate) mod basis;
 mod calibration;
+pub(crate) mod dense;
+mod density;
+mod discriminant;
 mod expansion;
+pub(crate) mod gp;
+pub(crate) mod leave_out;
 mod machine;
+mod pca;
 mod ridge;
 pub(crate) mod risk;
 mod svm;
+#[cfg(test)]
+mod tests;
 
-pub(crate) use calibration::Calibration;
+pub(crate) use calibration::{Calibration, reconcile};
 pub use expansion::{Expansion, Function};
-pub(crate) use machine::{Link, Machine, pairs};
+pub(crate) use machine::{Axes, Link, Machine, pairs, softmax};
 
 use crate::data::{Matrix, Targets, Task};
 use crate::gram::Gram;
@@ -24,6 +32,10 @@ pub(crate) struct Sample<'a> {
     pub(crate) targets: Option<&'a Targets>,
     /// All positive.
     pub(crate) weights: &'a [f64],
+    /// Units whose examples are held out together.
+    pub(crate) groups: Option<&'a [String]>,
+    /// Whether the machine will only be scored, so that a looser tolerance will do.
+    pub(crate) trial: bool,
     /// If set, the functions use at most this many examples, and the matrix is never held whole.
     pub(crate) rank: Option<usize>,
     /// The user's own loss, for the `risk` learners.
@@ -58,6 +70,11 @@ impl<'a> Sample<'a> {
     pub(crate) fn moments(&self, target: usize) -> Result<(f64, f64)> {
         let values = self.values()?;
         Ok(crate::stats::moments(self.rows.iter().map(|&row| (values.row(row)[target], self.weights[row]))))
+    }
+
+    /// Each row with its weight.
+    pub(crate) fn weighted(&self) -> Vec<(usize, f64)> {
+        self.rows.iter().map(|&row| (row, self.weights[row])).collect()
     }
 
     pub(crate) fn weight(&self, rows: &[usize]) -> f64 {
@@ -104,14 +121,65 @@ pub(crate) struct Learner {
     pub(crate) fit: Fit,
 }
 
-const LEARNERS: [&Learner; 6] = [&svm::SVC, &svm::NU_SVC, &svm::SVR, &svm::NU_SVR, &svm::ONE_CLASS, &ridge::RIDGE];
+/// How a learner's candidates are judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tuning {
+    /// By its predictions for held-out folds.
+    Folds,
+    /// By its exact predictions for each example or group left out; see [`leave_out`].
+    LeaveOut,
+    /// By the marginal likelihood of the labels; see [`gp`].
+    Evidence,
+    /// By the likelihood of held-out examples, which needs no labels.
+    Likelihood,
+    /// Not at all.
+    None,
+}
+
+const LEARNERS: [(&Learner, Tuning); 14] = [
+    (&svm::SVC, Tuning::Folds),
+    (&svm::NU_SVC, Tuning::Folds),
+    (&svm::SVR, Tuning::Folds),
+    (&svm::NU_SVR, Tuning::Folds),
+    (&svm::ONE_CLASS, Tuning::None),
+    (&ridge::RIDGE, Tuning::LeaveOut),
+    (&gp::GP, Tuning::Evidence),
+    (&risk::LOGISTIC, Tuning::Folds),
+    (&risk::QUANTILE, Tuning::Folds),
+    (&discriminant::DISCRIMINANT, Tuning::Folds),
+    (&density::DENSITY, Tuning::Likelihood),
+    (&pca::PCA, Tuning::None),
+    (&risk::RISK, Tuning::Folds),
+    (&risk::RISK_CLASSIFIER, Tuning::Folds),
+];
+
+impl Learner {
+    pub(crate) fn tuning(&self) -> Tuning {
+        LEARNERS.iter().find(|entry| entry.0.name == self.name).map_or(Tuning::None, |entry| entry.1)
+    }
+
+    /// Whether it minimises [`Sample::loss`].
+    pub(crate) fn takes_loss(&self) -> bool {
+        [risk::RISK.name, risk::RISK_CLASSIFIER.name].contains(&self.name)
+    }
+}
+
+/// Every learner.
+pub(crate) fn all() -> impl Iterator<Item = &'static Learner> {
+    LEARNERS.into_iter().map(|entry| entry.0)
+}
 
 /// The learner that `spec` names, once its keys and ranges are checked.
 pub(crate) fn find(spec: &Spec) -> Result<&'static Learner> {
-    let found = LEARNERS.into_iter().find(|learner| learner.name == spec.name());
-    let learner = found.ok_or_else(|| unknown("learner", spec.name(), LEARNERS.iter().map(|learner| learner.name)))?;
+    let found = all().find(|learner| learner.name == spec.name());
+    let learner = found.ok_or_else(|| unknown("learner", spec.name(), all().map(|learner| learner.name)))?;
     spec.check(&[learner.keys])?;
     Ok(learner)
+}
+
+/// The results for `count` specs, which all fail if the work that they share does.
+fn each<T: Clone>(count: usize, results: Result<Vec<Result<T>>>) -> Vec<Result<T>> {
+    results.unwrap_or_else(|error| vec![Err(error); count])
 }
 
 /// The learner for a task when the user names none.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::data::{Dataset, Inputs, Kind};
 use crate::embedding::Composite;
 use crate::error::ensure;
-use crate::gram::Gram;
+use crate::gram::{Gram, Measure};
 use crate::kernel::Kernel;
 use crate::scaler::Scaler;
 use crate::{Context, Error, Precision, Result, Run};
@@ -115,5 +115,29 @@ impl Encoder {
     /// The kernel between the support examples, as rows, and prepared `inputs`.
     pub(crate) fn gram(&self, inputs: &Inputs, run: &Run) -> Result<Arc<dyn Gram>> {
         self.composite.embed_new(&self.kept, inputs, run)?.gram(&self.kernel, self.precision.1)
+    }
+
+    /// As [`gram`](Self::gram), with the kernel between each of `inputs` and itself.
+    pub(crate) fn gram_and_own(&self, inputs: &Inputs, run: &Run) -> Result<(Arc<dyn Gram>, Vec<f64>)> {
+        let (images, spec) = (self.composite.embed_new(&self.kept, inputs, run)?, &self.kernel.spec);
+        let multiply = spec.name() == "product";
+        let mut own = vec![f64::from(multiply); inputs.len()];
+        for (term, formula) in spec.leaves().iter().zip(&self.kernel.terms) {
+            let weight = term.value_or("weight", 1.0)?;
+            for (own, norm) in own.iter_mut().zip(images.norms(term.get("input"))?.1) {
+                let value = weight * formula.function.at(if formula.measure == Measure::Dot { norm } else { 0.0 });
+                *own = if multiply { *own * value } else { *own + value };
+            }
+        }
+        Ok((images.gram(&self.kernel, self.precision.1)?, own))
+    }
+
+    /// The kernel among the support examples.
+    pub(crate) fn among_support(&self, run: &Run) -> Result<Arc<dyn Gram>> {
+        ensure!(
+            self.schema.kind != Kind::Precomputed,
+            usage: "a model of precomputed values does not keep them; use `inner_products` with its training data"
+        );
+        self.composite.embed_kept(&self.kept, run)?.gram(&self.kernel, self.precision.1)
     }
 }

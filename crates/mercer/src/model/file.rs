@@ -8,12 +8,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::archive::{self, Archive};
-use super::{Encoder, Head, History, Model, Schema, stored_inputs};
+use super::stored_head::{self, SavedLink};
+use super::stored_terms::{load_expansion, load_kept, load_reference, store_expansion, store_kept};
+use super::{Encoder, History, Model, Schema};
 use crate::arrays::Arrays;
 use crate::embedding::{Catalogue, Embedding};
 use crate::error::ensure;
 use crate::kernel::{self, Kernel};
-use crate::learner::{self, Calibration, Expansion, Function, Link};
+use crate::learner;
 use crate::scaler::Scaler;
 use crate::{Error, Result, Spec, Trial};
 
@@ -44,6 +46,8 @@ struct Manifest {
     seed: u64,
     /// The form of what each term of the embedding keeps.
     support: Vec<String>,
+    /// Likewise for the other examples that stand in the reference of explanations.
+    others: Vec<String>,
     link: SavedLink,
     classes: Vec<String>,
     examples: usize,
@@ -85,73 +89,6 @@ impl Scaling {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum SavedLink {
-    Vote { first_wins: bool },
-    Value,
-    Inlier { tolerance: f64 },
-}
-
-fn store_head(head: &Head, arrays: &mut Arrays) -> SavedLink {
-    match &head.calibration {
-        Some(Calibration::Pairs(fits)) => arrays.put_matrix("calibration/pairs", fits.clone()),
-        Some(Calibration::Errors(errors)) => arrays.put_matrix("calibration/errors", errors.clone()),
-        None => {}
-    }
-    match head.link {
-        Link::Vote { first_wins, .. } => SavedLink::Vote { first_wins },
-        Link::Value => SavedLink::Value,
-        Link::Inlier { tolerance } => SavedLink::Inlier { tolerance },
-    }
-}
-
-fn load_head(link: SavedLink, classes: Vec<String>, functions: usize, arrays: &Arrays) -> Result<Head> {
-    let (count, matrix) =
-        (classes.len(), |name| arrays.matrix(name).ok().filter(|matrix| matrix.rows() == functions).cloned());
-    let (link, expected, calibration) = match link {
-        SavedLink::Vote { first_wins } => {
-            let fits = matrix("calibration/pairs").filter(|fits| fits.columns() == 2);
-            (
-                Link::Vote { classes: count, first_wins },
-                count * count.saturating_sub(1) / 2,
-                fits.map(Calibration::Pairs),
-            )
-        }
-        SavedLink::Value => (Link::Value, functions, matrix("calibration/errors").map(Calibration::Errors)),
-        SavedLink::Inlier { tolerance } => (Link::Inlier { tolerance }, 1, None),
-    };
-    ensure!(functions > 0 && functions == expected, "it has {functions} functions for {count} classes");
-    Ok(Head { link, classes, calibration })
-}
-
-fn store_expansion(expansion: &Expansion, arrays: &mut Arrays) {
-    let (functions, terms) = (expansion.0.iter(), expansion.0.iter().flat_map(|function| &function.terms));
-    arrays.put_counts("functions/sizes", functions.clone().map(|function| function.terms.len()));
-    arrays.put_counts("functions/iterations", functions.clone().map(|function| function.iterations));
-    arrays.put_numbers("functions/biases", &functions.clone().map(|function| function.bias).collect::<Vec<_>>());
-    arrays.put_numbers(
-        "functions/objectives",
-        &functions.map(|function| function.objective.unwrap_or(f64::NAN)).collect::<Vec<_>>(),
-    );
-    arrays.put_counts("functions/examples", terms.clone().map(|term| term.0));
-    arrays.put_numbers("functions/coefficients", &terms.map(|term| term.1).collect::<Vec<_>>());
-}
-
-fn load_expansion(arrays: &Arrays, support: usize) -> Result<Expansion> {
-    let (sizes, examples): (Vec<usize>, Vec<usize>) =
-        (arrays.counts("functions/sizes")?, arrays.counts("functions/examples")?);
-    ensure!(examples.iter().all(|&example| example < support), "a function uses an example that it does not hold");
-    let mut terms = examples.into_iter().zip(arrays.numbers("functions/coefficients")?.iter().copied());
-    let facts = arrays.counts("functions/iterations")?.into_iter().zip(arrays.numbers("functions/objectives")?);
-    let function = |((size, &bias), (iterations, &objective)): ((usize, &f64), (usize, &f64))| Function {
-        iterations,
-        objective: Some(objective).filter(|objective| !objective.is_nan()),
-        ..Function::new(terms.by_ref().take(size), bias)
-    };
-    Ok(Expansion(sizes.into_iter().zip(arrays.numbers("functions/biases")?).zip(facts).map(function).collect()))
-}
-
 fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::data(format!("the model file is damaged ({cause}); copy it again, or fit the model again"))
 }
@@ -160,11 +97,12 @@ impl Model {
     /// The contents of a `.mercer` file. The same model always gives the same bytes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let (Encoder { schema, composite, kept, precision, .. }, history) = (&self.encoder, &self.history);
-        let (mut arrays, mut support) = (Arrays::default(), Vec::new());
-        for (place, (term, kept)) in composite.terms.iter().zip(kept).enumerate() {
-            let (form, own) = stored_inputs::store(kept)?;
-            support.push(form.to_owned());
-            arrays.put_folder(&format!("support/{place}"), own);
+        let mut arrays = Arrays::default();
+        let support = store_kept("support", kept, &mut arrays)?;
+        let others = store_kept("others", &history.reference.others, &mut arrays)?;
+        arrays.put_numbers("reference/masses", &history.reference.masses);
+        arrays.put_texts("reference/ids", &history.reference.ids);
+        for (place, term) in composite.terms.iter().enumerate() {
             arrays.put_folder(&format!("embedding/{place}"), term.embedding.state());
         }
         store_expansion(&self.expansion, &mut arrays);
@@ -186,7 +124,8 @@ impl Model {
             precision: [precision.0, precision.1].map(|precision| precision.name().into()),
             seed: self.encoder.seed,
             support,
-            link: store_head(&self.head, &mut arrays),
+            others,
+            link: stored_head::store(&self.head, history.axes.as_ref(), &mut arrays),
             classes: self.head.classes.clone(),
             examples: history.examples,
             rank: history.rank,
@@ -241,15 +180,14 @@ impl Model {
         kernel::check(&kernel)?;
         learner::find(&learner)?;
         let states: Vec<Arrays> = (0..terms).map(|place| arrays.take_folder(&format!("embedding/{place}"))).collect();
-        let load = |(place, form): (usize, &String)| {
-            stored_inputs::load(form, &arrays.take_folder(&format!("support/{place}")))
-        };
-        let kept = manifest.support.iter().enumerate().map(load).collect::<Result<Vec<_>>>()?;
+        let kept = load_kept("support", &manifest.support, &mut arrays)?;
         let support: Vec<usize> = arrays.counts("origins")?;
         let agree = kept.len() == terms && kept.iter().all(|kept| kept.len() == support.len());
         ensure!(agree && !support.is_empty(), "its support examples are incomplete");
+        let reference = load_reference(&manifest.others, (terms, support.len()), &mut arrays)?;
         let expansion = load_expansion(&arrays, support.len())?;
-        let head = Arc::new(load_head(manifest.link, manifest.classes, expansion.0.len(), &arrays)?);
+        let (head, axes) =
+            stored_head::load(manifest.link, manifest.classes, (expansion.0.len(), support.len()), &arrays)?;
         let trial = |(embedding, kernel, learner, score, complete): (String, String, String, f64, bool)| {
             Ok(Trial {
                 embedding: embedding.parse()?,
@@ -270,8 +208,15 @@ impl Model {
             precision: (precision[0].parse()?, precision[1].parse()?),
             seed,
         };
-        let history =
-            History { examples: manifest.examples, rank: manifest.rank, support, score: manifest.search_score, trials };
-        Ok(Self { encoder, learner, expansion, head, history })
+        let history = History {
+            examples: manifest.examples,
+            rank: manifest.rank,
+            support,
+            score: manifest.search_score,
+            trials,
+            axes,
+            reference,
+        };
+        Ok(Self { encoder, learner, expansion, head: Arc::new(head), history })
     }
 }

@@ -5,7 +5,10 @@ mod encoder;
 mod file;
 mod foreign;
 mod prediction;
+mod rkhs;
+mod stored_head;
 mod stored_inputs;
+mod stored_terms;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,7 +18,8 @@ pub(crate) use prediction::Head;
 pub use prediction::Prediction;
 
 use crate::data::{Dataset, Inputs, Kind, Task};
-use crate::learner::Expansion;
+use crate::explain::Reference;
+use crate::learner::{Axes, Calibration, Expansion};
 use crate::{Approximation, Claim, Context, Result, Run, Spec, Trial};
 
 /// How a model came about. Prediction uses none of it.
@@ -28,6 +32,10 @@ pub(crate) struct History {
     pub(crate) support: Vec<usize>,
     pub(crate) score: Option<f64>,
     pub(crate) trials: Vec<Trial>,
+    /// The axes that the learner found, if it projects.
+    pub(crate) axes: Option<Axes>,
+    /// The mean training embedding, which explanations start from.
+    pub(crate) reference: Reference,
 }
 
 /// An embedding, a kernel and a trained learner, with the scaling and the support examples that prediction needs.
@@ -49,6 +57,24 @@ impl Model {
         let gram = self.encoder.prepare(data, |inputs| self.encoder.gram(inputs, &run.part(0.0, 0.2)))?;
         let all: Vec<usize> = (0..data.inputs.len()).collect();
         Prediction::new(self.head.clone(), self.expansion.evaluate(&*gram, &all, &run.part(0.2, 1.0))?)
+    }
+
+    /// As [`predict`](Self::predict), with the further work that a Gaussian process needs for its
+    /// [`deviations`](Prediction::deviations) and [`intervals`](Prediction::intervals). Other models need none.
+    pub fn predict_with_intervals(&self, data: &Dataset, context: &Context) -> Result<Prediction> {
+        let Some(Calibration::Posterior(posterior)) = &self.head.calibration else {
+            return self.predict(data, context);
+        };
+        let (run, all) = (self.encoder.run(context), (0..data.inputs.len()).collect::<Vec<_>>());
+        context.install(|| {
+            let (gram, own) =
+                self.encoder.prepare(data, |inputs| self.encoder.gram_and_own(inputs, &run.part(0.0, 0.1)))?;
+            let prediction =
+                Prediction::new(self.head.clone(), self.expansion.evaluate(&*gram, &all, &run.part(0.1, 0.2))?)?;
+            let deviations =
+                posterior.deviations(&*gram, own, |run| self.encoder.among_support(run), &run.part(0.2, 1.0))?;
+            Ok(prediction.with_deviations(deviations))
+        })
     }
 
     /// The embedding, with every parameter.
@@ -131,7 +157,13 @@ impl Model {
         &self.expansion
     }
 
-    /// The cross-validated accuracy or R² by which a search chose this model. It is optimistic; for an honest score,
+    /// What [`search_score`](Self::search_score) and the scores of the [`trials`](Self::trials) measure, such as
+    /// `accuracy` or `R²`. Higher is better.
+    pub fn search_metric(&self) -> &'static str {
+        crate::learner::find(&self.learner).map_or("score", |learner| crate::select::metric(learner, &self.head.link))
+    }
+
+    /// The score by which a search chose this model. It is optimistic; for an honest score,
     /// use [`evaluate`](crate::evaluate).
     pub fn search_score(&self) -> Option<f64> {
         self.history.score

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::data::{Matrix, Task};
 use crate::error::ensure;
-use crate::learner::{Calibration, Link};
+use crate::learner::{Calibration, Link, reconcile, softmax};
 use crate::stats::argmax;
 use crate::{Context, Error, Result};
 
@@ -21,9 +21,9 @@ pub(crate) struct Head {
 impl Head {
     pub(crate) fn task(&self) -> Task {
         match self.link {
-            Link::Vote { .. } => Task::Classify,
-            Link::Value => Task::Regress,
-            Link::Inlier { .. } => Task::Describe,
+            Link::Vote { .. } | Link::Highest | Link::Softmax => Task::Classify,
+            Link::Value | Link::Quantiles { .. } => Task::Regress,
+            Link::Inlier { .. } | Link::Density { .. } | Link::Novelty | Link::Coordinates => Task::Describe,
         }
     }
 }
@@ -34,6 +34,7 @@ pub struct Prediction {
     head: Arc<Head>,
     decisions: Matrix,
     scores: Matrix,
+    deviations: Option<Matrix>,
 }
 
 impl Prediction {
@@ -48,7 +49,11 @@ impl Prediction {
         let width = scores.columns();
         let rows = scores.values_mut().par_chunks_mut(width).enumerate().with_min_len(1024);
         rows.for_each(|(i, scores)| head.link.scores(decisions.row(i), scores));
-        Ok(Self { head, decisions, scores })
+        Ok(Self { head, decisions, scores, deviations: None })
+    }
+
+    pub(super) fn with_deviations(self, deviations: Matrix) -> Self {
+        Self { deviations: Some(deviations), ..self }
     }
 
     /// The raw value of each of the model's [functions](crate::Model::expansion). For an SVM's pair of classes, a
@@ -58,7 +63,8 @@ impl Prediction {
     }
 
     /// For a classifier a column a class, where the first of the highest is the prediction; for a regressor the
-    /// predicted values.
+    /// predicted values, which for `quantile` are medians, or the quantile nearest to that. For `density` it is the
+    /// density or the novelty, and for `pca` the coordinates.
     pub fn scores(&self) -> &Matrix {
         &self.scores
     }
@@ -79,45 +85,120 @@ impl Prediction {
     /// The prediction for example `i` as text: a label as spelled in training, or the first predicted value.
     pub fn label(&self, i: usize) -> String {
         match self.head.link {
-            Link::Vote { .. } => self.head.classes[self.class(i)].clone(),
             Link::Inlier { .. } => self.classes()[self.class(i)].to_owned(),
-            Link::Value => self.scores.row(i)[0].to_string(),
+            _ if self.head.task() == Task::Classify => self.head.classes[self.class(i)].clone(),
+            _ => self.scores.row(i)[0].to_string(),
         }
+    }
+
+    /// The levels of a `quantile` model, ascending, and a column of quantiles for each. They never cross.
+    pub fn quantiles(&self) -> Option<(&[f64], Matrix)> {
+        let Link::Quantiles { levels } = &self.head.link else { return None };
+        let mut quantiles = self.decisions.clone();
+        (0..quantiles.rows()).for_each(|i| quantiles.row_mut(i).sort_by(f64::total_cmp));
+        Some((levels, quantiles))
+    }
+
+    /// The logarithm of a `density` model's density at each example, in the data's own units.
+    pub fn log_densities(&self) -> Option<Vec<f64>> {
+        let Link::Density { log_volume } = self.head.link else { return None };
+        Some(self.decisions.values().iter().map(|value| value.max(f64::MIN_POSITIVE).ln() - log_volume).collect())
+    }
+
+    /// What a `density` model gives where no density exists: 1 less each example's mean kernel value with the training
+    /// examples. Higher is more unusual.
+    pub fn novelties(&self) -> Option<&[f64]> {
+        (self.head.link == Link::Novelty).then(|| self.scores.values())
+    }
+
+    /// The posterior deviation of a Gaussian process's function, without the noise, a column a target. Only
+    /// [`Model::predict_with_intervals`](crate::Model::predict_with_intervals) computes it.
+    pub fn deviations(&self) -> Option<&Matrix> {
+        self.deviations.as_ref()
     }
 
     /// The probability of each class. The predicted class always has the largest.
     pub fn probabilities(&self, context: &Context) -> Result<Matrix> {
-        let Some(Calibration::Pairs(fits)) = &self.head.calibration else {
-            return Err(Error::usage(
-                "this model gives no probabilities; they need a classifier that was fitted with calibration",
-            ));
+        let fits = match (&self.head.calibration, &self.head.link) {
+            (Some(Calibration::Pairs(fits)), _) => Some(fits),
+            (_, Link::Softmax | Link::Highest) => None,
+            _ => {
+                return Err(Error::usage(
+                    "this model gives no probabilities; they need a classifier that was fitted with calibration",
+                ));
+            }
         };
-        let mut probabilities = Matrix::zeros(self.scores.rows(), self.scores.columns());
+        let mut probabilities = self.scores.clone();
         let rows = probabilities.values_mut().par_chunks_mut(self.scores.columns()).enumerate();
-        let one = |(i, out)| {
-            context.check().map(|()| Calibration::probabilities(fits, self.decisions.row(i), self.class(i), out))
+        let one = |(i, out): (usize, &mut [f64])| {
+            let winner = self.class(i);
+            if let Some(fits) = fits {
+                Calibration::probabilities(fits, &self.head.link.margins(self.decisions.row(i)), winner, out);
+            } else {
+                softmax(out);
+            }
+            if argmax(out) != winner {
+                reconcile(out, winner);
+            }
+            context.check()
         };
         context.install(|| rows.try_for_each(one))?;
         Ok(probabilities)
     }
 
     /// The lower and upper ends of intervals that hold the true value with probability `level`, a column a target.
+    ///
+    /// A Gaussian process gives them from its posterior, after
+    /// [`Model::predict_with_intervals`](crate::Model::predict_with_intervals). A `quantile` model gives two of its
+    /// quantiles, if their levels lie that far apart. Otherwise they are conformal.
     pub fn intervals(&self, level: f64) -> Result<(Matrix, Matrix)> {
         ensure!(level > 0.0 && level < 1.0, usage: "the level of an interval must lie between 0 and 1, not {level}");
-        let Some(Calibration::Errors(errors)) = &self.head.calibration else {
-            return Err(Error::usage(
-                "this model gives no intervals; they need a regressor that was fitted with calibration",
-            ));
+        if let Some(ends) = self.quantile_intervals(level) {
+            return Ok(ends);
+        }
+        let (rows, targets) = (self.scores.rows(), self.scores.columns());
+        let widths = match (&self.head.calibration, &self.deviations) {
+            (Some(Calibration::Posterior(posterior)), Some(deviations)) => {
+                let (reach, noise) = (normal_reach(level), |k: usize| posterior.variances.row(k)[1].sqrt());
+                Matrix::from_fn(rows, targets, |i, k| reach * deviations.row(i)[k].hypot(noise(k)))
+            }
+            (Some(Calibration::Posterior(_)), None) => {
+                return Err(Error::usage("the intervals of a Gaussian process need `Model::predict_with_intervals`"));
+            }
+            (Some(Calibration::Errors(errors)), _) => {
+                let widths: Vec<f64> = errors.iter().map(|errors| Calibration::half_width(errors, level)).collect();
+                let (count, most) = (errors.columns(), errors.columns() as f64 / (errors.columns() + 1) as f64);
+                ensure!(
+                    widths[0].is_finite(),
+                    "the model was calibrated on {count} examples, which supports a level of {most:.3} at most; lower --level"
+                );
+                Matrix::from_fn(rows, targets, |_, k| widths[k])
+            }
+            _ => {
+                return Err(Error::usage(
+                    "this model gives no intervals; they need a regressor that was fitted with calibration",
+                ));
+            }
         };
-        let widths: Vec<f64> = errors.iter().map(|errors| Calibration::half_width(errors, level)).collect();
-        let (count, most) = (errors.columns(), errors.columns() as f64 / (errors.columns() + 1) as f64);
-        ensure!(
-            widths[0].is_finite(),
-            "the model was calibrated on {count} examples, which supports a level of {most:.3} at most; lower --level"
-        );
-        let end = |sign: f64| {
-            Matrix::from_fn(self.scores.rows(), widths.len(), |i, k| self.scores.row(i)[k] + sign * widths[k])
-        };
+        let end = |sign: f64| Matrix::from_fn(rows, targets, |i, k| self.scores.row(i)[k] + sign * widths.row(i)[k]);
         Ok((end(-1.0), end(1.0)))
     }
+
+    /// The most central pair of quantiles whose levels lie `level` apart.
+    fn quantile_intervals(&self, level: f64) -> Option<(Matrix, Matrix)> {
+        let (levels, quantiles) = self.quantiles()?;
+        let apart = crate::learner::pairs(levels.len()).filter(|&(a, b)| (levels[b] - levels[a] - level).abs() < 1e-9);
+        let skew = |&(a, b): &(usize, usize)| (levels[a] + levels[b] - 1.0).abs();
+        let (lower, upper) = apart.min_by(|a, b| skew(a).total_cmp(&skew(b)))?;
+        Some((quantiles.select_columns(&[lower]), quantiles.select_columns(&[upper])))
+    }
+}
+
+/// The z for which a standard normal lies between −z and z with probability `level`.
+fn normal_reach(level: f64) -> f64 {
+    let halve = |(low, high): (f64, f64), _| {
+        let middle = (low + high) / 2.0;
+        if libm::erfc(middle / std::f64::consts::SQRT_2) > 1.0 - level { (middle, high) } else { (low, middle) }
+    };
+    (0..60).fold((0.0, 10.0), halve).0
 }

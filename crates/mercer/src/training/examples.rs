@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::data::{Dataset, Inputs, Targets, Task, class_key, pick};
 use crate::error::ensure;
+use crate::learner::Sample;
 use crate::{ClassWeights, Error, Options, Result, Run};
 
 pub(crate) struct Examples<'a> {
@@ -44,6 +45,12 @@ impl<'a> Examples<'a> {
             origins: (0..data.inputs.len()).collect(),
         };
         Ok(if origins.len() == all.origins.len() { all } else { all.select(&origins) })
+    }
+
+    /// These rows, for exact training.
+    pub(crate) fn sample<'s>(&'s self, rows: &'s [usize], options: &'s Options) -> Sample<'s> {
+        let (targets, groups, loss) = (self.targets.as_ref(), self.groups.as_deref(), options.loss.as_deref());
+        Sample { rows, targets, weights: &self.weights, groups, trial: false, rank: None, loss }
     }
 
     pub(crate) fn select(&self, rows: &[usize]) -> Examples<'static> {

@@ -3,8 +3,12 @@
 //! The minimiser of ½‖f‖² + C·Σ wᵢL(yᵢ, f(xᵢ)) lies in the span of the examples' kernel functions, so it is found in
 //! the coordinates of a [`Basis`](super::basis::Basis).
 
+mod learners;
+mod quantile;
 mod solver;
 
+pub(super) use learners::{LOGISTIC, RISK, RISK_CLASSIFIER};
+pub(super) use quantile::QUANTILE;
 pub(crate) use solver::Risk;
 
 /// A convex loss, for the learners `risk` and `risk-classifier`; see [`Options::loss`](crate::Options::loss).

@@ -8,21 +8,17 @@ use rayon::prelude::*;
 use super::Loss;
 use crate::data::Matrix;
 use crate::gram::Gram;
-use crate::learner::Function;
-use crate::learner::basis::{self, Basis, Design};
-use crate::random::Random;
+use crate::learner::basis::{Basis, Design};
+use crate::learner::{Function, dense};
 use crate::{Error, Result, Run};
 
-/// Iterations between new Hessians.
-const MEMORY: usize = 12;
+/// Iterations between new Hessians, if those cover every coordinate and if they cover only the first.
+const MEMORY: [usize; 2] = [12, 36];
 const MOST_ITERATIONS: usize = 1000;
-/// The Hessian is estimated from this many examples for each coordinate.
-const HESSIAN_SAMPLE: usize = 8;
 const CHUNK: usize = 8192;
 
 /// A regularised risk, and the point that the solver has reached. A later call starts from there.
 pub(crate) struct Risk<'a> {
-    gram: &'a dyn Gram,
     basis: &'a Basis,
     design: Design<'a>,
     rows: &'a [usize],
@@ -50,8 +46,35 @@ struct Stage<'a> {
     smoothing: f64,
 }
 
+/// An estimate of the Hessian, which all functions share.
+struct Hessian {
+    /// For the first coordinates and the bias.
+    factor: Cholesky,
+    /// The diagonal for the other coordinates, without the penalty.
+    tail: Vec<f64>,
+    /// The curvature of each free constant.
+    constants: Vec<f64>,
+}
+
+impl Hessian {
+    /// Multiplies `direction` by the inverse.
+    fn solve(&self, direction: &mut Matrix) {
+        let (functions, rank) = (direction.rows() - self.constants.len(), direction.columns() - 1);
+        let head = rank - self.tail.len();
+        let mut first = Matrix::from_fn(functions, head + 1, |k, j| direction.row(k)[if j < head { j } else { rank }]);
+        self.factor.solve(first.values_mut());
+        for (k, solved) in first.iter().enumerate() {
+            let own = direction.row_mut(k);
+            own[..head].copy_from_slice(&solved[..head]);
+            own[head..].iter_mut().zip(&self.tail).for_each(|(own, curvature)| *own /= 1.0 + curvature);
+            own[rank] = solved[head];
+        }
+        (functions..).zip(&self.constants).for_each(|(k, curvature)| direction.row_mut(k)[rank] /= curvature);
+    }
+}
+
 fn dot(a: &Matrix, b: &Matrix) -> f64 {
-    a.values().iter().zip(b.values()).map(|(a, b)| a * b).sum()
+    dense::dot(a.values(), b.values())
 }
 
 fn add(to: &mut Matrix, factor: f64, other: &Matrix) {
@@ -72,7 +95,6 @@ impl<'a> Risk<'a> {
             (Matrix::zeros(functions + constants, basis.rank() + 1), Matrix::zeros(rows.len(), functions + constants));
         let design = basis.design(gram, rows, run)?;
         Ok(Self {
-            gram,
             basis,
             design,
             rows,
@@ -154,42 +176,37 @@ impl<'a> Risk<'a> {
         }))
     }
 
-    /// The factored Hessian, which all functions share, and each value's curvature as a constant.
-    fn hessian(&self, curvatures: &Matrix, stage: Stage) -> Result<(Cholesky, Vec<f64>)> {
-        let (rank, mean) =
-            (self.basis.rank(), |own: &[f64]| own[..self.functions].iter().sum::<f64>() / self.functions as f64);
-        let curved: Vec<(usize, f64)> =
-            self.rows.iter().copied().zip(curvatures.iter().map(mean)).filter(|pair| pair.1 > 0.0).collect();
-        let places = Random::new(self.run.seed, "hessian").sample(curved.len(), HESSIAN_SAMPLE * rank);
-        let scale = curved.len() as f64 / places.len().max(1) as f64;
-        let moments = self.basis.moments(self.gram, &crate::data::pick(&curved, &places), self.run)?;
+    fn hessian(&self, curvatures: &Matrix, stage: Stage) -> Result<Hessian> {
+        let mean = |own: &[f64]| own[..self.functions].iter().sum::<f64>() / self.functions as f64;
+        let (moments, tail) = self.design.curvature(&curvatures.iter().map(mean).collect::<Vec<_>>())?;
+        let bias = moments.rows() - 1;
         // Where no example is on a curved stretch, a bias still needs a finite step.
-        let floor = if stage.loss.has_kinks() { stage.c * self.cases[0].1 / stage.smoothing } else { 1e-9 * stage.c };
-        let entry = |i: usize, j: usize| match (i == j, i.max(j) == rank) {
-            (true, true) => scale * moments.row(i)[j] + floor,
+        let floor = stage.c * self.cases[0].1 * if stage.loss.has_kinks() { 1.0 / stage.smoothing } else { 1e-9 };
+        let entry = |i: usize, j: usize| match (i == j, i.max(j) == bias) {
+            (true, true) => moments.row(i)[j] * (1.0 + 1e-11) + floor,
+            (true, false) => moments.row(i)[j] * (1.0 + 1e-11) + 1.0,
             (false, true) if !self.intercept => 0.0,
-            (same, _) => scale * moments.row(i)[j] * if same { 1.0 + 1e-11 } else { 1.0 } + f64::from(same),
+            (false, _) => moments.row(i)[j],
         };
         let overflow =
             || Error::data("the loss overflows or is not convex on this data; scale the data and labels, or lower c");
-        let constants =
-            (0..self.point.rows()).map(|k| curvatures.iter().map(|own| own[k]).sum::<f64>() + floor).collect();
-        Ok((basis::factor(rank + 1, entry, self.run)?.ok_or_else(overflow)?, constants))
+        let constant = |k: usize| curvatures.iter().map(|own| own[k]).sum::<f64>() + floor;
+        let constants = (self.functions..self.point.rows()).map(constant).collect();
+        Ok(Hessian { factor: dense::factor(bias + 1, entry, self.run)?.ok_or_else(overflow)?, tail, constants })
     }
 
     /// Takes up to [`MEMORY`] steps under one Hessian, and says whether the tolerance is met.
     fn descend(&mut self, stage: Stage, tolerance: f64) -> Result<bool> {
         let (mut loss, mut slopes, curvatures) = self.derivatives(stage);
-        let ((factor, constants), rank) = (self.hessian(&curvatures, stage)?, self.basis.rank());
+        let (hessian, rank) = (self.hessian(&curvatures, stage)?, self.basis.rank());
         let (mut gradient, mut history): (_, Vec<(Matrix, Matrix, f64)>) = (self.gradient(&slopes)?, Vec::new());
-        for _ in 0..MEMORY {
+        for _ in 0..MEMORY[usize::from(!hessian.tail.is_empty())] {
             let (mut direction, mut shares) = (gradient.clone(), Vec::new());
             for (step, change, product) in history.iter().rev() {
                 shares.push(dot(step, &direction) / product);
                 add(&mut direction, -shares[shares.len() - 1], change);
             }
-            factor.solve(&mut direction.values_mut()[..self.functions * (rank + 1)]);
-            (self.functions..direction.rows()).for_each(|k| direction.row_mut(k)[rank] /= constants[k]);
+            hessian.solve(&mut direction);
             for ((step, change, product), share) in history.iter().zip(shares.into_iter().rev()) {
                 let correction = share - dot(change, &direction) / product;
                 add(&mut direction, correction, step);
