@@ -4,7 +4,9 @@ use super::letters::Profile;
 use crate::Spec;
 use crate::data::{Graph, Inputs};
 
-/// The most characters for which inexact matches compete. Each takes a few dozen counts.
+/// For text in any script, and for names and codes.
+const CHARACTERS: &str = "spectrum:from=1:sublinear=true:tfidf=true";
+/// The most characters for which embeddings compete that take many counts for each.
 const INEXACT: usize = 1_000_000;
 /// The most steps of breadth-first search for which shortest paths compete.
 const SEARCHES: f64 = 2e8;
@@ -20,20 +22,28 @@ pub(in super::super) fn defaults(inputs: &Inputs) -> Vec<Spec> {
 }
 
 fn for_strings(profile: &Profile) -> Vec<&'static str> {
-    let inexact = profile.total <= INEXACT;
-    let mut specs = if profile.is_nucleic() {
-        vec!["spectrum:revcomp=false,true"]
+    let is_protein = profile.share(|letter| letter.is_ascii_uppercase() || "-*".contains(letter)) >= 0.99;
+    let (mut specs, inexact) = if profile.is_nucleic() {
+        // Whether the strand matters is a fact about the labels: it does for genes, and not for most binding sites.
+        (vec!["spectrum:revcomp=false,true"], Some("mismatch:revcomp=false,true"))
+    } else if is_protein {
+        // Over 20 letters a gap says as much as 19 substitutions.
+        (vec!["spectrum:from=1"], Some("gapped"))
+    } else if profile.share(char::is_whitespace) >= 0.05 {
+        // Spelling carries some labels and wording others. Rare terms tell topics, and common ones tell style.
+        (vec![CHARACTERS, "words:ngrams=2:punctuation=true:sublinear=true:tfidf=false,true"], None)
     } else {
-        vec!["spectrum:from=1:tfidf=true:sublinear=true"]
+        (vec![CHARACTERS], None)
     };
-    specs.extend(inexact.then_some("gapped"));
-    specs.extend(profile.aligned.then_some("positional"));
+    specs.extend(inexact.filter(|_| profile.total <= INEXACT));
+    specs.extend((profile.aligned && profile.total <= INEXACT).then_some("positional"));
     specs
 }
 
 fn for_graphs(graphs: &[Graph]) -> Vec<&'static str> {
     let steps = |graph: &Graph| graph.nodes().len() as f64 * (graph.nodes().len() + graph.edges().len()) as f64;
-    let mut specs = vec!["wl"];
-    specs.extend((graphs.iter().map(steps).sum::<f64>() <= SEARCHES).then_some("shortest-path"));
+    // Plain counts are ruled by the commonest labels, which mostly tell a graph's size.
+    let mut specs = vec!["wl:sublinear=true"];
+    specs.extend((graphs.iter().map(steps).sum::<f64>() <= SEARCHES).then_some("shortest-path:sublinear=true"));
     specs
 }

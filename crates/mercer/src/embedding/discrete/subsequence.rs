@@ -3,6 +3,7 @@
 //! Each occurrence of a subsequence of `k` characters weighs decay^(its span), counted from its first character to its
 //! last. Over a small alphabet the features are listed. Otherwise each pair of strings takes k·|x|·|y| steps.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -114,9 +115,21 @@ impl Subsequence {
         }
         if text.iter().any(|letter| alphabet.binary_search(letter).is_err()) {
             let inside: f64 = out.iter().map(|x| x * x).sum();
-            out[out.len() - 1] = (self.product(text, text, run) - inside).max(0.0).sqrt();
+            out[out.len() - 1] = (self.square(text, run)? - inside).max(0.0).sqrt();
         }
         Ok(())
+    }
+
+    /// The product of `text` with itself, in linear time if its own alphabet is small.
+    fn square(&self, text: &[char], run: &Run) -> Result<f64> {
+        let alphabet = Vec::from_iter(BTreeSet::from_iter(text.iter().copied()));
+        let features = (alphabet.len() as f64).powi(self.k as i32);
+        if features > LISTED {
+            return Ok(self.product(text, text, run));
+        }
+        let mut listed = vec![0.0; features as usize];
+        self.list(text, &alphabet, &mut listed, run)?;
+        Ok(listed.iter().map(|x| x * x).sum())
     }
 
     fn features(&self, strings: &[Vec<char>], alphabet: &[char], run: &Run) -> Result<Matrix> {

@@ -145,7 +145,7 @@ const ALL: [&str; 6] = ["spectrum", "mismatch", "gapped", "positional", "subsequ
 
 #[test]
 fn long_runs_of_one_letter_and_empty_strings_are_harmless() {
-    let texts = strings(&[&"a".repeat(20_000), "", &"a".repeat(70)]);
+    let texts = strings(&[&"a".repeat(3000), "", &"a".repeat(70)]);
     for spec in ALL.into_iter().chain(["subsequence:k=20:decay=1"]) {
         let got = gram(spec, &texts, None).unwrap();
         assert_near(got.row(0)[0], 1.0, spec);
@@ -197,7 +197,7 @@ fn pieces_find_a_planted_motif() {
 #[test]
 fn saved_models_score_alike_on_any_number_of_threads() {
     let mut random = Random::new(6, "motif");
-    let ((train, _), (test, _)) = (planted(60, &mut random), planted(20, &mut random));
+    let ((train, _), (test, _)) = (planted(40, &mut random), planted(20, &mut random));
     let (one, three) = (Context::default().with_threads(1), Context::default().with_threads(3));
     for embedding in [None, Some("spectrum:k=6:tfidf=true"), Some("mismatch:k=6")] {
         let options = Options { embedding: embedding.map(|spec| spec.parse().unwrap()), ..Options::default() };

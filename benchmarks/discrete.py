@@ -1,0 +1,131 @@
+"""Measure default models on strings, graphs and trees, and the Weisfeiler-Lehman matrix beside GraKeL's.
+
+usage: MERCER_SHARED=FOLDER python benchmarks/discrete.py target/release/mercer [NAME ...]
+
+A NAME is a data set, such as graphs/NCI1, or `wl`. The exit code is 1 if a target is missed.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+SECONDS = 300.0
+SPEED_UP = 10.0
+ITERATIONS = 5
+
+
+@dataclass(frozen=True)
+class Task:
+    """A data set. One without a test file is scored by nested cross-validation."""
+
+    name: str
+    train: str
+    test: str | None
+    target: float | None
+
+
+TASKS = [
+    Task("graphs/NCI1", ".", None, 0.84),
+    Task("graphs/MUTAG", ".", None, None),
+    Task("graphs/PTC_MR", ".", None, None),
+    Task("strings/ctcf", "train.csv", "test.csv", 0.89),
+    Task("strings/promoters", "all.csv", None, None),
+    Task("strings/sms_spam", "all.csv", None, 0.985),
+    Task("strings/trec_qc", "train.csv", "test.csv", 0.87),
+    Task("trees/trec_qc", "train.csv", "test.csv", 0.90),
+]
+
+
+def run(*command: str | Path) -> tuple[str, float]:
+    """Give a command's output and the seconds that it took."""
+    start = time.perf_counter()
+    output = subprocess.run([*command, "--quiet"], check=True, stdout=subprocess.PIPE, text=True).stdout
+    return output, time.perf_counter() - start
+
+
+def accuracy(mercer: Path, data: Path, task: Task, scratch: Path) -> bool:
+    """Print the score and the times of a model with no options, and say whether they meet their targets."""
+    folder = data / task.name
+    fitted, fitting = run(mercer, "fit", folder / task.train, "-o", scratch / "model.mercer", "--json")
+    held_out = ["--test", str(folder / task.test)] if task.test else []
+    scored, evaluating = run(mercer, "evaluate", folder / task.train, *held_out, "--json")
+    score: float = json.loads(scored)["score"]
+    met = score >= (task.target or 0.0) and max(fitting, evaluating) <= SECONDS
+    target = f"{task.target:.1%}" if task.target else "none"
+    print(
+        f"{task.name:18} {score:6.1%}  target {target:6} fit {fitting:5.1f} s  evaluate {evaluating:5.1f} s  "
+        f"{json.loads(fitted)['embedding']}{'' if met else '  MISSED'}",
+        flush=True,
+    )
+    return met
+
+
+def read_graphs(folder: Path) -> list[tuple[dict[int, list[int]], dict[int, int]]]:
+    """Read a TU folder as each graph's neighbours and node labels."""
+
+    def table(part: str) -> list[list[int]]:
+        lines = (folder / f"{folder.name}_{part}.txt").read_text().splitlines()
+        return [[int(field) for field in line.split(",")] for line in lines]
+
+    owners = [row[0] - 1 for row in table("graph_indicator")]
+    graphs: list[tuple[dict[int, list[int]], dict[int, int]]] = [({}, {}) for _ in range(max(owners) + 1)]
+    for node, (owner, (label,)) in enumerate(zip(owners, table("node_labels")), start=1):
+        graphs[owner][0][node] = []
+        graphs[owner][1][node] = label
+    for start, end in table("A"):
+        graphs[owners[start - 1]][0][start].append(end)
+    return graphs
+
+
+def weisfeiler_lehman(mercer: Path, data: Path, scratch: Path) -> bool:
+    """Compare the matrices of NCI1. Our time includes reading and writing the files, and GraKeL's does not."""
+    from grakel.kernels import VertexHistogram, WeisfeilerLehman
+
+    folder, output = data / "graphs/NCI1", scratch / "gram.npy"
+    options = ["--embedding", f"wl:iterations={ITERATIONS}:normalize=false", "--kernel", "linear"]
+    ours = min(run(mercer, "gram", folder, *options, "-o", output)[1] for _ in range(3))
+    graphs, times = [list(graph) for graph in read_graphs(folder)], []
+    for _ in range(3):
+        start = time.perf_counter()
+        expected = WeisfeilerLehman(n_iter=ITERATIONS, base_graph_kernel=VertexHistogram).fit_transform(graphs)
+        times.append(time.perf_counter() - start)
+    difference, theirs = float(np.abs(np.load(output) - expected).max()), min(times)
+    met = difference == 0.0 and theirs >= SPEED_UP * ours
+    print(
+        f"wl on NCI1, best of 3: mercer {ours:.2f} s, GraKeL {theirs:.2f} s, {theirs / ours:.1f} times faster; "
+        f"largest difference {difference:g}{'' if met else '  MISSED'}"
+    )
+    return met
+
+
+def main() -> int:
+    known = [*(task.name for task in TASKS), "wl"]
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("mercer", type=Path)
+    parser.add_argument("names", nargs="*", default=known)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(known):
+        parser.error(f"unknown name {min(unknown)}; use one of {', '.join(known)}")
+    if "MERCER_SHARED" not in os.environ:
+        print("skipped: set MERCER_SHARED to the folder that holds data/")
+        return 0
+    mercer, data = arguments.mercer.resolve(), Path(os.environ["MERCER_SHARED"]) / "data"
+    with tempfile.TemporaryDirectory() as scratch:
+        met = [accuracy(mercer, data, task, Path(scratch)) for task in TASKS if task.name in arguments.names]
+        if "wl" in arguments.names:
+            met.append(weisfeiler_lehman(mercer, data, Path(scratch)))
+    return int(not all(met))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
