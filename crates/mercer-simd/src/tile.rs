@@ -20,6 +20,8 @@ pub enum Metric {
     Squares,
     /// |a − b|.
     Absolute,
+    /// No sum, but ∏(1 + (a − b)²) − 1. The starting values must be 0.
+    Product,
 }
 
 /// One point on the row side.
@@ -97,6 +99,7 @@ impl<T: Float> WithSimd for Tile<'_, T> {
             Metric::Dot => self.run::<S, { Metric::Dot as u8 }>(simd),
             Metric::Squares => self.run::<S, { Metric::Squares as u8 }>(simd),
             Metric::Absolute => self.run::<S, { Metric::Absolute as u8 }>(simd),
+            Metric::Product => self.run::<S, { Metric::Product as u8 }>(simd),
         }
     }
 }
@@ -111,8 +114,13 @@ fn step<T: Float, S: Simd, const METRIC: u8>(simd: S, sums: &mut [T::Vector<S>; 
             T::times_plus(simd, a, b, *sum)
         } else if METRIC == Metric::Squares as u8 {
             T::times_plus(simd, difference, difference, *sum)
-        } else {
+        } else if METRIC == Metric::Absolute as u8 {
             T::plus(simd, T::magnitude(simd, difference), *sum)
+        } else {
+            // In this form, a product that overflows stays infinite and never becomes NaN.
+            let one = T::splat(simd, T::of(1.0));
+            let factor = T::times_plus(simd, difference, difference, one);
+            T::times_plus(simd, T::plus(simd, *sum, one), factor, T::splat(simd, T::of(-1.0)))
         };
     }
 }

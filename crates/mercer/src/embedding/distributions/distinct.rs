@@ -6,26 +6,34 @@
 use mercer_simd::Real;
 use rustc_hash::FxHashMap;
 
-use super::pairs::{self, Base};
+use super::pairs;
+use super::tiled::Tiled;
 use crate::data::Bags;
 use crate::gram::{Plan, Stored, assemble};
 use crate::{Result, Run};
 
-/// For each base, the inner products among `bags`; or `None` if the pair loop is about as quick.
-pub(super) fn among(bags: &Bags, bases: &[Base], run: &Run) -> Result<Option<Vec<Stored<f64>>>> {
-    let (points, size) = (bags.points(), bags.len());
-    let room = run.context.memory() / 8 / (8 * size * bases.len());
+/// The first place of each distinct point, and each point's number among those; or `None` if they are so many that
+/// the pair loop is about as quick, or that their values under this many `bases` do not fit.
+pub(super) fn number(bags: &Bags, bases: usize, run: &Run) -> Option<(Vec<usize>, Vec<usize>)> {
+    let (points, room) = (bags.points(), run.context.memory() / 8 / (8 * bags.len() * bases));
     let (limit, mut numbers, mut firsts) = ((points.rows() / 16).min(room), FxHashMap::default(), Vec::new());
-    let mut codes = Vec::with_capacity(points.rows());
+    let mut codes = Vec::new();
     for (place, point) in points.iter().enumerate() {
         codes.push(*numbers.entry(bytemuck::cast_slice::<f64, u64>(point)).or_insert_with(|| {
             firsts.push(place);
             firsts.len() - 1
         }));
         if firsts.len() > limit {
-            return Ok(None);
+            return None;
         }
     }
+    Some((firsts, codes))
+}
+
+/// For each base, the inner products among `bags`; or `None` if they have too many distinct points.
+pub(super) fn among(bags: &Bags, bases: &[Tiled], run: &Run) -> Result<Option<Vec<Stored<f64>>>> {
+    let Some((firsts, codes)) = number(bags, bases.len(), run) else { return Ok(None) };
+    let (points, size) = (bags.points(), bags.len());
     let distinct = Bags::new(points.select(&firsts), (0..=firsts.len()).collect())?;
     let values = pairs::matrices(bags, Some(&distinct), bases, &run.part(0.0, 0.5))?;
     let masses = bags.masses();

@@ -1,9 +1,44 @@
 //! Embeddings of distributions.
+//!
+//! Bags of points and histograms are embedded by name: `mean`, `fourier`, `hellinger` and `chi-squared`. For
+//! distributions on any other space, [`mean`] takes a kernel on points of any type.
 
+mod atoms;
+mod base;
+mod bins;
+mod budget;
+mod cache;
 mod distinct;
+mod errors;
+mod exact;
+mod features;
+mod finite;
+mod fourier;
+mod generic;
 mod mean;
-pub(super) mod pairs;
+mod mixture;
+mod pairs;
+mod pilot;
+mod plan;
+mod spread;
+mod table;
+mod tiled;
+
+pub use generic::mean;
 
 use super::Entry;
+use crate::Result;
+use crate::data::Inputs;
+use crate::error::ensure;
 
-pub(super) const ENTRIES: &[&Entry] = &[&mean::MEAN];
+pub(super) const ENTRIES: &[&Entry] = &[&mean::MEAN, &fourier::FOURIER, &bins::HELLINGER, &bins::CHI_SQUARED];
+
+/// Checks that the points of `inputs` have the `expected` number of coordinates.
+fn check_width(expected: usize, inputs: &Inputs) -> Result<()> {
+    let width = inputs.width();
+    ensure!(width == expected, "the points have {width} coordinates, but the embedding was made for {expected}");
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests;

@@ -7,13 +7,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use mercer_simd::{Panels, Real, Shape};
+use mercer_simd::{Panels, Real};
 use rayon::prelude::*;
 
+use super::tiled::{Frame, Tiled};
 use crate::data::Bags;
 use crate::embedding::Embedded;
-use crate::gram::points::{self, Form, Points};
-use crate::gram::{Fill, Gram, Measure, Plan, Stored, Strip, Traits, assemble};
+use crate::gram::points::Points;
+use crate::gram::{Fill, Gram, Plan, Stored, Strip, Traits, assemble};
 use crate::{Result, Run};
 
 /// Points on the row side of a tile.
@@ -22,13 +23,6 @@ const HEIGHT: usize = 12;
 const WIDTH: usize = 256;
 /// The most rows that are summed in the tiles' own precision.
 const FOLD: usize = 96;
-
-/// A kernel on points.
-#[derive(Clone, Copy)]
-pub(crate) struct Base {
-    pub(crate) measure: Measure,
-    pub(crate) shape: Shape,
-}
 
 /// Bags ready for the tiles.
 struct Cloud<T> {
@@ -51,9 +45,9 @@ struct Columns<T> {
 }
 
 impl<T: Real> Cloud<T> {
-    fn new(bags: &Bags, origin: &[f64], form: Form) -> Self {
+    fn new(bags: &Bags, frame: &Frame) -> Self {
         let masses = bags.masses().into_iter().map(T::of).collect();
-        Self { points: Points::dense(bags.points(), origin, form), masses, offsets: bags.offsets().to_vec() }
+        Self { points: frame.place(bags.points()), masses, offsets: bags.offsets().to_vec() }
     }
 
     fn len(&self) -> usize {
@@ -82,11 +76,11 @@ impl<T: Real> Cloud<T> {
         Columns { chunks: points.chunks(WIDTH).zip(owners.chunks(WIDTH)).map(chunk).collect(), bags: bags.len() }
     }
 
-    /// Sets `out` to a block of these bags against `columns` for each shape.
-    fn fill(&self, bags: &[usize], columns: &Columns<T>, shapes: &[Shape], out: &mut [f64], run: &Run) {
+    /// Sets `out` to a block of these bags against `columns` for each base.
+    fn fill(&self, bags: &[usize], columns: &Columns<T>, bases: &[Tiled], out: &mut [f64], run: &Run) {
         let (points, owners) = self.gather(bags);
         let masses = crate::data::pick(&self.masses, &points);
-        let (mut tile, mut sums) = (vec![T::default(); HEIGHT * WIDTH], vec![T::default(); shapes.len() * WIDTH]);
+        let (mut tile, mut sums) = (vec![T::default(); HEIGHT * WIDTH], vec![T::default(); bases.len() * WIDTH]);
         out.fill(0.0);
         for chunk in columns.chunks.iter().take_while(|_| !run.cancelled()) {
             let (width, mut summed) = (chunk.masses.len(), 0);
@@ -98,10 +92,10 @@ impl<T: Real> Cloud<T> {
                     let fold = summed >= FOLD || owners.get(first + own.end) != Some(&bag);
                     let (block, weights) =
                         (&tile[own.start * width..own.end * width], &masses[first + own.start..first + own.end]);
-                    for (layer, (&shape, sums)) in shapes.iter().zip(sums.chunks_mut(WIDTH)).enumerate() {
-                        T::map_and_sum(shape, block, weights, &mut sums[..width]);
+                    for (layer, (base, sums)) in bases.iter().zip(sums.chunks_mut(WIDTH)).enumerate() {
+                        T::map_and_sum(base.shape, block, weights, &mut sums[..width]);
                         if fold {
-                            chunk.fold(sums, &mut out[(layer * bags.len() + bag) * columns.bags..]);
+                            chunk.fold(sums, base.factor, &mut out[(layer * bags.len() + bag) * columns.bags..]);
                         }
                     }
                     summed *= usize::from(!fold);
@@ -111,9 +105,9 @@ impl<T: Real> Cloud<T> {
     }
 
     /// The inner product of a bag with itself.
-    fn norm(&self, bag: usize, shape: Shape, run: &Run) -> f64 {
+    fn norm(&self, bag: usize, base: Tiled, run: &Run) -> f64 {
         let mut out = [0.0];
-        self.fill(&[bag], &self.columns(&[bag]), &[shape], &mut out, run);
+        self.fill(&[bag], &self.columns(&[bag]), &[base], &mut out, run);
         out[0]
     }
 }
@@ -127,11 +121,11 @@ fn stretches(owners: &[usize]) -> impl Iterator<Item = (usize, Range<usize>)> {
 }
 
 impl<T: Real> Chunk<T> {
-    /// Moves `sums` into the total of each column bag.
-    fn fold(&self, sums: &mut [T], totals: &mut [f64]) {
+    /// Moves `sums`, times `factor`, into the total of each column bag.
+    fn fold(&self, sums: &mut [T], factor: f64, totals: &mut [f64]) {
         for (bag, own) in &self.stretches {
             let terms = sums[own.clone()].iter().zip(&self.masses[own.clone()]);
-            totals[*bag] += terms.map(|(sum, mass)| sum.wide() * mass).sum::<f64>();
+            totals[*bag] += factor * terms.map(|(sum, mass)| sum.wide() * mass).sum::<f64>();
         }
         sums.fill(T::default());
     }
@@ -141,15 +135,21 @@ impl<T: Real> Chunk<T> {
 struct Pairs<T> {
     rows: Cloud<T>,
     columns: Option<Cloud<T>>,
-    shapes: Vec<Shape>,
+    bases: Vec<Tiled>,
     dim: usize,
     run: Run,
 }
 
 impl<T: Real> Pairs<T> {
-    fn new(rows: &Bags, columns: Option<&Bags>, bases: &[Base], origin: &[f64], form: Form, run: &Run) -> Self {
-        let (shapes, cloud) = (bases.iter().map(|base| base.shape).collect(), |bags| Cloud::new(bags, origin, form));
-        Self { rows: cloud(rows), columns: columns.map(cloud), shapes, dim: origin.len(), run: run.clone() }
+    fn new(rows: &Bags, columns: Option<&Bags>, bases: &[Tiled], frame: &Frame, run: &Run) -> Self {
+        let cloud = |bags| Cloud::new(bags, frame);
+        Self {
+            rows: cloud(rows),
+            columns: columns.map(cloud),
+            bases: bases.to_vec(),
+            dim: rows.dim(),
+            run: run.clone(),
+        }
     }
 
     fn asked(&self) -> &Cloud<T> {
@@ -159,16 +159,16 @@ impl<T: Real> Pairs<T> {
     fn matrices(self) -> Result<Vec<Stored<f64>>> {
         let (height, width) = ((768 / self.rows.mean_size()).clamp(1, 192), self.traits().width);
         let plan =
-            Plan { shape: self.shape(), layers: self.shapes.len(), symmetric: self.columns.is_none(), height, width };
+            Plan { shape: self.shape(), layers: self.bases.len(), symmetric: self.columns.is_none(), height, width };
         let fill = |columns: &Columns<T>, rows: &[usize], out: &mut [f64]| {
-            self.rows.fill(rows, columns, &self.shapes, out, &self.run)
+            self.rows.fill(rows, columns, &self.bases, out, &self.run)
         };
         assemble(&plan, |bags| self.asked().columns(bags), fill, &self.run)
     }
 
     fn lazy(self) -> Result<Embedded<'static>> {
         let norms = |cloud: &Cloud<T>| {
-            (0..cloud.len()).into_par_iter().map(|bag| cloud.norm(bag, self.shapes[0], &self.run)).collect::<Vec<_>>()
+            (0..cloud.len()).into_par_iter().map(|bag| cloud.norm(bag, self.bases[0], &self.run)).collect::<Vec<_>>()
         };
         let rows = norms(&self.rows);
         let columns = self.columns.as_ref().map_or_else(|| rows.clone(), norms);
@@ -184,7 +184,7 @@ impl<T: Real> Fill for (&Pairs<T>, Columns<T>) {
         let (pairs, columns) = self;
         let height = (768 / pairs.rows.mean_size()).max(1);
         let bands = rows.par_chunks(height).zip(out.par_chunks_mut((height * columns.bags).max(1)));
-        bands.for_each(|(rows, out)| pairs.rows.fill(rows, columns, &pairs.shapes, out, &pairs.run));
+        bands.for_each(|(rows, out)| pairs.rows.fill(rows, columns, &pairs.bases, out, &pairs.run));
     }
 }
 
@@ -198,7 +198,7 @@ impl<T: Real> Gram for Pairs<T> {
     }
 
     fn diagonal(&self, i: usize) -> f64 {
-        self.rows.norm(i, self.shapes[0], &self.run)
+        self.rows.norm(i, self.bases[0], &self.run)
     }
 
     fn traits(&self) -> Traits {
@@ -209,25 +209,18 @@ impl<T: Real> Gram for Pairs<T> {
     }
 }
 
-/// The origin and the arithmetic that serve all of `bases`, which differ in their parameters only.
-fn frame(rows: &Bags, bases: &[Base], run: &Run) -> (Vec<f64>, Form) {
-    let (origin, reach) = points::centre(rows.points());
-    let forms = bases.iter().map(|base| Form::choose(base.measure, reach, run.precision));
-    (origin, forms.max_by_key(|form| (form.double, !form.expanded)).expect("there is a base"))
-}
-
 /// For each base, the inner products of `rows` with `columns`, or among the rows.
-pub(crate) fn matrices(rows: &Bags, columns: Option<&Bags>, bases: &[Base], run: &Run) -> Result<Vec<Stored<f64>>> {
-    match frame(rows, bases, run) {
-        (origin, form) if form.double => Pairs::<f64>::new(rows, columns, bases, &origin, form, run).matrices(),
-        (origin, form) => Pairs::<f32>::new(rows, columns, bases, &origin, form, run).matrices(),
+pub(super) fn matrices(rows: &Bags, columns: Option<&Bags>, bases: &[Tiled], run: &Run) -> Result<Vec<Stored<f64>>> {
+    match &Frame::new(rows, bases, run) {
+        frame if frame.form.double => Pairs::<f64>::new(rows, columns, bases, frame, run).matrices(),
+        frame => Pairs::<f32>::new(rows, columns, bases, frame, run).matrices(),
     }
 }
 
 /// Images whose inner products are computed when they are asked for.
-pub(crate) fn lazy(rows: &Bags, columns: Option<&Bags>, base: Base, run: &Run) -> Result<Embedded<'static>> {
-    match frame(rows, &[base], run) {
-        (origin, form) if form.double => Pairs::<f64>::new(rows, columns, &[base], &origin, form, run).lazy(),
-        (origin, form) => Pairs::<f32>::new(rows, columns, &[base], &origin, form, run).lazy(),
+pub(super) fn lazy(rows: &Bags, columns: Option<&Bags>, base: Tiled, run: &Run) -> Result<Embedded<'static>> {
+    match &Frame::new(rows, &[base], run) {
+        frame if frame.form.double => Pairs::<f64>::new(rows, columns, &[base], frame, run).lazy(),
+        frame => Pairs::<f32>::new(rows, columns, &[base], frame, run).lazy(),
     }
 }

@@ -1,0 +1,188 @@
+//! The exact mean embedding: t(P, Q) = ∬ k(x, y) dP(x) dQ(y).
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+use super::atoms::{self, Atoms};
+use super::base::Base;
+use super::tiled::Tiled;
+use super::{distinct, pairs, table};
+use crate::data::{Inputs, Matrix};
+use crate::embedding::{Embedded, Embedding, Piece};
+use crate::gram::Stored;
+use crate::{Claim, Result, Run, Spec};
+
+/// The form of `base` for the pair loop, if that can compare these sides.
+fn tiled(base: &Base, rows: &Atoms, columns: Option<&Atoms>) -> Option<Tiled> {
+    let points = rows.widths.is_none() && columns.is_none_or(|columns| columns.widths.is_none());
+    base.tiled(rows.centres.dim()).filter(|_| points)
+}
+
+/// For each base, the inner products of `rows` with `columns`, or among the rows. Bases that can share a pass do.
+///
+/// The arguments are plain data, as a base is its spec, so this is a unit of work that another machine could do.
+pub(super) fn products(rows: &Atoms, columns: Option<&Atoms>, bases: &[&Base], run: &Run) -> Result<Vec<Matrix>> {
+    let (mut all, count) = (Vec::new(), bases.len() as f64);
+    let share = |a: &&Base, b: &&Base| {
+        tiled(a, rows, columns).zip(tiled(b, rows, columns)).is_some_and(|(a, b)| a.shares_tiles(&b))
+    };
+    for group in bases.chunk_by(share) {
+        let run = &run.part(all.len() as f64 / count, (all.len() + group.len()) as f64 / count);
+        for base in group {
+            std::iter::once(rows).chain(columns).try_for_each(|atoms| base.check(atoms))?;
+        }
+        let Some(tiles) = group.iter().map(|base| tiled(base, rows, columns)).collect::<Option<Vec<_>>>() else {
+            all.push(table::products(rows, columns, group[0], run)?);
+            continue;
+        };
+        let few = if columns.is_none() { distinct::among(&rows.centres, &tiles, run)? } else { None };
+        let matrices = match few {
+            Some(matrices) => matrices,
+            None => pairs::matrices(&rows.centres, columns.map(|columns| &*columns.centres), &tiles, run)?,
+        };
+        for stored in matrices {
+            all.push(Matrix::new(stored.rows, stored.columns, stored.values)?);
+        }
+    }
+    Ok(all)
+}
+
+/// [`products`] for one base.
+pub(super) fn product(rows: &Atoms, columns: Option<&Atoms>, base: &Base, run: &Run) -> Result<Matrix> {
+    Ok(products(rows, columns, &[base], run)?.remove(0))
+}
+
+/// About how many nanoseconds of one core the kernel between two points, or two `boxes`, takes.
+pub(super) fn pair_cost(base: &Base, dim: usize, boxes: bool) -> f64 {
+    match base.tiled(dim) {
+        Some(_) if !boxes => 0.3 + 0.025 * dim as f64,
+        _ => table::pair_cost(base, dim, boxes),
+    }
+}
+
+/// Whether the atoms of `inputs` under `base` have a width.
+pub(super) fn has_boxes(inputs: &Inputs, base: &Base) -> bool {
+    base.binning.is_some() || matches!(inputs, Inputs::Histograms(_))
+}
+
+/// About how many nanoseconds of one core the inner products among `inputs` take. Unless that is within `enough`,
+/// repeated atoms are looked for, which make it less.
+pub(super) fn cost(inputs: &Inputs, base: &Base, enough: f64, run: &Run) -> Result<f64> {
+    let count = inputs.points() as f64;
+    let plain = count * count / 2.0 * pair_cost(base, inputs.width(), has_boxes(inputs, base));
+    if plain <= enough || matches!(inputs, Inputs::Cohort(_)) {
+        return Ok(plain);
+    }
+    let atoms = Atoms::of(inputs, base.binning)?;
+    Ok(match tiled(base, &atoms, None) {
+        None => table::cost(&atoms, base),
+        Some(_) => distinct::number(&atoms.centres, 1, run).map_or(plain, |(distinct, _)| {
+            count * (distinct.len() as f64 * pair_cost(base, inputs.width(), false) + 0.15 * inputs.len() as f64)
+        }),
+    })
+}
+
+/// The images of `inputs` under each base, all of one binning.
+pub(super) fn among(inputs: &Inputs, bases: &[&Base], run: &Run) -> Result<Vec<Embedded<'static>>> {
+    let inputs = atoms::loaded(inputs, run)?;
+    let atoms = Atoms::of(&inputs, bases[0].binning)?;
+    if Embedded::storable(atoms.len(), bases.len(), run) {
+        let matrices = products(&atoms, None, bases, run)?;
+        return matrices.into_iter().map(|products| Embedded::among(Stored::shared(products), run)).collect();
+    }
+    bases.iter().map(|base| images(&atoms, None, base, run)).collect()
+}
+
+/// Images whose inner products are computed when they are asked for, if the pair loop can.
+fn images(rows: &Atoms, columns: Option<&Atoms>, base: &Base, run: &Run) -> Result<Embedded<'static>> {
+    if let Some(tiles) = tiled(base, rows, columns) {
+        std::iter::once(rows).chain(columns).try_for_each(|atoms| base.check(atoms))?;
+        return pairs::lazy(&rows.centres, columns.map(|columns| &*columns.centres), tiles, run);
+    }
+    let products = Stored::shared(product(rows, columns, base, run)?);
+    let Some(columns) = columns else { return Embedded::among(products, run) };
+    let quiet = &run.part(0.0, 0.0);
+    let norms = |atoms: &Atoms| -> Result<Vec<f64>> {
+        (0..atoms.len())
+            .into_par_iter()
+            .map(|i| Ok(product(&atoms.select(&[i]), None, base, quiet)?.row(0)[0]))
+            .collect()
+    };
+    Embedded::across(products, norms(rows)?, norms(columns)?)
+}
+
+/// For each atom of `atoms`, Σᵢ `coefficients[i]`·⟨ρ(anchorsᵢ), ρ(atom)⟩.
+pub(super) fn at_atoms(
+    anchors: &Atoms,
+    coefficients: &[f64],
+    atoms: &Atoms,
+    base: &Base,
+    run: &Run,
+) -> Result<Vec<f64>> {
+    let (singles, mut values) = (atoms.singles()?, vec![0.0; atoms.count()]);
+    let block = ((1 << 20) / anchors.len().max(1)).clamp(64, 2048);
+    values.par_chunks_mut(block).enumerate().try_for_each(|(place, out)| {
+        let some = singles.select(&(place * block..place * block + out.len()).collect::<Vec<_>>());
+        let products = product(anchors, Some(&some), base, &run.part(0.0, 0.0))?;
+        <f64 as mercer_simd::Real>::combine(
+            &coefficients.iter().copied().zip(products.iter()).collect::<Vec<_>>(),
+            out,
+        );
+        Ok(())
+    })?;
+    Ok(values)
+}
+
+/// The mean embedding, with every pair of atoms compared. A model keeps its support distributions whole.
+pub(super) struct Exact(pub(super) Base);
+
+impl Embedding for Exact {
+    fn spec(&self) -> Spec {
+        self.0.spec.clone().with("error", 0)
+    }
+
+    fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, run: &Run) -> Result<Embedded<'a>> {
+        let Some(columns) = columns else { return Ok(among(rows, &[&self.0], run)?.remove(0)) };
+        let (rows, columns, binning) = (atoms::loaded(rows, run)?, atoms::loaded(columns, run)?, self.0.binning);
+        super::check_width(rows.width(), &columns)?;
+        images(&Atoms::of(&rows, binning)?, Some(&Atoms::of(&columns, binning)?), &self.0, run)
+    }
+
+    fn keep(&self, support: Inputs, run: &Run) -> Result<Inputs> {
+        Ok(match atoms::loaded(&support, run)? {
+            Cow::Owned(loaded) => loaded,
+            Cow::Borrowed(_) => support,
+        })
+    }
+
+    fn injective(&self, _: bool) -> Claim {
+        self.0.injective()
+    }
+
+    fn pieces(&self, rows: &Inputs, new: &Inputs, directions: &Matrix, run: &Run) -> Result<Vec<Vec<Piece>>> {
+        let (base, rows) = (&self.0, atoms::loaded(rows, run)?);
+        super::check_width(rows.width(), new)?;
+        let anchors = Atoms::of(&rows, base.binning)?;
+        let example = |j: usize| {
+            let (one, (own, itself)) = (new.select(&[j]), directions.row(j).split_at(anchors.len()));
+            let one = atoms::loaded(&one, run)?;
+            let atoms = Atoms::of(&one, base.binning)?;
+            // In a model of many classes, most anchors have no part in a given direction.
+            let used: Vec<usize> = (0..own.len()).filter(|&i| own[i] != 0.0).collect();
+            let mut values = at_atoms(&atoms, itself, &atoms, base, run)?;
+            if !used.is_empty() {
+                let others = at_atoms(&anchors.select(&used), &crate::data::pick(own, &used), &atoms, base, run)?;
+                values.iter_mut().zip(others).for_each(|(value, other)| *value += other);
+            }
+            Ok(atoms
+                .centres
+                .masses()
+                .into_iter()
+                .zip(values)
+                .map(|(mass, value)| Piece::new(mass, mass * value))
+                .collect())
+        };
+        (0..new.len()).into_par_iter().map(example).collect()
+    }
+}
