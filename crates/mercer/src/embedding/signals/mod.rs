@@ -48,3 +48,6 @@ fn vectors(rows: &Matrix, new: &Matrix, directions: &Matrix) -> Matrix {
     }
     vectors
 }
+
+#[cfg(test)]
+mod testing;

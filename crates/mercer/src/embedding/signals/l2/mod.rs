@@ -88,3 +88,6 @@ fn check_weights(key: &str, weights: &[f64]) -> Result<()> {
 fn loses_size() -> Claim {
     Claim::new(Verdict::No, "normalising forgets a signal's size")
 }
+
+#[cfg(test)]
+mod tests;
