@@ -38,12 +38,54 @@ impl<'a> Curve<'a> {
         (self.values[knot] + slope * (at - self.knots[knot]), slope)
     }
 
+    /// Each of the ascending `places`, after the first knot that is not before it.
+    fn seek(&self, places: impl Iterator<Item = f64>) -> impl Iterator<Item = (usize, f64)> {
+        let mut last = None;
+        places.map(move |at| {
+            let mut next = last.unwrap_or_else(|| self.knots.partition_point(|&knot| knot < at));
+            while self.knots.get(next).is_some_and(|&knot| knot < at) {
+                next += 1;
+            }
+            last = Some(next);
+            (next, at)
+        })
+    }
+
     /// The value and the slope at each of the ascending `places`. At a knot, the slope is the one before it.
     pub(super) fn along(&self, places: impl Iterator<Item = f64>) -> impl Iterator<Item = (f64, f64)> {
-        let mut next = 0;
-        places.map(move |at| {
-            next += self.knots[next..].iter().take_while(|&&knot| knot < at).count();
-            self.line(next, at)
+        self.seek(places).map(|(next, at)| self.line(next, at))
+    }
+}
+
+/// A curve with its running integral, which gives its mean over any stretch at once.
+pub(super) struct Integrated<'a> {
+    pub(super) curve: Curve<'a>,
+    /// From the first knot to each. They integrate the rise above the first value, so that a high level costs no digits.
+    areas: Vec<f64>,
+}
+
+impl<'a> Integrated<'a> {
+    pub(super) fn new(curve: Curve<'a>) -> Self {
+        let mut areas = vec![0.0];
+        for (k, (ends, values)) in curve.knots.windows(2).zip(curve.values.windows(2)).enumerate() {
+            areas.push(areas[k] + (ends[1] - ends[0]) * (values[0].midpoint(values[1]) - curve.values[0]));
+        }
+        Self { curve, areas }
+    }
+
+    fn areas(&self, places: impl Iterator<Item = f64>) -> impl Iterator<Item = f64> {
+        let Curve { knots, values } = &self.curve;
+        self.curve.seek(places).map(|(next, at)| {
+            let knot = next.min(knots.len() - 1);
+            self.areas[knot] + (at - knots[knot]) * (0.5 * (values[knot] + self.curve.line(next, at).0) - values[0])
         })
+    }
+
+    /// The mean over a stretch of this `width` around each of the ascending `places`.
+    pub(super) fn means(&self, places: impl Iterator<Item = f64> + Clone, width: f64) -> impl Iterator<Item = f64> {
+        let side = |offset: f64| self.areas(places.clone().map(move |at| at + offset));
+        side(-0.5 * width)
+            .zip(side(0.5 * width))
+            .map(move |(left, right)| self.curve.values[0] + (right - left) / width)
     }
 }

@@ -9,7 +9,7 @@ use super::smooth::Smoother;
 use crate::data::{Inputs, Matrix, Signals};
 use crate::embedding::signals::axis::{self, Stretches};
 use crate::embedding::signals::curve::Curve;
-use crate::embedding::signals::{signals, signals_of, vectors};
+use crate::embedding::signals::{own_keys, signals, signals_of, vectors};
 use crate::embedding::{Arrays, Embedded, Embedding, Origin, Piece};
 use crate::error::ensure;
 use crate::{Claim, Error, Result, Run, Spec, Verdict};
@@ -41,8 +41,7 @@ impl Functions {
                 _ => return Err(Error::data("the array `span` is malformed")),
             },
         };
-        let copy = |spec: Spec, key: &str| given.get(key).into_iter().fold(spec, |spec, value| spec.with(key, value));
-        let spec = super::L2.keys.iter().map(|key| key.0).fold(Spec::new(super::L2.name), copy);
+        let spec = own_keys(&super::L2, given);
         Ok(Self { spec, derivative, smooth, snv: given.value_or("snv", false)?, measure: Measure::new(given)?, span })
     }
 

@@ -1,7 +1,7 @@
 //! `l2:weights=[...]`: a function on any measure space, given as its values at the nodes of a quadrature rule.
 
 use crate::data::{Inputs, Matrix};
-use crate::embedding::signals::vectors;
+use crate::embedding::signals::{own_keys, vectors};
 use crate::embedding::{Embedded, Embedding, Piece};
 use crate::error::ensure;
 use crate::{Claim, Error, Result, Run, Spec, Verdict};
@@ -22,7 +22,7 @@ impl Quadrature {
         );
         let weights = given.vector("weights")?;
         super::check_weights("weights", &weights)?;
-        Ok(Self { spec: Spec::new(super::L2.name).with("weights", given.value::<String>("weights")?), weights })
+        Ok(Self { spec: own_keys(&super::L2, given), weights })
     }
 
     fn features(&self, inputs: &Inputs, run: &Run) -> Result<Matrix> {

@@ -28,7 +28,9 @@ fn numerical(
         let at = 1.5 + width * ((k / 2) as f64 + 0.5);
         function(&signals[i], k % 2, at) * (width * density(at)).sqrt()
     });
-    Matrix::from_fn(signals.len(), signals.len(), |i, j| table.row(i).iter().zip(table.row(j)).map(|(a, b)| a * b).sum())
+    Matrix::from_fn(signals.len(), signals.len(), |i, j| {
+        table.row(i).iter().zip(table.row(j)).map(|(a, b)| a * b).sum()
+    })
 }
 
 /// What `density=[0,0,3,1]` means on 1.5..8.
@@ -67,7 +69,8 @@ fn smoothing_matches_numerical_convolution() {
     let (signals, h) = (ragged(3, false, 5), 0.6_f64);
     for order in 0..3 {
         let convolved = |signal: &Readings, channel, at: f64| {
-            let term = |z: f64| value(signal, channel, at + h * z) * [1.0, z, z * z - 1.0][order] * (-0.5 * z * z).exp();
+            let term =
+                |z: f64| value(signal, channel, at + h * z) * [1.0, z, z * z - 1.0][order] * (-0.5 * z * z).exp();
             (-350..=350).map(|k| term(f64::from(k) * 0.02)).sum::<f64>() * 0.02 / TAU.sqrt() / h.powi(order as i32)
         };
         let embedding = format!("l2:derivative={order}:smooth={h}:from=1.5:to=8:density=[0,0,3,1]");

@@ -1,0 +1,115 @@
+//! A signal as the distribution of its short windows, at several scales.
+//!
+//! A [`Cutter`] turns a signal into a bag of windows. Each bag has a mean embedding under each of several base kernels,
+//! held as a block of random Fourier features. ρ joins the blocks, scaled so that all spread the training signals alike.
+
+mod cutter;
+mod features;
+mod views;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use self::cutter::Cutter;
+use self::features::Features;
+use super::{axis, signals, signals_of, vectors};
+use crate::data::{Inputs, Kind, Matrix};
+use crate::embedding::{Arrays, Embedded, Embedding, Entry, Origin, Piece};
+use crate::error::ensure;
+use crate::spec::{Domain, Grid};
+use crate::stats::median_positive;
+use crate::{Approximation, Claim, Result, Run, Spec, Verdict};
+
+const LENGTH: usize = 9;
+const FEATURES: usize = 8192;
+const MOST_SCALES: usize = 24;
+
+pub(super) const WINDOWS: Entry = Entry {
+    name: "windows",
+    kinds: &[Kind::Signal],
+    keys: &[
+        ("length", Domain::Count(2, 256)),
+        ("step", Domain::Positive),
+        ("scales", Domain::Count(1, MOST_SCALES)),
+        ("gamma", Domain::Positive),
+        ("features", Domain::Count(64, 1 << 22)),
+    ],
+    normalize: false,
+    grids,
+    build: |spec, origin| Ok(Arc::new(Windows::new(spec, origin)?)),
+    sweep: None,
+};
+
+fn grids(spec: &Spec, inputs: &Inputs, _: &Run) -> Result<Vec<Grid>> {
+    let signals = signals(inputs)?;
+    // Nine digits drop the rounding error of a difference, and keep taps on the readings of a long signal.
+    let spacing = format!("{:.8e}", axis::spacing(signals)).parse().unwrap_or(1.0);
+    let durations = (0..signals.len()).map(|i| axis::ends(signals, i)).map(|(first, last)| last - first);
+    let finest = spec.value_or("step", spacing)? * (spec.value_or("length", LENGTH)? - 1) as f64;
+    // Scales double for as long as a window fits into a typical signal.
+    let doublings = (median_positive(durations.collect()).unwrap_or(0.0) / finest).log2() + 1e-6;
+    let grid = Grid::new(spec).default("length", LENGTH).default("step", spacing);
+    let grid = grid.default("scales", 1 + (doublings as usize).min(MOST_SCALES - 1));
+    // With no parameter to tune and no need of alignment, windows are the safest of near ties.
+    Ok(vec![grid.default("gamma", 1).default("features", FEATURES).rougher(-3.0)])
+}
+
+struct Windows {
+    spec: Spec,
+    features: Features,
+}
+
+impl Windows {
+    fn new(given: &Spec, origin: Origin) -> Result<Self> {
+        let (step, scales): (f64, usize) = (given.value("step")?, given.value("scales")?);
+        ensure!(step < 1e200, usage: "`windows:step` is too large; give it in the units of the axis, or leave it out");
+        let cutters = Cutter::all(given.value("length")?, step, scales);
+        let features = match origin {
+            Origin::Training(inputs, run) => {
+                Features::learn(cutters, signals(inputs)?, given.value("gamma")?, given.value("features")?, run)?
+            }
+            Origin::Saved(arrays) => Features::load(cutters, arrays)?,
+        };
+        Ok(Self { spec: super::own_keys(&WINDOWS, given), features })
+    }
+
+    fn images(&self, inputs: &Inputs, run: &Run) -> Result<Matrix> {
+        self.features.of(signals_of(inputs, self.features.channels())?, run)
+    }
+}
+
+impl Embedding for Windows {
+    fn spec(&self) -> Spec {
+        self.spec.clone()
+    }
+
+    fn embed<'a>(&self, rows: &'a Inputs, others: Option<&'a Inputs>, run: &Run) -> Result<Embedded<'a>> {
+        let share = rows.len() as f64 / (rows.len() + others.map_or(0, Inputs::len)) as f64;
+        let columns = |columns| self.images(columns, &run.part(share, 1.0));
+        Embedded::dense(self.images(rows, &run.part(0.0, share))?, others.map(columns).transpose()?)
+    }
+
+    fn injective(&self, _: bool) -> Claim {
+        Claim::new(Verdict::No, "windows forget where on the axis a signal lies")
+    }
+
+    fn state(&self) -> Arrays {
+        self.features.save()
+    }
+
+    fn approximation(&self) -> Option<Approximation> {
+        Some(Approximation::new("random Fourier", self.features.len(), self.features.error))
+    }
+
+    /// A reading's piece is its share of the windows whose middles are near it.
+    fn pieces(&self, rows: &Inputs, new: &Inputs, directions: &Matrix, run: &Run) -> Result<Vec<Vec<Piece>>> {
+        let silent = &run.part(0.0, 0.0);
+        let vectors = vectors(&self.images(rows, silent)?, &self.images(new, silent)?, directions);
+        let (new, waves) = (signals(new)?, self.features.waves(run));
+        (0..new.len()).into_par_iter().map(|j| self.features.pieces(&waves, new, j, vectors.row(j), run)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests;
