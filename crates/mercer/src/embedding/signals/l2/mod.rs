@@ -15,7 +15,7 @@ use super::{axis, signals};
 use crate::data::{Inputs, Kind};
 use crate::embedding::Entry;
 use crate::error::ensure;
-use crate::spec::{Domain, Grid, Ladder, tidy};
+use crate::spec::{Domain, Grid, Ladder};
 use crate::{Claim, Result, Run, Spec, Verdict};
 
 pub(super) const L2: Entry = Entry {
@@ -63,16 +63,11 @@ fn grids(spec: &Spec, inputs: &Inputs, _: &Run) -> Result<Vec<Grid>> {
     };
     let grid = |order: &String| {
         let grid = Grid::new(&spec.clone().with("derivative", order)).default("from", first).default("to", last);
-        match order.parse() {
-            Ok(0) => grid.default("smooth", 0),
-            Ok(1) => {
-                grid.choices("smooth", &[8.0, 4.0, 2.0, 1.0, 0.0].map(|h| tidy(h * spacing)), 2..=2, 4).rougher(3.0)
-            }
-            _ => {
-                let ladder = Ladder { unit: 2.0 * spacing, factor: 0.5, start: 0..=0, reach: -3..=1 };
-                grid.ladder("smooth", ladder).rougher(2.0)
-            }
-        }
+        // Smoothing over less than two spacings leaves the knots in a derivative, and ties the model to one grid.
+        let widths = Ladder { unit: 4.0 * spacing, factor: 0.5, start: 0..=0, reach: -2..=1 };
+        let order: f64 = order.parse().unwrap_or_default();
+        let smoothed = order == 2.0 || (order == 1.0 && spec.get("derivative").is_none());
+        if smoothed { grid.ladder("smooth", widths) } else { grid.default("smooth", 0) }.rougher(order)
     };
     Ok(orders.iter().map(grid).collect())
 }

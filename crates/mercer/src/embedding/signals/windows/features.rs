@@ -1,6 +1,6 @@
 //! The random Fourier features of a signal's bags of windows.
 
-use mercer_simd::Waves;
+use mercer_simd::waves::Waves;
 use rayon::prelude::*;
 
 use super::cutter::{Cutter, Source};
