@@ -47,7 +47,9 @@ class Bench:
     scratch: Path
 
     def run(self, *arguments: str | Path) -> str:
-        return subprocess.run([self.binary, *arguments, "--quiet"], check=True, stdout=subprocess.PIPE, text=True).stdout
+        return subprocess.run(
+            [self.binary, *arguments, "--quiet"], check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
 
     def write(self, name: str, rows: Iterable[Iterable[object]]) -> Path:
         with (self.scratch / name).open("w", newline="") as file:
