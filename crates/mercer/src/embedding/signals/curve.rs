@@ -6,6 +6,7 @@ use super::axis;
 use crate::data::Signals;
 
 /// Values at ascending knots, joined by straight lines and held beyond the ends.
+#[derive(Clone)]
 pub(super) struct Curve<'a> {
     pub(super) knots: Cow<'a, [f64]>,
     pub(super) values: Cow<'a, [f64]>,

@@ -3,13 +3,14 @@
 use rayon::prelude::*;
 
 use super::measure::Measure;
+use super::pieces;
 use super::segments::{Segment, Segments};
 use super::shared::Shared;
 use super::smooth::Smoother;
 use crate::data::{Inputs, Matrix, Signals};
-use crate::embedding::signals::axis::{self, Stretches};
+use crate::embedding::signals::axis;
 use crate::embedding::signals::curve::Curve;
-use crate::embedding::signals::{own_keys, signals, signals_of, vectors};
+use crate::embedding::signals::{own_keys, signals, signals_of};
 use crate::embedding::{Arrays, Embedded, Embedding, Origin, Piece};
 use crate::error::ensure;
 use crate::{Claim, Error, Result, Run, Spec, Verdict};
@@ -17,12 +18,13 @@ use crate::{Claim, Error, Result, Run, Spec, Verdict};
 /// Signals in one task.
 const BATCH: usize = 16;
 
+#[derive(Clone)]
 pub(super) struct Functions {
     spec: Spec,
     derivative: usize,
-    smooth: f64,
+    pub(super) smooth: f64,
     snv: bool,
-    measure: Measure,
+    pub(super) measure: Measure,
     /// The span of the training signals, which tells whether the domain crops them.
     span: (f64, f64),
 }
@@ -45,8 +47,13 @@ impl Functions {
         Ok(Self { spec, derivative, smooth, snv: given.value_or("snv", false)?, measure: Measure::new(given)?, span })
     }
 
+    /// The same embedding for signals that are corrected already.
+    pub(super) fn uncorrected(&self) -> Self {
+        Self { snv: false, ..self.clone() }
+    }
+
     /// One channel of signal `i`, corrected if that was asked for.
-    fn curve<'a>(&self, signals: &'a Signals, i: usize, channel: usize) -> Curve<'a> {
+    pub(super) fn curve<'a>(&self, signals: &'a Signals, i: usize, channel: usize) -> Curve<'a> {
         let mut curve = Curve::of(signals, i, channel);
         if self.snv {
             let one = Segments::one(&[], &self.measure);
@@ -81,7 +88,7 @@ impl Functions {
     }
 
     /// The smoother, if the vectors of all `sets` fit in memory.
-    fn smoother(&self, sets: &[&Signals], run: &Run) -> Result<Smoother> {
+    pub(super) fn smoother(&self, sets: &[&Signals], run: &Run) -> Result<Smoother> {
         let curves: usize = sets.iter().map(|set| set.len() * set.readings().columns()).sum();
         let bytes = Smoother::size(self.smooth, &self.measure) * (24.0 + 8.0 * curves as f64);
         let what = format!("`l2:smooth={}` over this domain", self.smooth);
@@ -89,12 +96,12 @@ impl Functions {
         Ok(Smoother::new(self.smooth, self.derivative, &self.measure))
     }
 
-    fn smoothed(&self, signals: &Signals, smoother: &Smoother, run: &Run) -> Result<Matrix> {
+    pub(super) fn smoothed(&self, signals: &Signals, smoother: &Smoother, run: &Run) -> Result<Matrix> {
         self.features(signals, smoother.nodes.len(), |curves, out| smoother.fill(curves, out, run), run)
     }
 
     /// The unsmoothed channels of signal `i`, also cut at `borders`.
-    fn segments(&self, signals: &Signals, i: usize, borders: &[f64]) -> Vec<Segments> {
+    pub(super) fn segments(&self, signals: &Signals, i: usize, borders: &[f64]) -> Vec<Segments> {
         let channel = |channel| {
             let curve = self.curve(signals, i, channel);
             Segments::new(&curve, self.derivative == 1, &axis::union(&curve.knots, borders), &self.measure)
@@ -102,53 +109,11 @@ impl Functions {
         (0..signals.readings().columns()).map(channel).collect()
     }
 
-    fn all_segments(&self, signals: &Signals, run: &Run) -> Result<Vec<Vec<Segments>>> {
+    pub(super) fn all_segments(&self, signals: &Signals, run: &Run) -> Result<Vec<Vec<Segments>>> {
         let count =
             signals.readings().columns() * (signals.axis().len() + signals.len() * self.measure.density.knots.len());
         run.context.afford((count * size_of::<Segment>()) as f64, "`l2` on these grids", "use fewer readings")?;
         (0..signals.len()).into_par_iter().map(|i| run.check().map(|()| self.segments(signals, i, &[]))).collect()
-    }
-
-    fn smoothed_pieces(
-        &self,
-        rows: &Signals,
-        new: &Signals,
-        directions: &Matrix,
-        run: &Run,
-    ) -> Result<Vec<Vec<Piece>>> {
-        let smoother = self.smoother(&[rows, new, new], run)?;
-        let own = self.smoothed(new, &smoother, run)?;
-        let vectors = vectors(&self.smoothed(rows, &smoother, run)?, &own, directions);
-        let split = |j: usize| {
-            let (mut stretches, mut left) = (Stretches::new(new, j), self.measure.domain().0);
-            for (k, node) in smoother.nodes.iter().enumerate() {
-                let channels = own.row(j)[k..].iter().zip(&vectors.row(j)[k..]).step_by(smoother.nodes.len());
-                stretches.spread(left, left + node.width, Piece::new(node.mass, channels.map(|(x, v)| x * v).sum()));
-                left += node.width;
-            }
-            run.check().map(|()| stretches.finish())
-        };
-        (0..new.len()).into_par_iter().map(split).collect()
-    }
-
-    fn plain_pieces(&self, rows: &Signals, new: &Signals, directions: &Matrix, run: &Run) -> Result<Vec<Vec<Piece>>> {
-        let (rows, one) = (self.all_segments(rows, run)?, Segments::one(&[], &self.measure));
-        let split = |j: usize| {
-            let mut stretches = Stretches::new(new, j);
-            let own = self.segments(new, j, &stretches.borders);
-            for (channel, segments) in own.iter().enumerate() {
-                let owners: Vec<usize> = segments.list.iter().map(|segment| stretches.owner(segment.end)).collect();
-                for (other, weight) in rows.iter().chain([&own]).zip(directions.row(j)) {
-                    segments.walk(&other[channel], |k, part| stretches.pieces[owners[k]].product += weight * part);
-                    run.check()?;
-                }
-            }
-            let cut = Segments::one(&stretches.borders, &self.measure);
-            let owners: Vec<usize> = cut.list.iter().map(|segment| stretches.owner(segment.end)).collect();
-            cut.walk(&one, |k, mass| stretches.pieces[owners[k]].share += mass);
-            Ok(stretches.finish())
-        };
-        (0..new.len()).into_par_iter().map(split).collect()
     }
 }
 
@@ -200,10 +165,21 @@ impl Embedding for Functions {
         arrays
     }
 
-    /// A reading's piece is the embedded function on the stretch of the axis nearest to it.
     fn pieces(&self, rows: &Inputs, new: &Inputs, directions: &Matrix, run: &Run) -> Result<Vec<Vec<Piece>>> {
+        pieces::split(self, signals(rows)?, None, new, directions, run)
+    }
+
+    fn reference_pieces(
+        &self,
+        rows: &Inputs,
+        mean: &[f64],
+        new: &Inputs,
+        directions: &Matrix,
+        run: &Run,
+    ) -> Result<Option<Vec<Vec<f64>>>> {
         let rows = signals(rows)?;
-        let split = if self.smooth > 0.0 { Self::smoothed_pieces } else { Self::plain_pieces };
-        split(self, rows, signals_of(new, rows.readings().columns())?, directions, run)
+        let split = |mean: Signals| pieces::split(self, rows, Some(&mean), new, directions, run);
+        let products = |pieces: &Vec<Piece>| pieces.iter().map(|piece| piece.product).collect();
+        Ok(pieces::mean(self, rows, mean, run)?.map(split).transpose()?.map(|all| all.iter().map(products).collect()))
     }
 }

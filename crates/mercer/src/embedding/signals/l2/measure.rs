@@ -4,6 +4,7 @@ use crate::embedding::signals::curve::Curve;
 use crate::error::ensure;
 use crate::{Result, Spec};
 
+#[derive(Clone)]
 pub(super) struct Measure {
     /// Its first and last knots are the ends of the domain.
     pub(super) density: Curve<'static>,

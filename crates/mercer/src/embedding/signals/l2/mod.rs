@@ -4,6 +4,7 @@
 
 mod functions;
 mod measure;
+mod pieces;
 mod quadrature;
 mod segments;
 mod shared;

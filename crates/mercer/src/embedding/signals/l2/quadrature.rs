@@ -69,4 +69,20 @@ impl Embedding for Quadrature {
         let split = |(x, v): (&[f64], &[f64])| self.weights.iter().zip(x.iter().zip(v)).map(piece).collect();
         Ok(new.iter().zip(vectors(&self.features(rows, run)?, &new, directions).iter()).map(split).collect())
     }
+
+    fn reference_pieces(
+        &self,
+        rows: &Inputs,
+        mean: &[f64],
+        new: &Inputs,
+        directions: &Matrix,
+        run: &Run,
+    ) -> Result<Option<Vec<Vec<f64>>>> {
+        let (rows, mut centre) = (self.features(rows, run)?, vec![0.0; self.weights.len()]);
+        for (row, weight) in rows.iter().zip(mean) {
+            centre.iter_mut().zip(row).for_each(|(sum, x)| *sum += weight * x);
+        }
+        let split = |vector: &[f64]| centre.iter().zip(vector).map(|(m, v)| m * v).collect();
+        Ok(Some(vectors(&rows, &self.features(new, run)?, directions).iter().map(split).collect()))
+    }
 }

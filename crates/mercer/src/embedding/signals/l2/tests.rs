@@ -187,3 +187,17 @@ fn pieces_follow_the_order_read() {
         assert_close(&pieces.iter().map(|piece| piece.product).collect::<Vec<_>>(), &[4.875, 0.125, 3.0], tolerance);
     }
 }
+
+#[test]
+fn a_reference_of_one_signal_splits_as_that_signal_does() {
+    let fields = Inputs::Dense(Matrix::from_rows(&[[1.0, 2.0], [0.5, -1.0], [3.0, 4.0]]).unwrap());
+    let (curves, direction) = (inputs(&ragged(3, false, 10)), Matrix::from_rows(&[[0.5, -1.0, 2.0, 0.25]]).unwrap());
+    for (embedding, rows) in
+        [("l2:snv=true", &curves), ("l2:derivative=2:snv=true", &curves), ("l2:weights=[2,3]", &fields)]
+    {
+        let (built, new) = (build(embedding, rows), rows.select(&[1]));
+        let pieces = built.pieces(rows, &new, &direction, &run()).unwrap().remove(0);
+        let got = built.reference_pieces(rows, &[0.0, 0.5, 0.0], &new, &direction, &run()).unwrap().unwrap();
+        assert_close(&got[0], &pieces.iter().map(|piece| 0.5 * piece.product).collect::<Vec<_>>(), 1e-9);
+    }
+}

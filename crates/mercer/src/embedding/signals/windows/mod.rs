@@ -99,7 +99,7 @@ impl Embedding for Windows {
     }
 
     fn approximation(&self) -> Option<Approximation> {
-        Some(Approximation::new("random Fourier", self.features.len(), self.features.error))
+        Some(Approximation::new("random-fourier", self.features.len(), self.features.error))
     }
 
     /// A reading's piece is its share of the windows whose middles are near it.

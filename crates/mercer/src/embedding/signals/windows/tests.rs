@@ -19,8 +19,9 @@ fn bumps(count: usize, seed: u64) -> Dataset {
     let signal = |i: usize| {
         let (length, middle) = (70 + random.below(20), 10.0 + 45.0 * random.uniform());
         let bump = |at: f64| (-at * at / 4.0).exp();
-        let clean =
-            |at: f64| if i % 2 == 0 { 1.4 * bump(at - middle) } else { bump(at - middle) + bump(at - middle - 7.0) };
+        let clean = |at: f64| {
+            if i.is_multiple_of(2) { 1.4 * bump(at - middle) } else { bump(at - middle) + bump(at - middle - 7.0) }
+        };
         (0..length).map(|k| vec![k as f64, clean(k as f64) + 0.05 * random.normal()]).collect()
     };
     let data = Dataset::new(inputs(&(0..count).map(signal).collect::<Vec<_>>())).unwrap();
