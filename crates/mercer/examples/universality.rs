@@ -36,7 +36,9 @@ fn main() -> Result<()> {
     let mut risks = Vec::new();
     println!("examples  gaussian  linear  Bayes risk");
     for size in SIZES {
-        let (train, _) = draw(size, BAYES_RISK, &mut random)?;
+        // Small sets are drawn several times, so that luck does not hide the trend.
+        let sets =
+            (0..400_usize.div_ceil(size)).map(|_| draw(size, BAYES_RISK, &mut random)).collect::<Result<Vec<_>>>()?;
         // A consistent schedule: λ → 0 and nλ / ln n → ∞.
         let lambda = 0.005 / (size as f64).sqrt();
         let risk = |kernel: &str| -> Result<f64> {
@@ -45,10 +47,13 @@ fn main() -> Result<()> {
             options.kernel = Some(kernel.parse()?);
             options.learner = Some(Spec::new("svc").with("c", 1.0 / (2.0 * size as f64 * lambda)));
             (options.scale, options.calibrate) = (Some(Scale::None), false);
-            let prediction = mercer::fit(&train, &options, &context)?.predict(&test, &context)?;
-            let wrong = (0..truth.len()).filter(|&i| prediction.label(i) != truth[i]).count();
+            let mut wrong = 0;
+            for (train, _) in &sets {
+                let prediction = mercer::fit(train, &options, &context)?.predict(&test, &context)?;
+                wrong += (0..truth.len()).filter(|&i| prediction.label(i) != truth[i]).count();
+            }
             // The expected error once the test labels are flipped too.
-            Ok(BAYES_RISK + (1.0 - 2.0 * BAYES_RISK) * wrong as f64 / truth.len() as f64)
+            Ok(BAYES_RISK + (1.0 - 2.0 * BAYES_RISK) * wrong as f64 / (sets.len() * truth.len()) as f64)
         };
         let (gaussian, linear) = (risk("gaussian:gamma=4")?, risk("linear")?);
         println!("{size:8}  {gaussian:8.3}  {linear:6.3}  {BAYES_RISK:10.3}");
