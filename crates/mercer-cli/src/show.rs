@@ -1,6 +1,6 @@
 //! Data, models and scores, as text and as JSON.
 
-use mercer::data::{Dataset, Kind, Task};
+use mercer::data::{Dataset, Kind};
 use mercer::metrics::{Metric, Scores};
 use mercer::{Approximation, Model};
 use serde_json::{Value, json};
@@ -67,7 +67,7 @@ pub(crate) fn model_json(model: &Model) -> Value {
         "columns": model.columns(),
         "examples": model.examples(),
         "support": model.support().len(),
-        "search": model.search_score().map(|score| json!({"score": score, "candidates": model.trials().len()})),
+        "search": model.search_score().map(|score| json!({"metric": model.search_metric(), "score": score, "candidates": model.trials().len()})),
     })
 }
 
@@ -83,10 +83,9 @@ pub(crate) fn model(model: &Model) -> Vec<(&'static str, String)> {
     ];
     facts.extend(model.approximation().map(|approximation| ("Approximation", approximation.to_string())));
     facts.extend(model.search_score().map(|score| {
-        let score = if model.task() == Task::Classify {
-            format!("accuracy {:.1}%", 100.0 * score)
-        } else {
-            format!("R² {score:.3}")
+        let score = match model.search_metric() {
+            "accuracy" => format!("accuracy {:.1}%", 100.0 * score),
+            metric => format!("{metric} {}", short(score)),
         };
         (
             "Search",

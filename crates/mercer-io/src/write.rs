@@ -39,11 +39,16 @@ pub fn check_output(output: &Path, inputs: &[&Path]) -> Result<()> {
 
 /// Writes a matrix of f64 in NumPy's `.npy` format.
 pub fn write_npy(out: &mut dyn Write, matrix: &Matrix) -> io::Result<()> {
-    let shape = [matrix.rows() as u64, matrix.columns() as u64];
-    let buffer = BufWriter::with_capacity(1 << 16, out);
-    let mut writer = npyz::WriteOptions::<f64>::new().default_dtype().shape(&shape).writer(buffer).begin_nd()?;
-    writer.extend(matrix.values().iter().copied())?;
-    writer.finish()
+    // The header is padded so that the values start at a multiple of 64 bytes, as the format asks.
+    let header =
+        format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {}), }}", matrix.rows(), matrix.columns());
+    out.write_all(b"\x93NUMPY\x01\x00\x76\x00")?;
+    writeln!(out, "{header:117}")?;
+    let mut bytes = vec![[0; 8]; 1 << 15];
+    matrix.values().chunks(bytes.len()).try_for_each(|values| {
+        bytes.iter_mut().zip(values).for_each(|(bytes, value)| *bytes = value.to_le_bytes());
+        out.write_all(bytes[..values.len()].as_flattened())
+    })
 }
 
 pub(crate) fn check_distinct(output: &Path, input: &Path) -> Result<()> {

@@ -81,7 +81,7 @@ impl Traits {
     pub(crate) fn height(&self) -> usize {
         let entries = if self.cost < 4.0 { 6144.0 } else { (2e7 / self.cost).min(24576.0) };
         let rows = (entries / self.width as f64) as usize;
-        if rows >= 6 { rows.min(96) / 6 * 6 } else { rows.max(1) }
+        if rows >= 6 { rows.min(if self.cost < 4.0 { 48 } else { 96 }) / 6 * 6 } else { rows.max(1) }
     }
 }
 

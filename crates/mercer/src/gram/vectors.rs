@@ -56,7 +56,8 @@ impl<T: Real> Gram for Vectors<T> {
         let lanes = if size_of::<T>() == 8 { 2.0 } else { 1.0 };
         let (cost, width) = match self.rows.layout {
             _ if self.inverted => (3.0 + 0.1 * filled, 1024),
-            Some(_) => (0.1 + 0.05 * lanes * filled, 256),
+            // Each non-zero reads a line of the strip, so the strip must fit the first-level cache.
+            Some(_) => (0.1 + 0.05 * lanes * filled, 64),
             None => (0.1 + 0.025 * lanes * filled, 256),
         };
         let bytes = self.rows.bytes() + self.columns.as_ref().map_or(0, Points::bytes);
