@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use mercer::data::Matrix;
 use mercer::{Error, ErrorKind, Result};
-use npyz::WriterBuilder;
 
 /// Writes a file through a temporary one beside it, so that a failure or a kill leaves any earlier file whole.
 ///
