@@ -54,7 +54,7 @@ impl Grid {
             values: values.clone(),
             start: 0..=values.len() - 1,
             usual: 0,
-listed: true,
+            listed: true,
         };
         Self { spec: spec.clone(), axes: lists.map(axis).collect(), offset: 0.0 }
     }
@@ -64,7 +64,6 @@ listed: true,
         let mut axes = Vec::new();
         for (term, grid) in terms.iter().enumerate() {
             axes.extend(grid.axes.iter().map(|axis| {
-                
                 let start = if term == 0 || axis.listed { axis.start.clone() } else { axis.usual..=axis.usual };
                 Axis { term: Some(term), start, ..axis.clone() }
             }));
@@ -162,7 +161,8 @@ listed: true,
 
     /// How many rungs from the usual values the candidate at `point` is. No value that the user listed is odd.
     pub(crate) fn oddness(&self, point: &[usize]) -> f64 {
-        let steps = self.axes.iter().zip(point).filter(|pair| !pair.0.listed).map(|(axis, index)| index.abs_diff(axis.usual));
+        let steps =
+            self.axes.iter().zip(point).filter(|pair| !pair.0.listed).map(|(axis, index)| index.abs_diff(axis.usual));
         self.offset.max(0.0) + steps.sum::<usize>() as f64
     }
 }

@@ -6,7 +6,7 @@
 use mercer_simd::Real;
 use mercer_simd::smo::{self, Extremes, PAD};
 
-use super::solver::{State, Variable};
+use super::state::{State, Variable};
 use crate::Run;
 use crate::gram::{Gram, Strip};
 

@@ -3,7 +3,9 @@
 mod block;
 mod primal;
 mod problems;
+mod selection;
 mod solver;
+mod state;
 
 pub(super) use problems::Problem;
 use rayon::prelude::*;

@@ -1,6 +1,7 @@
 //! The five SVMs, each as a short recipe for the [`Solver`]. Signs and scales follow LIBSVM.
 
-use super::solver::{Solver, Variable};
+use super::solver::Solver;
+use super::state::Variable;
 use crate::error::ensure;
 use crate::gram::Gram;
 use crate::learner::{Function, Sample};

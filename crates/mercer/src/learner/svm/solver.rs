@@ -9,12 +9,13 @@
 //! and it is checked on the whole problem.
 //!
 //! Each round optimises a working set as a [`Block`], then updates f in one batch on all threads. Variables that sit
-//! firmly at a bound are set aside while the rest is solved the same way, and are then brought up to date at once.
+//! firmly at a bound, or that matter least, are set aside while the rest is solved the same way, and are then brought up to date at once.
 
 use mercer_simd::Real;
 use rayon::prelude::*;
 
 use super::block::Block;
+use super::state::{State, Variable};
 use crate::gram::{Gram, Strip};
 use crate::{Result, Run};
 
@@ -22,89 +23,10 @@ use crate::{Result, Run};
 const WHOLE: usize = 1536;
 /// The size of a working set among more.
 const WORKING: usize = 512;
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Variable {
-    /// Its place among the problem's rows.
-    pub(super) example: usize,
-    pub(super) target: f64,
-    pub(super) low: f64,
-    pub(super) high: f64,
-    pub(super) side: bool,
-    pub(super) value: f64,
-}
-
-impl Variable {
-    pub(super) fn may_rise(&self) -> bool {
-        self.value < self.high
-    }
-
-    pub(super) fn may_fall(&self) -> bool {
-        self.value > self.low
-    }
-
-    pub(super) fn is_free(&self) -> bool {
-        self.may_rise() && self.may_fall()
-    }
-}
-
-pub(super) struct State {
-    pub(super) variables: Vec<Variable>,
-    /// Each example's row of the whole matrix.
-    pub(super) rows: Vec<usize>,
-    pub(super) diagonal: Vec<f32>,
-    /// Each example's total β, as far as `fitted` reflects it.
-    pub(super) coefficients: Vec<f64>,
-    /// f at each example. It is stale for those set aside.
-    pub(super) fitted: Vec<f64>,
-    /// The curvature that stands in for a smaller or negative one.
-    pub(super) flattest: f32,
-}
-
-impl State {
-    pub(super) fn slope(&self, k: usize) -> f64 {
-        self.variables[k].target - self.fitted[self.variables[k].example]
-    }
-
-    /// Moves up to `step` from variable `down` to `up`, and gives the amount moved. A bound is met exactly.
-    pub(super) fn exchange(&mut self, up: usize, down: usize, step: f64) -> f64 {
-        let (rising, falling) = (self.variables[up], self.variables[down]);
-        let (above, below) = (rising.high - rising.value, falling.value - falling.low);
-        let step = step.min(above).min(below);
-        self.variables[up].value = if step == above { rising.high } else { rising.value + step };
-        self.variables[down].value = if step == below { falling.low } else { falling.value - step };
-        step
-    }
-
-    /// For each side, the highest slope that may rise and the lowest that may fall.
-    pub(super) fn extremes(&self, members: impl Iterator<Item = usize>) -> [(f64, f64); 2] {
-        let mut extremes = [(f64::NEG_INFINITY, f64::INFINITY); 2];
-        for k in members {
-            let (variable, slope) = (&self.variables[k], self.slope(k));
-            let (highest, lowest) = &mut extremes[usize::from(variable.side)];
-            *highest = if variable.may_rise() && slope > *highest { slope } else { *highest };
-            *lowest = if variable.may_fall() && slope < *lowest { slope } else { *lowest };
-        }
-        extremes
-    }
-
-    /// The examples of `members`, which are ascending as their examples are.
-    fn examples(&self, members: &[usize]) -> Vec<usize> {
-        let mut examples: Vec<usize> = members.iter().map(|&k| self.variables[k].example).collect();
-        examples.dedup();
-        examples
-    }
-
-    /// Brings the coefficients of these examples up to date, and gives those that changed, with the change.
-    fn changes(&mut self, examples: &[usize]) -> Vec<(usize, f64)> {
-        let each = self.variables.len() / self.rows.len();
-        let change = |&example: &usize| {
-            let total: f64 = self.variables[example * each..][..each].iter().map(|variable| variable.value).sum();
-            (example, total - std::mem::replace(&mut self.coefficients[example], total))
-        };
-        examples.iter().map(change).filter(|change| change.1 != 0.0).collect()
-    }
-}
+/// Settled variables are looked at again each time the gap has shrunk by this factor.
+const REFRESH: f64 = 0.03;
+/// Likewise for those that are merely out of focus.
+const FOCUSED: f64 = 0.3;
 
 /// Some examples as columns, ready for batched updates of f.
 struct Columns<'a>(Vec<(Vec<usize>, Box<dyn Strip + 'a>)>);
@@ -218,12 +140,17 @@ impl<'a> Solver<'a> {
             self.run.progress("solving", (self.span.0 / gap).ln() / (self.span.0 / self.span.1).ln());
             let centres = extremes
                 .map(|(highest, lowest)| Some((highest + lowest) / 2.0).filter(|x| x.is_finite()).unwrap_or(0.0));
-            let kept = if rounds > 0 && active.len() > 96 { self.unsettled(active, extremes) } else { active.to_vec() };
+            let kept =
+                if rounds > 0 && active.len() > 96 { self.state.unsettled(active, extremes) } else { active.to_vec() };
             rounds += 1;
+            let (kept, share) = match self.state.focus(&kept, active.len(), centres) {
+                Some(focus) => (focus, FOCUSED),
+                None => (kept, REFRESH),
+            };
             if 10 * kept.len() <= 7 * active.len() {
                 let inner = self.state.examples(&kept);
                 let before = crate::data::pick(&self.state.coefficients, &inner);
-                self.descend(&kept, &mut None, tolerance.max(gap * REFRESH))?;
+                self.descend(&kept, &mut None, tolerance.max(gap * share))?;
                 let change = |(&example, before): (&usize, f64)| (example, self.state.coefficients[example] - before);
                 let changes: Vec<_> = inner.iter().zip(before).map(change).filter(|change| change.1 != 0.0).collect();
                 let mut inner = inner.iter().peekable();
@@ -238,7 +165,7 @@ impl<'a> Solver<'a> {
                 block.apply(&mut self.state, &changes);
                 self.count(steps, &changes);
             } else {
-                working = self.working_set(&kept, &working, extremes);
+                working = self.state.working_set(&kept, &working, extremes, WORKING, self.steps);
                 let mut block = Block::new(self.gram, &self.state, &working);
                 let (goal, limit) = ((0.5 * tolerance).max(0.1 * gap), self.allowance(4 * WORKING));
                 let steps = block.optimise(&mut self.state, centres, goal, limit, self.run);
@@ -258,47 +185,6 @@ impl<'a> Solver<'a> {
         self.steps += steps;
         // A round may only shift weight between the two variables of one example, but not for all its steps.
         self.stalled = steps == 0 || (changes.is_empty() && steps >= 1000);
-    }
-
-    /// The variables that can be part of a violating pair now.
-    fn unsettled(&self, active: &[usize], extremes: [(f64, f64); 2]) -> Vec<usize> {
-        let unsettled = |&k: &usize| {
-            let (variable, slope) = (&self.state.variables[k], self.state.slope(k));
-            let (highest, lowest) = extremes[usize::from(variable.side)];
-            (variable.may_rise() & (slope >= lowest)) | (variable.may_fall() & (slope <= highest))
-        };
-        active.iter().copied().filter(unsettled).collect()
-    }
-
-    /// The worst violators in each direction, and the free variables of the `previous` set, which stop the two from
-    /// undoing each other's work.
-    fn working_set(&self, candidates: &[usize], previous: &[usize], extremes: [(f64, f64); 2]) -> Vec<usize> {
-        let state = &self.state;
-        let mut chosen: Vec<usize> = previous.iter().copied().filter(|&k| state.variables[k].is_free()).collect();
-        let every = chosen.len().div_ceil(WORKING / 2).max(1);
-        chosen = chosen.into_iter().skip(self.steps % every).step_by(every).collect();
-        let mut lists: [Vec<(f64, u32, usize)>; 4] = Default::default();
-        for &k in candidates {
-            let (variable, slope, side) = (&state.variables[k], state.slope(k), usize::from(state.variables[k].side));
-            // Equal slopes, as at the start, are taken in a scattered order so that sorted data gives a fair sample.
-            let scatter = (k as u32).wrapping_mul(2_654_435_761);
-            if variable.may_rise() && slope > extremes[side].1 {
-                lists[2 * side].push((-slope, scatter, k));
-            }
-            if variable.may_fall() && slope < extremes[side].0 {
-                lists[2 * side + 1].push((slope, scatter, k));
-            }
-        }
-        let share = (WORKING - chosen.len()) / lists.iter().filter(|list| !list.is_empty()).count().max(1);
-        for list in &mut lists {
-            if list.len() > share {
-                list.select_nth_unstable_by(share, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-            }
-            chosen.extend(list.iter().take(share).map(|entry| entry.2));
-        }
-        chosen.sort_unstable();
-        chosen.dedup();
-        chosen
     }
 
     /// The slope that the free variables of each side share at the optimum; without any, the middle of its range.
@@ -332,6 +218,3 @@ impl<'a> Solver<'a> {
         terms.map(|(beta, &own)| (beta * f64::from(own)).abs()).fold(0.0, f64::max) * f64::from(f32::EPSILON)
     }
 }
-
-/// Variables that were set aside are looked at again each time the gap has shrunk by this factor.
-const REFRESH: f64 = 0.03;
