@@ -7,7 +7,7 @@ use crate::data::{Graph, Inputs};
 /// For text in any script, and for names and codes.
 const CHARACTERS: &str = "spectrum:from=1:sublinear=true:tfidf=true";
 /// The most characters for which embeddings compete that take many counts for each.
-const INEXACT: usize = 1_000_000;
+const INEXACT: usize = 500_000;
 /// The most steps of breadth-first search for which shortest paths compete.
 const SEARCHES: f64 = 2e8;
 
@@ -25,7 +25,8 @@ fn for_strings(profile: &Profile) -> Vec<&'static str> {
     let is_protein = profile.share(|letter| letter.is_ascii_uppercase() || "-*".contains(letter)) >= 0.99;
     let (mut specs, inexact) = if profile.is_nucleic() {
         // Whether the strand matters is a fact about the labels: it does for genes, and not for most binding sites.
-        (vec!["spectrum:revcomp=false,true"], Some("mismatch:revcomp=false,true"))
+        // Sublinear counts keep a repeat from drowning the rest of its sequence.
+        (vec!["spectrum:sublinear=true:revcomp=false,true"], Some("mismatch:sublinear=true:revcomp=false,true"))
     } else if is_protein {
         // Over 20 letters a gap says as much as 19 substitutions.
         (vec!["spectrum:from=1"], Some("gapped"))
