@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use mercer::{Comparison, Rank, Result};
+use mercer_report::Report;
 use serde_json::{Value, json};
 
+use super::report::ReportArgs;
 use crate::args::{KernelArgs, RunArgs};
 use crate::reading::ReadArgs;
 use crate::session::Session;
@@ -31,6 +33,8 @@ pub(crate) struct Compare {
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    report: ReportArgs,
+    #[command(flatten)]
     kernel: KernelArgs,
     #[command(flatten)]
     running: RunArgs,
@@ -41,8 +45,8 @@ pub(crate) struct Compare {
 impl Compare {
     pub(super) fn run(self) -> Result<()> {
         let inputs: Vec<_> = [&self.data].into_iter().chain(&self.other).map(PathBuf::as_path).collect();
-        let session =
-            Session::new(&self.running, &inputs, &[self.output.as_ref()])?.with_cache(self.kernel.cache.as_ref());
+        let session = Session::new(&self.running, &inputs, &[self.output.as_ref(), self.report.path.as_ref()])?
+            .with_cache(self.kernel.cache.as_ref());
         let mut options = self.kernel.options();
         options.rank = self.rank.unwrap_or(options.rank);
         let data = session.read(&self.data, &self.reading, &options, self.other.is_none())?;
@@ -54,7 +58,11 @@ impl Compare {
         if let [first, second] = inputs[..] {
             comparison.labels = [first, second].map(|path| path.display().to_string());
         }
-        session.show(self.output.as_deref(), || object(&comparison), || text(&comparison))
+        session.show(self.output.as_deref(), || object(&comparison), || text(&comparison))?;
+        self.report.write(&session, ("compare", &self.data), |context| match &other {
+            Some(_) => Ok(Report::comparison(&comparison)),
+            None => Report::comparison_of(&comparison, &data, &options, context),
+        })
     }
 }
 

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use mercer::{Evaluation, Result, Spec};
+use mercer_report::Report;
 use serde_json::{Value, json};
 
+use super::report::ReportArgs;
 use crate::args::{LearnArgs, RunArgs};
 use crate::reading::ReadArgs;
 use crate::session::Session;
@@ -37,6 +39,8 @@ pub(crate) struct Evaluate {
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    report: ReportArgs,
+    #[command(flatten)]
     learning: LearnArgs,
     #[command(flatten)]
     running: RunArgs,
@@ -47,10 +51,10 @@ pub(crate) struct Evaluate {
 impl Evaluate {
     pub(super) fn run(self) -> Result<()> {
         let inputs: Vec<_> = [&self.data].into_iter().chain(&self.test).map(PathBuf::as_path).collect();
-        let session = Session::new(&self.running, &inputs, &[self.output.as_ref()])?
+        let session = Session::new(&self.running, &inputs, &[self.output.as_ref(), self.report.path.as_ref()])?
             .with_cache(self.learning.kernel.cache.as_ref());
         let mut options = self.learning.options();
-        (options.folds, options.calibrate) = (self.inner_folds.unwrap_or(options.folds), false);
+        (options.folds, options.calibrate) = (self.inner_folds.unwrap_or(options.folds), self.report.path.is_some());
         let data = session.read(&self.data, &self.reading, &options, true)?;
         let test = self.test.as_ref().map(|path| session.read_like(path, &self.reading, &data)).transpose()?;
         let evaluation = session.work(&self.data, |context| match &test {
@@ -66,7 +70,13 @@ impl Evaluate {
                 evaluation.choices.len()
             ),
         };
-        session.show(self.output.as_deref(), || object(&evaluation), || text(&evaluation, show::data(&data), method))
+        session.show(
+            self.output.as_deref(),
+            || object(&evaluation),
+            || text(&evaluation, show::data(&data), method),
+        )?;
+        let report = |context: &_| Report::evaluation(&evaluation, &data, &options, context);
+        self.report.write(&session, ("evaluate", &self.data), report)
     }
 }
 

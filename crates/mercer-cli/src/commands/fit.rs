@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use mercer::Result;
+use mercer_report::Report;
 
+use super::report::ReportArgs;
 use crate::args::{LearnArgs, RunArgs};
 use crate::reading::ReadArgs;
 use crate::session::Session;
@@ -28,6 +30,8 @@ pub(crate) struct Fit {
     #[arg(long)]
     no_calibration: bool,
     #[command(flatten)]
+    report: ReportArgs,
+    #[command(flatten)]
     learning: LearnArgs,
     #[command(flatten)]
     running: RunArgs,
@@ -37,7 +41,7 @@ pub(crate) struct Fit {
 
 impl Fit {
     pub(super) fn run(self) -> Result<()> {
-        let session = Session::new(&self.running, &[&self.data], &[Some(&self.output)])?
+        let session = Session::new(&self.running, &[&self.data], &[Some(&self.output), self.report.path.as_ref()])?
             .with_cache(self.learning.kernel.cache.as_ref());
         let mut options = self.learning.options();
         (options.folds, options.calibrate) = (self.folds.unwrap_or(options.folds), !self.no_calibration);
@@ -50,6 +54,10 @@ impl Fit {
             None,
             || show::model_json(&model),
             || show::facts([&ends[..1], &show::model(&model), &ends[1..]].concat()),
-        )
+        )?;
+        self.report.write(&session, ("fit", &self.data), |context| {
+            session.note("cross-validating for the report's score, which repeats the fit 5 times");
+            Report::fit(&model, &data, &options, context)
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 mod compare;
 mod evaluate;
+mod explain;
 mod fit;
 mod gram;
 mod inspect;
@@ -9,6 +10,7 @@ mod libsvm;
 mod manual;
 mod predict;
 mod project;
+mod report;
 
 use clap::Parser;
 
@@ -31,6 +33,7 @@ pub(crate) enum Command {
     Fit(fit::Fit),
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
+    Explain(explain::Explain),
     Gram(gram::Gram),
     Inspect(inspect::Inspect),
     Project(project::Project),
@@ -46,6 +49,7 @@ impl Command {
             Self::Fit(command) => command.run(),
             Self::Predict(command) => command.run(),
             Self::Evaluate(command) => command.run(),
+            Self::Explain(command) => command.run(),
             Self::Gram(command) => command.run(),
             Self::Inspect(command) => command.run(),
             Self::Project(command) => command.run(),

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use mercer::data::Dataset;
 use mercer::{Model, Projection, Rank, Result, Spec};
+use mercer_report::Report;
 
+use super::report::ReportArgs;
 use crate::args::{KernelArgs, RunArgs, TableArgs};
 use crate::output::{Table, ids};
 use crate::reading::ReadArgs;
@@ -51,6 +53,8 @@ pub(crate) struct Project {
     #[command(flatten)]
     table: TableArgs,
     #[command(flatten)]
+    report: ReportArgs,
+    #[command(flatten)]
     kernel: KernelArgs,
     #[command(flatten)]
     running: RunArgs,
@@ -77,8 +81,8 @@ impl Project {
 
     pub(super) fn run(self) -> Result<()> {
         let inputs: Vec<_> = [&self.data].into_iter().chain(&self.model).map(PathBuf::as_path).collect();
-        let session = Session::new(&self.running, &inputs, &[self.table.output.as_ref(), self.save.as_ref()])?
-            .with_cache(self.kernel.cache.as_ref());
+        let outputs = [self.table.output.as_ref(), self.save.as_ref(), self.report.path.as_ref()];
+        let session = Session::new(&self.running, &inputs, &outputs)?.with_cache(self.kernel.cache.as_ref());
         let (data, model, projection) = match &self.model {
             None => self.find_axes(&session)?,
             Some(path) => {
@@ -95,6 +99,7 @@ impl Project {
         let mut table = Table::default();
         table.text("id", ids(&data));
         table.matrix(&projection.coordinates, |k| format!("component_{}", k + 1));
-        session.table(&self.table, &table)
+        session.table(&self.table, &table)?;
+        self.report.write(&session, ("project", &self.data), |_| Ok(Report::projection(&model, &data, &projection)))
     }
 }

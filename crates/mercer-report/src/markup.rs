@@ -1,0 +1,87 @@
+//! The only code that writes `<`. Names of tags and attributes are literals, and everything else is escaped.
+
+use std::fmt::{Display, Write};
+
+/// HTML or SVG in which no outside text is markup.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Markup(String);
+
+impl Markup {
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Markup that is part of the program.
+    pub(crate) fn literal(markup: &'static str) -> Self {
+        Self(markup.to_owned())
+    }
+}
+
+impl FromIterator<Markup> for Markup {
+    fn from_iter<I: IntoIterator<Item = Markup>>(parts: I) -> Self {
+        Self(parts.into_iter().map(|part| part.0).collect())
+    }
+}
+
+/// Text, safe between tags and inside a quoted attribute.
+pub(crate) fn text(text: impl Display) -> Markup {
+    let mut out = String::new();
+    for character in text.to_string().chars() {
+        match character {
+            '&' => out.push_str("&amp;"),
+            '<' => out.push_str("&lt;"),
+            '>' => out.push_str("&gt;"),
+            '"' => out.push_str("&quot;"),
+            _ if character.is_control() && !character.is_ascii_whitespace() => out.push(char::REPLACEMENT_CHARACTER),
+            _ => out.push(character),
+        }
+    }
+    Markup(out)
+}
+
+/// An element whose start tag is still open.
+pub(crate) struct Tag {
+    name: &'static str,
+    start: String,
+}
+
+pub(crate) fn tag(name: &'static str) -> Tag {
+    Tag { name, start: format!("<{name}") }
+}
+
+impl Tag {
+    pub(crate) fn set(mut self, attribute: &'static str, value: impl Display) -> Self {
+        let _ = write!(self.start, " {attribute}=\"{}\"", text(value).0);
+        self
+    }
+
+    pub(crate) fn class(self, class: &'static str) -> Self {
+        self.set("class", class)
+    }
+
+    /// Sets attributes to lengths in pixels.
+    pub(crate) fn at<const N: usize>(self, attributes: [&'static str; N], values: [f64; N]) -> Self {
+        attributes.into_iter().zip(values).fold(self, |tag, (name, value)| tag.set(name, format_args!("{value:.1}")))
+    }
+
+    pub(crate) fn with(self, children: impl IntoIterator<Item = Markup>) -> Markup {
+        Markup(format!("{}>{}</{}>", self.start, children.into_iter().collect::<Markup>().0, self.name))
+    }
+
+    pub(crate) fn text(self, content: impl Display) -> Markup {
+        self.with([text(content)])
+    }
+
+    pub(crate) fn empty(self) -> Markup {
+        self.with([])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn text_and_attributes_are_escaped() {
+        let markup = super::tag("p").set("title", "\"><b>").text("</p>&amp;\0");
+        assert_eq!(markup.as_str(), "<p title=\"&quot;&gt;&lt;b&gt;\">&lt;/p&gt;&amp;amp;\u{fffd}</p>");
+    }
+}
