@@ -42,16 +42,14 @@ impl Patterns for Spectrum {
         let strands = self.both_strands.then(|| {
             let forward: String = text.chars().map(letters::base).collect();
             let reverse: String = forward.chars().rev().map(letters::complement).collect();
-            (forward, reverse)
+            (forward.into_bytes(), reverse.into_bytes())
         });
         let (at, total) = (boundaries(text), text.len());
         for length in self.shortest..=self.longest {
             for (start, window) in at.windows(length + 1).enumerate() {
                 let (from, to) = (window[0], window[length]);
                 let key = match &strands {
-                    Some((forward, reverse)) => {
-                        forward[from..to].as_bytes().min(reverse[total - to..total - from].as_bytes())
-                    }
+                    Some((forward, reverse)) => std::cmp::min(&forward[from..to], &reverse[total - to..total - from]),
                     None => &text.as_bytes()[from..to],
                 };
                 sink.add(key, || start..start + length)?;
