@@ -1,7 +1,6 @@
 //! Mean embeddings with finitely many features. A model keeps its support distributions' features and not their points.
 
 use std::borrow::Cow;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -87,9 +86,6 @@ fn identities(inputs: &Inputs) -> Result<Vec<u64>> {
     Ok((0..bags.len()).into_par_iter().map(identity).collect())
 }
 
-/// The features of the training examples, and the row of each by its identity.
-type Remembered = Option<(Matrix, FxHashMap<u64, usize>)>;
-
 /// How closely drawn features stand in for their base.
 #[derive(Clone, Copy)]
 pub(super) struct Errors {
@@ -101,8 +97,9 @@ pub(super) struct Finite {
     map: FeatureMap,
     /// `None` if the base is itself finite.
     errors: Option<Errors>,
-    /// Held from the pass over the training examples until [`Embedding::keep`], so that there is only one pass.
-    remembered: Mutex<Remembered>,
+    /// The features of the training examples, and the row of each by its identity, so that they are read only once.
+    /// They are not saved.
+    remembered: Option<(Matrix, FxHashMap<u64, usize>)>,
 }
 
 impl Finite {
@@ -114,7 +111,7 @@ impl Finite {
         features: Matrix,
     ) -> Result<Self> {
         let rows = identities(training)?.into_iter().zip(0..).collect();
-        Ok(Self { map, errors, remembered: Mutex::new(Some((features, rows))) })
+        Ok(Self { map, errors, remembered: Some((features, rows)) })
     }
 
     pub(super) fn restore(map: FeatureMap, arrays: &Arrays) -> Result<Self> {
@@ -123,11 +120,7 @@ impl Finite {
             Some(&[allowed, measured]) => Some(Errors { allowed, measured }),
             Some(_) => return Err(Error::data("the errors of the embedding are malformed")),
         };
-        Ok(Self { map, errors, remembered: Mutex::default() })
-    }
-
-    fn remembered(&self) -> MutexGuard<'_, Remembered> {
-        self.remembered.lock().unwrap_or_else(PoisonError::into_inner)
+        Ok(Self { map, errors, remembered: None })
     }
 
     /// The features of training examples, or of what was kept of them.
@@ -138,7 +131,7 @@ impl Finite {
             return Ok(Cow::Borrowed(features));
         }
         let identities = identities(rows)?;
-        let known = self.remembered().as_ref().and_then(|(features, places)| {
+        let known = self.remembered.as_ref().and_then(|(features, places)| {
             let places = identities.iter().map(|identity| places.get(identity).copied());
             Some(features.select(&places.collect::<Option<Vec<_>>>()?))
         });
@@ -167,9 +160,7 @@ impl Embedding for Finite {
     }
 
     fn keep(&self, support: Inputs, run: &Run) -> Result<Inputs> {
-        let features = self.of_rows(&support, run)?.into_owned();
-        *self.remembered() = None;
-        Ok(Inputs::Dense(features))
+        Ok(Inputs::Dense(self.of_rows(&support, run)?.into_owned()))
     }
 
     fn state(&self) -> Arrays {
