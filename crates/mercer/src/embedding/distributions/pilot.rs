@@ -1,5 +1,6 @@
 //! A seeded sample of the training distributions, on which approximations are drawn and measured.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -99,41 +100,56 @@ impl Pilot {
     }
 }
 
-/// Picks landmarks one by one, each point as likely as its squared distance from those before (the seeding of
-/// k-means++). They spread over the data, and a rare cluster gets its own.
+/// Picks seeds one by one, each point as likely as its squared distance from those before, as k-means++ does. They
+/// spread over the data, and a rare cluster gets its own. A landmark is the mean of the points nearest a seed, which in
+/// many dimensions lies closer to a distribution's mass than any of its points.
 pub(super) struct Landmarks {
     pool: Matrix,
-    picked: Vec<usize>,
-    /// The squared distance of each point from the nearest landmark.
-    distances: Vec<f64>,
+    seeds: usize,
+    /// For each point, its squared distance from the nearest seed, and that seed's number.
+    nearest: Vec<(f64, usize)>,
     random: Random,
+    /// The landmarks for each count that was asked for.
+    made: BTreeMap<usize, Matrix>,
 }
 
 impl Landmarks {
     pub(super) fn new(pool: Matrix, run: &Run) -> Self {
-        Self {
-            distances: vec![1e250; pool.rows()],
-            pool,
-            picked: Vec::new(),
-            random: Random::new(run.seed, "landmarks"),
-        }
+        let (nearest, random) = (vec![(1e250, 0); pool.rows()], Random::new(run.seed, "landmarks"));
+        Self { pool, seeds: 0, nearest, random, made: BTreeMap::new() }
     }
 
-    /// The first `count` landmarks, or as many as there are distinct points.
-    pub(super) fn first(&mut self, count: usize, run: &Run) -> Result<Matrix> {
-        while self.picked.len() < count {
+    /// `count` landmarks, or as many as there are distinct points. A new count must be larger than those before.
+    pub(super) fn get(&mut self, count: usize, run: &Run) -> Result<Matrix> {
+        if let Some(landmarks) = self.made.get(&count) {
+            return Ok(landmarks.clone());
+        }
+        while self.seeds < count && self.add_seed() {
             run.check()?;
-            let mut left = self.random.uniform() * self.distances.iter().sum::<f64>();
-            let reached = self.distances.iter().position(|distance| {
-                left -= distance;
-                left < 0.0
-            });
-            let Some(next) = reached else { break };
-            self.picked.push(next);
-            for (nearest, point) in self.distances.iter_mut().zip(self.pool.iter()) {
-                *nearest = nearest.min(point.iter().zip(self.pool.row(next)).map(|(x, y)| (x - y) * (x - y)).sum());
+        }
+        let (mut landmarks, mut sizes) = (Matrix::zeros(self.seeds, self.pool.columns()), vec![0.0; self.seeds]);
+        for (point, &(_, seed)) in self.pool.iter().zip(&self.nearest) {
+            sizes[seed] += 1.0;
+            landmarks.row_mut(seed).iter_mut().zip(point).for_each(|(mean, x)| *mean += (x - *mean) / sizes[seed]);
+        }
+        Ok(self.made.entry(count).or_insert(landmarks).clone())
+    }
+
+    /// Fails if every point is a seed already.
+    fn add_seed(&mut self) -> bool {
+        let mut left = self.random.uniform() * self.nearest.iter().map(|nearest| nearest.0).sum::<f64>();
+        let reached = self.nearest.iter().position(|nearest| {
+            left -= nearest.0;
+            left < 0.0
+        });
+        let Some(seed) = reached.map(|place| self.pool.row(place)) else { return false };
+        for (nearest, point) in self.nearest.iter_mut().zip(self.pool.iter()) {
+            let distance: f64 = point.iter().zip(seed).map(|(x, y)| (x - y) * (x - y)).sum();
+            if distance < nearest.0 {
+                *nearest = (distance, self.seeds);
             }
         }
-        Ok(self.pool.select(&self.picked[..count.min(self.picked.len())]))
+        self.seeds += 1;
+        true
     }
 }

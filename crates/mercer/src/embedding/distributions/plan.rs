@@ -96,7 +96,7 @@ impl Planner<'_> {
         let limit = waves.as_ref().map_or(f64::INFINITY, cost).min(self.goal.exact);
         let (mut count, mut nearest) = (FEWEST, None::<Measured>);
         while count <= MOST_LANDMARKS && budget::of_landmarks(self.inputs, self.base, count) <= limit {
-            let measured = self.measure(Method::Landmarks(landmarks.first(count, self.run)?))?;
+            let measured = self.measure(Method::Landmarks(landmarks.get(count, self.run)?))?;
             if self.meets(&measured) {
                 return Ok(Some(measured));
             }
