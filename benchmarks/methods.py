@@ -1,0 +1,111 @@
+"""Time and peak memory of ridge and Gaussian process regression on 8,000 rows of cadata, beside scikit-learn.
+
+Usage: MERCER_SHARED=FOLDER python benchmarks/methods.py target/release/mercer
+
+Each fit runs in a process of its own. Mercer's time is that of the whole command, with reading, calibration and saving;
+scikit-learn's is that of `fit` alone.
+"""
+
+from __future__ import annotations
+
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+ROWS = 8000
+TEST_ROWS = 500
+REPEATS = 2
+GAMMA = 1.0
+PENALTY = 0.1
+LEARNERS = {"ridge": f"ridge:alpha={PENALTY}:center=false", "gp": f"gp:noise={PENALTY}"}
+
+
+class Measured(NamedTuple):
+    """What a process took, and what it printed."""
+
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def measure(*command: str | Path) -> Measured:
+    """Runs a command to its end."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read() if process.stdout else ""
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Measured(time.perf_counter() - start, usage.ru_maxrss * unit / 2**20, output)
+
+
+def peer(name: str, train: str, test: str) -> None:
+    """Prints the seconds that scikit-learn's fit takes, and then its predictions."""
+    # Imported here, so that the parent stays small and a child's peak memory is its own.
+    from sklearn.datasets import load_svmlight_files
+    from sklearn.gaussian_process import GaussianProcessRegressor
+    from sklearn.gaussian_process.kernels import RBF
+    from sklearn.kernel_ridge import KernelRidge
+
+    x, y, new, _ = load_svmlight_files([train, test])
+    if name == "ridge":
+        model = KernelRidge(alpha=PENALTY, kernel="rbf", gamma=GAMMA)
+    else:
+        model = GaussianProcessRegressor(RBF((2 * GAMMA) ** -0.5), alpha=PENALTY, optimizer=None, normalize_y=True)
+    x = x.toarray()
+    start = time.perf_counter()
+    model.fit(x, y)
+    print(time.perf_counter() - start, *model.predict(new.toarray()))
+
+
+def head(source: Path, rows: int, folder: Path) -> Path:
+    """A copy of the first rows of a file."""
+    with source.open() as lines:
+        (folder / source.name).write_text("".join(itertools.islice(lines, rows)))
+    return folder / source.name
+
+
+def compare(mercer: str, name: str, train: Path, test: Path) -> str:
+    """One row of the table, from the quickest of a few runs of each side."""
+    model = train.with_suffix(".mercer")
+    options = ["--learner", LEARNERS[name], "--kernel", f"gaussian:gamma={GAMMA}", "--scale", "none", "--quiet"]
+    ours = min(measure(mercer, "fit", train, "-o", model, *options) for _ in range(REPEATS))
+    runs = [measure(sys.executable, __file__, "--peer", name, train, test) for _ in range(REPEATS)]
+    seconds, *wanted = min([float(word) for word in run.output.split()] for run in runs)
+    megabytes = min(run.megabytes for run in runs)
+    lines = measure(mercer, "predict", model, test, "--quiet").output.splitlines()[1:]
+    gap = max(abs(float(line.split(",")[1]) - value) for line, value in zip(lines, wanted, strict=True))
+    return (
+        f"| {name} | {ours.seconds:.2f} | {seconds:.2f} | {seconds / ours.seconds:.1f} "
+        f"| {ours.megabytes:.0f} | {megabytes:.0f} | {ours.megabytes / megabytes:.2f} | {gap:.0e} |"
+    )
+
+
+def main() -> None:
+    """Prints a Markdown table."""
+    if sys.argv[1:2] == ["--peer"]:
+        peer(*sys.argv[2:])
+        return
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    if "MERCER_SHARED" not in os.environ:
+        print("skipped: MERCER_SHARED does not name the folder of shared data")
+        return
+    vectors = Path(os.environ["MERCER_SHARED"]) / "data" / "vectors"
+    print("| Learner | Mercer s | scikit-learn s | Speed-up | Mercer MiB | scikit-learn MiB | Share | Largest gap |")
+    print("|---" * 8 + "|")
+    with tempfile.TemporaryDirectory() as scratch:
+        train = head(vectors / "cadata.train.svm", ROWS, Path(scratch))
+        test = head(vectors / "cadata.test.svm", TEST_ROWS, Path(scratch))
+        for name in LEARNERS:
+            print(compare(sys.argv[1], name, train, test), flush=True)
+
+
+if __name__ == "__main__":
+    main()
