@@ -9,10 +9,15 @@ use crate::stats::argmax;
 pub(crate) enum Calibration {
     /// For each pair of classes a row (slope, offset): the first has probability σ(slope·value + offset).
     Pairs(Matrix),
-    /// For each target a row of absolute errors, ascending.
+    /// For each target a row of absolute errors, ascending. Quantiles have a row for each nested pair of levels.
     Errors(Matrix),
     /// A Gaussian process's own uncertainty, which needs no held-out examples.
     Posterior(Posterior),
+}
+
+/// The number of nested pairs among this many levels.
+pub(crate) fn nested(levels: usize) -> usize {
+    (levels / 2).max(1)
 }
 
 fn sigmoid(x: f64) -> f64 {
@@ -119,6 +124,17 @@ impl Calibration {
         let mut errors =
             Matrix::from_fn(truth.columns(), truth.rows(), |k, row| (predicted.row(row)[k] - truth.row(row)[k]).abs());
         (0..errors.rows()).for_each(|target| errors.row_mut(target).sort_by(f64::total_cmp));
+        Self::Errors(errors)
+    }
+
+    /// From held-out `quantiles`: how far the `truth` lies outside the outermost pair, the next pair, and so on. A lone
+    /// level pairs with itself.
+    pub(crate) fn of_quantiles(mut quantiles: Matrix, truth: &[f64]) -> Self {
+        (0..quantiles.rows()).for_each(|row| quantiles.row_mut(row).sort_by(f64::total_cmp));
+        let last = quantiles.columns() - 1;
+        let outside = |k: usize, i: usize| (quantiles.row(i)[k] - truth[i]).max(truth[i] - quantiles.row(i)[last - k]);
+        let mut errors = Matrix::from_fn(nested(last + 1), truth.len(), outside);
+        (0..errors.rows()).for_each(|pair| errors.row_mut(pair).sort_by(f64::total_cmp));
         Self::Errors(errors)
     }
 

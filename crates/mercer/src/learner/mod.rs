@@ -16,7 +16,7 @@ mod svm;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use calibration::{Calibration, reconcile};
+pub(crate) use calibration::{Calibration, nested, reconcile};
 pub use expansion::{Expansion, Function};
 pub(crate) use machine::{Axes, Link, Machine, pairs, softmax};
 

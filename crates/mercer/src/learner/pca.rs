@@ -24,6 +24,8 @@ pub(super) const PCA: Learner = Learner {
 
 /// Up to this many examples, and ten more for each component, a full decomposition is quicker than a partial one.
 const SMALL: usize = 200;
+/// A full decomposition cannot be stopped, so above this size it serves only for a large share of all components.
+const LARGE: usize = 1500;
 
 /// Unit axes with their variances, largest first, and the total variance.
 type Components = (Vec<(f64, Function)>, f64);
@@ -50,7 +52,7 @@ impl Analysis<'_> {
     fn eigenpairs(&self, operator: &Operator, roots: &[f64], means: &[f64], mean: f64) -> Result<Leading> {
         let (size, run) = (self.rows.len(), self.run);
         let what = format!("finding {} components of {size} examples", self.count);
-        if size <= SMALL + 10 * self.count {
+        if size <= (SMALL + 10 * self.count).min(LARGE.max(5 * self.count)) {
             run.context.afford(48.0 * (size as f64).powi(2), &what, "set --rank, or ask for fewer")?;
             let block = gram::block(self.gram, self.rows, self.rows, run)?;
             let entry = |i: usize, j: usize| roots[i] * roots[j] * (block.row(i)[j] - means[i] - means[j] + mean);

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::data::{Matrix, Task};
 use crate::error::ensure;
-use crate::learner::{Calibration, Link, reconcile, softmax};
+use crate::learner::{Calibration, Link, nested, reconcile, softmax};
 use crate::stats::argmax;
 use crate::{Context, Error, Result};
 
@@ -149,12 +149,12 @@ impl Prediction {
     /// The lower and upper ends of intervals that hold the true value with probability `level`, a column a target.
     ///
     /// A Gaussian process gives them from its posterior, after
-    /// [`Model::predict_with_intervals`](crate::Model::predict_with_intervals). A `quantile` model gives two of its
-    /// quantiles, if their levels lie that far apart. Otherwise they are conformal.
+    /// [`Model::predict_with_intervals`](crate::Model::predict_with_intervals). Other intervals are conformal. Those of
+    /// a `quantile` model start from two of its quantiles, so their widths vary.
     pub fn intervals(&self, level: f64) -> Result<(Matrix, Matrix)> {
         ensure!(level > 0.0 && level < 1.0, usage: "the level of an interval must lie between 0 and 1, not {level}");
-        if let Some(ends) = self.quantile_intervals(level) {
-            return Ok(ends);
+        if let Some((levels, quantiles)) = self.quantiles() {
+            return self.quantile_intervals(levels, &quantiles, level);
         }
         let (rows, targets) = (self.scores.rows(), self.scores.columns());
         let widths = match (&self.head.calibration, &self.deviations) {
@@ -166,12 +166,7 @@ impl Prediction {
                 return Err(Error::usage("the intervals of a Gaussian process need `Model::predict_with_intervals`"));
             }
             (Some(Calibration::Errors(errors)), _) => {
-                let widths: Vec<f64> = errors.iter().map(|errors| Calibration::half_width(errors, level)).collect();
-                let (count, most) = (errors.columns(), errors.columns() as f64 / (errors.columns() + 1) as f64);
-                ensure!(
-                    widths[0].is_finite(),
-                    "the model was calibrated on {count} examples, which supports a level of {most:.3} at most; lower --level"
-                );
+                let widths = errors.iter().map(|errors| half_width(errors, level)).collect::<Result<Vec<_>>>()?;
                 Matrix::from_fn(rows, targets, |_, k| widths[k])
             }
             _ => {
@@ -184,14 +179,36 @@ impl Prediction {
         Ok((end(-1.0), end(1.0)))
     }
 
-    /// The most central pair of quantiles whose levels lie `level` apart.
-    fn quantile_intervals(&self, level: f64) -> Option<(Matrix, Matrix)> {
-        let (levels, quantiles) = self.quantiles()?;
-        let apart = crate::learner::pairs(levels.len()).filter(|&(a, b)| (levels[b] - levels[a] - level).abs() < 1e-9);
-        let skew = |&(a, b): &(usize, usize)| (levels[a] + levels[b] - 1.0).abs();
-        let (lower, upper) = apart.min_by(|a, b| skew(a).total_cmp(&skew(b)))?;
-        Some((quantiles.select_columns(&[lower]), quantiles.select_columns(&[upper])))
+    /// The nested pair of quantiles that spans most nearly `level`, moved out or in by what held-out examples needed.
+    fn quantile_intervals(&self, levels: &[f64], quantiles: &Matrix, level: f64) -> Result<(Matrix, Matrix)> {
+        let (last, pairs) = (levels.len() - 1, 0..nested(levels.len()));
+        let miss = |pair: usize| (levels[last - pair] - levels[pair] - level).abs();
+        let pair = pairs.min_by(|&a, &b| miss(a).total_cmp(&miss(b))).unwrap_or(0);
+        let width = if let Some(Calibration::Errors(errors)) = &self.head.calibration {
+            half_width(errors.row(pair), level)?
+        } else {
+            ensure!(miss(pair) < 1e-9, usage: "no two quantiles of this model span {level}; change --level, or fit with calibration");
+            0.0
+        };
+        let end = |at: &dyn Fn(&[f64], f64) -> f64| {
+            Matrix::from_fn(quantiles.rows(), 1, |i, _| at(quantiles.row(i), self.scores.row(i)[0]))
+        };
+        Ok((
+            end(&|own, middle| middle.min(own[pair] - width)),
+            end(&|own, middle| middle.max(own[last - pair] + width)),
+        ))
     }
+}
+
+/// The conformal half-width at `level`, if the held-out `errors` are enough for it.
+fn half_width(errors: &[f64], level: f64) -> Result<f64> {
+    let (width, count) = (Calibration::half_width(errors, level), errors.len());
+    let most = count as f64 / (count + 1) as f64;
+    ensure!(
+        width.is_finite(),
+        "the model was calibrated on {count} examples, which supports a level of {most:.3} at most; lower --level"
+    );
+    Ok(width)
 }
 
 /// The z for which a standard normal lies between −z and z with probability `level`.

@@ -8,7 +8,7 @@ use crate::arrays::Arrays;
 use crate::data::{Matrix, Task};
 use crate::error::ensure;
 use crate::learner::gp::{Posterior, Reduction};
-use crate::learner::{Axes, Calibration, Link};
+use crate::learner::{Axes, Calibration, Link, nested};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -103,7 +103,8 @@ pub(super) fn load(
     head.calibration = match head.task() {
         Task::Classify => shaped(arrays, "calibration/pairs", pairs, Some(2))?.map(Calibration::Pairs),
         Task::Regress => {
-            let errors = shaped(arrays, "calibration/errors", width, None)?.map(Calibration::Errors);
+            let rows = if head.link == Link::Value { width } else { nested(functions) };
+            let errors = shaped(arrays, "calibration/errors", rows, None)?.map(Calibration::Errors);
             errors.or(load_posterior(arrays, width, support)?.map(Calibration::Posterior))
         }
         Task::Describe => None,

@@ -227,11 +227,10 @@ pub(crate) fn calibrate(
             let (codes, weights) = (crate::data::pick(codes, &rows), crate::data::pick(sample.weights, &rows));
             Some(Calibration::of_pairs(&margins, names.len(), &codes, &weights))
         }
-        Some(Targets::Values(truth)) => {
-            let mut scores = Matrix::zeros(rows.len(), truth.columns());
-            values.iter().enumerate().for_each(|(i, own)| link.scores(own, scores.row_mut(i)));
-            Some(Calibration::of_errors(&scores, &truth.select(&rows)))
-        }
+        Some(Targets::Values(truth)) => Some(match link {
+            Link::Quantiles { .. } => Calibration::of_quantiles(values, truth.select(&rows).values()),
+            _ => Calibration::of_errors(&values, &truth.select(&rows)),
+        }),
         _ => None,
     })
 }

@@ -3,6 +3,7 @@
 //! A likelihood is smooth in gamma, and telling enough to fix it between the rungs of the search's ladder.
 
 use std::f64::consts::PI;
+use std::hash::BuildHasher;
 
 use libm::lgamma;
 use rayon::prelude::*;
@@ -67,6 +68,22 @@ impl Volume {
     }
 }
 
+/// For each of `rows`, a name that equal vectors share. Holding those out together keeps the likelihood of rounded data
+/// from growing without end as the bandwidth shrinks.
+fn twins(inputs: &Inputs, rows: &[usize]) -> Vec<String> {
+    let mut names = vec![String::new(); inputs.len()];
+    for &row in rows {
+        let (indices, values) = match inputs {
+            Inputs::Dense(matrix) => (&[][..], matrix.row(row)),
+            Inputs::Sparse(sparse) => sparse.row(row),
+            _ => continue,
+        };
+        let bits: Vec<u64> = values.iter().map(|value| value.to_bits()).collect();
+        names[row] = rustc_hash::FxBuildHasher.hash_one((indices, bits)).to_string();
+    }
+    names
+}
+
 /// The kernels that were tried, each with its learner and its likelihood. There is at least one.
 pub(super) struct Tuned(Vec<(Spec, Spec, f64)>);
 
@@ -115,7 +132,7 @@ impl Job<'_> {
     pub(super) fn maximise_likelihood(
         &self,
         (kernel, chosen): (&Spec, Option<&Spec>),
-        images: &Images,
+        (inputs, images): (&Inputs, &Images),
         volume: &Volume,
         sample: &Sample,
         run: &Run,
@@ -132,8 +149,9 @@ impl Job<'_> {
                 Tuned::climb(vec![kernel.clone()], factors, score).map(Some)
             }
             Tuning::Likelihood if open || self.kernel.listed().is_some() => {
-                let (folds, spec) = (self.folds(sample, 1, "tuning", run), given);
-                let spec = (learner.grid)(spec, &Scales { spread: 1.0, target: 1.0 }).usual();
+                let twins = twins(inputs, sample.rows);
+                let folds = self.folds(&Sample { groups: sample.groups.or(Some(&twins)), ..*sample }, 1, "tuning", run);
+                let spec = (learner.grid)(given, &Scales { spread: 1.0, target: 1.0 }).usual();
                 let grid = kernel::grid(&self.kernel, &images.geometries(&self.kernel, run)?)?;
                 let mut kernels: Vec<Spec> = grid.start().iter().map(|point| grid.at(point)).collect();
                 kernels.retain(|kernel| volume.of(kernel).is_some() && !folds.is_empty());

@@ -71,7 +71,8 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
         None => (images.usual_kernel(&job.kernel, run)?.spec, None),
     };
     let (trial, volume) = (examples.sample(&some, options), likelihood::Volume::new(inputs, &scaler, &composite));
-    let tuned = job.maximise_likelihood((&kernel, spec.as_ref()), &images, &volume, &trial, &run.part(0.4, 0.4))?;
+    let tuned =
+        job.maximise_likelihood((&kernel, spec.as_ref()), (inputs, &images), &volume, &trial, &run.part(0.4, 0.4))?;
     if let Some((best, trials)) = tuned.map(|tuned| tuned.into_trials(&composite.spec())) {
         (kernel, spec, history.score) = (best.kernel, Some(best.learner), Some(best.score));
         history.trials.extend(trials);

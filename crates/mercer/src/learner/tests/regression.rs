@@ -120,19 +120,23 @@ fn a_gaussian_process_survives_constant_targets_and_no_noise() {
     assert!(warnings(&data, &fixed("gp:noise=0"))[0].contains("jitter"));
 }
 
+/// Coverage is promised on average over training sets. For one set of this size it varies by about 0.04.
 #[test]
-fn intervals_cover_about_their_level() {
-    let (x, new) = (normals(200, 1, 5), normals(1000, 1, 6));
-    let (data, truth) = (valued(&x, &responses(&x, 1)), responses(&new, 1));
+fn intervals_cover_their_level_on_average() {
+    let levels = [0.9, 0.7];
     for learner in ["ridge:alpha=0.1", "gp", "quantile:c=3"] {
-        let model = fit(&data, &Options { calibrate: true, ..fixed(learner) });
-        // The default quantiles give the first level, and the second is conformal.
-        for level in [0.9, 0.7] {
-            let (lower, upper) = predict(&model, &new).intervals(level).unwrap();
-            let inside = (0..1000).filter(|&i| (lower.row(i)[0]..=upper.row(i)[0]).contains(&truth.row(i)[0])).count();
-            // Two standard errors of a quantile of 200 errors.
-            assert_close(&[inside as f64 / 1000.0], &[level], 0.065);
+        let mut covered = [0.0; 2];
+        for set in 0..16 {
+            let (x, new) = (normals(80 + set, 1, set as u64), normals(200 + set, 1, 50 + set as u64));
+            let model = fit(&valued(&x, &responses(&x, 1)), &Options { calibrate: true, ..fixed(learner) });
+            let (prediction, truth) = (predict(&model, &new), responses(&new, 1));
+            for (covered, level) in covered.iter_mut().zip(levels) {
+                let (lower, upper) = prediction.intervals(level).unwrap();
+                let inside = |&i: &usize| (lower.row(i)[0]..=upper.row(i)[0]).contains(&truth.row(i)[0]);
+                *covered += (0..new.rows()).filter(inside).count() as f64 / new.rows() as f64 / 16.0;
+            }
         }
+        assert!(covered.iter().zip(levels).all(|(own, level)| (own - level).abs() < 0.035), "{learner}: {covered:?}");
     }
 }
 

@@ -97,6 +97,15 @@ fn a_bandwidth_follows_the_modes_and_a_sparse_estimate_follows_parzen() {
 }
 
 #[test]
+fn rounded_data_does_not_collapse_the_bandwidth() {
+    let noise = normals(150, 1, 1);
+    let data = vectors(&Matrix::from_fn(150, 1, |i, _| (3.0 * noise.row(i)[0]).round()));
+    let model = fit(&data, &Options { kernel: None, ..fixed("density") });
+    let density = predict(&model, &Matrix::new(2, 1, vec![0.0, 0.5]).unwrap()).scores().clone().into_values();
+    assert_close(&density, &[0.12; 2], 0.05);
+}
+
+#[test]
 fn without_an_integral_the_answer_is_a_novelty() {
     let model = fit(&vectors(&normals(20, 3, 1)), &with_kernel("student:alpha=1", fixed("density")));
     let prediction = predict(&model, &Matrix::from_fn(2, 3, |i, _| 9.0 * i as f64));
