@@ -8,6 +8,9 @@ const MOST_STEPS: usize = 300;
 /// The residual at which a pair is found, as a share of the largest eigenvalue.
 const TOLERANCE: f64 = 1e-10;
 
+/// Maps each row of a block, or stops the work with an error.
+type Apply<'a, E> = &'a dyn Fn(&[f64]) -> Result<Vec<f64>, E>;
+
 /// Some eigenpairs.
 pub struct Leading {
     /// The eigenvalues, largest first.
@@ -68,12 +71,12 @@ fn extension(mut block: Vec<f64>, basis: &[f64], size: usize) -> Vec<f64> {
 
 /// The `count` largest eigenpairs of an operator on vectors of `size` entries; `None` if it gives NaN.
 ///
-/// `apply` maps each row of a block, and may stop the work with an error. `random` gives the starting vectors.
+/// `random` gives the starting vectors.
 pub fn leading_eigen<E>(
     size: usize,
     count: usize,
     random: &mut dyn FnMut() -> f64,
-    apply: &dyn Fn(&[f64]) -> Result<Vec<f64>, E>,
+    apply: Apply<E>,
 ) -> Result<Option<Leading>, E> {
     let width = (count + SPARE).min(size);
     let (mut basis, mut images, mut least) = (Vec::new(), Vec::new(), f64::INFINITY);

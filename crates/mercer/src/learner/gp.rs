@@ -130,6 +130,9 @@ fn scan(mut low: f64, mut high: f64, cost: impl Fn(f64) -> f64) -> f64 {
     (low + high) / 2.0
 }
 
+/// An amplitude and a noise for each value of the number that is scanned.
+type Path<'a> = Box<dyn Fn(f64) -> (f64, f64) + 'a>;
+
 /// The marginal likelihood of one kernel matrix, at any amplitude and noise.
 pub(crate) struct Evidence<'a> {
     spectrum: Spectrum,
@@ -157,7 +160,7 @@ impl<'a> Evidence<'a> {
         let given = |key| spec.get(key).map(|_| spec.value::<f64>(key)).transpose();
         let (size, power) = (mean(&|value, _| value).max(*floor), mean(&|_, square| square).max(1e-12));
         // One number is scanned. If both are open it is their ratio, at which the best amplitude has a closed form.
-        let (range, at): (_, Box<dyn Fn(f64) -> (f64, f64)>) = match (given("amplitude")?, given("noise")?) {
+        let (range, at): (_, Path) = match (given("amplitude")?, given("noise")?) {
             (Some(amplitude), Some(noise)) => ((1.0, 1.0), Box::new(move |_| (amplitude, noise))),
             (Some(amplitude), None) => ((amplitude * floor, 10.0 * power), Box::new(move |noise| (amplitude, noise))),
             (None, Some(noise)) => ((1e-6 * power / size, 1e8 * power / size), Box::new(move |own| (own, noise))),
