@@ -116,7 +116,7 @@ class Machine(BaseEstimator):
     verbose: bool | None = False
 
     #: Parameters that do not change the model, and so stay out of its file.
-    _RESOURCES: ClassVar = ("n_jobs", "memory", "verbose", "cache_size")
+    _RESOURCES: ClassVar = ("n_jobs", "memory", "executor", "verbose", "cache_size")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.mercer` file, which `mercer.load` and the command both read."""
@@ -235,7 +235,7 @@ class Machine(BaseEstimator):
         return self.model_
 
     def _session(self, listener: Listener | None = None) -> AbstractContextManager[_core.Session]:
-        return session(listener or Listener(self.verbose), self.n_jobs, self._budget())
+        return session(listener or Listener(self.verbose), self.n_jobs, self._budget(), getattr(self, "executor", None))
 
     def _budget(self) -> int | str | None:
         return self.memory

@@ -27,6 +27,7 @@ def gram(
     random_state: Any = None,
     n_jobs: int | None = None,
     memory: int | str | None = None,
+    executor: Any = None,
     verbose: bool | None = None,
 ) -> Floats:
     """The kernel matrix, with a row for each example of `X` and a column for each of `Y`, or else of `X`.
@@ -43,7 +44,7 @@ def gram(
         precision=precision,
         seed=seed(random_state),
     )
-    with session(Listener(verbose), n_jobs, memory) as resources:
+    with session(Listener(verbose), n_jobs, memory, executor) as resources:
         return _core.gram(batch, other, choices, resources)
 
 

@@ -17,6 +17,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from mercer import _core
+from mercer._dask import spreader
 
 # Work that ends within this many seconds shows no progress.
 _PATIENCE = 1.0
@@ -97,10 +98,12 @@ def _is_watched() -> bool:
 
 
 @contextmanager
-def session(listener: Listener, n_jobs: int | None = None, memory: int | str | None = None) -> Iterator[_core.Session]:
+def session(
+    listener: Listener, n_jobs: int | None = None, memory: int | str | None = None, executor: Any = None
+) -> Iterator[_core.Session]:
     """The resources for some calls into the core."""
     try:
-        yield _core.Session(_threads(n_jobs), budget(memory), listener)
+        yield _core.Session(_threads(n_jobs), budget(memory), listener, spreader(executor))
     finally:
         listener.clear()
 

@@ -1,6 +1,7 @@
 """Estimators that tune themselves, as `mercer fit` does."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import MultiOutputMixin
@@ -25,7 +26,17 @@ class Tuning(Machine):
     calibrate: bool = True
     scale: str | None = None
     rank: int | str = "auto"
+    executor: Any = None
     verbose: bool | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A client is a live connection, so copies and pickles go without it.
+        return {**super().__getstate__(), "executor": None}
+
+    def __sklearn_clone__(self) -> Self:
+        twin = super(Tuning, copy.copy(self)).__sklearn_clone__()
+        twin.executor = self.executor
+        return twin
 
     @property
     def best_score_(self) -> float | None:
@@ -65,6 +76,8 @@ class Classifier(Tuning, Classifying):
         Whether to learn probabilities, which takes one more cross-validation.
     class_weight
         `"balanced"`, or a weight for each label.
+    executor
+        A Dask client, or an executor of `concurrent.futures`, whose workers embed files and compare distributions.
 
     `Machine` describes the other parameters and the fitted attributes.
     """

@@ -36,5 +36,7 @@ mod write;
 
 pub use formats::libsvm::read_libsvm;
 pub use options::ReadOptions;
+#[doc(hidden)]
+pub use points::open_cohort;
 pub use read::read;
 pub use write::{check_output, write_atomic, write_npy};

@@ -9,6 +9,7 @@ mod inputs;
 mod jobs;
 mod model;
 mod options;
+mod remote;
 mod session;
 
 /// Every call copies its arrays. This allocator takes huge pages, as NumPy does, and so spares most page faults.
@@ -23,6 +24,8 @@ mod extension {
     use crate::jobs::{command, evaluate, fit, gram, read};
     #[pymodule_export]
     use crate::model::{Model, Prediction};
+    #[pymodule_export]
+    use crate::remote::perform;
     #[pymodule_export]
     use crate::session::Session;
 

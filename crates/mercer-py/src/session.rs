@@ -9,6 +9,8 @@ use mercer::{Context, Error, ErrorKind, Observer};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 
+use crate::remote::Workers;
+
 /// How often the calling thread looks for signals and news.
 const TICK: Duration = Duration::from_millis(50);
 
@@ -74,11 +76,12 @@ pub(crate) struct Session {
 #[pymethods]
 impl Session {
     #[new]
-    fn new(threads: Option<usize>, memory: Option<usize>, listener: Py<PyAny>) -> Self {
+    fn new(threads: Option<usize>, memory: Option<usize>, listener: Py<PyAny>, spread: Option<Py<PyAny>>) -> Self {
         let start = || threads.map_or_else(Context::default, |threads| Context::default().with_threads(threads));
         let shared = lock(&CONTEXTS).entry(threads).or_insert_with(start).clone();
         let memory = memory.unwrap_or(shared.memory());
-        Self { context: shared.with_memory(memory), listener }
+        let workers = spread.into_iter().map(|spread| Arc::new(Workers(spread)) as _);
+        Self { context: workers.fold(shared.with_memory(memory), Context::with_executor), listener }
     }
 }
 

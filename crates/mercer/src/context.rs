@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::embedding::distributions::remote::Executor;
 use crate::{Error, ErrorKind, Result};
 
 /// Hears how work is going. Any thread may call it.
@@ -52,6 +53,7 @@ pub struct Context {
     threads: usize,
     memory: usize,
     cache: Option<PathBuf>,
+    executor: Option<Arc<dyn Executor>>,
     pool: Arc<Pool>,
     observer: Arc<dyn Observer>,
     cancelled: Arc<AtomicBool>,
@@ -64,6 +66,7 @@ impl Default for Context {
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             memory: usize::try_from(4_u64 << 30).unwrap_or(1 << 30),
             cache: None,
+            executor: None,
             pool: Arc::default(),
             observer: Arc::new(Silent),
             cancelled: Arc::default(),
@@ -92,6 +95,17 @@ impl Context {
 
     pub(crate) fn cache(&self) -> Option<&Path> {
         self.cache.as_deref()
+    }
+
+    /// Has `executor` embed files and compare distributions. This serves the Python package and is not stable.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_executor(self, executor: Arc<dyn Executor>) -> Self {
+        Self { executor: Some(executor), ..self }
+    }
+
+    pub(crate) fn executor(&self) -> Option<&dyn Executor> {
+        self.executor.as_deref()
     }
 
     /// Sends progress, notes and warnings to `observer`.

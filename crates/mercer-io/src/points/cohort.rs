@@ -124,6 +124,10 @@ impl BagSource for Files {
         self.pass(member, take).map_err(|error| member.source.blame(error))?
     }
 
+    fn address(&self, bag: usize) -> Option<String> {
+        super::address::of(&self.members[bag], &self.plan)
+    }
+
     fn fingerprint(&self, bag: usize) -> Option<String> {
         let member = &self.members[bag];
         let path = member.source.path().canonicalize().ok()?;

@@ -1,5 +1,6 @@
 //! Bags that have a file each. Small ones are loaded, and large ones stay on disk.
 
+mod address;
 mod cohort;
 mod file;
 mod prepare;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use mercer::data::{Bags, Cohort, Inputs, Matrix};
 use mercer::{Context, Result};
 
+pub use self::address::open_cohort;
 use self::cohort::{Files, Member};
 use self::file::PointFile;
 pub(crate) use self::prepare::Preparation;
@@ -26,6 +28,7 @@ use crate::source::Source;
 const SMALL: usize = 200_000;
 
 /// How every file is read.
+#[derive(Clone)]
 struct Plan {
     dialect: Dialect,
     known: Vec<String>,

@@ -8,7 +8,7 @@ use crate::columns::{Names, Pick};
 use crate::error::{listed, quoted};
 use crate::job::Job;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Preparation {
     /// The cofactor of each column, or 0 to leave it. Empty if all are left.
     cofactors: Vec<f64>,

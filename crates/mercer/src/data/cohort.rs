@@ -24,6 +24,12 @@ pub trait BagSource: Send + Sync {
     fn fingerprint(&self, _i: usize) -> Option<String> {
         None
     }
+
+    /// Text from which another process can open bag `i`. This serves the Python package and is not stable.
+    #[doc(hidden)]
+    fn address(&self, _i: usize) -> Option<String> {
+        None
+    }
 }
 
 /// A selection of the bags of a [`BagSource`].
@@ -105,6 +111,15 @@ impl Cohort {
     /// Text that changes whenever the points of bag `i` do, as scaled.
     pub(crate) fn fingerprint(&self, i: usize) -> Option<String> {
         self.source.fingerprint(self.members[i]).map(|own| format!("{own} {:?}", self.scaling))
+    }
+
+    /// Where another process finds the bags, before their scaling, if it can.
+    pub(crate) fn addresses(&self) -> Option<Vec<String>> {
+        self.members.iter().map(|&i| self.source.address(i)).collect()
+    }
+
+    pub(crate) fn scaling(&self) -> Option<&[(f64, f64)]> {
+        self.scaling.as_deref()
     }
 
     /// Tells bag `i` from every other bag in this process, and is the same in every selection that has it.

@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, io};
 
 use super::features::FeatureMap;
-use crate::Run;
 use crate::arrays::Array;
+use crate::data::{Cohort, Inputs};
+use crate::{Error, ErrorKind, Result, Run};
 
 pub(super) fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -18,7 +19,7 @@ pub(super) fn hash(value: impl Hash) -> u64 {
 }
 
 /// Text that changes whenever the means under `map` would.
-pub(super) fn describe(map: &FeatureMap, run: &Run) -> String {
+fn describe(map: &FeatureMap, run: &Run) -> String {
     let digest = |array: &Array| match array {
         Array::Numbers(matrix) => hash(bytemuck::cast_slice::<f64, u8>(matrix.values())),
         _ => 0,
@@ -27,20 +28,49 @@ pub(super) fn describe(map: &FeatureMap, run: &Run) -> String {
     format!("{} {} {:?} {arrays:x?}", env!("CARGO_PKG_VERSION"), map.base.spec, run.precision)
 }
 
+/// The entries of one pass: the cohort, the folder and a description of each map. `None` if nothing is cached.
+pub(super) struct Cache<'a>(Option<(&'a Cohort, &'a Path, Vec<String>)>);
+
+impl<'a> Cache<'a> {
+    pub(super) fn new(inputs: &'a Inputs, maps: &[&FeatureMap], run: &'a Run) -> Self {
+        let (Inputs::Cohort(cohort), Some(folder)) = (inputs, run.context.cache()) else { return Self(None) };
+        Self(Some((cohort, folder, maps.iter().map(|map| describe(map, run)).collect())))
+    }
+
+    fn entry(&self, bag: usize, map: usize) -> Option<Entry> {
+        let (cohort, folder, maps) = self.0.as_ref()?;
+        Some(Entry::new(folder, &cohort.fingerprint(bag)?, &maps[map]))
+    }
+
+    /// The means of `bag` under maps of these lengths. Those that are not there are empty.
+    pub(super) fn read(&self, bag: usize, lens: &[usize]) -> Vec<Vec<f64>> {
+        let read = |(map, &len): (usize, &usize)| self.entry(bag, map).and_then(|entry| entry.read(len));
+        lens.iter().enumerate().map(read).map(Option::unwrap_or_default).collect()
+    }
+
+    pub(super) fn write(&self, bag: usize, map: usize, means: &[f64]) -> Result<()> {
+        let Some(entry) = self.entry(bag, map) else { return Ok(()) };
+        entry.write(means).map_err(|error| {
+            let path = entry.path.display();
+            Error::new(ErrorKind::Io, format!("cannot write the cache's {path}: {error}; give another folder, or none"))
+        })
+    }
+}
+
 /// The place of one bag's means under one map.
-pub(super) struct Entry {
+struct Entry {
     path: PathBuf,
     key: String,
 }
 
 impl Entry {
-    pub(super) fn new(folder: &Path, bag: &str, map: &str) -> Self {
+    fn new(folder: &Path, bag: &str, map: &str) -> Self {
         let key = format!("{bag}\n{map}\n");
         Self { path: folder.join(format!("{:016x}.means", hash(&key))), key }
     }
 
     /// The `len` values, if they are there and sound.
-    pub(super) fn read(&self, len: usize) -> Option<Vec<f64>> {
+    fn read(&self, len: usize) -> Option<Vec<f64>> {
         let bytes = fs::read(&self.path).ok()?;
         let (values, checksum) = bytes.strip_prefix(self.key.as_bytes())?.split_last_chunk::<8>()?;
         let sound = values.len() == 8 * len && *checksum == hash(values).to_le_bytes();
@@ -48,7 +78,7 @@ impl Entry {
     }
 
     /// Writes the entry whole or not at all.
-    pub(super) fn write(&self, values: &[f64]) -> io::Result<()> {
+    fn write(&self, values: &[f64]) -> io::Result<()> {
         static WRITES: AtomicUsize = AtomicUsize::new(0);
         let values: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
         let bytes = [self.key.as_bytes(), &values, &hash(&values[..]).to_le_bytes()].concat();

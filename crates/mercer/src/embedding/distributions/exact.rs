@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::atoms::{self, Atoms};
 use super::base::Base;
 use super::tiled::Tiled;
-use super::{distinct, pairs, table};
+use super::{distinct, pairs, remote, table};
 use crate::data::{Inputs, Matrix};
 use crate::embedding::{Embedded, Embedding, Piece};
 use crate::gram::Stored;
@@ -20,8 +20,6 @@ fn tiled(base: &Base, rows: &Atoms, columns: Option<&Atoms>) -> Option<Tiled> {
 }
 
 /// For each base, the inner products of `rows` with `columns`, or among the rows. Bases that can share a pass do.
-///
-/// The arguments are plain data, as a base is its spec, so this is a unit of work that another machine could do.
 pub(super) fn products(rows: &Atoms, columns: Option<&Atoms>, bases: &[&Base], run: &Run) -> Result<Vec<Matrix>> {
     let (mut all, count) = (Vec::new(), bases.len() as f64);
     let share = |a: &&Base, b: &&Base| {
@@ -85,11 +83,16 @@ pub(super) fn cost(inputs: &Inputs, base: &Base, enough: f64, run: &Run) -> Resu
 
 /// The images of `inputs` under each base, all of one binning.
 pub(super) fn among(inputs: &Inputs, bases: &[&Base], run: &Run) -> Result<Vec<Embedded<'static>>> {
+    let stored =
+        |matrices: Vec<Matrix>| matrices.into_iter().map(|own| Embedded::among(Stored::shared(own), run)).collect();
+    let storable = Embedded::storable(inputs.len(), bases.len(), run);
+    if let Some(executor) = run.context.executor().filter(|_| storable) {
+        return stored(remote::products(executor, (inputs, None), bases, run)?);
+    }
     let inputs = atoms::loaded(inputs, run)?;
     let atoms = Atoms::of(&inputs, bases[0].binning)?;
-    if Embedded::storable(atoms.len(), bases.len(), run) {
-        let matrices = products(&atoms, None, bases, run)?;
-        return matrices.into_iter().map(|products| Embedded::among(Stored::shared(products), run)).collect();
+    if storable {
+        return stored(products(&atoms, None, bases, run)?);
     }
     bases.iter().map(|base| images(&atoms, None, base, run)).collect()
 }
@@ -102,14 +105,13 @@ fn images(rows: &Atoms, columns: Option<&Atoms>, base: &Base, run: &Run) -> Resu
     }
     let products = Stored::shared(product(rows, columns, base, run)?);
     let Some(columns) = columns else { return Embedded::among(products, run) };
-    let quiet = &run.part(0.0, 0.0);
-    let norms = |atoms: &Atoms| -> Result<Vec<f64>> {
-        (0..atoms.len())
-            .into_par_iter()
-            .map(|i| Ok(product(&atoms.select(&[i]), None, base, quiet)?.row(0)[0]))
-            .collect()
-    };
-    Embedded::across(products, norms(rows)?, norms(columns)?)
+    Embedded::across(products, norms(rows, base, run)?, norms(columns, base, run)?)
+}
+
+/// The inner product of each distribution with itself.
+pub(super) fn norms(atoms: &Atoms, base: &Base, run: &Run) -> Result<Vec<f64>> {
+    let norm = |i| Ok(product(&atoms.select(&[i]), None, base, &run.part(0.0, 0.0))?.row(0)[0]);
+    (0..atoms.len()).into_par_iter().map(norm).collect()
 }
 
 /// For each atom of `atoms`, Σᵢ `coefficients[i]`·⟨ρ(anchorsᵢ), ρ(atom)⟩.
@@ -144,8 +146,13 @@ impl Embedding for Exact {
 
     fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, run: &Run) -> Result<Embedded<'a>> {
         let Some(columns) = columns else { return Ok(among(rows, &[&self.0], run)?.remove(0)) };
+        super::check_width(rows.width(), columns)?;
+        if let Some(executor) = run.context.executor() {
+            let products = remote::products(executor, (rows, Some(columns)), &[&self.0], run)?.remove(0);
+            let norms = |inputs| remote::norms(executor, inputs, &self.0, run);
+            return Embedded::across(Stored::shared(products), norms(rows)?, norms(columns)?);
+        }
         let (rows, columns, binning) = (atoms::loaded(rows, run)?, atoms::loaded(columns, run)?, self.0.binning);
-        super::check_width(rows.width(), &columns)?;
         images(&Atoms::of(&rows, binning)?, Some(&Atoms::of(&columns, binning)?), &self.0, run)
     }
 

@@ -247,8 +247,6 @@ impl Prepared<'_> {
 }
 
 /// The means of distribution `i` under each of `maps`, from one pass over it in constant memory.
-///
-/// Maps are plain data and a cohort's bag is a file, so this is a unit of work that another machine could do.
 pub(super) fn means(inputs: &Inputs, i: usize, maps: &[&Prepared]) -> Result<Vec<Vec<f64>>> {
     let (mut all, mut total) = (vec![Vec::new(); maps.len()], 0.0);
     atoms::stream(inputs, i, &mut |chunk| {

@@ -6,13 +6,14 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::atoms::{self, Atoms};
-use super::cache::{self, hash};
+use super::cache::{Cache, hash};
 use super::features::{self, FeatureMap, Method, Prepared};
+use super::remote;
 use crate::context::Meter;
 use crate::data::{Inputs, Matrix};
 use crate::embedding::{Arrays, Embedded, Embedding, Piece};
 use crate::error::ensure;
-use crate::{Approximation, Claim, Error, ErrorKind, Result, Run, Spec};
+use crate::{Approximation, Claim, Error, Result, Run, Spec};
 
 /// Refuses at once features that cannot fit, together with the copies that a fit makes of them.
 pub(super) fn afford(examples: usize, features: usize, run: &Run) -> Result<()> {
@@ -29,36 +30,19 @@ pub(super) fn pass(inputs: &Inputs, maps: &[&FeatureMap], run: &Run) -> Result<V
     let (count, lens) = (inputs.len(), maps.iter().map(|map| map.len(inputs.width())).collect::<Vec<_>>());
     maps.iter().filter_map(|map| map.dim()).try_for_each(|dim| super::check_width(dim, inputs))?;
     afford(count, lens.iter().sum(), run)?;
-    let prepared = maps.iter().map(|map| map.prepare(run)).collect::<Result<Vec<Prepared>>>()?;
-    let cached = match (inputs, run.context.cache()) {
-        (Inputs::Cohort(cohort), Some(folder)) => {
-            Some((cohort, folder, maps.iter().map(|map| cache::describe(map, run)).collect::<Vec<_>>()))
+    let cache = Cache::new(inputs, maps, run);
+    let mut rows: Vec<Vec<Vec<f64>>> = (0..count).into_par_iter().map(|i| cache.read(i, &lens)).collect();
+    match (inputs, run.context.executor()) {
+        (Inputs::Cohort(cohort), Some(executor)) if cohort.addresses().is_some() => {
+            let missing: Vec<usize> = (0..count).filter(|&i| rows[i].iter().any(Vec::is_empty)).collect();
+            let take = |i: usize, all: Vec<Vec<f64>>| {
+                rows[i] = all;
+                rows[i].iter().enumerate().try_for_each(|(k, means)| cache.write(i, k, means))
+            };
+            remote::means(executor, (inputs, &missing), maps, take, run)?;
         }
-        _ => None,
-    };
-    let meter = Meter::new(run, "embedding distributions", count);
-    let example = |i: usize| {
-        let entries: Option<Vec<_>> = cached.as_ref().and_then(|(cohort, folder, maps)| {
-            let bag = cohort.fingerprint(i)?;
-            Some(maps.iter().map(|map| cache::Entry::new(folder, &bag, map)).collect())
-        });
-        let read = |k: usize| entries.as_ref().and_then(|entries| entries[k].read(lens[k])).unwrap_or_default();
-        let mut all: Vec<Vec<f64>> = (0..maps.len()).map(read).collect();
-        let missing: Vec<usize> = (0..maps.len()).filter(|&k| all[k].is_empty()).collect();
-        if !missing.is_empty() {
-            let wanted: Vec<&Prepared> = missing.iter().map(|&k| &prepared[k]).collect();
-            for (&k, means) in missing.iter().zip(features::means(inputs, i, &wanted)?) {
-                entries
-                    .as_ref()
-                    .map_or(Ok(()), |entries| entries[k].write(&means))
-                    .map_err(|error| unwritable(&error, run))?;
-                all[k] = means;
-            }
-        }
-        meter.add(1).map(|()| all)
-    };
-    let rows: Vec<Result<_>> = (0..count).into_par_iter().with_max_len(1).map(example).collect();
-    let mut rows = rows.into_iter().collect::<Result<Vec<_>>>()?;
+        _ => complete(&mut rows, inputs, maps, &cache, run)?,
+    }
     let finish = |(k, map): (usize, &&FeatureMap)| {
         let mut values = Vec::with_capacity(count * lens[k]);
         rows.iter_mut().for_each(|row| values.extend(std::mem::take(&mut row[k])));
@@ -67,9 +51,22 @@ pub(super) fn pass(inputs: &Inputs, maps: &[&FeatureMap], run: &Run) -> Result<V
     maps.iter().enumerate().map(finish).collect()
 }
 
-fn unwritable(error: &std::io::Error, run: &Run) -> Error {
-    let folder = run.context.cache().map(|folder| folder.display().to_string()).unwrap_or_default();
-    Error::new(ErrorKind::Io, format!("cannot write to the cache {folder}: {error}; give another folder, or none"))
+/// Fills in the means that are empty in `rows`, which has those of each distribution under each map.
+fn complete(rows: &mut [Vec<Vec<f64>>], inputs: &Inputs, maps: &[&FeatureMap], cache: &Cache, run: &Run) -> Result<()> {
+    let prepared = maps.iter().map(|map| map.prepare(run)).collect::<Result<Vec<Prepared>>>()?;
+    let meter = Meter::new(run, "embedding distributions", rows.len());
+    let example = |(i, all): (usize, &mut Vec<Vec<f64>>)| {
+        let missing: Vec<usize> = (0..maps.len()).filter(|&k| all[k].is_empty()).collect();
+        if !missing.is_empty() {
+            let wanted: Vec<&Prepared> = missing.iter().map(|&k| &prepared[k]).collect();
+            for (&k, means) in missing.iter().zip(features::means(inputs, i, &wanted)?) {
+                cache.write(i, k, &means)?;
+                all[k] = means;
+            }
+        }
+        meter.add(1)
+    };
+    rows.par_iter_mut().enumerate().with_max_len(1).map(example).find_first(Result::is_err).unwrap_or(Ok(()))
 }
 
 /// A number for each distribution that is the same wherever that distribution is selected.

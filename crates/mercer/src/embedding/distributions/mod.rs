@@ -20,6 +20,8 @@ mod mixture;
 mod pairs;
 mod pilot;
 mod plan;
+#[doc(hidden)]
+pub mod remote;
 mod spread;
 mod table;
 mod tiled;
