@@ -136,13 +136,14 @@ def errors(bench: Bench) -> Iterator[bool]:
 
 
 def speed(bench: Bench) -> Iterator[bool]:
-    """Embedding is ten times as fast as the peer, at no greater error. Exact values of five bags are the truth."""
+    """Embedding is ten times as fast as the peer, when asked for the peer's error. Five exact bags are the truth."""
     paths = bench.write("train", bench.bags(bench.files, bench.points, 16, rare=True))
     for factor in (1, 8):
         gamma = float(f"{factor * inverse_median(paths):.4g}")
         want, (theirs, each) = bench.gram(paths[:5], gamma, 0)[0], peer(paths[:5], gamma)
-        got, method, outcome = bench.gram(paths, gamma, 0.02)
-        own, error, their_error = outcome.seconds / len(paths), true_error(got, want), true_error(theirs, want)
+        their_error = true_error(theirs, want)
+        got, method, outcome = bench.gram(paths, gamma, float(f"{their_error:.2g}"))
+        own, error = outcome.seconds / len(paths), true_error(got, want)
         yield report(
             10 * own <= each and error <= their_error and method != "exact",
             f"gamma {factor}/median: {own:.3f} s a bag at error {error:.4f} ({method}); "
