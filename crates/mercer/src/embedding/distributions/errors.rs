@@ -39,6 +39,14 @@ pub(super) fn of_waves(features: &Matrix, run: &Run) -> f64 {
     median(pairs(sample.len()).filter_map(error).collect()).unwrap_or(QUARTILE / ((size * GROUPS) as f64).sqrt())
 }
 
+/// A feature map with its error on the full distributions.
+pub(super) struct Measured {
+    pub(super) map: FeatureMap,
+    pub(super) error: f64,
+    /// The error without the bad luck of one draw, which says how many features another draw needs.
+    pub(super) expected: f64,
+}
+
 /// The pilot's judges, with their exact inner products under one base.
 pub(super) struct Judges {
     /// All that the pilot has of them.
@@ -69,9 +77,8 @@ impl Judges {
         Ok(Self { whole: sample.select(&(0..pilot.sizes.len()).collect::<Vec<_>>()), short, lacking, products })
     }
 
-    /// The error to expect of `map` on the full distributions.
-    pub(super) fn error(&self, map: &FeatureMap, run: &Run) -> Result<f64> {
-        let (features, count) = (finite::pass(&self.short, &[map], run)?.remove(0), self.lacking.len());
+    pub(super) fn measure(&self, map: FeatureMap, run: &Run) -> Result<Measured> {
+        let (features, count) = (finite::pass(&self.short, &[&map], run)?.remove(0), self.lacking.len());
         let t = |i: usize, j: usize| self.products.row(i)[j];
         let exact = |i: usize, j: usize| t(i, i) + t(j, j) - 2.0 * t(i, j);
         let lost = |i: usize, j: usize| {
@@ -81,7 +88,8 @@ impl Judges {
         if let Method::Waves { .. } = map.method {
             // The short samples show the luck of this draw, and the long ones how its error grows as their noise fades.
             let drawn = median(distinct.map(|(i, j)| lost(i, j).abs() / exact(i, j)).collect()).unwrap_or(0.0);
-            return Ok(drawn.max(of_waves(&finite::pass(&self.whole, &[map], run)?[0], run)));
+            let expected = of_waves(&finite::pass(&self.whole, &[&map], run)?[0], run);
+            return Ok(Measured { map, error: drawn.max(expected), expected });
         }
         // Sampling adds noise to a distance, about as much as lies between a sample and its half. Landmarks miss most of
         // it, but full distributions have little, so it is taken off: twice in the divisor, to be on the safe side.
@@ -94,6 +102,7 @@ impl Judges {
                 (exact(i, j) - 2.0 * both(&exact, |lacking| lacking)).max(both(&exact, |lacking| 1.0 - lacking));
             (lost(i, j) - both(&lost, |lacking| lacking)).abs() / least
         };
-        Ok(median(distinct.map(error).collect()).unwrap_or(f64::INFINITY))
+        let error = median(distinct.map(error).collect()).unwrap_or(f64::INFINITY);
+        Ok(Measured { map, error, expected: error })
     }
 }

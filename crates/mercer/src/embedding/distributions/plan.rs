@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::base::Base;
 use super::budget::{self, FEWEST, Goal};
-use super::errors::{self, GROUPS, Judges};
+use super::errors::{self, GROUPS, Judges, Measured};
 use super::exact::{self, Exact};
 use super::features::{FeatureMap, MOST_LANDMARKS, Method};
 use super::finite::{self, Errors, Finite};
@@ -16,9 +16,6 @@ use crate::{Result, Run, Spec};
 
 /// The share of the allowed error that a measurement may reach, as it is only an estimate.
 const MARGIN: f64 = 0.8;
-
-/// A feature map with its measured error.
-type Measured = (FeatureMap, f64);
 
 /// The search for the features of one base.
 struct Planner<'a> {
@@ -51,19 +48,17 @@ impl Planner<'_> {
     }
 
     fn measure(&self, method: Method) -> Result<Measured> {
-        let map = FeatureMap { base: self.base.clone(), method };
-        let error = self.judges.error(&map, self.run)?;
-        Ok((map, error))
+        self.judges.measure(FeatureMap { base: self.base.clone(), method }, self.run)
     }
 
     fn meets(&self, measured: &Measured) -> bool {
-        measured.1 <= MARGIN * self.goal.error
+        measured.error <= MARGIN * self.goal.error
     }
 
     /// How many frequencies should meet the goal, as the error of `waves` falls with the root of their number.
-    fn needed(&self, (map, error): &Measured) -> usize {
-        let growth = (error / (MARGIN * self.goal.error)).powi(2);
-        let count = (map.len(0) / 2) as f64 * if growth > 1.0 { 1.1 * growth } else { 1.0 };
+    fn needed(&self, waves: &Measured) -> usize {
+        let growth = (1.1 * (waves.expected / (MARGIN * self.goal.error)).powi(2)).max(1.2);
+        let count = (waves.map.len(0) / 2) as f64 * if self.meets(waves) { 1.0 } else { growth };
         (count.min(1e9) as usize).next_multiple_of(FEWEST)
     }
 
@@ -72,7 +67,7 @@ impl Planner<'_> {
     fn grow(&self, mut waves: Measured) -> Result<Option<Measured>> {
         let most = self.goal.most_frequencies();
         while !self.meets(&waves) {
-            let (has, needed) = (waves.0.len(0) / 2, self.needed(&waves));
+            let (has, needed) = (waves.map.len(0) / 2, self.needed(&waves));
             let count = if self.goal.binding { needed } else { needed.min(most) };
             if budget::of_waves(self.inputs, self.base, count) > self.goal.exact || count > most {
                 return Ok(None);
@@ -81,7 +76,7 @@ impl Planner<'_> {
                 break;
             }
             // A small draw says little about a much larger one.
-            let count = count.min(8 * has);
+            let count = count.min(4 * has);
             finite::afford(self.inputs.len(), 2 * count, self.run)?;
             waves = self.waves(count)?.unwrap_or(waves);
         }
@@ -102,8 +97,9 @@ impl Planner<'_> {
             }
             // Stop if the error, falling half as fast again as it has, would still be too large at the most landmarks.
             let doublings = f64::from((MOST_LANDMARKS / count).ilog2());
-            let hopeless =
-                |before: &Measured| measured.1 * (measured.1 / before.1).powf(1.5 * doublings) > self.goal.error;
+            let hopeless = |before: &Measured| {
+                measured.error * (measured.error / before.error).powf(1.5 * doublings) > self.goal.error
+            };
             let stop = waves.is_some() && nearest.as_ref().is_some_and(hopeless);
             (count, nearest) = (2 * count, Some(measured));
             if stop {
@@ -119,16 +115,17 @@ impl Planner<'_> {
     /// The embedding with the `features` that `chosen` gave. Random frequencies are measured again on those, and if
     /// the pilot flattered them, more are drawn for another pass.
     fn confirm(&self, mut chosen: Measured, mut features: Matrix) -> Result<Option<Finite>> {
-        while let Method::Waves { frequencies, .. } = &chosen.0.method {
-            chosen.1 = chosen.1.max(errors::of_waves(&features, self.run));
-            if chosen.1 <= self.goal.error || frequencies.rows() == self.goal.most_frequencies() {
+        while let Method::Waves { frequencies, .. } = &chosen.map.method {
+            chosen.expected = errors::of_waves(&features, self.run);
+            chosen.error = chosen.error.max(chosen.expected);
+            if chosen.error <= self.goal.error || frequencies.rows() == self.goal.most_frequencies() {
                 break;
             }
             let Some(more) = self.grow(chosen)? else { return Ok(None) };
-            (features, chosen) = (finite::pass(self.inputs, &[&more.0], self.run)?.remove(0), more);
+            (features, chosen) = (finite::pass(self.inputs, &[&more.map], self.run)?.remove(0), more);
         }
-        let errors = Errors { allowed: self.goal.error, measured: chosen.1 };
-        Finite::trained(chosen.0, Some(errors), self.inputs, features).map(Some)
+        let errors = Errors { allowed: self.goal.error, measured: chosen.error };
+        Finite::trained(chosen.map, Some(errors), self.inputs, features).map(Some)
     }
 }
 
@@ -138,7 +135,7 @@ fn fit(specs: &[Spec], inputs: &Inputs, run: &Run) -> Result<Vec<(Base, Option<F
     let (mut drawn, mut plans) = (None, Vec::new());
     for (spec, base) in specs.iter().zip(&bases) {
         if let Some(map) = FeatureMap::own(base, inputs.width())? {
-            plans.push(Some(((map, 0.0), None)));
+            plans.push(Some((Measured { map, error: 0.0, expected: 0.0 }, None)));
             continue;
         }
         let Some(goal) = Goal::of(spec, base, inputs, run)? else {
@@ -157,12 +154,12 @@ fn fit(specs: &[Spec], inputs: &Inputs, run: &Run) -> Result<Vec<(Base, Option<F
         let planner = Planner { base, goal, inputs, judges, origin: origin.clone(), run: quiet };
         plans.push(planner.choose(landmarks)?.map(|chosen| (chosen, Some(planner))));
     }
-    let maps: Vec<&FeatureMap> = plans.iter().flatten().map(|plan| &plan.0.0).collect();
+    let maps: Vec<&FeatureMap> = plans.iter().flatten().map(|plan| &plan.0.map).collect();
     let mut features = if maps.is_empty() { Vec::new() } else { finite::pass(inputs, &maps, run)? }.into_iter();
     let finish = |plan: Option<(Measured, Option<Planner>)>| match plan.and_then(|plan| Some((plan, features.next()?)))
     {
         None => Ok(None),
-        Some(((own, None), features)) => Finite::trained(own.0, None, inputs, features).map(Some),
+        Some(((own, None), features)) => Finite::trained(own.map, None, inputs, features).map(Some),
         Some(((chosen, Some(planner)), features)) => planner.confirm(chosen, features),
     };
     let finite = plans.into_iter().map(finish).collect::<Result<Vec<_>>>()?;
