@@ -1,0 +1,89 @@
+//! From a file to a model, to predictions.
+
+use crate::Desk;
+
+#[test]
+fn fit_inspect_predict_and_evaluate() {
+    let desk = Desk::new();
+    let fitted = desk.json("fit bags.csv -o m.mercer --group donor");
+    assert_eq!(fitted, desk.json("inspect m.mercer"));
+    assert_eq!((fitted["universal"]["verdict"].as_str(), fitted["approximation"].is_null()), (Some("yes"), true));
+    let lines = desk.ok("predict m.mercer bags.csv --scores --probabilities");
+    assert!(
+        lines.starts_with("id,prediction,score_large,score_small,p_large,p_small\n000,small,")
+            && lines.lines().count() == 25
+    );
+
+    let [embedding, kernel, learner] = ["embedding", "kernel", "learner"].map(|key| fitted[key].as_str().unwrap());
+    desk.ok(&format!(
+        "fit bags.csv -o again.mercer --group donor --embedding {embedding} --kernel {kernel} --learner {learner}"
+    ));
+    assert_eq!(desk.ok("predict again.mercer bags.csv"), desk.ok("predict m.mercer bags.csv"));
+
+    let scored = desk.json("evaluate bags.csv --group donor --folds 3");
+    assert_eq!((scored["metric"].as_str(), scored["score"].as_f64()), (Some("accuracy"), Some(1.0)));
+    assert_eq!(scored["baseline"]["name"], "bag means");
+    let text = desk.ok("evaluate bags.csv --drop donor --test bags.csv");
+    assert!(["balanced accuracy", "AUC", "true \\ predicted"].iter().all(|word| text.contains(word)), "{text}");
+}
+
+#[test]
+fn prediction_matches_columns_by_name() {
+    let desk = Desk::new();
+    desk.ok("fit bags.csv -o m.mercer --drop donor");
+    desk.write("a.csv", "id,x,y\nq,2,0.5\nq,0,1\n");
+    desk.write("b.csv", "y,note,id,x\n0.5,first,q,2\n1,second,q,0\n");
+    assert_eq!(desk.ok("predict m.mercer a.csv --scores"), desk.ok("predict m.mercer b.csv --scores"));
+    desk.write("c.csv", "id,x\nq,2\n");
+    desk.refuses("predict m.mercer c.csv", 1, &["c.csv", "`y`"]);
+}
+
+#[test]
+fn a_sample_sheet_gives_what_the_long_table_gives() {
+    let desk = Desk::new();
+    desk.write("long.csv", "id,x\na,1\nb,5\na,2\n");
+    desk.write("a.csv", "x\n1\n2\n");
+    desk.write("b.csv", "x\n5\n");
+    desk.write("sheet.csv", "file,id\na.csv,a\nb.csv,b\n");
+    assert_eq!(
+        desk.ok("gram sheet.csv --embedding mean:gamma=1 --kernel linear"),
+        desk.ok("gram long.csv --embedding mean:gamma=1 --kernel linear")
+    );
+    let described = desk.json("inspect sheet.csv");
+    assert_eq!(
+        (described["examples"].as_u64(), described["points"].as_u64(), described["columns"][0]["max"].as_f64()),
+        (Some(2), Some(3), Some(5.0))
+    );
+}
+
+#[test]
+fn regression_has_its_own_figures_and_intervals() {
+    let desk = Desk::new();
+    let rows: String =
+        (0..60).map(|i| format!("{},{:.3}\n", f64::from(i) / 10.0, (f64::from(i) / 10.0).sin())).collect();
+    desk.write("wave.csv", &format!("x,label\n{rows}"));
+    let scored = desk.json("evaluate wave.csv");
+    assert!(
+        scored["metric"] == "r2"
+            && scored["score"].as_f64().unwrap() > 0.99
+            && scored["metrics"]["mae"]["spread"].is_number()
+    );
+    desk.ok("fit wave.csv -o m.mercer");
+    assert!(desk.ok("predict m.mercer wave.csv --intervals").starts_with("id,prediction,lower,upper\n"));
+    desk.refuses("predict m.mercer wave.csv --probabilities", 2, &["probabilities"]);
+}
+
+#[test]
+fn text_that_a_spreadsheet_would_run_is_defused_but_numbers_are_not() {
+    let desk = Desk::new();
+    desk.write("odd.csv", "id,label,x\n=1+1,+1,0\n@sum,+1,1\n-3,-1,8\nd,-1,9\n");
+    desk.ok("fit odd.csv -o m.mercer --kernel linear --learner svc:c=10");
+    assert_eq!(desk.ok("predict m.mercer odd.csv"), "id,prediction\n'=1+1,+1\n'@sum,+1\n-3,-1\nd,-1\n");
+    assert!(desk.ok("predict m.mercer odd.csv --raw-csv").contains("\n=1+1,+1\n"));
+}
+
+#[test]
+fn completions_and_the_man_page_know_the_flags() {
+    let desk = Desk::new();
+    assert!(desk.ok("completions bash").contains("--example-weight") && desk.ok("man").contains("probabilities"));
+}
