@@ -12,14 +12,14 @@ use std::process::{Command, Output};
 struct Desk(tempfile::TempDir);
 
 impl Desk {
-    /// It holds `bags.csv`: rings of two sizes around the origin, with a donor for every two.
+    /// It holds `bags.csv`: rings of two sizes whose centres say nothing, with a donor for every two.
     fn new() -> Self {
         let (desk, mut text) = (Self(tempfile::tempdir().unwrap()), String::from("id,label,x,y,donor\n"));
         for (point, bag) in (0..6).flat_map(|point| (0..24).map(move |bag| (point, bag))) {
             let (angle, radius) =
                 (f64::from(point) * 1.047 + f64::from(bag), 1.0 + f64::from(bag % 2) + 0.01 * f64::from(bag));
-            let label = ["small", "large"][bag as usize % 2];
-            writeln!(text, "{bag:03},{label},{:.4},{:.4},d{}", radius * angle.cos(), radius * angle.sin(), bag / 2)
+            let (label, shift) = (["small", "large"][bag as usize % 2], 0.1 * f64::from(bag * bag).sin());
+            writeln!(text, "{bag:03},{label},{:.4},{:.4},d{}", shift + radius * angle.cos(), radius * angle.sin(), bag / 2)
                 .unwrap();
         }
         desk.write("bags.csv", &text);

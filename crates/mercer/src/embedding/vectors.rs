@@ -157,6 +157,16 @@ impl Embedding for Monomials {
         )
     }
 
+    /// By Euler's identity, (x·s)^degree splits among the coordinates of x as (x·s)^(degree − 1)·xⱼsⱼ.
+    fn pieces(&self, rows: &Inputs, new: &Inputs, directions: &Matrix, run: &Run) -> Result<Vec<Vec<Piece>>> {
+        let [stored, asked, _] = coordinates(rows, new, directions, run)?;
+        let scaled = Matrix::from_fn(directions.rows(), directions.columns(), |j, i| {
+            let other = if i < stored.rows() { stored.row(i) } else { asked.row(j) };
+            directions.row(j)[i] * asked.row(j).iter().zip(other).map(|(x, s)| x * s).sum::<f64>().powi(self.0 as i32 - 1)
+        });
+        Identity.pieces(rows, new, &scaled, run)
+    }
+
     fn injective(&self, normalized: bool) -> Claim {
         match self.0 % 2 {
             _ if normalized => loses_length(),

@@ -7,7 +7,7 @@ use super::cutter::{Cutter, Source};
 use super::views::{self, BLOCKS};
 use crate::context::Meter;
 use crate::data::{Matrix, Signals};
-use crate::embedding::signals::axis::Stretches;
+use crate::embedding::signals::axis::{self, Stretches};
 use crate::embedding::{Arrays, Piece};
 use crate::error::ensure;
 use crate::random::Random;
@@ -158,32 +158,36 @@ impl Features {
         Ok(features)
     }
 
-    /// Splits the product of signal `i`'s features with `vector` among its readings.
+    /// Splits the product of `vector` with a weighted sum of the features of `sources` among the readings of signal `i`.
+    /// A window goes to the readings at the same position, counted as a share of each signal's length.
     pub(super) fn pieces(
         &self,
         waves: &[Waves],
-        signals: &Signals,
-        i: usize,
+        sources: &[(f64, Source)],
+        (signals, i): (&Signals, usize),
         vector: &[f64],
         run: &Run,
     ) -> Result<Vec<Piece>> {
-        let (source, mut stretches, mut vector) =
-            (Source::new(signals, i), Stretches::new(signals, i), vector.to_vec());
+        let ((first, last), mut stretches, mut vector) = (axis::ends(signals, i), Stretches::new(signals, i), vector.to_vec());
         self.amplify(&mut vector);
         let half = BLOCKS * self.count();
-        for ((cutter, waves), vector) in self.cutters.iter().zip(waves).zip(vector.chunks(2 * half)) {
-            let centres = cutter.centres(&source);
-            let (mut products, share) = (vec![0.0; centres.len()], 1.0 / centres.len() as f64);
-            for (centres, products) in centres.chunks(CHUNK).zip(products.chunks_mut(CHUNK)) {
-                waves.evaluate(&cutter.cut(&source, centres), &vector[..half], &vector[half..], products);
-                run.check()?;
-            }
-            // A window stands for the stretch of the signal that is nearest its middle.
-            let mut left = source.first;
-            for (k, product) in products.iter().enumerate() {
-                let right = centres.get(k + 1).map_or(source.last, |next| next.midpoint(centres[k])).max(left);
-                stretches.spread(left, right, Piece::new(share, share * product));
-                left = right;
+        for (weight, source) in sources {
+            let stretch = if source.last > source.first { (last - first) / (source.last - source.first) } else { 0.0 };
+            let place = |at: f64| first + (at - source.first) * stretch;
+            for ((cutter, waves), vector) in self.cutters.iter().zip(waves).zip(vector.chunks(2 * half)) {
+                let centres = cutter.centres(source);
+                let (mut products, share) = (vec![0.0; centres.len()], weight / centres.len() as f64);
+                for (centres, products) in centres.chunks(CHUNK).zip(products.chunks_mut(CHUNK)) {
+                    waves.evaluate(&cutter.cut(source, centres), &vector[..half], &vector[half..], products);
+                    run.check()?;
+                }
+                // A window stands for the stretch of the signal that is nearest its middle.
+                let mut left = first;
+                for (k, product) in products.iter().enumerate() {
+                    let right = centres.get(k + 1).map_or(last, |next| place(next.midpoint(centres[k]))).max(left);
+                    stretches.spread(left, right, Piece::new(share, share * product));
+                    left = right;
+                }
             }
         }
         Ok(stretches.finish())

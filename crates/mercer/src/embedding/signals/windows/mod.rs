@@ -11,12 +11,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use self::cutter::Cutter;
+use self::cutter::{Cutter, Source};
 use self::features::Features;
 use super::{axis, signals, signals_of, vectors};
 use crate::data::{Inputs, Kind, Matrix};
 use crate::embedding::{Arrays, Embedded, Embedding, Entry, Origin, Piece};
 use crate::error::ensure;
+use crate::random::Random;
 use crate::spec::{Domain, Grid};
 use crate::stats::median_positive;
 use crate::{Approximation, Claim, Result, Run, Spec, Verdict};
@@ -24,6 +25,8 @@ use crate::{Approximation, Claim, Result, Run, Spec, Verdict};
 const LENGTH: usize = 9;
 const FEATURES: usize = 8192;
 const MOST_SCALES: usize = 24;
+/// Training signals enough to tell an explanation what is usual at each position.
+const PROFILE: usize = 48;
 
 pub(super) const WINDOWS: Entry = Entry {
     name: "windows",
@@ -107,7 +110,28 @@ impl Embedding for Windows {
         let silent = &run.part(0.0, 0.0);
         let vectors = vectors(&self.images(rows, silent)?, &self.images(new, silent)?, directions);
         let (new, waves) = (signals(new)?, self.features.waves(run));
-        (0..new.len()).into_par_iter().map(|j| self.features.pieces(&waves, new, j, vectors.row(j), run)).collect()
+        let split = |j| self.features.pieces(&waves, &[(1.0, Source::new(new, j))], (new, j), vectors.row(j), run);
+        (0..new.len()).into_par_iter().map(split).collect()
+    }
+
+    /// The mean's windows go to the readings at their position. Some of its signals give that profile, and what they
+    /// leave of the total is spread evenly.
+    fn reference_pieces(&self, rows: &Inputs, mean: &[f64], new: &Inputs, directions: &Matrix, run: &Run) -> Result<Option<Vec<Vec<f64>>>> {
+        let silent = &run.part(0.0, 0.0);
+        let images = self.images(rows, silent)?;
+        let vectors = vectors(&images, &self.images(new, silent)?, directions);
+        let centre: Vec<f64> = (0..images.columns()).map(|k| images.iter().zip(mean).map(|(row, mass)| mass * row[k]).sum()).collect();
+        let (rows, new, waves) = (signals(rows)?, signals(new)?, self.features.waves(run));
+        let sample = Random::new(run.seed, "profile").sample(rows.len(), PROFILE);
+        let scale = mean.iter().sum::<f64>() / sample.iter().map(|&i| mean[i]).sum::<f64>();
+        let sources: Vec<_> = sample.iter().map(|&i| (mean[i] * scale, Source::new(rows, i))).collect();
+        let split = |j| {
+            let pieces = self.features.pieces(&waves, &sources, (new, j), vectors.row(j), run)?;
+            let total: f64 = centre.iter().zip(vectors.row(j)).map(|(m, v)| m * v).sum();
+            let rest = total - pieces.iter().map(|piece| piece.product).sum::<f64>();
+            Ok(pieces.iter().map(|piece| piece.product + piece.share * rest).collect())
+        };
+        (0..new.len()).into_par_iter().map(split).collect::<Result<_>>().map(Some)
     }
 }
 
