@@ -19,8 +19,14 @@ impl Desk {
             let (angle, radius) =
                 (f64::from(point) * 1.047 + f64::from(bag), 1.0 + f64::from(bag % 2) + 0.01 * f64::from(bag));
             let (label, shift) = (["small", "large"][bag as usize % 2], 0.1 * f64::from(bag * bag).sin());
-            writeln!(text, "{bag:03},{label},{:.4},{:.4},d{}", shift + radius * angle.cos(), radius * angle.sin(), bag / 2)
-                .unwrap();
+            writeln!(
+                text,
+                "{bag:03},{label},{:.4},{:.4},d{}",
+                shift + radius * angle.cos(),
+                radius * angle.sin(),
+                bag / 2
+            )
+            .unwrap();
         }
         desk.write("bags.csv", &text);
         desk

@@ -162,7 +162,8 @@ impl Embedding for Monomials {
         let [stored, asked, _] = coordinates(rows, new, directions, run)?;
         let scaled = Matrix::from_fn(directions.rows(), directions.columns(), |j, i| {
             let other = if i < stored.rows() { stored.row(i) } else { asked.row(j) };
-            directions.row(j)[i] * asked.row(j).iter().zip(other).map(|(x, s)| x * s).sum::<f64>().powi(self.0 as i32 - 1)
+            directions.row(j)[i]
+                * asked.row(j).iter().zip(other).map(|(x, s)| x * s).sum::<f64>().powi(self.0 as i32 - 1)
         });
         Identity.pieces(rows, new, &scaled, run)
     }

@@ -168,7 +168,8 @@ impl Features {
         vector: &[f64],
         run: &Run,
     ) -> Result<Vec<Piece>> {
-        let ((first, last), mut stretches, mut vector) = (axis::ends(signals, i), Stretches::new(signals, i), vector.to_vec());
+        let ((first, last), mut stretches, mut vector) =
+            (axis::ends(signals, i), Stretches::new(signals, i), vector.to_vec());
         self.amplify(&mut vector);
         let half = BLOCKS * self.count();
         for (weight, source) in sources {

@@ -116,11 +116,19 @@ impl Embedding for Windows {
 
     /// The mean's windows go to the readings at their position. Some of its signals give that profile, and what they
     /// leave of the total is spread evenly.
-    fn reference_pieces(&self, rows: &Inputs, mean: &[f64], new: &Inputs, directions: &Matrix, run: &Run) -> Result<Option<Vec<Vec<f64>>>> {
+    fn reference_pieces(
+        &self,
+        rows: &Inputs,
+        mean: &[f64],
+        new: &Inputs,
+        directions: &Matrix,
+        run: &Run,
+    ) -> Result<Option<Vec<Vec<f64>>>> {
         let silent = &run.part(0.0, 0.0);
         let images = self.images(rows, silent)?;
         let vectors = vectors(&images, &self.images(new, silent)?, directions);
-        let centre: Vec<f64> = (0..images.columns()).map(|k| images.iter().zip(mean).map(|(row, mass)| mass * row[k]).sum()).collect();
+        let centre: Vec<f64> =
+            (0..images.columns()).map(|k| images.iter().zip(mean).map(|(row, mass)| mass * row[k]).sum()).collect();
         let (rows, new, waves) = (signals(rows)?, signals(new)?, self.features.waves(run));
         let sample = Random::new(run.seed, "profile").sample(rows.len(), PROFILE);
         let scale = mean.iter().sum::<f64>() / sample.iter().map(|&i| mean[i]).sum::<f64>();
