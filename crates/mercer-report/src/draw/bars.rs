@@ -9,7 +9,7 @@ const ROW: f64 = 19.0;
 /// A bar for each name and value, with the value written beside it. The longest reach over `span` pixels.
 pub(crate) fn bars(title: &str, span: f64, bars: &[(String, f64, Colour)]) -> Markup {
     let names: Vec<String> = bars.iter().map(|bar| clip(&bar.0, 48)).collect();
-    let left = 10.0 + CHARACTER * names.iter().map(|name| name.chars().count()).max().unwrap_or(0) as f64;
+    let left = 10.0 + 1.1 * CHARACTER * names.iter().map(|name| name.chars().count()).max().unwrap_or(0) as f64;
     let [low, high] = extent(bars.iter().map(|bar| bar.1).chain([0.0]));
     let (x, height) = (|value: f64| left + span * (value - low) / (high - low).max(1e-300), ROW * bars.len() as f64);
     let mut marks = vec![segments([[[x(0.0), 0.0], [x(0.0), height]]]).class("frame").empty()];

@@ -25,7 +25,7 @@ impl Plot {
         let widest =
             |ticks: &[(f64, String)]| CHARACTER * ticks.iter().map(|tick| tick.1.len()).max().unwrap_or(0) as f64;
         let room = (widest(&axes[0].ticks(5.0)) + 20.0).max(48.0);
-        let ticks = [axes[0].ticks(((size[0] - 20.0) / room).max(3.0)), axes[1].ticks((size[1] / 46.0).max(4.0))];
+        let ticks = [axes[0].ticks(((size[0] - 20.0) / room).max(4.0)), axes[1].ticks((size[1] / 46.0).max(4.0))];
         Self { left: (24.0 + widest(&ticks[1])).round(), axes, ticks, size, marks: Vec::new() }
     }
 

@@ -3,12 +3,14 @@
 mod numeric;
 mod structured;
 
+use mercer::Model;
 use mercer::data::{Dataset, Inputs};
 use mercer::explain::{Explained, Explanation};
 
 use crate::draw::{Colour, bars, ramp_key};
 use crate::markup::Markup;
 use crate::page::{figure, section, table};
+use crate::sample::{Labels, thin};
 use crate::words::{clip, name, short};
 
 /// The most examples drawn.
@@ -78,11 +80,10 @@ impl Input<'_> {
                 numeric::clouds(self.inputs, columns, &telling, &parts)
             }
             Inputs::Signals(signals) => each.map(|(i, parts)| numeric::signal(signals, i, columns, parts)).collect(),
-            Inputs::Dense(vectors) => each
-                .map(|(i, parts)| {
-                    parts.largest(|k| format!("{} = {}", clip(&columns[k], 16), short(vectors.row(i)[k])))
-                })
-                .collect(),
+            Inputs::Dense(vectors) if parts.iter().all(|parts| parts.values.len() == columns.len()) => {
+                let name = |i: usize, k: usize| format!("{} = {}", clip(&columns[k], 16), short(vectors.row(i)[k]));
+                each.map(|(i, parts)| parts.largest(|k| name(i, k))).collect()
+            }
             Inputs::Sparse(vectors) => each.map(|(i, parts)| numeric::sparse(vectors.row(i), parts)).collect(),
             Inputs::Strings(strings) => each.map(|(i, parts)| structured::string(&strings[i], parts)).collect(),
             Inputs::Graphs(graphs) => each.map(|(i, parts)| structured::graph(&graphs[i], parts)).collect(),
@@ -109,16 +110,25 @@ fn inputs<'a>(data: &'a Dataset, explanation: &Explanation) -> Vec<Input<'a>> {
 }
 
 /// The examples of `data` at `rows`, which `explanation` explains.
-pub(crate) fn gallery(title: &str, data: &Dataset, explanation: &Explanation, rows: &[usize]) -> Markup {
+pub(crate) fn gallery(title: &str, model: &Model, data: &Dataset, explanation: &Explanation, rows: &[usize]) -> Markup {
+    // Each input has a picture of its own, so with more inputs there is room for fewer examples.
+    let rows = &thin(rows, MOST.div_ceil(explanation.inputs.len().max(1)));
+    let labels = Labels::of(data, model.task());
     let (drawn, explained): (_, Vec<&Explained>) =
         (data.select(rows), rows.iter().map(|&row| &explanation.examples[row]).collect());
     let pictures: Vec<_> =
-        inputs(&drawn, explanation).iter().take(3).map(|input| input.draw(&explained, explanation)).collect();
+        inputs(&drawn, explanation).iter().take(MOST).map(|input| input.draw(&explained, explanation)).collect();
     let panel = |(i, own): (usize, &&Explained)| {
         let (id, similar) = (clip(&data.id(rows[i]), 40), own.similar.iter().map(|similar| clip(&similar.0, 40)));
         let similar: Vec<String> = similar.filter(|other| *other != id).collect();
         let like = if similar.is_empty() { String::new() } else { format!(" Most like {}.", similar.join(", ")) };
-        let caption = format!("Example {id}. Score {}, reference {}.{like}", short(own.score), short(own.reference));
+        let label = match &labels {
+            Labels::Classes { names, codes } => format!(", labelled {}", name(&names[codes[rows[i]]])),
+            Labels::Values(values) => format!(", labelled {}", short(values[rows[i]])),
+            Labels::Unknown => String::new(),
+        };
+        let caption =
+            format!("Example {id}{label}. Score {}, reference {}.{like}", short(own.score), short(own.reference));
         let title = format!("Predicted {}", own.class.as_deref().map_or_else(|| short(own.score), name));
         figure(&title, pictures.iter().map(|pictures| pictures[i].clone()), &caption)
     };

@@ -3,11 +3,11 @@
 use mercer::data::{Histograms, Inputs, Signals};
 
 use super::Parts;
-use crate::draw::{Axis, Colour, Plot, Point};
-use crate::markup::Markup;
+use crate::draw::{Axis, Colour, Plot, Point, extent};
+use crate::markup::{Markup, tag};
 use crate::page::paragraph;
 use crate::sample::{places, thin};
-use crate::words::{clip, short};
+use crate::words::{clip, count, short};
 
 const SQUARE: Point = [205.0, 215.0];
 const WIDE: Point = [345.0, 200.0];
@@ -37,6 +37,16 @@ fn cloud(inputs: &Inputs, i: usize, plane: (usize, Option<usize>), parts: &Parts
     dots
 }
 
+/// The range of `values`. An end is drawn in if a few far outliers there would crush the rest into a corner.
+fn bulk(mut values: Vec<f64>) -> [f64; 2] {
+    values.sort_by(f64::total_cmp);
+    let cut = values.len() / 200;
+    let ([least, most], [low, high]) =
+        (extent(values.iter().copied()), extent(values[cut..values.len() - cut].iter().copied()));
+    let reach = if high > low { 0.3 * (high - low) } else { f64::INFINITY };
+    [least.max(low - reach), most.min(high + reach)]
+}
+
 /// Each bag, on shared axes: the first two distinct columns in `telling`.
 pub(super) fn clouds(inputs: &Inputs, columns: &[String], telling: &[usize], parts: &[Parts]) -> Vec<Markup> {
     let plane = match telling.iter().find(|&&column| column != telling[0]) {
@@ -45,16 +55,21 @@ pub(super) fn clouds(inputs: &Inputs, columns: &[String], telling: &[usize], par
     };
     let clouds: Vec<_> = parts.iter().enumerate().map(|(i, parts)| cloud(inputs, i, plane, parts)).collect();
     let titles = [clip(&columns[plane.0], 24), plane.1.map_or("contribution".into(), |k| clip(&columns[k], 24))];
-    let axes = [0, 1].map(|k| Axis::over(&titles[k], clouds.iter().flatten().map(|dot| dot.0[k])));
+    let ends = [0, 1].map(|k| bulk(clouds.iter().flatten().map(|dot| dot.0[k]).collect()));
+    let axes = [0, 1].map(|k| Axis::over(&titles[k], ends[k]));
+    let pinned = |point: Point| [0, 1].map(|k| point[k].max(ends[k][0]).min(ends[k][1]));
     let largest = clouds.iter().map(Vec::len).max().unwrap_or(0);
-    let diameter = (80.0 / (largest as f64).sqrt()).clamp(2.5, 15.0);
+    let diameter = (80.0 / (largest as f64).sqrt()).clamp(3.0, 15.0);
     let draw = |(dots, parts): (&Vec<(Point, usize)>, &Parts)| {
         let mut plot = Plot::new(if largest > 200 { [262.0, 262.0] } else { SQUARE }, axes.clone());
         if largest <= 200 {
-            plot.dots(dots.iter().map(|dot| (dot.0, Colour::GREY)), diameter + 1.0);
+            plot.dots(dots.iter().map(|dot| (pinned(dot.0), Colour::GREY)), diameter + 1.0);
         }
-        plot.dots(dots.iter().map(|dot| (dot.0, parts.colour(dot.1))), diameter);
-        plot.finish()
+        plot.dots(dots.iter().map(|dot| (pinned(dot.0), parts.colour(dot.1))), diameter);
+        let far = dots.iter().filter(|dot| pinned(dot.0) != dot.0).count();
+        let note =
+            (far > 0).then(|| tag("div").class("key").text(format!("{} moved to the edge.", count(far, "far point"))));
+        [plot.finish()].into_iter().chain(note).collect()
     };
     clouds.iter().zip(parts).map(draw).collect()
 }

@@ -33,7 +33,7 @@ fn strongest(names: &[String], parts: &Parts) -> Markup {
 }
 
 fn width(name: &str) -> f64 {
-    (CHARACTER * name.chars().count().min(12) as f64 + 8.0).max(17.0)
+    (1.15 * CHARACTER * name.chars().count().min(14) as f64 + 8.0).max(17.0)
 }
 
 /// Named nodes at these pixels, joined by `edges`.
@@ -41,7 +41,7 @@ fn network(size: Point, names: &[String], at: &[Point], edges: &[[usize; 2]], pa
     let node = |(node, name): (usize, &String)| {
         let ([x, y], colour) = (at[node], parts.colour(node));
         let shape = rectangle([x - width(name) / 2.0, y - 8.5], [width(name), 17.0]).set("rx", 8).set("fill", colour);
-        [shape.empty(), label(at[node]).set("fill", colour.ink()).text(clip(name, 12))]
+        [shape.empty(), label(at[node]).set("fill", colour.ink()).text(clip(name, 14))]
     };
     let lines = segments(edges.iter().map(|edge| edge.map(|node| at[node]))).class("frame").empty();
     svg(size, "nodes coloured by contribution", [lines].into_iter().chain(names.iter().enumerate().flat_map(node)))

@@ -36,7 +36,10 @@ impl Report {
         let Comparison { labels, sizes, p_value, null, .. } = comparison;
         let ([first, second], p) = ([0, 1].map(|side| name(&labels[side])), short(*p_value));
         let (lead, caution) = if *p_value <= 0.05 {
-            (format!("{first} and {second} differ by more than chance explains (p = {p})."), "how much they differ")
+            (
+                format!("The samples {first} and {second} differ by more than chance explains (p = {p})."),
+                "how much they differ",
+            )
         } else {
             (format!("The test finds no difference between {first} and {second} (p = {p})."), "that they are the same")
         };

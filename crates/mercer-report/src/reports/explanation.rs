@@ -25,7 +25,7 @@ impl Report {
         all.iter().enumerate().for_each(|(row, own)| classes.entry(own.class.as_deref()).or_default().push(row));
         classes.values_mut().for_each(|rows| rows.sort_by(|&a, &b| all[a].score.total_cmp(&all[b].score)));
         let tally = |(class, rows): (&Option<&str>, &Vec<usize>)| match class {
-            Some(class) => format!("{} for {}", name(class), rows.len()),
+            Some(class) => format!("class {} for {}", name(class), rows.len()),
             None => format!("values from {} to {}", short(all[rows[0]].score), short(all[rows[rows.len() - 1]].score)),
         };
         let outcome = match (&all[..], classes.len()) {
@@ -34,7 +34,7 @@ impl Report {
             (_, many) => format!("{many} different classes"),
         };
         let strongest = explanation.contrasts.first().map(|own| {
-            let class = own.class.as_deref().map(|class| format!(" for {}", name(class))).unwrap_or_default();
+            let class = own.class.as_deref().map(|class| format!(" for class {}", name(class))).unwrap_or_default();
             let side = if own.effect > 0.0 { "higher" } else { "lower" };
             format!(" The points that count most{class} have {side} {}.", name(&own.column))
         });
@@ -57,7 +57,7 @@ impl Report {
         let header = ["Example", "Prediction", "Score", "Reference", "Most similar training examples (cosine)"];
         let guide = if all.len() > LISTED { format!("The first {}.", shown(LISTED, all.len())) } else { String::new() };
         Self::new("Explanation", lead)
-            .and([examples::gallery(&title, data, explanation, &rows)])
+            .and([examples::gallery(&title, model, data, explanation, &rows)])
             .and(examples::contrasts(explanation))
             .and([
                 section("Scores", &guide, [table(&header, all.iter().enumerate().take(LISTED).map(row))]),

@@ -62,12 +62,7 @@ fn portrait(model: &Model, data: &Dataset, options: &Options, context: &Context)
     match mercer::gram(&sample, None, &options, context).map(|gram| gram.values) {
         Ok(gram) => {
             if model.kind() != Kind::Precomputed {
-                let typical = sample.select(&typical(&gram, &labels));
-                let gallery = model.explain(&typical, context).map(|explanation| {
-                    let rows = places(explanation.examples.len(), examples::MOST);
-                    examples::gallery("Typical examples, and why", &typical, &explanation, &rows)
-                });
-                blocks.push(or_why("Contributions", gallery)?);
+                blocks.push(or_why("Contributions", gallery(model, &sample, &gram, &labels, context))?);
             }
             blocks.push(geometry::view(&gram, &labels, all, context)?);
         }
@@ -76,8 +71,18 @@ fn portrait(model: &Model, data: &Dataset, options: &Options, context: &Context)
     Ok(blocks.into_iter().chain(search(model)).chain([facts(model)]).collect())
 }
 
-/// The examples nearest to the mean of their class, in a sample that is ordered by label. Values are cut into ranges.
-fn typical(gram: &Matrix, labels: &Labels) -> Vec<usize> {
+/// Typical examples of a `sample` that is ordered by label, explained.
+fn gallery(model: &Model, sample: &Dataset, gram: &Matrix, labels: &Labels, context: &Context) -> Result<Markup> {
+    let prediction = model.predict(sample, context)?;
+    let missed =
+        |i: usize| matches!(labels, Labels::Classes { names, codes } if names[codes[i]] != prediction.label(i));
+    let typical = sample.select(&typical(gram, labels, missed));
+    let (explanation, rows) = (model.explain(&typical, context)?, places(typical.inputs().len(), examples::MOST));
+    Ok(examples::gallery("Typical examples, and why", model, &typical, &explanation, &rows))
+}
+
+/// The examples nearest to the mean of their class, those `missed` coming last. Values are cut into ranges.
+fn typical(gram: &Matrix, labels: &Labels, missed: impl Fn(usize) -> bool) -> Vec<usize> {
     let rows = places(gram.rows(), usize::MAX);
     let groups: Vec<&[usize]> = match labels {
         Labels::Classes { codes, .. } => {
@@ -90,7 +95,7 @@ fn typical(gram: &Matrix, labels: &Labels) -> Vec<usize> {
         let distance =
             |i: usize| gram.row(i)[i] - 2.0 * group.iter().map(|&j| gram.row(i)[j]).sum::<f64>() / group.len() as f64;
         let mut ranked: Vec<(f64, usize)> = group.iter().map(|&i| (distance(i), i)).collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        ranked.sort_by(|a, b| missed(a.1).cmp(&missed(b.1)).then(a.0.total_cmp(&b.0)));
         ranked.into_iter().take((6 / groups.len()).max(1)).map(|pair| pair.1)
     };
     groups.iter().flat_map(central).collect()

@@ -8,6 +8,7 @@ use crate::draw::{Colour, Plot, Point, STYLES, class_key, extent};
 use crate::markup::Markup;
 use crate::page::figure;
 use crate::sample::thin;
+use crate::words::{clip, name};
 
 const DIAGONAL: [Point; 2] = [[0.0; 2], [1.0; 2]];
 
@@ -46,11 +47,11 @@ pub(super) fn roc(scores: &Scores) -> Markup {
     for class in classes {
         let Some(points) = curve(rows.iter().map(|row| (row.1[class], row.0 == class)).collect()) else { continue };
         let corner = points.iter().copied().max_by(|a, b| (a[1] - a[0]).total_cmp(&(b[1] - b[0])));
-        plot.line(points, Colour::class(class));
-        plot.marks(class, corner);
+        plot.line(points, Colour::class(if known == 2 { 0 } else { class }));
+        plot.marks(class, corner.filter(|_| known > 2));
     }
     let (key, subject) = match known {
-        2 => (None, format!("Finding {}", crate::words::name(&scores.classes[1]))),
+        2 => (None, format!("The positive class is {}", name(&scores.classes[1]))),
         0..=STYLES => (Some(class_key(&scores.classes[..known])), "Each class against the rest".into()),
         _ => {
             (Some(class_key(&scores.classes[..STYLES])), format!("Each of the first {STYLES} classes against the rest"))
@@ -82,7 +83,7 @@ pub(super) fn calibration(scores: &Scores) -> Option<Markup> {
         (probabilities[class], truth == class)
     };
     let points = reliability(rows(scores).into_iter().map(claim).collect());
-    let subject = if binary { crate::words::clip(&scores.classes[1], 24) } else { "the predicted class".into() };
+    let subject = if binary { format!("class {}", clip(&scores.classes[1], 22)) } else { "the predicted class".into() };
     let mut plot = Plot::around(THIRD, [&format!("probability of {subject}"), "share that came true"], &DIAGONAL);
     plot.dashed(DIAGONAL, Colour::GREY);
     plot.line(points.clone(), Colour::class(0));

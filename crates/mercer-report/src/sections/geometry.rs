@@ -100,7 +100,7 @@ fn similarities(gram: &Matrix, labels: &Labels, all: usize) -> Markup {
     ];
     for (name, start, size) in blocks {
         let (x, y, fits) = (left + start, 4.0 + start, (size / CHARACTER) as usize);
-        marks.push(segments([[[x, 4.0], [x, 4.0 + SIDE]], [[left, y], [left + SIDE, y]]]).class("frame").empty());
+        marks.push(segments([[[x, 4.0], [x, 4.0 + SIDE]], [[left, y], [left + SIDE, y]]]).class("divider").empty());
         marks.push(label([left - 5.0, y + size / 2.0]).class("end").text(&name));
         marks.push(label([x + size / 2.0, SIDE + 14.0]).text(clip(&name, fits.max(1))));
     }

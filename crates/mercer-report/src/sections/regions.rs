@@ -15,6 +15,8 @@ use crate::words::{count, short, shown};
 const SIDE: usize = 96;
 const MOST_EXAMPLES: usize = 600;
 const MOST_CLASSES: usize = 12;
+/// Lines with more pieces than this in one plot would be a tangle, and are left out.
+const MOST_SEGMENTS: usize = 8000;
 
 /// `spec` with the first of `keys` that it has made smaller, kept and made larger: each with its name and whether kept.
 fn variants(spec: &Spec, keys: &[&str]) -> Vec<(Spec, Option<String>, bool)> {
@@ -50,10 +52,13 @@ fn shade(plot: &mut Plot, grid: &[Point], prediction: &Prediction, margins: bool
         return plot.shade(SIDE, |row, column| Colour::amount(0.5 * share(row * SIDE + column)));
     }
     plot.shade(SIDE, |row, column| Colour::class(prediction.class(row * SIDE + column)).towards(Colour::WHITE, 0.82));
-    for (class, leads) in leads(prediction, margins).iter().enumerate() {
-        plot.segments(contour(grid, leads, SIDE, 0.0), Colour::INK, 1.4);
-        if margins {
-            plot.segments(contour(grid, leads, SIDE, 1.0), Colour::class(class), 1.0);
+    let (leads, mut room) = (leads(prediction, margins), MOST_SEGMENTS);
+    for (level, width) in [(0.0, 1.4), (1.0, 1.0)].into_iter().take(1 + usize::from(margins)) {
+        let curves: Vec<_> = leads.iter().map(|leads| contour(grid, leads, SIDE, level)).collect();
+        let Some(left) = room.checked_sub(curves.iter().map(Vec::len).sum()) else { return };
+        room = left;
+        for (class, curve) in curves.into_iter().enumerate() {
+            plot.segments(curve, if level == 0.0 { Colour::INK } else { Colour::class(class) }, width);
         }
     }
 }
@@ -90,7 +95,7 @@ pub(crate) fn regions(model: &Model, data: &Dataset, options: &Options, context:
             shade(&mut plot, &grid, &variant.predict(&everywhere, context)?, margins);
             key = scatter(&mut plot, &points, &labels);
             plot.rings(variant.support().iter().filter(|_| sparse).map(|&row| points[row]));
-            let chosen = (kernel.2 && learner.2).then(|| "as chosen".to_owned());
+            let chosen = (kernel.2 && learner.2).then(|| "chosen".to_owned());
             let title: Vec<String> = [learner.1, kernel.1.clone(), chosen].into_iter().flatten().collect();
             let caption = if sparse { count(variant.support().len(), "support vector") } else { String::new() };
             panels.push(figure(&title.join(", "), [plot.finish()], &caption));

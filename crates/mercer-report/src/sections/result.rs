@@ -16,7 +16,7 @@ fn figure_of(metric: &Metric, value: f64) -> String {
     match metric.name {
         _ if value.is_nan() => short(value),
         "accuracy" | "balanced_accuracy" => percent(value),
-        "auc" | "r2" => format!("{value:.3}"),
+        "auc" | "r2" => format!("{value:.3}").replace("-0.000", "0.000"),
         _ => short(value),
     }
 }

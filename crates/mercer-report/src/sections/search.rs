@@ -49,20 +49,31 @@ fn edge<'a>(role: &str, all: impl Iterator<Item = &'a Spec>, chosen: &Spec) -> (
 fn map(trials: &[Trial], chosen: &Trial) -> Option<Markup> {
     let own: Vec<&Trial> = trials.iter().filter(|trial| trial.embedding == chosen.embedding).collect();
     let rows = edge("kernel", own.iter().map(|trial| &trial.kernel), &chosen.kernel);
-    let columns = edge("learner", own.iter().map(|trial| &trial.learner), &chosen.learner);
+    // The learner's values follow the kernel's scale, so each row has its own.
+    let learners = |kernel: &&Spec| {
+        let row = own.iter().filter(|trial| trial.kernel == **kernel);
+        edge("learner", row.map(|trial| &trial.learner), &chosen.learner)
+    };
+    let columns: Vec<_> = rows.0.iter().map(learners).collect();
+    let widest = columns.iter().max_by_key(|row| row.0.len())?;
+    let shared = columns.iter().all(|row| row.0 == widest.0);
+    let title = if shared { widest.1.clone() } else { format!("{}, below each score", widest.1) };
+    let names = if shared { widest.2.clone() } else { vec![String::new(); widest.2.len()] };
     let [low, high] = extent(own.iter().filter(|trial| trial.complete).map(|trial| trial.score));
     let cell = |i: usize, j: usize| {
-        let trial = own.iter().find(|trial| trial.kernel == *rows.0[i] && trial.learner == *columns.0[j])?;
+        let trial =
+            own.iter().find(|trial| trial.kernel == *rows.0[i] && Some(&&trial.learner) == columns[i].0.get(j))?;
         let score = if trial.score.abs() < 10.0 { format!("{:.3}", trial.score) } else { short(trial.score) };
         // Squaring spreads the shades over the best scores, among which the choice is made.
         let shade = Colour::amount(0.1 + 0.9 * (1.0 - (high - trial.score) / (high - low).max(1e-9)).powi(2));
         let (colour, words) = if trial.complete { (shade, score) } else { (Colour::signed(0.0), format!("({score})")) };
+        let words = if shared { words } else { format!("{words}\n{}", columns[i].2[j]) };
         Some(Cell { colour, words, chosen: *trial == chosen })
     };
     let caption = "With the chosen embedding. Darker is better, and the frame is the choice. Candidates in brackets \
-                   were dropped after one fold; blanks were not tried.";
+                   were dropped after one fold.";
     (own.len() > 1)
-        .then(|| figure("Kernel and learner", [heat_map((&rows.1, &rows.2), (&columns.1, &columns.2), cell)], caption))
+        .then(|| figure("Kernel and learner", [heat_map((&rows.1, &rows.2), (&title, &names), cell)], caption))
 }
 
 fn embeddings(trials: &[Trial], chosen: &Trial) -> Option<Markup> {
