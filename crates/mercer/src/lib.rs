@@ -50,7 +50,7 @@ mod stats;
 mod training;
 
 pub use claim::{Approximation, Claim, Verdict};
-pub use comparison::{Comparison, compare, compare_sets};
+pub use comparison::{Comparison, compare, compare_sets, pool};
 pub use context::{Context, Observer, Precision, Run};
 pub use error::{Error, ErrorKind, Result};
 pub use evaluation::{Evaluation, evaluate, evaluate_on};

@@ -60,7 +60,7 @@ impl Compare {
         }
         session.show(self.output.as_deref(), || object(&comparison), || text(&comparison))?;
         self.report.write(&session, ("compare", &self.data), |context| match &other {
-            Some(_) => Ok(Report::comparison(&comparison)),
+            Some(other) => Report::comparison_of(&comparison, &mercer::pool(&data, other)?, &options, context),
             None => Report::comparison_of(&comparison, &data, &options, context),
         })
     }

@@ -5,6 +5,7 @@ mod relabel;
 #[cfg(test)]
 mod tests;
 
+pub use pool::pool;
 use relabel::Relabeller;
 
 use crate::context::Meter;
@@ -111,7 +112,7 @@ pub fn compare_sets(
     permutations: usize,
     context: &Context,
 ) -> Result<Comparison> {
-    compare(&pool::pool(first, second)?, options, permutations, context)
+    compare(&pool(first, second)?, options, permutations, context)
 }
 
 /// The two labels, and whether each example has the second.

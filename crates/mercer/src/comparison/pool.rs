@@ -30,7 +30,8 @@ fn join(a: &Inputs, b: &Inputs) -> Result<Inputs> {
     }
 }
 
-pub(super) fn pool(first: &Dataset, second: &Dataset) -> Result<Dataset> {
+/// Two sets of examples as one, labelled by where each came from, as [`compare_sets`](crate::compare_sets) tests them.
+pub fn pool(first: &Dataset, second: &Dataset) -> Result<Dataset> {
     let conformed =
         Schema::of(first).conform(second).map_err(|error| error.at("the second sample is unlike the first"))?;
     let (inputs, counts) = (join(&first.inputs, &conformed)?, [first.inputs.len(), second.inputs.len()]);
