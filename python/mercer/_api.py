@@ -4,9 +4,11 @@ from mercer import embeddings, kernels
 from mercer._base import Machine
 from mercer._data import Data
 from mercer._examples import Examples
-from mercer._functions import Evaluation, evaluate, gram
+from mercer._functions import Comparison, Evaluation, evaluate, gram, two_sample_test
 from mercer._kinds import Bag, Graph, Histogram, Signal
 from mercer._loading import load
+from mercer._methods import DensityEstimator, GaussianProcess, KernelLogisticRegression, KernelQuantileRegressor
+from mercer._projections import KernelDiscriminantAnalysis, KernelPCA
 from mercer._reading import read
 from mercer._ridge import KernelRidge
 from mercer._session import MercerWarning
@@ -18,11 +20,18 @@ __all__ = [
     "SVR",
     "Bag",
     "Classifier",
+    "Comparison",
     "Data",
+    "DensityEstimator",
     "Evaluation",
     "Examples",
+    "GaussianProcess",
     "Graph",
     "Histogram",
+    "KernelDiscriminantAnalysis",
+    "KernelLogisticRegression",
+    "KernelPCA",
+    "KernelQuantileRegressor",
     "KernelRidge",
     "Machine",
     "MercerWarning",
@@ -37,6 +46,7 @@ __all__ = [
     "kernels",
     "load",
     "read",
+    "two_sample_test",
 ]
 
 # Pickles and tracebacks then hold the public names, which do not move.

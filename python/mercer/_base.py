@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import assert_all_finite, check_is_fitted
 
 from mercer import _core
-from mercer._arrays import column, numbers
+from mercer._arrays import Floats, column, numbers
 from mercer._data import Data
 from mercer._examples import one_by_one
 from mercer._packing import Batch, pack
@@ -121,6 +121,25 @@ class Machine(BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.mercer` file, which `mercer.load` and the command both read."""
         self._fitted().save(path)
+
+    def norms(self) -> Floats:
+        """The RKHS norm of each fitted function: one for each pair of classes, class, target, level or axis."""
+        with self._session() as resources:
+            return np.array(self._fitted().norms(resources))
+
+    def inner_products(self, other: "Machine", X: Any) -> Floats:
+        """The RKHS inner product of each fitted function, a row each, with each of `other`, which was fitted on `X`.
+
+        Both need the same scaling, embedding and kernel. `other` may be this estimator itself.
+        """
+        batch = self._new_batch(X)
+        with self._session() as resources:
+            return self._sign * other._sign * self.model_.inner_products(other._fitted(), batch, resources)
+
+    @property
+    def _sign(self) -> float:
+        """What takes the core's functions to those that Python shows, where a two-class SVM favours the second."""
+        return -1.0 if len(self._fitted().classes) == 2 and self.learner_.startswith(("svc", "nu-svc")) else 1.0
 
     @property
     def embedding_(self) -> str:
@@ -240,7 +259,7 @@ class Machine(BaseEstimator):
     def _budget(self) -> int | str | None:
         return self.memory
 
-    def _predict(self, X: Any) -> _core.Prediction:
+    def _predict(self, X: Any, intervals: bool = False) -> _core.Prediction:
         batch = self._new_batch(X)
         with self._session() as resources:
-            return self.model_.predict(batch, resources)
+            return (self.model_.predict_with_intervals if intervals else self.model_.predict)(batch, resources)

@@ -1,7 +1,6 @@
 """Estimators with fixed parameters, whose kernel is named as in scikit-learn."""
 
 from collections.abc import Callable
-from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
@@ -41,6 +40,9 @@ class Fixed(Machine):
     def _learner(self) -> str:
         raise NotImplementedError
 
+    def _has_landmarks(self) -> bool:
+        return self.approximation_ is not None and self.approximation_.method.startswith("low-rank")
+
     def _choose(self, choices: Choices, batch: Batch, facts: dict[str, Any]) -> None:
         super()._choose(choices, batch, facts)
         choices.learner = self._learner()
@@ -59,17 +61,20 @@ class Fixed(Machine):
                 return spec("polynomial", gamma=self._gamma(batch), offset=self.coef0, degree=self.degree)
             case "sigmoid":
                 return spec(name, gamma=self._gamma(batch), offset=self.coef0)
-        return spec(name, gamma=self.gamma if isinstance(self.gamma, Real) else None)
+        return spec(name, gamma=None if isinstance(self.gamma, str) else self.gamma)
 
     def _gamma(self, batch: Batch) -> Any:
-        """scikit-learn's rules hold for vectors as given. For all else the core takes the usual value."""
-        if isinstance(self.gamma, Real):
+        if not isinstance(self.gamma, str):
             return self.gamma
-        if self.gamma not in ("scale", "auto", None):
+        if self.gamma not in ("scale", "auto"):
             raise ValueError(f"gamma must be a number, 'scale' or 'auto', not {self.gamma!r}")
+        return self._by_rule(self.gamma, batch)
+
+    def _by_rule(self, rule: str, batch: Batch) -> float | None:
+        """scikit-learn's rules hold for vectors as given. For all else the core takes the usual value."""
         if not (features := batch.features) or self.embedding is not None or self.scale != "none":
             return None
-        variance = _variance(batch, features) if self.gamma == "scale" else 1.0
+        variance = _variance(batch, features) if rule == "scale" else 1.0
         return 1.0 / (features * variance) if 0 < variance < np.inf else 1.0
 
     def _outside_kernel(self) -> MatrixFunction | None:
@@ -107,6 +112,9 @@ class Pairwise(Fixed):
 
     #: scikit-learn's kernels that the core lacks. Its `laplacian` is of the L1 distance, unlike the core's `laplace`.
     _OUTSIDE: ClassVar = ("additive_chi2", "chi2", "cosine", "laplacian")
+
+    def _gamma(self, batch: Batch) -> Any:
+        return self._by_rule("auto", batch) if self.gamma is None else super()._gamma(batch)
 
     def _outside_kernel(self) -> MatrixFunction | None:
         if not callable(self.kernel) and self.kernel not in self._OUTSIDE:

@@ -1,18 +1,32 @@
-"""What can be done without keeping an estimator: kernel matrices and honest scores."""
+"""What can be done without keeping an estimator: kernel matrices, two-sample tests and honest scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from mercer import _core
-from mercer._arrays import Floats
-from mercer._base import EmbeddingLike, Machine, embedding_spec, prepare
+from mercer._arrays import Floats, column
+from mercer._base import Approximation, EmbeddingLike, Machine, embedding_spec, prepare
+from mercer._data import Data
+from mercer._packing import Batch, as_rows
 from mercer._session import Choices, Listener, seed, session, whole
-from mercer._spec import given
+from mercer._spec import given, text
 from mercer.kernels import Kernel
 
 _KINDS = {"bags": "distribution", "histograms": "histogram", "signals": "signal", "trees": "tree", "strings": "string"}
+
+
+def _both(X: Any, Y: Any, embedding: EmbeddingLike, kind: str | None) -> tuple[Batch, Batch | None]:
+    """Pack `X`, and `Y` as more examples of the same kind."""
+    batch = prepare(X, embedding, kind)
+    return batch, None if Y is None else prepare(Y, embedding, kind or _KINDS.get(batch.inputs[0]), batch.columns)
+
+
+def _choices(embedding: EmbeddingLike, kernel: Kernel | str | None, scale: str | None, **others: Any) -> Choices:
+    scale = "none" if scale is None and callable(embedding) else scale
+    return Choices(embedding=embedding_spec(embedding), kernel=given("kernel", kernel), scale=scale, **others)
 
 
 def gram(
@@ -35,17 +49,70 @@ def gram(
     The parameters are those of `Classifier`. Scaling and open parameters come from `X` alone, so the matrix that a
     precomputed model predicts from is `gram(train, test).T`. The vectors of a function are not scaled unless asked.
     """
-    batch = prepare(X, embedding, kind)
-    other = None if Y is None else prepare(Y, embedding, kind or _KINDS.get(batch.inputs[0]), batch.columns)
-    choices = Choices(
-        embedding=embedding_spec(embedding),
-        kernel=given("kernel", kernel),
-        scale="none" if scale is None and callable(embedding) else scale,
-        precision=precision,
-        seed=seed(random_state),
-    )
+    choices = _choices(embedding, kernel, scale, precision=precision, seed=seed(random_state))
     with session(Listener(verbose), n_jobs, memory, executor) as resources:
-        return _core.gram(batch, other, choices, resources)
+        return _core.gram(*_both(X, Y, embedding, kind), choices, resources)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The outcome of a two-sample test.
+
+    `statistic` is the unbiased estimate of the squared MMD and `biased` the plain one. `null` holds the statistic of
+    each relabelling. `p_value` is never 0, and is valid also under an `approximation`.
+    """
+
+    statistic: float
+    p_value: float
+    biased: float
+    null: Floats = field(repr=False)
+    embedding: str
+    kernel: str
+    approximation: Approximation | None
+
+
+def two_sample_test(
+    X: Any,
+    Y: Any = None,
+    *,
+    labels: Any = None,
+    groups: Any = None,
+    permutations: int = 999,
+    embedding: EmbeddingLike = None,
+    kernel: Kernel | str | None = None,
+    kind: str | None = None,
+    scale: str | None = None,
+    rank: int | str = "auto",
+    precision: str = "single",
+    random_state: Any = None,
+    n_jobs: int | None = None,
+    memory: int | str | None = None,
+    verbose: bool | None = None,
+) -> Comparison:
+    """Test by the MMD whether the examples `X` and `Y`, or those of the two `labels` in `X`, share a distribution.
+
+    Each of the `permutations` relabels whole examples, or whole `groups` of those in `X`. Scaling and open parameters
+    come from both samples together, without their labels. The other parameters are those of `gram`.
+    """
+    if isinstance(X, Data) and Y is None:
+        labels, groups = X.y if labels is None else labels, X.groups if groups is None else groups
+    if (Y is None) == (labels is None):
+        raise ValueError("give either a second sample Y, or labels= that part X in two")
+    if Y is not None and groups is not None:
+        raise ValueError("groups= needs both samples in X, with labels= to part them")
+    batch, other = _both(as_rows(X), as_rows(Y), embedding, kind)
+    if labels is not None:
+        classes, batch.targets = np.unique(np.ravel(labels), return_inverse=True)
+        batch.classes = list(map(str, classes))
+    batch.groups = None if groups is None else list(map(str, np.ravel(groups)))
+    for source, packed in ((X, batch), (Y, other)):
+        if isinstance(source, Data) and packed is not None and source.weights is not None:
+            packed.weights = column("the weights", source.weights, packed.count)
+    choices = _choices(embedding, kernel, scale, rank=text(rank), precision=precision, seed=seed(random_state))
+    with session(Listener(verbose), n_jobs, memory) as resources:
+        found = _core.compare(batch, other, choices, whole("permutations", permutations), resources)
+    found["approximation"] = found["approximation"] and Approximation(*found["approximation"])
+    return Comparison(**found)
 
 
 @dataclass(frozen=True)

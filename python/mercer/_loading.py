@@ -12,7 +12,18 @@ from mercer import _core
 from mercer._base import FACTS, FUNCTION, Machine
 
 # The estimator for a model that Python did not make, by its learner or else by its task.
-_ESTIMATORS = {"classify": "Classifier", "regress": "Regressor", "one-class": "OneClassSVM"}
+_ESTIMATORS = {
+    "classify": "Classifier",
+    "regress": "Regressor",
+    "density": "DensityEstimator",
+    "discriminant": "KernelDiscriminantAnalysis",
+    "gp": "GaussianProcess",
+    "one-class": "OneClassSVM",
+    "pca": "KernelPCA",
+    "quantile": "KernelQuantileRegressor",
+}
+# The learners' keys that those estimators spell differently.
+_SPELLINGS = {"c": "C", "components": "n_components", "normalize": "normalize_y", "steps": "max_iter"}
 
 
 def load(path: str | os.PathLike[str], *, embedding: Callable[[Any], Any] | None = None) -> Any:
@@ -33,15 +44,24 @@ def load(path: str | os.PathLike[str], *, embedding: Callable[[Any], Any] | None
     cls = _estimator(facts.get("estimator"))
     values: dict[str, Any]
     if cls is None:
-        cls = getattr(mercer, _ESTIMATORS.get(model.learner.partition(":")[0]) or _ESTIMATORS[model.task])
+        learner, *keys = model.learner.split(":")
+        cls = getattr(mercer, _ESTIMATORS.get(learner) or _ESTIMATORS[model.task])
         kernel = "precomputed" if model.kind == "precomputed" else model.kernel
-        values = {"embedding": model.embedding, "kernel": kernel, "learner": model.learner}
+        values = {"embedding": model.embedding, "kernel": kernel, "learner": model.learner, "scale": None}
+        values |= {_SPELLINGS.get(key, key): _parse(it) for key, _, it in (key.partition("=") for key in keys)}
     else:
         values = {name: dict(it["pairs"]) if isinstance(it, dict) else it for name, it in facts["parameters"].items()}
     values |= {} if embedding is None else {"embedding": embedding}
     estimator = cls(**{own.name: values[own.name] for own in fields(cls) if own.name in values})
     estimator._adopt(model)
     return estimator
+
+
+def _parse(value: str) -> Any:
+    try:
+        return json.loads(value)
+    except ValueError:
+        return value
 
 
 def _estimator(name: str | None) -> type[Machine] | None:

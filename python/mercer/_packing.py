@@ -3,7 +3,7 @@
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -95,8 +95,7 @@ def _named(inputs: Mapping[Any, Any], embedding: str | None) -> Batch:
         if not isinstance(name, str) or not re.fullmatch(r"[^\s:;,=()\[\]]+", name):
             raise ValueError(f"{name!r} cannot name an input; use text without spaces, brackets or any of : ; , =")
         try:
-            one_number_each = not isinstance(X, Packable) and _are_numbers(X)
-            parts[name] = pack(numbers(X)[:, None] if one_number_each else X, _hint(embedding, name))
+            parts[name] = pack(as_rows(X), _hint(embedding, name))
         except (TypeError, ValueError) as error:
             raise type(error)(f"input `{name}`: {error}") from None
     named = [part.columns or [] for part in parts.values()]
@@ -106,10 +105,11 @@ def _named(inputs: Mapping[Any, Any], embedding: str | None) -> Batch:
     return Batch(inputs_, count, width, columns if columns and len(columns) == width else None)
 
 
-def _are_numbers(X: Any) -> bool:
-    if is_frame(X) or sparse.issparse(X) or not isinstance(X, Iterable):
-        return False
-    return isinstance(next(iter(X), None), int | float | np.number | np.bool_)
+def as_rows(X: Any) -> Any:
+    """A list of numbers as vectors of one coordinate. Any other examples stay as they are."""
+    if isinstance(X, Packable) or is_frame(X) or sparse.issparse(X) or not isinstance(X, Collection):
+        return X
+    return numbers(X)[:, None] if isinstance(next(iter(X), None), int | float | np.number | np.bool_) else X
 
 
 def _matrix(X: Any, kind: str | None) -> Batch:

@@ -35,13 +35,8 @@ class SupportVectors(Fixed):
         return int(self.cache_size * 2**20) if self.memory is None and self.cache_size > 4096 else self.memory
 
     @cached_property
-    def _functions(self) -> list[tuple[Array, Floats, float, int]]:
+    def _functions(self) -> list[tuple[Array, Floats, float, int, float | None]]:
         return self._fitted().functions()
-
-    @property
-    def _sign(self) -> float:
-        """What takes the core's functions to scikit-learn's."""
-        return 1.0
 
     @cached_property
     def _coefficients(self) -> Any:
@@ -130,6 +125,11 @@ class Voting(SupportVectors, Classifying):
         votes, margins = (values >= 0) @ first + (values < 0) @ second, values @ (first - second)
         return votes + margins / (3 * (np.abs(margins) + 1))
 
+    def margins(self) -> Floats:
+        """For each pair of classes, the distance in feature space from the boundary to where the function is ±1."""
+        with self._session() as resources:
+            return np.array(self._fitted().margins(resources))
+
     def _calibrates(self) -> bool:
         # scikit-learn 1.9 spells False as "deprecated", and its parameters may be copied here.
         return bool(self.probability) and str(self.probability) != "deprecated"
@@ -157,13 +157,6 @@ class Voting(SupportVectors, Classifying):
 
     def _pairs(self) -> list[tuple[int, int]]:
         return list(combinations(range(len(self._fitted().classes)), 2))
-
-    @property
-    def _sign(self) -> float:
-        return -1.0 if len(self._functions) == 1 else 1.0
-
-    def _has_landmarks(self) -> bool:
-        return self.approximation_ is not None and self.approximation_.method.startswith("low-rank")
 
     @cached_property
     def _owners(self) -> Array:

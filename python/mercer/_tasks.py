@@ -43,9 +43,12 @@ class Classifying(ClassifierMixin, Machine):
         return self.classes_.take(codes)
 
     def decision_function(self, X: Any) -> Floats:
-        """A score for each class, of which the highest is predicted. For two classes, that of the second alone."""
+        """A score for each class, of which the highest is predicted. For two, one that favours the second."""
         scores = self._predict(X).scores()
-        return scores[:, 1].copy() if scores.shape[1] == 2 else scores
+        if scores.shape[1] > 2:
+            return scores
+        # An SVM's two scores are each other's negatives, while the others' are log-probabilities.
+        return scores[:, 1].copy() if self._sign < 0 else scores[:, 1] - scores[:, 0]
 
     def _probabilities(self, X: Any) -> Floats:
         prediction = self._predict(X)
@@ -95,7 +98,7 @@ class Regressing(RegressorMixin, Machine):
         return self._shaped(self._predict(X).scores())
 
     def _intervals(self, X: Any, level: float) -> tuple[Floats, Floats]:
-        lower, upper = self._predict(X).intervals(level)
+        lower, upper = self._predict(X, intervals=True).intervals(level)
         return self._shaped(lower), self._shaped(upper)
 
     def _shaped(self, values: Floats) -> Floats:

@@ -111,7 +111,7 @@ def test_strings(held: Any) -> None:
 def test_trees_are_told_from_strings() -> None:
     X = ["(S (N a) (V b))", "(S (N a))"]
     assert (mercer.Examples(X).kind, mercer.Examples(X, kind="string").kind) == ("tree", "string")
-    assert products(X, "subset-tree:decay=1:normalize=false")[0, 1] == 1
+    assert_allclose(products(X, "subset-tree:decay=1:normalize=false")[0, 1], 1, rtol=1e-12)
 
 
 def test_networkx_graphs() -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from conftest import Labelled
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import kernel_ridge, svm
+from sklearn import decomposition, kernel_ridge, svm
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
@@ -35,6 +35,7 @@ WEIGHTS = {f"check_sample_weight_equivalence_on_{form}_data": "stops at a tolera
         (mercer.NuSVR(), WEIGHTS),
         (mercer.OneClassSVM(), WEIGHTS),
         (mercer.KernelRidge(), {}),
+        (mercer.KernelPCA(), {}),
     ],
     ids=lambda value: "" if isinstance(value, dict) else repr(value),
 )
@@ -46,7 +47,10 @@ def test_check_estimator(estimator: Any, excused: dict[str, str]) -> None:
     assert {it["check_name"]: it["exception"] for it in results if it["status"] == "failed"} == {}
 
 
-@pytest.mark.parametrize("theirs", [svm.SVC, svm.NuSVC, svm.SVR, svm.NuSVR, svm.OneClassSVM, kernel_ridge.KernelRidge])
+@pytest.mark.parametrize(
+    "theirs",
+    [svm.SVC, svm.NuSVC, svm.SVR, svm.NuSVR, svm.OneClassSVM, kernel_ridge.KernelRidge, decomposition.KernelPCA],
+)
 def test_parameters_and_defaults_are_scikit_learns(theirs: Any) -> None:
     defaults = {key: False if value == "deprecated" else value for key, value in theirs().get_params().items()}
     assert defaults.items() <= getattr(mercer, theirs.__name__)().get_params().items()

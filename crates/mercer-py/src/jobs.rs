@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use mercer::metrics::Scores;
 use mercer_io::ReadOptions;
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -52,6 +53,32 @@ pub(crate) fn evaluate(
     let done = session.run(py, |context| mercer::evaluate(&data()?, &choices.options()?, folds, repeats, context))?;
     let metrics = |scores: &Scores| scores.metrics.iter().map(|metric| (metric.name, metric.value)).collect();
     Ok((metrics(&done.scores), done.baseline_name, metrics(&done.baseline)))
+}
+
+/// The two-sample test between two batches, or between the two classes of one.
+#[pyfunction]
+pub(crate) fn compare<'py>(
+    py: Python<'py>,
+    batch: Batch<'_>,
+    other: Option<Batch<'_>>,
+    choices: Choices,
+    permutations: usize,
+    session: &Session,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (data, other) = (batch.take(session)?, other.map(|other| other.take(session)).transpose()?);
+    let done = session.run(py, |context| match other {
+        Some(other) => mercer::compare_sets(&data()?, &other()?, &choices.options()?, permutations, context),
+        None => mercer::compare(&data()?, &choices.options()?, permutations, context),
+    })?;
+    let facts = PyDict::new(py);
+    facts.set_item("statistic", done.statistic)?;
+    facts.set_item("p_value", done.p_value)?;
+    facts.set_item("biased", done.biased)?;
+    facts.set_item("null", PyArray1::from_vec(py, done.null))?;
+    facts.set_item("embedding", done.embedding.to_string())?;
+    facts.set_item("kernel", done.kernel.to_string())?;
+    facts.set_item("approximation", done.approximation.map(|it| (it.method, it.size, it.error)))?;
+    Ok(facts)
 }
 
 #[pyfunction]

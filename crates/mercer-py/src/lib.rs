@@ -21,7 +21,7 @@ mod extension {
     #[pymodule_export]
     use crate::inputs::Held;
     #[pymodule_export]
-    use crate::jobs::{command, evaluate, fit, gram, read};
+    use crate::jobs::{command, compare, evaluate, fit, gram, read};
     #[pymodule_export]
     use crate::model::{Model, Prediction};
     #[pymodule_export]

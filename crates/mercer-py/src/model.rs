@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use numpy::PyArray1;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple, PyType};
 
@@ -16,8 +17,8 @@ use crate::session::{Session, raise};
 
 type Places<'py> = Bound<'py, PyArray1<isize>>;
 
-/// A function's support examples, their coefficients, its bias, and the solver's steps.
-type Function<'py> = (Places<'py>, Bound<'py, PyArray1<f64>>, f64, usize);
+/// A function's support examples, their coefficients, its bias, the solver's steps, and its objective.
+type Function<'py> = (Places<'py>, Bound<'py, PyArray1<f64>>, f64, usize, Option<f64>);
 
 #[pyclass(frozen, module = "mercer._core")]
 pub(crate) struct Model(pub(crate) mercer::Model);
@@ -47,6 +48,40 @@ impl Model {
     fn predict(&self, py: Python<'_>, batch: Batch<'_>, session: &Session) -> PyResult<Prediction> {
         let data = batch.take(session)?;
         session.run(py, |context| self.0.predict(&data()?, context)).map(Prediction)
+    }
+
+    fn predict_with_intervals(&self, py: Python<'_>, batch: Batch<'_>, session: &Session) -> PyResult<Prediction> {
+        let data = batch.take(session)?;
+        session.run(py, |context| self.0.predict_with_intervals(&data()?, context)).map(Prediction)
+    }
+
+    fn project<'py>(&self, py: Python<'py>, batch: Batch<'_>, session: &Session) -> PyResult<Table<'py>> {
+        let data = batch.take(session)?;
+        table(py, session.run(py, |context| self.0.project(&data()?, context))?.coordinates)
+    }
+
+    /// The eigenvalue of each axis, and the sum of all, those left out included.
+    fn eigenvalues(&self) -> (&[f64], f64) {
+        self.0.eigenvalues().unwrap_or_default()
+    }
+
+    fn norms(&self, py: Python<'_>, session: &Session) -> PyResult<Vec<f64>> {
+        session.run(py, |context| self.0.norms(context))
+    }
+
+    fn margins(&self, py: Python<'_>, session: &Session) -> PyResult<Vec<f64>> {
+        session.run(py, |context| self.0.margins(context))
+    }
+
+    fn inner_products<'py>(
+        &self,
+        py: Python<'py>,
+        other: &Self,
+        batch: Batch<'_>,
+        session: &Session,
+    ) -> PyResult<Table<'py>> {
+        let data = batch.take(session)?;
+        table(py, session.run(py, |context| self.0.inner_products(&other.0, &data()?, context))?)
     }
 
     #[getter]
@@ -96,6 +131,11 @@ impl Model {
     }
 
     #[getter]
+    fn examples(&self) -> usize {
+        self.0.examples()
+    }
+
+    #[getter]
     fn columns(&self) -> Option<&[String]> {
         self.0.columns()
     }
@@ -118,7 +158,13 @@ impl Model {
     fn functions<'py>(&self, py: Python<'py>) -> Vec<Function<'py>> {
         let one = |function: &mercer::Function| {
             let (examples, coefficients): (Vec<usize>, Vec<f64>) = function.terms.iter().copied().unzip();
-            (places(py, examples), PyArray1::from_vec(py, coefficients), function.bias, function.iterations)
+            (
+                places(py, examples),
+                PyArray1::from_vec(py, coefficients),
+                function.bias,
+                function.iterations,
+                function.objective,
+            )
         };
         self.0.expansion().functions().iter().map(one).collect()
     }
@@ -137,6 +183,11 @@ impl Model {
     }
 }
 
+/// An answer that only some models give.
+fn offered<T>(answer: Option<T>, otherwise: &'static str) -> PyResult<T> {
+    answer.ok_or_else(|| PyValueError::new_err(otherwise))
+}
+
 #[pyclass(frozen, module = "mercer._core")]
 pub(crate) struct Prediction(mercer::Prediction);
 
@@ -153,6 +204,23 @@ impl Prediction {
     /// The place of each predicted class.
     fn codes<'py>(&self, py: Python<'py>) -> Places<'py> {
         places(py, (0..self.0.scores().rows()).map(|i| self.0.class(i)))
+    }
+
+    fn quantiles<'py>(&self, py: Python<'py>) -> PyResult<Table<'py>> {
+        table(py, offered(self.0.quantiles(), "this model gives no quantiles; use the learner `quantile`")?.1)
+    }
+
+    fn deviations<'py>(&self, py: Python<'py>) -> PyResult<Table<'py>> {
+        table(py, offered(self.0.deviations(), "this model gives no deviations; use the learner `gp`")?.clone())
+    }
+
+    fn log_densities<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let cure = "a density needs plain vectors and a kernel with a finite integral; use `novelty` for this model";
+        Ok(PyArray1::from_vec(py, offered(self.0.log_densities(), cure)?))
+    }
+
+    fn novelties<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        Ok(PyArray1::from_slice(py, offered(self.0.novelties(), "this model gives a density; use `score_samples`")?))
     }
 
     fn probabilities<'py>(&self, py: Python<'py>, session: &Session) -> PyResult<Table<'py>> {

@@ -1,0 +1,139 @@
+"""Kernel methods that give probabilities, quantiles, posteriors and densities."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import DensityMixin, MultiOutputMixin
+
+from mercer._arrays import Floats
+from mercer._fixed import Fixed
+from mercer._packing import Batch
+from mercer._session import Choices
+from mercer._spec import parameters, spec, vector
+from mercer._tasks import Classifying, Regressing
+
+
+@parameters
+class Probabilistic(Fixed, Classifying):
+    """A classifier whose model gives probabilities without calibration."""
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each of `classes_`. The predicted class always has the largest."""
+        return self._probabilities(X)
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithms of the probabilities."""
+        with np.errstate(divide="ignore"):
+            return np.log(self._probabilities(X))
+
+
+@parameters
+class KernelLogisticRegression(Probabilistic):
+    """Multi-class logistic regression in the kernel's feature space: it minimises ½‖f‖² + `C`·Σ cross-entropy.
+
+    The kernel is given as for `SVC`, and `Machine` describes the other parameters.
+    """
+
+    C: float = 1.0
+    tol: float | None = None
+
+    def _learner(self) -> str:
+        return spec("logistic", c=self.C, tol=self.tol)
+
+
+@parameters
+class KernelQuantileRegressor(Fixed, Regressing):
+    """Quantile regression: for each of the `levels` it minimises ½‖f‖² + `C`·Σ pinball loss.
+
+    `predict` gives the median, or the quantile nearest to it. The kernel is given as for `SVC`, and `Machine` describes
+    the other parameters.
+    """
+
+    levels: float | Sequence[float] = (0.05, 0.5, 0.95)
+    C: float = 1.0
+    tol: float | None = None
+
+    def predict_quantiles(self, X: Any) -> Floats:
+        """A column for each level, in ascending order of level. They never cross."""
+        return self._predict(X).quantiles()
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
+        """The two quantiles whose levels lie `level` apart."""
+        return self._intervals(X, level)
+
+    def _learner(self) -> str:
+        return spec("quantile", levels=vector(self.levels), c=self.C, tol=self.tol)
+
+
+@parameters
+class Likely(Fixed):
+    """A machine that chooses what is left open by likelihood."""
+
+    gamma: float | str | None = None
+
+    def _choose(self, choices: Choices, batch: Batch, facts: dict[str, Any]) -> None:
+        super()._choose(choices, batch, facts)
+        choices.search = True
+
+
+@parameters
+class GaussianProcess(MultiOutputMixin, Likely, Regressing):
+    """Gaussian process regression, in which the targets have the covariance `amplitude`·K + `noise`·I.
+
+    Those two and `gamma` are chosen by marginal likelihood if they are `None`. With `normalize_y` they refer to targets
+    of mean 0 and deviation 1. The kernel is given as for `SVC`, and `Machine` describes the other parameters.
+    """
+
+    noise: float | None = None
+    amplitude: float | None = None
+    normalize_y: bool = True
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """The posterior mean; with `return_std` also the posterior deviation of the function, without the noise."""
+        prediction = self._predict(X, intervals=return_std)
+        mean = self._shaped(prediction.scores())
+        return (mean, self._shaped(prediction.deviations())) if return_std else mean
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
+        """The ends of intervals that hold a new observation, noise included, with posterior probability `level`."""
+        return self._intervals(X, level)
+
+    @property
+    def log_marginal_likelihood_value_(self) -> float:
+        """The log marginal likelihood of the training targets, after `normalize_y`."""
+        return -sum(function[4] or 0.0 for function in self._fitted().functions())
+
+    def _learner(self) -> str:
+        return spec("gp", noise=self.noise, amplitude=self.amplitude, normalize=self.normalize_y)
+
+
+@parameters
+class DensityEstimator(DensityMixin, Likely):
+    """A kernel density estimate for vectors, and a novelty score for examples that have no density.
+
+    `method` is `"parzen"`, or `"sparse"` with at most `size` terms. `gamma` is 1/(2·bandwidth²) for the Gaussian
+    kernel, and is chosen by held-out likelihood if it is `None`. `Machine` describes the other parameters.
+    """
+
+    method: str | None = None
+    size: int | None = None
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn the distribution of the examples `X`. `y` is ignored."""
+        return self._fit(X, None, sample_weight)
+
+    def score_samples(self, X: Any) -> Floats:
+        """The logarithm of the density at each vector, in the data's own units."""
+        return self._predict(X).log_densities()
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The log-likelihood of all of `X`."""
+        return float(self.score_samples(X).sum())
+
+    def novelty(self, X: Any) -> Floats:
+        """Where there is no density: 1 less each example's mean kernel value with the training examples."""
+        return self._predict(X).novelties()
+
+    def _learner(self) -> str:
+        return spec("density", method=self.method, size=self.size)
