@@ -34,6 +34,12 @@ impl Model {
         let shares = eigenvalues.iter().map(|value| if total > 0.0 { (value / total).min(1.0) } else { 0.0 }).collect();
         Ok(Projection { coordinates: map.map_or_else(|| values.clone(), mapped), eigenvalues, shares })
     }
+
+    /// For a `pca` or `discriminant` model, the [eigenvalues](Projection::eigenvalues) of its axes, and the sum of all,
+    /// those left out included.
+    pub fn eigenvalues(&self) -> Option<(&[f64], f64)> {
+        self.history.axes.as_ref().map(|axes| (&axes.eigenvalues[..], axes.total))
+    }
 }
 
 fn cannot_project(learner: &Spec) -> Error {
