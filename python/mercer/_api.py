@@ -10,6 +10,7 @@ from mercer._loading import load
 from mercer._methods import DensityEstimator, GaussianProcess, KernelLogisticRegression, KernelQuantileRegressor
 from mercer._projections import KernelDiscriminantAnalysis, KernelPCA
 from mercer._reading import read
+from mercer._reports import Explanation, Report
 from mercer._ridge import KernelRidge
 from mercer._session import MercerWarning
 from mercer._svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
@@ -25,6 +26,7 @@ __all__ = [
     "DensityEstimator",
     "Evaluation",
     "Examples",
+    "Explanation",
     "GaussianProcess",
     "Graph",
     "Histogram",
@@ -39,6 +41,7 @@ __all__ = [
     "NuSVR",
     "OneClassSVM",
     "Regressor",
+    "Report",
     "Signal",
     "embeddings",
     "evaluate",

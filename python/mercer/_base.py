@@ -17,6 +17,7 @@ from mercer._arrays import Floats, column, numbers
 from mercer._data import Data
 from mercer._examples import one_by_one
 from mercer._packing import Batch, pack
+from mercer._reports import Explanation, Report, explanation
 from mercer._session import Choices, Listener, seed, session
 from mercer._spec import Choice, given, parameters, text
 from mercer.embeddings import Embedding
@@ -121,6 +122,33 @@ class Machine(BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.mercer` file, which `mercer.load` and the command both read."""
         self._fitted().save(path)
+
+    def explain(self, X: Any) -> Explanation:
+        """What each point, bin, reading, character, node or coordinate of each example adds to its score."""
+        batch, ids = self._new_batch(X), list(map(str, X.ids)) if isinstance(X, Data) else None
+        with self._session() as resources:
+            return explanation(_core.explain(self.model_, batch, ids, resources), self.model_.kind == "mixed")
+
+    def report(self, X: Any = None, y: Any = None, *, sample_weight: Any = None, groups: Any = None) -> Report:
+        """The model's settings and search. Given what it was fitted on, the whole report of `mercer fit`.
+
+        That has a score from nested cross-validation, which takes about five times as long as the fit.
+        """
+        model = self._fitted()
+        if X is None:
+            return Report(*_core.model_report(model))
+        batch, choices = self._job(X, y, sample_weight, groups)
+        with self._session() as resources:
+            return Report(*_core.fit_report(model, batch, choices, resources))
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        # scikit-learn's is absent if the user has turned HTML off.
+        diagram = super()._repr_html_
+        return self.report()._repr_html_ if self.__sklearn_is_fitted__() else diagram
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        return {"text/plain": repr(self)} | ({"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {})
 
     def norms(self) -> Floats:
         """The RKHS norm of each fitted function: one for each pair of classes, class, target, level or axis."""

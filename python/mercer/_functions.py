@@ -11,6 +11,7 @@ from mercer._arrays import Floats, column
 from mercer._base import Approximation, EmbeddingLike, Machine, embedding_spec, prepare
 from mercer._data import Data
 from mercer._packing import Batch, as_rows
+from mercer._reports import Report
 from mercer._session import Choices, Listener, seed, session, whole
 from mercer._spec import given, text
 from mercer.kernels import Kernel
@@ -69,6 +70,10 @@ class Comparison:
     embedding: str
     kernel: str
     approximation: Approximation | None
+    report: Report = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        return self.report._repr_html_()
 
 
 def two_sample_test(
@@ -112,6 +117,7 @@ def two_sample_test(
     with session(Listener(verbose), n_jobs, memory) as resources:
         found = _core.compare(batch, other, choices, whole("permutations", permutations), resources)
     found["approximation"] = found["approximation"] and Approximation(*found["approximation"])
+    found["report"] = Report(*found["report"])
     return Comparison(**found)
 
 

@@ -8,12 +8,14 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
+from mercer import _core
 from mercer._arrays import Floats
 from mercer._base import Machine
 from mercer._data import Data
 from mercer._fixed import Pairwise
 from mercer._methods import Probabilistic
 from mercer._packing import Batch
+from mercer._reports import Report
 from mercer._ridge import KernelRidge
 from mercer._session import Choices, whole
 from mercer._spec import parameters, spec
@@ -27,6 +29,20 @@ class Projecting(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Machine):
         batch = self._new_batch(X)
         with self._session() as resources:
             return self.model_.project(batch, resources)[:, : self._n_features_out]
+
+    def report(self, X: Any = None, y: Any = None, *, sample_weight: Any = None, groups: Any = None) -> Report:
+        """A map of the examples `X` on the axes, coloured by their labels `y`. Weights and groups do not change it."""
+        if X is None:
+            return super().report()
+        batch, y = self._new_batch(X), X.y if y is None and isinstance(X, Data) else y
+        if y is not None:
+            labels, codes = np.unique(np.ravel(y), return_inverse=True)
+            if labels.dtype.kind in "iuf" and len(labels) > 20 and not self.model_.classes:
+                batch.targets = labels[codes, None].astype(float)
+            else:
+                batch.classes, batch.targets = list(map(str, labels)), codes
+        with self._session() as resources:
+            return Report(*_core.projection_report(self.model_, batch, resources))
 
     @property
     def explained_variance_(self) -> Floats:

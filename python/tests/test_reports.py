@@ -153,7 +153,8 @@ def test_the_lead_is_the_score_of_evaluate(folder: Path) -> None:
 
 def test_contributions_add_up_and_match_the_json(folder: Path) -> None:
     arguments = ["explain", folder / "distribution.mercer", folder / "distribution.csv"]
-    table, parts = csv.DictReader(io.StringIO(mercer(*arguments))), defaultdict(list)
+    table = csv.DictReader(io.StringIO(mercer(*arguments)))
+    parts: dict[str, list[float]] = defaultdict(list)
     assert table.fieldnames == ["id", "part", "contribution", "class", "score", "reference"]
     for row in table:
         assert int(row["part"]) == len(parts[row["id"]])

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use mercer::metrics::Scores;
 use mercer_io::ReadOptions;
+use mercer_report::Report;
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -13,6 +14,7 @@ use crate::arrays::{Table, table};
 use crate::dataset::{Batch, describe};
 use crate::model::Model;
 use crate::options::Choices;
+use crate::reports::page;
 use crate::session::Session;
 
 #[pyfunction]
@@ -71,6 +73,7 @@ pub(crate) fn compare<'py>(
         None => mercer::compare(&data()?, &choices.options()?, permutations, context),
     })?;
     let facts = PyDict::new(py);
+    facts.set_item("report", page(&Report::comparison(&done)))?;
     facts.set_item("statistic", done.statistic)?;
     facts.set_item("p_value", done.p_value)?;
     facts.set_item("biased", done.biased)?;

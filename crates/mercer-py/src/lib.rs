@@ -10,6 +10,7 @@ mod jobs;
 mod model;
 mod options;
 mod remote;
+mod reports;
 mod session;
 
 /// Every call copies its arrays. This allocator takes huge pages, as NumPy does, and so spares most page faults.
@@ -26,6 +27,8 @@ mod extension {
     use crate::model::{Model, Prediction};
     #[pymodule_export]
     use crate::remote::perform;
+    #[pymodule_export]
+    use crate::reports::{explain, fit_report, model_report, projection_report, save_page};
     #[pymodule_export]
     use crate::session::Session;
 
