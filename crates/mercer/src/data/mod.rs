@@ -17,7 +17,7 @@ mod targets;
 mod trees;
 
 pub use bags::Bags;
-pub use cohort::{BagSource, Cohort};
+pub use cohort::{BagSource, Cohort, Take};
 pub use dataset::Dataset;
 pub use graphs::Graph;
 pub use histograms::Histograms;
