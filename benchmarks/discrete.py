@@ -79,7 +79,7 @@ def read_graphs(folder: Path) -> list[tuple[dict[int, list[int]], dict[int, int]
 
     owners = [row[0] - 1 for row in table("graph_indicator")]
     graphs: list[tuple[dict[int, list[int]], dict[int, int]]] = [({}, {}) for _ in range(max(owners) + 1)]
-    for node, (owner, (label,)) in enumerate(zip(owners, table("node_labels")), start=1):
+    for node, (owner, (label,)) in enumerate(zip(owners, table("node_labels"), strict=False), start=1):
         graphs[owner][0][node] = []
         graphs[owner][1][node] = label
     for start, end in table("A"):

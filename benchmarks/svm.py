@@ -112,7 +112,17 @@ def low_rank(binary: str) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             np.save(f"{scratch}/x.npy", x)
             np.savetxt(f"{scratch}/y.txt", y, fmt="%d")
-            flags = "--kernel gaussian:gamma=0.03 --learner svc:c=1 --rank 1024 --memory 2G --quiet".split()
+            flags = [
+                "--kernel",
+                "gaussian:gamma=0.03",
+                "--learner",
+                "svc:c=1",
+                "--rank",
+                "1024",
+                "--memory",
+                "2G",
+                "--quiet",
+            ]
             start = time.perf_counter()
             memory = peak_megabytes(
                 [binary, "fit", f"{scratch}/x.npy", "--labels", f"{scratch}/y.txt", "-o", f"{scratch}/m", *flags]

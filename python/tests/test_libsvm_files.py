@@ -40,7 +40,7 @@ def run(words: str, code: int = 0) -> str:
 
 def save(name: str, labels: Array, rows: Array, *, given: bool = False) -> None:
     with open(name, "w") as file:
-        for serial, (label, row) in enumerate(zip(labels, rows), 1):
+        for serial, (label, row) in enumerate(zip(labels, rows, strict=False), 1):
             entries = [f"{j}:{value:.8g}" for j, value in enumerate(row, 1) if given or value]
             print(f"{label:g}", *[f"0:{serial}"] * given, *entries, file=file)
 
@@ -82,7 +82,9 @@ def predict_both(model: str, flags: str = "") -> Array:
     lines = Path("out").read_text().splitlines()
     if flags and loaded.get_svm_type() < 3:
         labels, _, shares = svmutil.svm_predict([], rows, loaded, f"-q {flags}")
-        assert lines[1:] == [" ".join(f"{x:g}" for x in (label, *row)) for label, row in zip(labels, shares)]
+        assert lines[1:] == [
+            " ".join(f"{x:g}" for x in (label, *row)) for label, row in zip(labels, shares, strict=False)
+        ]
         return np.array(shares)
     # svmutil.svm_predict overruns a buffer for nu-SVC with several classes, so the C function is called directly.
     nodes = [svm.gen_svm_nodearray(row, isKernel=0 in row)[0] for row in rows]
@@ -121,18 +123,22 @@ def test_objectives_agree_and_models_are_exchanged(formulation: str, kernel: str
 def test_sigmoid_models_are_exchanged(formulation: str, capfd: Capture) -> None:
     make(formulation)
     train_both(f"{formulation} {SIGMOID}", capfd)
-    assert len(set(predict_both("ours"))) > 1 and len(set(predict_both("theirs"))) > 1
+    assert len(set(predict_both("ours"))) > 1
+    assert len(set(predict_both("theirs"))) > 1
 
 
 def test_sigmoid_meets_the_kkt_conditions() -> None:
     make("", (1, -1))
     run("train -t 3 -g 0.3 -r -1 -c 2 train ours")
     model, (labels, rows) = svmutil.svm_load_model("ours"), svmutil.svm_read_problem("train")
-    alphas = {tuple(vector.items()): abs(own[0]) for vector, own in zip(model.get_SV(), model.get_sv_coef())}
+    alphas = {
+        tuple(vector.items()): abs(own[0]) for vector, own in zip(model.get_SV(), model.get_sv_coef(), strict=False)
+    }
     alpha = np.array([alphas.get(tuple(row.items()), 0) for row in rows])
     margins = np.ravel(svmutil.svm_predict(labels, rows, model, "-q")[2]) * labels
     assert np.count_nonzero(alpha) == model.get_nr_sv()
-    assert margins[alpha < 2].min() >= 1 - 1e-3 and margins[alpha > 0].max() <= 1 + 1e-3
+    assert margins[alpha < 2].min() >= 1 - 1e-3
+    assert margins[alpha > 0].max() <= 1 + 1e-3
 
 
 @pytest.mark.parametrize(("classes", "order"), [((-1, 1), "1 -1"), ((0, 1), "0 1"), ((-1, 1, 0), "-1 1 0")])

@@ -1,6 +1,6 @@
 //! Files of points as a source of bags, streamed in constant memory.
 
-use mercer::data::{BagSource, Matrix};
+use mercer::data::{BagSource, Matrix, Take};
 use mercer::{Context, Result};
 use rayon::prelude::*;
 
@@ -30,8 +30,6 @@ pub(super) struct Files {
     /// Remarks were made when the files were first seen, and cancelling is up to whoever takes the points.
     context: Context,
 }
-
-type Take<'a> = &'a mut dyn FnMut(Matrix, Option<&[f64]>) -> Result<()>;
 
 impl Files {
     pub(super) fn new(plan: Plan, members: Vec<Member>, context: Context) -> Self {
@@ -63,7 +61,7 @@ impl Files {
     }
 
     /// The file's own faults come back as the outer error, and those of `take` as the inner.
-    fn pass(&self, member: &Member, take: Take) -> Result<Result<()>> {
+    fn pass(&self, member: &Member, take: &mut Take) -> Result<Result<()>> {
         let (plan, width, dim) = (&self.plan, member.columns.len(), self.dim());
         let changed = "the file has changed since it was first read; run again";
         let mut file = PointFile::open(&member.source, plan, &self.context)?;
@@ -119,7 +117,7 @@ impl BagSource for Files {
         self.plan.columns.len()
     }
 
-    fn stream(&self, bag: usize, take: Take) -> Result<()> {
+    fn stream(&self, bag: usize, take: &mut Take) -> Result<()> {
         let member = &self.members[bag];
         self.pass(member, take).map_err(|error| member.source.blame(error))?
     }

@@ -11,7 +11,7 @@ mod reference;
 pub use contrast::Contrast;
 pub(crate) use reference::Reference;
 
-use crate::data::{Dataset, Task};
+use crate::data::{Dataset, Kind, Task};
 use crate::error::ensure;
 use crate::learner::pairs;
 use crate::{Context, Model, Prediction, Result};
@@ -76,6 +76,7 @@ impl Model {
     /// seeded sample of 64 stands for those.
     pub fn explain(&self, data: &Dataset, context: &Context) -> Result<Explanation> {
         let (encoder, run) = (&self.encoder, &self.encoder.run(context));
+        ensure!(self.kind() != Kind::Precomputed, usage: "precomputed kernel values have no parts, so they cannot be explained");
         ensure!(!self.history.reference.masses.is_empty(), usage: "this model does not know its training mean, so it cannot be explained");
         context.install(|| {
             let prediction = self.predict_in(data, &run.part(0.0, 0.2))?;
