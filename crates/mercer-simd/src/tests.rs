@@ -26,7 +26,7 @@ fn numbers<T: Real>(count: usize, seed: usize) -> Vec<T> {
     (0..count).map(|i| T::of((((i + 1) * (i + seed + 3)) as f64 * 0.7391).sin() * 2.0)).collect()
 }
 
-fn check_tiles<T: Real>(tolerance: f64) {
+fn check_tiles<T: Real>(epsilon: f64) {
     for (rows, columns, dim) in [(1, 1, 1), (6, 16, 2), (13, 131, 7), (5, 64, 33), (24, 300, 3)] {
         let (a, b) = (numbers::<T>(rows * dim, 1), numbers::<T>(columns * dim, 2));
         let row = |values| Row { values, indices: None, start: T::of(0.25) };
@@ -45,7 +45,9 @@ fn check_tiles<T: Real>(tolerance: f64) {
                     [x * y, (x - y).powi(2), (x - y).abs()][metric as usize]
                 };
                 let want = 0.5 + (0..dim).map(term).sum::<f64>();
-                assert!((got.wide() - want).abs() < tolerance * 16.0 * dim as f64, "{metric:?} at {at}");
+                // A term is rounded up to three times, and each addition once, by at most half of epsilon.
+                let bound = (dim + 3) as f64 * epsilon / 2.0 * (0.5 + (0..dim).map(|k| term(k).abs()).sum::<f64>());
+                assert!((got.wide() - want).abs() <= bound, "{metric:?} at {at}: {} for {want}", got.wide());
             }
         }
     }
@@ -54,8 +56,24 @@ fn check_tiles<T: Real>(tolerance: f64) {
 #[test]
 fn tiles_match_plain_sums() {
     at_every_width(|| {
-        check_tiles::<f32>(1e-7);
-        check_tiles::<f64>(1e-15);
+        check_tiles::<f32>(f32::EPSILON.into());
+        // Here the plain sum is rounded as much as the tile's.
+        check_tiles::<f64>(2.0 * f64::EPSILON);
+    });
+}
+
+#[test]
+fn product_tiles_match_plain_products() {
+    at_every_width(|| {
+        let (a, b) = (numbers::<f32>(13 * 3, 1), numbers::<f32>(70 * 3, 2));
+        let row = |values| Row { values, indices: None, start: 0.0 };
+        let (panels, mut out) = (Panels::new(70, 3, 1.0, |j| row(&b[3 * j..][..3])), vec![0.0; 13 * 70]);
+        f32::tile(Metric::Product, &a.chunks(3).map(row).collect::<Vec<_>>(), &panels, &mut out);
+        for (at, &got) in out.iter().enumerate() {
+            let factor = |k: usize| 1.0 + (f64::from(a[at / 70 * 3 + k]) - f64::from(b[at % 70 * 3 + k])).powi(2);
+            let want: f64 = (0..3).map(factor).product();
+            assert!((f64::from(got) + 1.0 - want).abs() < 1e-6 * want, "at {at}");
+        }
     });
 }
 
