@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
-from timing import best, cores, peak_megabytes
+from timing import best, cores, measure
 
 import mercer
 
@@ -87,8 +86,7 @@ def numpy_fit() -> float:
 def tuned_fit(binary: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         command = [binary, "fit", str(DIGITS), "-o", f"{scratch}/digits.mercer", "--quiet"]
-        ours, _ = best(partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL))
-        memory = peak_megabytes(command)
+        ours, memory, _ = min(measure(*command) for _ in range(3))
     theirs, _ = best(numpy_fit)
     print(f"tuned fit on the digits: Mercer {ours:.2f} s in {memory:.0f} MB, peer {theirs:.1f} s, {theirs / ours:.1f}x")
 

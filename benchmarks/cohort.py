@@ -11,7 +11,6 @@ from __future__ import annotations
 import argparse
 import csv
 import json
-import subprocess
 import sys
 import tempfile
 import time
@@ -22,27 +21,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.kernel_approximation import RBFSampler
+from timing import Measured, measure
 
 Array = NDArray[np.floating]
 
 CLUSTERS = 8
-# A child's peak memory starts from its parent's, so a small process stands between this script and Mercer.
-WATCHER = """
-import os, sys, time
-start = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), file=sys.stderr)
-sys.exit(status != 0)
-"""
-
-
-@dataclass
-class Outcome:
-    """What a command printed, and what it took."""
-
-    output: str
-    seconds: float
-    megabytes: float
 
 
 @dataclass
@@ -55,13 +38,8 @@ class Bench:
     points: int
     seed: int
 
-    def run(self, *arguments: object) -> Outcome:
-        command = [sys.executable, "-S", "-c", WATCHER, self.binary, *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode:
-            sys.exit(done.stderr)
-        seconds, megabytes = map(float, done.stderr.split()[-2:])
-        return Outcome(done.stdout, seconds, megabytes)
+    def run(self, *arguments: object) -> Measured:
+        return measure(self.binary, *arguments)
 
     def bags(self, count: int, size: int, dim: int, *, rare: bool = False, stream: int = 0) -> Iterator[Array]:
         """Bags that mix the same clusters in their own shares. With `rare`, odd ones get a cluster of 1% as well."""
@@ -84,7 +62,7 @@ class Bench:
         sheet.write_text("file,label\n" + "".join(f"{path.name},{'ab'[i % 2]}\n" for i, path in enumerate(paths)))
         return sheet
 
-    def gram(self, paths: list[Path], gamma: float, error: float) -> tuple[Array, str, Outcome]:
+    def gram(self, paths: list[Path], gamma: float, error: float) -> tuple[Array, str, Measured]:
         """The inner products, the method that gave them, and what they took."""
         embedding = f"mean:gamma={gamma:.4g}:error={error}"
         options = ["--scale", "none", "--kernel", "linear", "--embedding", embedding, "--json"]

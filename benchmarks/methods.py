@@ -10,12 +10,12 @@ from __future__ import annotations
 
 import itertools
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
+
+from timing import measure
 
 ROWS = 8000
 TEST_ROWS = 500
@@ -25,29 +25,8 @@ PENALTY = 0.1
 LEARNERS = {"ridge": f"ridge:alpha={PENALTY}:center=false", "gp": f"gp:noise={PENALTY}"}
 
 
-class Measured(NamedTuple):
-    """What a process took, and what it printed."""
-
-    seconds: float
-    megabytes: float
-    output: str
-
-
-def measure(*command: str | Path) -> Measured:
-    """Runs a command to its end."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read() if process.stdout else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(map(str, command))}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return Measured(time.perf_counter() - start, usage.ru_maxrss * unit / 2**20, output)
-
-
 def peer(name: str, train: str, test: str) -> None:
     """Prints the seconds that scikit-learn's fit takes, and then its predictions."""
-    # Imported here, so that the parent stays small and a child's peak memory is its own.
     from sklearn.datasets import load_svmlight_files
     from sklearn.gaussian_process import GaussianProcessRegressor
     from sklearn.gaussian_process.kernels import RBF

@@ -21,6 +21,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from timing import measure
 
 Floats = NDArray[np.float64]
 Row = list[str]
@@ -147,11 +148,7 @@ def memory(bench: Bench) -> Findings:
         readings = ((i, *pair) for i in range(1000) for pair in random.random((length, 2)).tolist())
         data = bench.write("ragged.csv", (row for part in ([("id", "t", "v")], readings) for row in part))
         options = ["--embedding", "l2", "--kernel", "linear", "--quiet", "-o", str(bench.scratch / "gram.npy")]
-        process = os.spawnv(os.P_NOWAIT, bench.binary, [bench.binary, "gram", str(data), *options])
-        _, status, usage = os.wait4(process, 0)
-        if status:
-            sys.exit("mercer gram failed")
-        peaks.append(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+        peaks.append(measure(bench.binary, "gram", data, *options).megabytes * 2**20)
     line = f"1,000 grids of 250 and 500 readings: {peaks[0] / 1e6:.0f} and {peaks[1] / 1e6:.0f} MB"
     yield f"{line} (target under 400 bytes a reading)", peaks[1] < 400 * 500_000
 

@@ -10,7 +10,6 @@ import os
 import statistics
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,7 @@ from libsvm import svmutil
 from sklearn.datasets import load_svmlight_files
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.model_selection import StratifiedKFold
-from timing import best, cores, peak_megabytes
+from timing import best, cores, measure
 
 import mercer
 
@@ -112,22 +111,11 @@ def low_rank(binary: str) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             np.save(f"{scratch}/x.npy", x)
             np.savetxt(f"{scratch}/y.txt", y, fmt="%d")
-            flags = [
-                "--kernel",
-                "gaussian:gamma=0.03",
-                "--learner",
-                "svc:c=1",
-                "--rank",
-                "1024",
-                "--memory",
-                "2G",
-                "--quiet",
-            ]
-            start = time.perf_counter()
-            memory = peak_megabytes(
-                [binary, "fit", f"{scratch}/x.npy", "--labels", f"{scratch}/y.txt", "-o", f"{scratch}/m", *flags]
+            flags = ["--kernel", "gaussian:gamma=0.03", "--learner", "svc:c=1", "--rank", "1024", "--memory", "2G"]
+            cost = measure(
+                binary, "fit", f"{scratch}/x.npy", "--labels", f"{scratch}/y.txt", "-o", f"{scratch}/m", *flags
             )
-            print(f"low rank on {rows} x 20: {time.perf_counter() - start:.1f} s in {memory:.0f} MB", flush=True)
+            print(f"low rank on {rows} x 20: {cost.seconds:.1f} s in {cost.megabytes:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

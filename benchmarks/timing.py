@@ -4,12 +4,20 @@ from __future__ import annotations
 
 import os
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import TypeVar
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
+# A child's peak memory starts from its parent's, so a small process stands between a benchmark and its command.
+WATCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), file=sys.stderr)
+sys.exit(status != 0)
+"""
 
 
 def best(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
@@ -23,16 +31,21 @@ def best(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
             return min(times), result
 
 
-def peak_megabytes(command: Sequence[str | Path]) -> float:
-    """Runs a command and gives its peak resident memory, as Linux reports it while the command runs."""
-    process, peak = subprocess.Popen(command, stdout=subprocess.DEVNULL), 0.0
-    while process.poll() is None:
-        lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
-        peak = max([peak, *(int(line.split()[1]) / 1024 for line in lines if line.startswith("VmHWM"))])
-        time.sleep(0.01)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return peak
+class Measured(NamedTuple):
+    """What a command took, and what it printed."""
+
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def measure(*command: object) -> Measured:
+    """Runs a command to its end."""
+    done = subprocess.run([sys.executable, "-S", "-c", WATCHER, *map(str, command)], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    seconds, megabytes = map(float, done.stderr.split()[-2:])
+    return Measured(seconds, megabytes, done.stdout)
 
 
 def cores() -> int:
