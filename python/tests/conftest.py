@@ -1,8 +1,11 @@
 """Small seeded data of every kind, and the command."""
 
+import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,8 @@ import pytest
 
 Labelled = tuple[Any, Any]
 Command = Callable[..., str]
+# The native command starts far sooner than the package's, which suits tests that run it often.
+BINARY = Path(shutil.which(os.environ.get("MERCER_BIN", "mercer")))
 
 
 @pytest.fixture

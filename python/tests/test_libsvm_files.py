@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import BINARY
 from numpy.typing import NDArray
 
 # LIBSVM's threads spin while they wait, which is very slow on a busy machine.
@@ -19,7 +20,6 @@ svmutil = pytest.importorskip("libsvm.svmutil")
 Array = NDArray[np.float64]
 Capture = pytest.CaptureFixture[str]
 
-MERCER = os.environ.get("MERCER_BIN", "mercer")
 FORMULATIONS = ["-s 0 -c 3", "-s 1 -n 0.6", "-s 2 -n 0.3", "-s 3 -c 2 -p 0.2", "-s 4 -c 2 -n 0.4"]
 KERNELS = ["-t 0", "-t 1 -d 2 -r 1 -g 0.3", "-t 2"]
 SIGMOID = "-t 3 -g 0.05 -r -0.5"
@@ -33,7 +33,7 @@ def folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
 
 def run(words: str, code: int = 0) -> str:
     """Standard output, or the message if it is meant to fail."""
-    done = subprocess.run([MERCER, "libsvm", *words.split()], capture_output=True, text=True, timeout=60, check=False)
+    done = subprocess.run([BINARY, "libsvm", *words.split()], capture_output=True, text=True, timeout=60, check=False)
     assert done.returncode == code, done.stderr
     return done.stderr if code else done.stdout
 

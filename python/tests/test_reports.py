@@ -16,8 +16,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from conftest import BINARY
 
-MERCER = os.environ.get("MERCER_BIN", "mercer")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 POLICY = re.compile(r'<meta http-equiv="Content-Security-Policy"[^>]*>')
 #: Short enough that no report clips it. It leaves an attribute, then makes a request, then runs a script that does.
@@ -26,7 +26,7 @@ Row = list[object]
 
 
 def mercer(*arguments: object) -> str:
-    done = subprocess.run([MERCER, *map(str, arguments)], capture_output=True, text=True, encoding="utf-8")
+    done = subprocess.run([BINARY, *map(str, arguments)], capture_output=True, text=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -177,5 +177,5 @@ def test_a_report_on_many_examples_is_small(tmp_path: Path) -> None:
 def test_a_report_never_replaces_the_data(folder: Path) -> None:
     data = folder / "vector.csv"
     before = data.read_bytes()
-    assert subprocess.run([MERCER, "evaluate", data, "--report", data], capture_output=True).returncode in (1, 2)
+    assert subprocess.run([BINARY, "evaluate", data, "--report", data], capture_output=True).returncode in (1, 2)
     assert data.read_bytes() == before
