@@ -15,9 +15,11 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from timing import best
 
 SECONDS = 300.0
 SPEED_UP = 10.0
@@ -87,23 +89,25 @@ def read_graphs(folder: Path) -> list[tuple[dict[int, list[int]], dict[int, int]
     return graphs
 
 
-def weisfeiler_lehman(mercer: Path, data: Path, scratch: Path) -> bool:
-    """Compare the matrices of NCI1. Our time includes reading and writing the files, and GraKeL's does not."""
+def weisfeiler_lehman(binary: Path, data: Path, scratch: Path) -> bool:
+    """Compare the matrices of NCI1, from graphs in memory to an array. The command also reads and writes files."""
     from grakel.kernels import VertexHistogram, WeisfeilerLehman
 
-    folder, output = data / "graphs/NCI1", scratch / "gram.npy"
-    options = ["--embedding", f"wl:iterations={ITERATIONS}:normalize=false", "--kernel", "linear"]
-    ours = min(run(mercer, "gram", folder, *options, "-o", output)[1] for _ in range(3))
-    graphs, times = [list(graph) for graph in read_graphs(folder)], []
-    for _ in range(3):
-        start = time.perf_counter()
-        expected = WeisfeilerLehman(n_iter=ITERATIONS, base_graph_kernel=VertexHistogram).fit_transform(graphs)
-        times.append(time.perf_counter() - start)
-    difference, theirs = float(np.abs(np.load(output) - expected).max()), min(times)
+    import mercer
+
+    folder, spec = data / "graphs/NCI1", f"wl:iterations={ITERATIONS}:normalize=false"
+    options = ["--embedding", spec, "--kernel", "linear", "-o", str(scratch / "gram.npy")]
+    command, _ = best(partial(run, binary, "gram", folder, *options))
+    ours, got = best(partial(mercer.gram, mercer.read(folder).X, embedding=spec, kernel="linear"))
+    graphs = [list(graph) for graph in read_graphs(folder)]
+    theirs, want = best(
+        lambda: WeisfeilerLehman(n_iter=ITERATIONS, base_graph_kernel=VertexHistogram).fit_transform(graphs)
+    )
+    difference = float(np.abs(got - want).max())
     met = difference == 0.0 and theirs >= SPEED_UP * ours
     print(
-        f"wl on NCI1, best of 3: mercer {ours:.2f} s, GraKeL {theirs:.2f} s, {theirs / ours:.1f} times faster; "
-        f"largest difference {difference:g}{'' if met else '  MISSED'}"
+        f"wl on NCI1: Mercer {ours:.2f} s, GraKeL {theirs:.2f} s, {theirs / ours:.1f} times faster; "
+        f"largest difference {difference:g}; the command {command:.2f} s{'' if met else '  MISSED'}"
     )
     return met
 

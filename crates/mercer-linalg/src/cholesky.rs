@@ -37,7 +37,7 @@ impl Cholesky {
     ) -> Result<Self, Failure> {
         let band = |index: usize| {
             let rows = index * BAND..size.min((index + 1) * BAND);
-            let mut values = vec![0.0; rows.len() * rows.end];
+            let mut values = crate::zeros(rows.len() * rows.end);
             proceed(0.0).then(|| fill(rows, &mut values)).ok_or(Failure::Stopped)?;
             Ok(values)
         };
@@ -135,7 +135,7 @@ impl Cholesky {
 
     /// M = L⁻ᵀ, row after row, so that M·Mᵀ = A⁻¹. It is left unfinished once `proceed` says no.
     pub fn inverse_root(&self, proceed: &(dyn Fn() -> bool + Sync)) -> Vec<f64> {
-        let mut root = vec![0.0; self.size * self.size];
+        let mut root = crate::zeros(self.size * self.size);
         root.iter_mut().step_by(self.size + 1).for_each(|entry| *entry = 1.0);
         self.in_batches(&mut root, &|index, batch| self.substitute(batch, index, proceed));
         root

@@ -35,7 +35,7 @@ fn widen<T: Copy + Sync + Into<f64>>(py: Python<'_>, view: ArrayView2<T>, sessio
     if view.len() <= BLOCK {
         values.extend(view.iter().map(|&x| x.into()));
     } else {
-        values = vec![0.0; view.len()];
+        values = mercer_linalg::zeros(view.len());
         let height = BLOCK.div_ceil(columns);
         let copy = |(band, out): (usize, &mut [f64])| {
             let band = view.slice(s![band * height..rows.min((band + 1) * height), ..]);

@@ -20,17 +20,6 @@ pub(crate) fn dispatch<Op: WithSimd>(op: Op) -> Op::Output {
     ARCH.get_or_init(Arch::new).dispatch(op)
 }
 
-/// Asks for the size of a vector of f64.
-pub(crate) struct Bytes;
-
-impl WithSimd for Bytes {
-    type Output = usize;
-
-    fn with_simd<S: Simd>(self, _: S) -> usize {
-        size_of::<S::f64s>()
-    }
-}
-
 /// Asks for the number of `T` in a vector.
 pub(crate) struct Count<T>(pub(crate) std::marker::PhantomData<T>);
 

@@ -5,6 +5,7 @@
 //!
 //! This crate is an implementation detail of `mercer` and has no stable interface.
 
+mod fused;
 mod lanes;
 mod real;
 mod shape;
@@ -14,20 +15,10 @@ mod tile;
 pub mod waves;
 
 pub use lanes::Float;
-pub use real::Real;
+pub use real::{Real, SumGaussians};
 pub use shape::Shape;
 pub use sums::{axpy, dot};
-pub use tile::{Metric, Panels, Row};
-
-/// The name of the instruction set in use.
-pub fn instruction_set() -> &'static str {
-    match lanes::dispatch(lanes::Bytes) {
-        64 => "AVX-512",
-        32 => "AVX2",
-        16 => "NEON",
-        _ => "scalar",
-    }
-}
+pub use tile::{Metric, Panels, Row, TALL};
 
 #[cfg(test)]
 mod tests;

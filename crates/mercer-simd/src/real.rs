@@ -1,10 +1,18 @@
 //! The entry points for each float type. They are not generic, so each loop is compiled once, here.
 
 use crate::lanes::{Float, dispatch};
-use crate::{Metric, Panels, Row, Shape, shape, sums, tile};
+use crate::{Metric, Panels, Row, Shape, fused, shape, sums, tile};
+
+/// Given (gamma, rows, weights, panels, sums), does the work of [`Real::tile`] with [`Metric::Dot`] and then of
+/// [`Real::map_and_sum`] with a Gaussian, in one loop. The rows are dense, and a multiple of [`TALL`](crate::TALL).
+/// `sums` needs room for a multiple of 32 points, and what lies beyond the last point is overwritten.
+pub type SumGaussians<T> = fn(f64, &[Row<'_, T>], &[T], &Panels<T>, &mut [T]);
 
 /// A float type with its vectorised loops.
 pub trait Real: Float {
+    /// The fused loop, if this type has one.
+    const SUM_GAUSSIANS: Option<SumGaussians<Self>>;
+
     /// Sets `out[i * panels.len() + j]` to `metric` of `rows[i]` and point `j` of `panels`.
     fn tile(metric: Metric, rows: &[Row<'_, Self>], panels: &Panels<Self>, out: &mut [Self]);
 
@@ -19,8 +27,10 @@ pub trait Real: Float {
 }
 
 macro_rules! real {
-    ($float:ty) => {
+    ($float:ty, $fused:expr) => {
         impl Real for $float {
+            const SUM_GAUSSIANS: Option<SumGaussians<Self>> = $fused;
+
             #[inline(never)]
             fn tile(metric: Metric, rows: &[Row<'_, Self>], panels: &Panels<Self>, out: &mut [Self]) {
                 dispatch(tile::Tile { metric, rows, panels, out })
@@ -41,5 +51,5 @@ macro_rules! real {
     };
 }
 
-real!(f32);
-real!(f64);
+real!(f32, Some(fused::sum));
+real!(f64, None);

@@ -27,7 +27,7 @@ pub enum Shape {
 
 /// The minimax polynomial for 2^r on [−½, ½] that is exact at 0. Its relative error is 1e-7.
 #[allow(clippy::approx_constant)]
-const SHORT: [f64; 6] = [1.0, 0.693_147_0, 0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_472_7];
+pub(crate) const SHORT: [f64; 6] = [1.0, 0.693_147_0, 0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_472_7];
 
 /// The Taylor series of 2^r, which reaches the precision of f64 on [−½, ½].
 const LONG: [f64; 14] = {
@@ -59,11 +59,10 @@ fn horner<T: Float, S: Simd, const N: usize>(coefficients: &[f64; N], x: T) -> T
 fn decay<T: Float, S: Simd>(rate: T, x: T) -> T {
     // Adding 1.5·2^mantissa rounds to a whole number and leaves it in the low bits.
     let magic = T::of(1.5 * (1_u64 << T::MANTISSA) as f64);
-    let power = rate * x;
-    let holder = power + magic;
-    let fraction = power - (holder - magic);
+    let holder = x.fused::<S>(rate, magic);
+    let fraction = x.fused::<S>(rate, magic - holder);
     let value = if single::<T>() { horner::<T, S, 6>(&SHORT, fraction) } else { horner::<T, S, 14>(&LONG, fraction) };
-    if power > T::of(if single::<T>() { -90.0 } else { -900.0 }) { value.shifted(holder) } else { T::default() }
+    if holder > magic - T::of(if single::<T>() { 90.0 } else { 900.0 }) { value.shifted(holder) } else { T::default() }
 }
 
 /// log₂(1 + x) for x ≥ 0, from the series of artanh.

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::{Metric, Panels, Real, Row, Shape, smo};
+use crate::{Float, Metric, Panels, Real, Row, Shape, smo};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Forced {
@@ -73,6 +73,30 @@ fn product_tiles_match_plain_products() {
             let factor = |k: usize| 1.0 + (f64::from(a[at / 70 * 3 + k]) - f64::from(b[at % 70 * 3 + k])).powi(2);
             let want: f64 = (0..3).map(factor).product();
             assert!((f64::from(got) + 1.0 - want).abs() < 1e-6 * want, "at {at}");
+        }
+    });
+}
+
+#[test]
+fn the_fused_loop_matches_the_double_sum() {
+    at_every_width(|| {
+        for (columns, dim, gamma) in [(1, 1, 0.7), (37, 6, 0.2), (256, 16, 0.03), (40, 3, 1e60)] {
+            let (a, b, weights) =
+                (numbers::<f32>(12 * dim, 1), numbers::<f32>(columns * dim, 2), [0.5, 0.25].repeat(6));
+            let row = |values| Row { values, indices: None, start: crate::dot(values, values) };
+            let (panels, mut sums) = (Panels::new(columns, dim, -2.0, |j| row(&b[j * dim..][..dim])), [1.0; 256]);
+            f32::SUM_GAUSSIANS.unwrap()(
+                gamma,
+                &a.chunks(dim).map(row).collect::<Vec<_>>(),
+                &weights,
+                &panels,
+                &mut sums,
+            );
+            for (y, &got) in b.chunks(dim).zip(&sums) {
+                let distance = |x: &[f32]| x.iter().zip(y).map(|(x, y)| (x.wide() - y.wide()).powi(2)).sum::<f64>();
+                let terms = a.chunks(dim).zip(&weights).map(|(x, weight)| weight.wide() * (-gamma * distance(x)).exp());
+                assert!((got.wide() - 1.0 - terms.sum::<f64>()).abs() < 3e-6, "{columns} x {dim}");
+            }
         }
     });
 }

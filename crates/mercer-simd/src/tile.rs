@@ -6,8 +6,8 @@ use pulp::{Simd, WithSimd};
 
 use crate::lanes::{Count, Float, count, dispatch};
 
-/// Rows that share the loads of one panel: 6 × 2 accumulators fit 16 registers.
-const TALL: usize = 6;
+/// The rows that share the loads of one panel: 6 × 2 accumulators fit 16 registers.
+pub const TALL: usize = 6;
 /// Panels that a lone row takes at once, to have 8 accumulators in flight.
 const WIDE: usize = 4;
 
@@ -69,9 +69,20 @@ impl<T: Float> Panels<T> {
         self.len
     }
 
+    pub(crate) fn dim(&self) -> usize {
+        self.dim
+    }
+
     /// Whether there are no points.
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// Each panel in turn.
+    #[inline(always)]
+    pub(crate) fn each<S: Simd>(&self) -> impl Iterator<Item = &[[T::Vector<S>; 2]]> {
+        let size = self.len.next_multiple_of(2 * count::<T, S>()) * (self.dim + 1);
+        bytemuck::cast_slice(&self.storage[self.skip..][..size]).chunks_exact(self.dim + 1)
     }
 
     #[inline(always)]
@@ -143,6 +154,43 @@ fn store<T: Float, S: Simd>(row: &mut [T], panel: usize, sums: [T::Vector<S>; 2]
     }
 }
 
+/// The coordinates of [`TALL`] dense rows, cut to one length so that the loops over them need no checks.
+#[inline(always)]
+pub(crate) fn coordinates<'a, T>(group: &[Row<'a, T>; TALL], dim: usize) -> [&'a [T]; TALL] {
+    let row = |i: usize| &group[i].values[..dim];
+    [row(0), row(1), row(2), row(3), row(4), row(5)]
+}
+
+/// The sums of those rows against one panel.
+#[inline(always)]
+pub(crate) fn tall<T: Float, S: Simd, const METRIC: u8>(
+    simd: S,
+    group: &[Row<'_, T>; TALL],
+    values: &[&[T]; TALL],
+    panel: &[[T::Vector<S>; 2]],
+) -> [[T::Vector<S>; 2]; TALL] {
+    let (starts, lines) = (&panel[0], &panel[1..][..values[0].len()]);
+    let mut sums = [*starts; TALL];
+    for i in 0..TALL {
+        sums[i] = begin::<T, S>(simd, group[i].start, starts);
+    }
+    // Four coordinates a turn, as a core that is shared with another thread runs out of instruction slots first.
+    let fours = lines.as_chunks::<4>().0;
+    for (turn, four) in fours.iter().enumerate() {
+        for k in 0..4 {
+            for i in 0..TALL {
+                step::<T, S, METRIC>(simd, &mut sums[i], values[i].as_chunks::<4>().0[turn][k], &four[k]);
+            }
+        }
+    }
+    for k in 4 * fours.len()..lines.len() {
+        for i in 0..TALL {
+            step::<T, S, METRIC>(simd, &mut sums[i], values[i][k], &lines[k]);
+        }
+    }
+    sums
+}
+
 impl<T: Float> Tile<'_, T> {
     /// Both routes add the coordinates in the same order, so a pair's value does not depend on its neighbours.
     #[inline(always)]
@@ -151,19 +199,9 @@ impl<T: Float> Tile<'_, T> {
         let (len, dim) = (panels.len, panels.dim);
         let dense = if rows.iter().all(|row| row.indices.is_none()) { rows.len() / TALL * TALL } else { 0 };
         for panel in 0..if dense > 0 { len.div_ceil(panels.width) } else { 0 } {
-            let (starts, lines) = panels.panel::<S>(panel).split_first().expect("a panel has starting values");
+            let lines = panels.panel::<S>(panel);
             for (group, out) in rows[..dense].as_chunks::<TALL>().0.iter().zip(out.chunks_exact_mut(TALL * len)) {
-                let mut sums = [*starts; TALL];
-                let mut values = [&group[0].values[..dim]; TALL];
-                for i in 0..TALL {
-                    sums[i] = begin::<T, S>(simd, group[i].start, starts);
-                    values[i] = &group[i].values[..dim];
-                }
-                for k in 0..dim {
-                    for i in 0..TALL {
-                        step::<T, S, METRIC>(simd, &mut sums[i], values[i][k], &lines[k]);
-                    }
-                }
+                let sums = tall::<T, S, METRIC>(simd, group, &coordinates(group, dim), lines);
                 for i in 0..TALL {
                     store::<T, S>(&mut out[i * len..][..len], panel, sums[i]);
                 }

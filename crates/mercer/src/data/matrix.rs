@@ -40,7 +40,7 @@ impl Matrix {
     }
 
     pub(crate) fn zeros(rows: usize, columns: usize) -> Self {
-        Self { rows, columns, values: vec![0.0; rows * columns] }
+        Self { rows, columns, values: mercer_linalg::zeros(rows * columns) }
     }
 
     /// The number of rows.

@@ -32,7 +32,7 @@ pub(crate) fn assemble<T: Real, S: Send + Sync>(
     let all: Vec<usize> = (0..rows.max(columns)).collect();
     let strips: Vec<(&[usize], S)> = all[..columns].par_chunks(width).map(|part| (part, prepare(part))).collect();
     let needed = |band: &[usize]| if symmetric { (band[band.len() - 1] + 1).div_ceil(width) } else { strips.len() };
-    let mut matrices: Vec<Vec<T>> = (0..layers).map(|_| bytemuck::zeroed_vec(rows * columns)).collect();
+    let mut matrices: Vec<Vec<T>> = (0..layers).map(|_| mercer_linalg::zeros(rows * columns)).collect();
     let mut bands: Vec<(&[usize], Vec<&mut [T]>)> = all[..rows].chunks(height).map(|band| (band, Vec::new())).collect();
     for matrix in &mut matrices {
         bands.iter_mut().zip(matrix.chunks_mut((height * columns).max(1))).for_each(|(band, out)| band.1.push(out));

@@ -67,7 +67,7 @@ pub(crate) struct Points<T> {
 impl<T: Real> Points<T> {
     /// The rows of `matrix` less `origin`.
     pub(crate) fn dense(matrix: &Matrix, origin: &[f64], form: Form) -> Self {
-        let (dim, mut values) = (matrix.columns(), bytemuck::zeroed_vec::<T>(matrix.values().len()));
+        let (dim, mut values) = (matrix.columns(), mercer_linalg::zeros::<T>(matrix.values().len()));
         let mut starts = vec![T::default(); matrix.rows()];
         let rows = values.par_chunks_mut(dim.max(1)).zip(matrix.values().par_chunks(dim.max(1))).zip(&mut starts);
         rows.with_min_len(1 + 32768 / dim.max(1)).for_each(|((out, row), start)| {
@@ -81,6 +81,10 @@ impl<T: Real> Points<T> {
 
     pub(crate) fn len(&self) -> usize {
         self.starts.len()
+    }
+
+    pub(crate) fn metric(&self) -> Metric {
+        self.form.metric
     }
 
     pub(crate) fn row(&self, i: usize) -> Row<'_, T> {

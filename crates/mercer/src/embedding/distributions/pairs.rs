@@ -2,12 +2,12 @@
 //!
 //! Points of many bags are packed side by side, so tiles are full whatever the bags' sizes. A tile of distances lives
 //! in the first-level cache only: each base kernel maps it and adds it to a row of sums, which is folded into the
-//! bags' totals in f64.
+//! bags' totals in f64. Under a lone Gaussian base, a tile of one bag's rows stays in the registers.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use mercer_simd::{Panels, Real};
+use mercer_simd::{Metric, Panels, Real, Shape, TALL};
 use rayon::prelude::*;
 
 use super::tiled::{Frame, Tiled};
@@ -18,7 +18,7 @@ use crate::gram::{Fill, Gram, Plan, Stored, Strip, Traits, assemble};
 use crate::{Result, Run};
 
 /// Points on the row side of a tile.
-const HEIGHT: usize = 12;
+const HEIGHT: usize = 4 * TALL;
 /// Points on the column side of a tile.
 const WIDTH: usize = 256;
 /// The most rows that are summed in the tiles' own precision.
@@ -79,21 +79,30 @@ impl<T: Real> Cloud<T> {
     /// Sets `out` to a block of these bags against `columns` for each base.
     fn fill(&self, bags: &[usize], columns: &Columns<T>, bases: &[Tiled], out: &mut [f64], run: &Run) {
         let (points, owners) = self.gather(bags);
-        let masses = crate::data::pick(&self.masses, &points);
+        let (masses, metric) = (crate::data::pick(&self.masses, &points), self.points.metric());
+        let points: Vec<_> = points.into_iter().map(|point| self.points.row(point)).collect();
+        let fused = match (bases, metric) {
+            (&[Tiled { shape: Shape::Gaussian(gamma), .. }], Metric::Dot) => T::SUM_GAUSSIANS.map(|sum| (sum, gamma)),
+            _ => None,
+        };
         let (mut tile, mut sums) = (vec![T::default(); HEIGHT * WIDTH], vec![T::default(); bases.len() * WIDTH]);
         out.fill(0.0);
         for chunk in columns.chunks.iter().take_while(|_| !run.cancelled()) {
             let (width, mut summed) = (chunk.masses.len(), 0);
-            for first in (0..points.len()).step_by(HEIGHT) {
-                let rows = first..points.len().min(first + HEIGHT);
-                self.points.tile(&points[rows.clone()], &chunk.panels, &mut tile[..rows.len() * width]);
-                for (bag, own) in stretches(&owners[rows]) {
+            for ((first, rows), masses) in (0..).step_by(HEIGHT).zip(points.chunks(HEIGHT)).zip(masses.chunks(HEIGHT)) {
+                let fused = fused.filter(|_| owners.get(first + HEIGHT - 1) == Some(&owners[first]));
+                match fused {
+                    Some((sum, gamma)) => sum(gamma, rows, masses, &chunk.panels, &mut sums),
+                    None => T::tile(metric, rows, &chunk.panels, &mut tile[..rows.len() * width]),
+                }
+                for (bag, own) in stretches(&owners[first..][..rows.len()]) {
                     summed += own.len();
                     let fold = summed >= FOLD || owners.get(first + own.end) != Some(&bag);
-                    let (block, weights) =
-                        (&tile[own.start * width..own.end * width], &masses[first + own.start..first + own.end]);
+                    let (block, weights) = (&tile[own.start * width..own.end * width], &masses[own]);
                     for (layer, (base, sums)) in bases.iter().zip(sums.chunks_mut(WIDTH)).enumerate() {
-                        T::map_and_sum(base.shape, block, weights, &mut sums[..width]);
+                        if fused.is_none() {
+                            T::map_and_sum(base.shape, block, weights, &mut sums[..width]);
+                        }
                         if fold {
                             chunk.fold(sums, base.factor, &mut out[(layer * bags.len() + bag) * columns.bags..]);
                         }

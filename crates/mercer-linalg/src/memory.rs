@@ -1,0 +1,38 @@
+//! Allocation of large matrices.
+
+use bytemuck::Zeroable;
+
+/// `len` zeros, all of which the caller is about to write. On Linux a large vector asks for huge pages, which makes the
+/// first touch several times faster.
+pub fn zeros<T: Zeroable>(len: usize) -> Vec<T> {
+    let mut values = bytemuck::zeroed_vec(len);
+    ask_for_huge_pages(&mut values);
+    values
+}
+
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn ask_for_huge_pages<T>(values: &mut [T]) {
+    const HUGE: usize = 2 << 20;
+    let (bytes, start) = (size_of_val(values), values.as_mut_ptr().cast::<u8>());
+    let skip = start.align_offset(HUGE);
+    let whole = bytes.saturating_sub(skip) / HUGE * HUGE;
+    if whole > 0 {
+        // SAFETY: the range lies within `values`, and this advice changes neither its contents nor its permissions.
+        // A system that refuses it keeps small pages, so the result does not matter.
+        unsafe { libc::madvise(start.add(skip).cast(), whole, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn ask_for_huge_pages<T>(_: &mut [T]) {}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn small_and_large_vectors_hold_zeros() {
+        for len in [0, 1, 700_001] {
+            assert_eq!(super::zeros::<f64>(len), vec![0.0; len]);
+        }
+    }
+}
