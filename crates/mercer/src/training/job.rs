@@ -16,8 +16,8 @@ use crate::{Options, Precision, Result, Run, Spec};
 
 /// A small data set is cut into folds again and again, up to this many held-out predictions or [`REPEATS`] times, so
 /// that the luck of one cut does not choose the model.
-const PREDICTIONS: usize = 600;
-const REPEATS: usize = 4;
+const PREDICTIONS: usize = 1200;
+const REPEATS: usize = 8;
 
 pub(super) struct Job<'a> {
     pub(super) options: &'a Options,

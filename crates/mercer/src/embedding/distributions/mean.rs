@@ -49,7 +49,8 @@ fn grid(spec: &Spec, base: &str, geometry: &Geometry) -> Result<Grid> {
     let spec = theirs.fold(spec.clone().with("base", base), Spec::without);
     let (grid, usual) = (Grid::new(&spec), kernel::grid(&kernel_of(&spec, base), &[*geometry])?.usual());
     let grid = match base {
-        "linear" => grid.rougher(-3.0),
+        // Plain means win a tie, but no more: they lose to a bandwidth that saves one example.
+        "linear" => grid.rougher(-1.0),
         "taylor" => grid,
         "gaussian" | "rbf" | "student" => grid.ladder("gamma", bandwidths(0.5 / geometry.distance, 4.0)),
         "laplace" => grid.ladder("gamma", bandwidths(0.5 / geometry.distance.sqrt(), 4.0)),
