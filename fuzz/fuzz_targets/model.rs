@@ -3,6 +3,7 @@
 use std::io::{self, Cursor, Read};
 
 use mercer::Model;
+use mercer::data::{Dataset, Kind};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipReadOptions, ZipWriter};
 
@@ -20,8 +21,14 @@ fn mended(data: &[u8]) -> zip::result::ZipResult<Vec<u8>> {
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     for bytes in [data, &mended(data).unwrap_or_default()] {
-        if let Ok(saved) = Model::from_bytes(bytes).and_then(|model| model.to_bytes()) {
+        let Ok(model) = Model::from_bytes(bytes) else { continue };
+        if let Ok(saved) = model.to_bytes() {
             Model::from_bytes(&saved).unwrap();
+        }
+        // What is kept of precomputed values is no example.
+        let kept = model.kept().first().filter(|kept| kept.kind() != Kind::Precomputed);
+        if let Some(Ok(support)) = kept.map(|kept| Dataset::new(kept.select(&[0]))) {
+            drop(model.predict_with_intervals(&support, &mercer_fuzz::context()));
         }
     }
 });

@@ -8,14 +8,18 @@ thread_local! {
     static CONTEXT: Context = Context::default().with_threads(1).with_memory(256 << 20);
 }
 
+/// One thread and a small memory budget.
+pub fn context() -> Context {
+    CONTEXT.with(Context::clone)
+}
+
 /// Puts `files` in a new folder and reads `name` in it. What can be read must also be readable like itself.
 pub fn read(files: &[(&str, &[u8])], name: &str, given: &[(&str, &str)]) -> Option<Dataset> {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, content)| std::fs::write(folder.path().join(name), content).unwrap());
     let mut options = ReadOptions::default();
     given.iter().for_each(|(name, value)| options.set(name, value).unwrap());
-    let read =
-        |options: &ReadOptions| CONTEXT.with(|context| mercer_io::read(&folder.path().join(name), options, context));
+    let read = |options: &ReadOptions| mercer_io::read(&folder.path().join(name), options, &context());
     let first = read(&options).ok()?;
     let again = read(&ReadOptions::default().like(first.inputs().kind(), first.columns(), first.recipe())).unwrap();
     assert_eq!(format!("{:?}", again.inputs()), format!("{:?}", first.inputs()));

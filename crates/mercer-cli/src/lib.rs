@@ -1,6 +1,7 @@
 //! The `mercer` command, as a library so that the Python wheel can carry it too.
 //!
-//! This crate turns arguments into options and shows results. Defaults, checks and algorithms are the core's.
+//! This crate turns arguments into options and shows results. Defaults, checks and algorithms are the core's. Its Rust
+//! interface is not stable.
 
 mod args;
 mod commands;
@@ -13,6 +14,8 @@ mod show;
 use std::ffi::OsString;
 
 use clap::Parser;
+#[cfg(feature = "fuzzing")]
+pub use commands::libsvm::probe::probe_libsvm;
 use mercer::ErrorKind;
 
 /// Runs the command with these arguments, the first being the program's name, and gives its exit code: 0 when done,

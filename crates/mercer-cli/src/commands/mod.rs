@@ -6,7 +6,7 @@ mod explain;
 mod fit;
 mod gram;
 mod inspect;
-mod libsvm;
+pub(crate) mod libsvm;
 mod manual;
 mod predict;
 mod project;

@@ -8,6 +8,8 @@ mod model_text;
 mod parameters;
 mod predict;
 mod probability;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) mod probe;
 mod ranges;
 mod scale;
 mod text;

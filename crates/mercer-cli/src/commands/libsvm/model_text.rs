@@ -245,8 +245,8 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Svm> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::examples::Examples;
     use super::super::folds::Shuffler;
+    use super::super::probe::probe_libsvm;
     use super::*;
 
     const THREE: &str = "svm_type c_svc\nkernel_type polynomial\ndegree 2\ngamma 0.5\ncoef0 1\nnr_class 3\ntotal_sv 4\n\
@@ -290,7 +290,6 @@ mod tests {
     fn a_corrupt_file_is_refused_or_is_a_sound_model() {
         let pieces =
             ["", "0", "1", "-", ":", " ", "\n", "e99", "4294967295", "99999999999999999999", "nan", "SV\n", "é"];
-        let examples = Examples { labels: vec![0.0], vectors: stack([([1, 2], [0.5, 1.0])]).unwrap() };
         let (mut random, mut sound, context) = (Shuffler::new(), 0, mercer::Context::default());
         for _ in 0..5000 {
             let mut bytes = THREE.as_bytes().to_vec();
@@ -298,12 +297,7 @@ mod tests {
                 let at = random.below(bytes.len() - 2);
                 bytes.splice(at..at + random.below(3), pieces[random.below(pieces.len())].bytes());
             }
-            let Ok(svm) = parse(&bytes) else { continue };
-            assert_eq!(parse(&text(&svm)).unwrap().functions, svm.functions);
-            if let Ok(answers) = svm.predict(&examples, &[0], true, &context) {
-                assert!(svm.classes.contains(&(answers.labels[0] as i32)));
-                sound += 1;
-            }
+            sound += usize::from(probe_libsvm(&bytes, &context));
         }
         assert!((50..2500).contains(&sound), "{sound}");
     }
