@@ -1,0 +1,57 @@
+"""Files of every released format version open whole, and give the answers that were saved beside them."""
+
+import csv
+import json
+import subprocess
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import BINARY
+
+import mercer
+
+VERSIONS = sorted((Path(__file__).parent / "models").glob("v*"))
+SAVED = [
+    pytest.param(folder, name, answer, id=f"{folder.name}/{name}")
+    for folder in VERSIONS
+    for name, answer in json.loads((folder / "answers.json").read_text()).items()
+]
+
+
+def run(line, folder):
+    return subprocess.run([BINARY, *line.split()], cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def value(cell):
+    try:
+        return float(cell)
+    except ValueError:
+        return cell
+
+
+def test_the_current_version_has_saved_files(tmp_path):
+    mercer.SVC().fit([[0], [1]], [0, 1]).save(tmp_path / "model")
+    version = json.loads(zipfile.ZipFile(tmp_path / "model").read("manifest.json"))["version"]
+    assert {folder.name for folder in VERSIONS} == {f"v{number}" for number in range(1, version + 1)}
+
+
+@pytest.mark.parametrize(("folder", "name", "answer"), SAVED)
+def test_a_saved_model_describes_itself_and_predicts_as_it_did(folder, name, answer):
+    facts = json.loads(run(f"inspect {name}.mercer --json", folder))
+    for key in ("embedding", "kernel", "learner", "approximation"):
+        assert facts[key] == answer["facts"][key]
+    want, got = list(csv.DictReader(answer["output"])), csv.DictReader(run(answer["command"], folder).splitlines())
+    for saved, row in zip(want, list(got)[: len(want)], strict=True):
+        # Instruction sets differ in the last bits of f32.
+        expected = pytest.approx([value(cell) for cell in saved.values()], rel=1e-4, abs=1e-5)
+        assert [value(row[column]) for column in saved] == expected
+    assert mercer.load(folder / f"{name}.mercer").kernel_ == facts["kernel"]
+
+
+@pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
+def test_a_saved_estimator_comes_back_with_its_parameters_and_labels(folder):
+    model = mercer.load(folder / "svc.mercer")
+    assert (type(model), model.C, model.class_weight) == (mercer.SVC, 3, {7: 2})
+    np.testing.assert_array_equal(model.predict([[0, 0, 0], [0, 3, 0]]), [7, -2])
