@@ -50,6 +50,12 @@ fn ordinary_variants_give_the_clean_result() {
     mentions(&clean, &["\"007\"", "1200.25", "très bien"]);
 }
 
+#[test]
+fn no_break_spaces_in_a_string_are_spaces() {
+    let (desk, clean) = (Desk::new(), "id,text\na,call me at 10 h\nb,see you\n");
+    assert_eq!(summary(&desk.read(clean.replace(' ', "\u{a0}"), "")), summary(&desk.read(clean, "")));
+}
+
 /// An xlsx file of the table, from cell B2 on. The first two columns are text.
 fn workbook(table: &str) -> Vec<u8> {
     let mut rows = String::new();
