@@ -34,9 +34,12 @@ mod table;
 mod text;
 mod write;
 
+#[doc(hidden)]
 pub use formats::libsvm::read_libsvm;
 pub use options::ReadOptions;
 #[doc(hidden)]
 pub use points::open_cohort;
 pub use read::read;
-pub use write::{check_output, write_atomic, write_npy};
+pub use write::write_atomic;
+#[doc(hidden)]
+pub use write::{check_output, write_npy};

@@ -60,6 +60,7 @@ impl Report {
     }
 
     /// The page in a sandboxed `iframe`, to go inside another, such as a notebook.
+    #[doc(hidden)]
     pub fn framed(&self) -> String {
         let frame = tag("iframe").set("sandbox", "").set("title", &self.title).set("srcdoc", self.html());
         frame.set("style", "width:100%;height:640px;border:1px solid #ddd;resize:vertical").empty().as_str().to_owned()

@@ -116,6 +116,7 @@ impl Context {
 
     /// A context on the same threads that is cancelled on its own.
     #[must_use]
+    #[doc(hidden)]
     pub fn detached(&self) -> Self {
         Self { cancelled: Arc::default(), ..self.clone() }
     }
@@ -144,6 +145,7 @@ impl Context {
     }
 
     /// Runs `work` so that the rayon calls inside it use this context's threads.
+    #[doc(hidden)]
     pub fn install<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         let result = self.pool.get(self.threads)?.install(work);
         // Inner loops stop early when cancelled and leave their output unfinished.

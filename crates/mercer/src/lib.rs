@@ -2,7 +2,7 @@
 //!
 //! A model is three choices. An [embedding] places each example in a Hilbert space, a [kernel] compares two embedded
 //! examples, and a learner sees only kernel values. Each is a [`Spec`], and whatever a spec leaves out, [`fit`] chooses
-//! from the data.
+//! from the data. Items that are hidden from these pages serve Mercer's own front ends, and may change in any release.
 //!
 //! ```
 //! use mercer::data::{Bags, Dataset, Inputs, Matrix, Targets};
@@ -50,7 +50,9 @@ mod stats;
 mod training;
 
 pub use claim::{Approximation, Claim, Verdict};
-pub use comparison::{Comparison, compare, compare_sets, pool};
+#[doc(hidden)]
+pub use comparison::pool;
+pub use comparison::{Comparison, compare, compare_sets};
 pub use context::{Context, Observer, Precision, Run};
 pub use error::{Error, ErrorKind, Result};
 pub use evaluation::{Evaluation, evaluate, evaluate_on};

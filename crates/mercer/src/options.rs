@@ -193,6 +193,7 @@ impl Options {
     }
 
     /// Whether fitting needs labels.
+    #[doc(hidden)]
     pub fn needs_labels(&self) -> bool {
         self.given_task() != Some(Task::Describe)
     }

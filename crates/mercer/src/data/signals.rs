@@ -86,6 +86,7 @@ impl Signals {
     }
 
     /// Each reading's place in its signal as it was given.
+    #[doc(hidden)]
     pub fn places(&self) -> &[usize] {
         &self.places
     }

@@ -85,6 +85,7 @@ impl Targets {
     }
 
     /// Text is classes, unless it is all numbers that look measured: many distinct values, or seldom repeated ones.
+    #[doc(hidden)]
     pub fn guess_task(&self) -> Task {
         let labels = match self {
             Self::Text(labels) => labels,
@@ -108,6 +109,7 @@ impl Targets {
     /// The targets as [`Classes`](Self::Classes) or [`Values`](Self::Values), whichever `task` needs.
     ///
     /// Classes are sorted, by value if they are all numbers. `1`, `+1` and `1.0` are one class, spelled as first seen.
+    #[doc(hidden)]
     pub fn for_task(&self, task: Task) -> Result<Self> {
         match (self, task) {
             (Self::Text(labels), Task::Classify) => classes(labels),

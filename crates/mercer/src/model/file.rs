@@ -139,6 +139,7 @@ impl Model {
     }
 
     /// Whether `start`, the first 64 bytes or more of a file, looks like a model file's.
+    #[doc(hidden)]
     pub fn is_model(start: &[u8]) -> bool {
         start.starts_with(b"PK\x03\x04") && start.get(30..).is_some_and(|name| name.starts_with(b"manifest.json"))
     }

@@ -21,6 +21,7 @@ impl Model {
     ///
     /// With `classes`, the functions vote between the pairs (0, 1), (0, 2), ..., (1, 2), ..., and a tie goes to the
     /// earlier class. With none, each function's value is a prediction. `kernel` must give every parameter.
+    #[doc(hidden)]
     pub fn from_functions(
         support: Inputs,
         kernel: &Spec,
@@ -70,6 +71,7 @@ impl Model {
 impl Prediction {
     /// Platt's (slope, offset) for one pair of classes, from held-out pairs (decision value, is of the first class).
     /// The first class has probability σ(slope·value + offset).
+    #[doc(hidden)]
     pub fn fit_sigmoid(held_out: &[(f64, bool)]) -> [f64; 2] {
         let values = Matrix::from_fn(held_out.len(), 1, |i, _| held_out[i].0);
         let codes: Vec<usize> = held_out.iter().map(|case| usize::from(!case.1)).collect();
@@ -81,6 +83,7 @@ impl Prediction {
 
     /// The probability of each class as LIBSVM gives it, from a [sigmoid](Self::fit_sigmoid) for each pair of classes.
     /// Unlike with [`probabilities`](Self::probabilities), the predicted class need not have the largest.
+    #[doc(hidden)]
     pub fn couple(&self, sigmoids: &[[f64; 2]], context: &Context) -> Result<Matrix> {
         let (classes, decisions) = (self.classes().len(), self.decisions());
         ensure!(

@@ -148,6 +148,7 @@ impl Model {
     }
 
     /// What each term of the embedding keeps of the support examples, after scaling.
+    #[doc(hidden)]
     pub fn kept(&self) -> &[Inputs] {
         &self.encoder.kept
     }
