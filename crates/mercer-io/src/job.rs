@@ -188,8 +188,8 @@ impl<'a> Job<'a> {
         let Settings { id, label, time, weight, group, text, file, columns, .. } = &self.settings;
         let roles = [id, label, time, weight, group, text, file].into_iter().flatten();
         let earlier = self.earlier.iter().flat_map(|earlier| earlier.values.iter().take(20));
-        let named = roles.chain(columns).chain(earlier).flat_map(|names| settings::list(&names.to_lowercase()));
-        named.chain(["id", "label", "file", "text"].map(str::to_owned)).collect()
+        let named = roles.chain(columns).flat_map(|names| settings::list(&names.to_lowercase()));
+        named.chain(earlier.map(|name| name.to_lowercase())).chain(["id", "label", "file", "text"].map(str::to_owned)).collect()
     }
 }
 

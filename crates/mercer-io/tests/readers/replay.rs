@@ -20,9 +20,12 @@ fn columns_are_matched_by_name() {
 
 #[test]
 fn cells_that_spell_column_names_are_no_header() {
-    let (desk, table) = (Desk::new(), "x\tp\tq\nrow\t1\tp\tq\n");
-    let first = desk.read(table, "");
-    assert_eq!(summary(&desk.read_like(table, "", &first).unwrap()), summary(&first));
+    // In the second, the cells spell only the parts of a name that has a comma.
+    for table in ["x\tp\tq\nrow\t1\tp\tq\n", "a,p\tb,q\np\tu\np\tv\nz\tu\nz\tv\n"] {
+        let desk = Desk::new();
+        let first = desk.read(table, "");
+        assert_eq!(summary(&desk.read_like(table, "", &first).unwrap()), summary(&first));
+    }
 }
 
 #[test]
