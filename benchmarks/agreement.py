@@ -20,7 +20,8 @@ import mercer
 ROWS = 3000
 CASES = {
     "SVC": ({"C": 1}, ["a9a", "ijcnn1", "letter", "mnist5k"]),
-    "NuSVC": ({"nu": 0.5}, ["letter", "mnist5k"]),
+    # A smaller nu leaves no linear margin between the letters, so that the optimum is 0 and each answer is noise.
+    "NuSVC": ({"nu": 0.9}, ["letter", "mnist5k"]),
     "OneClassSVM": ({"nu": 0.2}, ["a9a", "ijcnn1", "letter"]),
     "SVR": ({"C": 1}, ["cadata"]),
     "NuSVR": ({"C": 1}, ["cadata"]),

@@ -1,7 +1,6 @@
 """Small seeded data of every kind, and the command."""
 
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -14,7 +13,7 @@ import pytest
 Labelled = tuple[Any, Any]
 Command = Callable[..., str]
 # The native command starts far sooner than the package's, which suits tests that run it often.
-BINARY = Path(shutil.which(os.environ.get("MERCER_BIN", "mercer")))
+BINARY = Path(os.environ.get("MERCER_BIN", Path(__file__).parents[2] / "target" / "debug" / "mercer"))
 
 
 @pytest.fixture
