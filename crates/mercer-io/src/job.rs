@@ -189,7 +189,10 @@ impl<'a> Job<'a> {
         let roles = [id, label, time, weight, group, text, file].into_iter().flatten();
         let earlier = self.earlier.iter().flat_map(|earlier| earlier.values.iter().take(20));
         let named = roles.chain(columns).flat_map(|names| settings::list(&names.to_lowercase()));
-        named.chain(earlier.map(|name| name.to_lowercase())).chain(["id", "label", "file", "text"].map(str::to_owned)).collect()
+        named
+            .chain(earlier.map(|name| name.to_lowercase()))
+            .chain(["id", "label", "file", "text"].map(str::to_owned))
+            .collect()
     }
 }
 

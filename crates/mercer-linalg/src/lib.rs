@@ -13,7 +13,7 @@ mod memory;
 mod product;
 
 pub use cholesky::{Cholesky, Failure};
-pub use eigen::symmetric_eigen;
+pub use eigen::{symmetric_eigen, symmetric_eigen_while};
 pub use leading::{Leading, leading_eigen};
 pub use memory::zeros;
 pub use product::{View, multiply, multiply_single};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mercer_linalg::{Cholesky, Failure, View, multiply, symmetric_eigen};
+use mercer_linalg::{Cholesky, Failure, View, multiply, symmetric_eigen_while};
 
 use super::Sample;
 use crate::data::Matrix;
@@ -48,10 +48,12 @@ pub(crate) fn column_products(a: &Matrix, b: &Matrix) -> Matrix {
     out
 }
 
-/// The eigenvalues of a symmetric matrix, largest first, and its eigenvectors, a row each. It cannot be stopped.
-pub(crate) fn eigen(matrix: &Matrix) -> Result<(Vec<f64>, Matrix)> {
+/// The eigenvalues of a symmetric matrix, largest first, and its eigenvectors, a row each.
+pub(crate) fn eigen(matrix: Matrix, run: &Run) -> Result<(Vec<f64>, Matrix)> {
     let size = matrix.rows();
-    let (values, vectors) = symmetric_eigen(matrix.values(), size).ok_or_else(|| Error::data(OVERFLOW))?;
+    let found = symmetric_eigen_while(matrix.into_values(), size, &|| !run.cancelled());
+    run.check()?;
+    let (values, vectors) = found.ok_or_else(|| Error::data(OVERFLOW))?;
     Ok((values, Matrix::new(size, size, vectors)?))
 }
 
@@ -127,7 +129,8 @@ impl Spectrum {
         for (i, own) in roots.iter().enumerate() {
             matrix.row_mut(i).iter_mut().zip(&roots).for_each(|(entry, other)| *entry *= own * other);
         }
-        let (scale, (values, vectors)) = ((0..size).map(|i| matrix.row(i)[i]).fold(1e-100, f64::max), eigen(&matrix)?);
+        let (scale, (values, vectors)) =
+            ((0..size).map(|i| matrix.row(i)[i]).fold(1e-100, f64::max), eigen(matrix, run)?);
         run.check()?;
         ensure!(values[size - 1] >= -ROUNDING * scale, "{INDEFINITE}");
         let floor = (1e-10 * scale).max(-4.0 * values[size - 1]);

@@ -56,7 +56,7 @@ fn fit(spec: &Spec, gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Machi
         let share = sample.weights[row] / total * inverse[codes[row]];
         agreement.row_mut(codes[row]).iter_mut().zip(fitted).for_each(|(sum, fitted)| *sum += share * fitted);
     }
-    let (values, mut vectors) = dense::eigen(&agreement)?;
+    let (values, mut vectors) = dense::eigen(agreement, run)?;
     // Along an axis of eigenvalue λ, the classes' means have the variance λ², and each class has λ(1 − λ).
     let values: Vec<f64> = values[..count].iter().map(|&v| if v > 1e-10 { v.min(1.0 - 1e-10) } else { 0.0 }).collect();
     let stretch = |j: usize| if values[j] > 0.0 { (values[j] * (1.0 - values[j])).sqrt().recip() } else { 0.0 };

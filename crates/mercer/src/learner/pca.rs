@@ -24,7 +24,7 @@ pub(super) const PCA: Learner = Learner {
 
 /// Up to this many examples, and ten more for each component, a full decomposition is quicker than a partial one.
 const SMALL: usize = 200;
-/// A full decomposition cannot be stopped, so above this size it serves only for a large share of all components.
+/// A full decomposition runs on one thread and shows no progress, so above this size it serves only for a large share of all components.
 const LARGE: usize = 1500;
 
 /// Unit axes with their variances, largest first, and the total variance.
@@ -56,7 +56,7 @@ impl Analysis<'_> {
             run.context.afford(48.0 * (size as f64).powi(2), &what, "set --rank, or ask for fewer")?;
             let block = gram::block(self.gram, self.rows, self.rows, run)?;
             let entry = |i: usize, j: usize| roots[i] * roots[j] * (block.row(i)[j] - means[i] - means[j] + mean);
-            let (values, vectors) = dense::eigen(&Matrix::from_fn(size, size, entry))?;
+            let (values, vectors) = dense::eigen(Matrix::from_fn(size, size, entry), run)?;
             return Ok(Leading { least: values[size - 1], values, vectors: vectors.into_values(), converged: true });
         }
         run.context.afford(
@@ -109,7 +109,7 @@ impl Analysis<'_> {
         let (rank, moments) = (basis.rank(), basis.moments(self.gram, &weighted, &Matrix::default(), self.run)?);
         let means: Vec<f64> = moments.row(rank)[..rank].iter().map(|mean| mean * f64::from(self.center)).collect();
         let (values, vectors) =
-            dense::eigen(&Matrix::from_fn(rank, rank, |i, j| moments.row(i)[j] - means[i] * means[j]))?;
+            dense::eigen(Matrix::from_fn(rank, rank, |i, j| moments.row(i)[j] - means[i] * means[j]), self.run)?;
         let scale = self.scale();
         let pairs = values.iter().zip(vectors.iter()).take(self.count).take_while(|pair| *pair.0 > 1e-11 * scale);
         let component = |(&value, vector): (&f64, &[f64])| (value, basis.function(vector, -dot(vector, &means)));

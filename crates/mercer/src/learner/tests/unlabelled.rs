@@ -18,7 +18,7 @@ fn principal_components_solve_their_eigenproblem() {
         let (model, projection) = crate::project(&data, &fixed("pca:components=3"), &context()).unwrap();
         let (model, own) = (Model::from_bytes(&model.to_bytes().unwrap()).unwrap(), centred(&among, &among, &shares));
         let scaled = Matrix::from_fn(size, size, |i, j| own.row(i)[j] * (shares[i] * shares[j]).sqrt());
-        let all = crate::learner::dense::eigen(&scaled).unwrap().0;
+        let all = mercer_linalg::symmetric_eigen(scaled.values(), scaled.rows()).unwrap().0;
         assert_close(&projection.eigenvalues, &all[..3], 1e-10);
         assert_close(&projection.shares[..1], &[all[0] / all.iter().sum::<f64>()], 1e-10);
         for (k, value) in projection.eigenvalues.iter().enumerate() {
