@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import subprocess
 import zipfile
 from pathlib import Path
@@ -24,11 +25,9 @@ def run(line, folder):
     return subprocess.run([BINARY, *line.split()], cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def value(cell):
-    try:
-        return float(cell)
-    except ValueError:
-        return cell
+def agree(got, want):
+    """Instruction sets differ in the last bits of f32."""
+    return got == want or math.isclose(float(got), float(want), rel_tol=1e-4, abs_tol=1e-5)
 
 
 def test_the_current_version_has_saved_files(tmp_path):
@@ -44,9 +43,7 @@ def test_a_saved_model_describes_itself_and_predicts_as_it_did(folder, name, ans
         assert facts[key] == answer["facts"][key]
     want, got = list(csv.DictReader(answer["output"])), csv.DictReader(run(answer["command"], folder).splitlines())
     for saved, row in zip(want, list(got)[: len(want)], strict=True):
-        # Instruction sets differ in the last bits of f32.
-        expected = pytest.approx([value(cell) for cell in saved.values()], rel=1e-4, abs=1e-5)
-        assert [value(row[column]) for column in saved] == expected
+        assert all(agree(row[column], cell) for column, cell in saved.items()), (row, saved)
     assert mercer.load(folder / f"{name}.mercer").kernel_ == facts["kernel"]
 
 
