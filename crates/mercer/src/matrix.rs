@@ -1,5 +1,7 @@
 //! The kernel matrix as a result of its own.
 
+use rayon::prelude::*;
+
 use crate::data::{Dataset, Matrix};
 use crate::error::ensure;
 use crate::gram::materialise;
@@ -49,7 +51,7 @@ pub fn gram(data: &Dataset, other: Option<&Dataset>, options: &Options, context:
                 let kernel = images.usual_kernel(&spec, run)?;
                 let gram = images.gram(&kernel, run.precision)?;
                 let mut values = materialise::<f64>(&*gram, true, &run.part(0.95, 1.0))?.values;
-                (0..rows).for_each(|i| values[i * rows + i] = gram.diagonal(i));
+                values.par_chunks_mut(rows.max(1)).enumerate().for_each(|(i, row)| row[i] = gram.diagonal(i));
                 (kernel, values)
             }
             Some(other) => {

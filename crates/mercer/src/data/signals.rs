@@ -22,7 +22,9 @@ impl Signals {
         super::check_offsets(&offsets, readings.rows())?;
         ensure!(axis.len() == readings.rows(), "{} axis values for {} readings", axis.len(), readings.rows());
         ensure!(readings.columns() > 0, "the signals have no channels; give at least one value column");
-        let ascending = |ends: &[usize]| ends[0] < ends[1] && axis[ends[0]..ends[1]].is_sorted_by(|a, b| a < b);
+        // A fold without an early exit vectorises.
+        let rises = |own: &[f64]| own.iter().zip(&own[1..]).fold(true, |all, (a, b)| all & (a < b));
+        let ascending = |ends: &[usize]| ends[0] < ends[1] && rises(&axis[ends[0]..ends[1]]);
         let usable = |values: &[f64]| super::first_unusable(values).is_none();
         if offsets.windows(2).all(ascending) && usable(&axis) && usable(readings.values()) {
             let mut places = Vec::with_capacity(axis.len());
