@@ -177,6 +177,7 @@ pub(crate) fn tall<T: Float, S: Simd, const METRIC: u8>(
     // Four coordinates a turn, as a core that is shared with another thread runs out of instruction slots first.
     let fours = lines.as_chunks::<4>().0;
     for (turn, four) in fours.iter().enumerate() {
+        #[allow(clippy::needless_range_loop)]
         for k in 0..4 {
             for i in 0..TALL {
                 step::<T, S, METRIC>(simd, &mut sums[i], values[i].as_chunks::<4>().0[turn][k], &four[k]);
