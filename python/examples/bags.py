@@ -13,7 +13,8 @@ cells = [rng.normal(size=(rng.integers(60, 90), 3)) for _ in diagnosis]
 for bag, label in zip(cells, diagnosis, strict=True):
     if label == "sick":
         bag[:10] = rng.normal(1.5, 0.2, (10, 3))
-        bag -= bag.mean(axis=0)
+    # With the same mean in every donor, only the shape of the cloud tells them apart.
+    bag -= bag.mean(axis=0)
 
 model = mercer.Classifier().fit(cells[:40], diagnosis[:40])
 print(f"chose {model.embedding_}, {model.kernel_} and {model.learner_}")

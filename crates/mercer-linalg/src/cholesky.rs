@@ -9,7 +9,7 @@ use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
 /// Rows in a band of the matrix.
-const BAND: usize = 192;
+const BAND: usize = 288;
 
 /// Why there is no factor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +57,8 @@ impl Cholesky {
         let (pivot, below) = self.bands[index..].split_first_mut().expect("the band exists");
         let (left, block) = pivot.split_at_mut(width * start);
         let left = MatRef::from_column_major_slice(left, width, start);
+        // Every band below is multiplied by this. faer reads it in place, which is far quicker along its columns.
+        let right = left.transpose().to_owned();
         let mut block = MatMut::from_column_major_slice_mut(block, width, width);
         let share = start as f64 / size as f64;
         let reduce = |(offset, band): (usize, &mut Vec<f64>)| {
@@ -64,18 +66,11 @@ impl Cholesky {
             let (own_left, own) = band.split_at_mut(rows * start);
             let own = MatMut::from_column_major_slice_mut(&mut own[..rows * width], rows, width);
             proceed(share * share * (3.0 - 2.0 * share)).then_some(()).ok_or(Failure::Stopped)?;
-            matmul(
-                own,
-                Accum::Add,
-                MatRef::from_column_major_slice(own_left, rows, start),
-                left.transpose(),
-                -1.0,
-                Par::Seq,
-            );
+            matmul(own, Accum::Add, MatRef::from_column_major_slice(own_left, rows, start), &right, -1.0, Par::Seq);
             Ok(())
         };
         let factor_block = || {
-            matmul(block.rb_mut(), Accum::Add, left, left.transpose(), -1.0, Par::Seq);
+            matmul(block.rb_mut(), Accum::Add, left, &right, -1.0, Par::Seq);
             let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<f64>(width, Par::Seq, Default::default()));
             let stack = MemStack::new(&mut scratch);
             cholesky_in_place(block.rb_mut(), Default::default(), Par::Seq, stack, Default::default()).is_ok()

@@ -93,11 +93,11 @@ pub(super) fn histogram(bins: &Histograms, i: usize, column: &str, parts: &Parts
 }
 
 pub(super) fn signal(signals: &Signals, i: usize, columns: &[String], parts: &Parts) -> Markup {
-    let channels = columns.len().min(12);
+    let (channels, places, first) = (columns.len().min(12), signals.places(i), signals.range(i).start);
     let rows = thin(&signals.range(i).collect::<Vec<_>>(), MOST / channels.max(1));
     let trace = |channel: usize| -> Vec<(Point, Colour)> {
         let dot = |&row: &usize| {
-            ([signals.axis()[row], signals.readings().row(row)[channel]], parts.colour(signals.places()[row]))
+            ([signals.axis()[row], signals.readings().row(row)[channel]], parts.colour(places[row - first]))
         };
         rows.iter().map(dot).filter(|dot| !dot.0[1].is_nan()).collect()
     };

@@ -12,6 +12,7 @@ pub struct Signals {
     axis: Vec<f64>,
     readings: Matrix,
     offsets: Vec<usize>,
+    /// Each reading's place in its signal as it was given; empty if all were given in order.
     places: Vec<usize>,
 }
 
@@ -27,9 +28,7 @@ impl Signals {
         let ascending = |ends: &[usize]| ends[0] < ends[1] && rises(&axis[ends[0]..ends[1]]);
         let usable = |values: &[f64]| super::first_unusable(values).is_none();
         if offsets.windows(2).all(ascending) && usable(&axis) && usable(readings.values()) {
-            let mut places = Vec::with_capacity(axis.len());
-            offsets.windows(2).for_each(|ends| places.extend(0..ends[1] - ends[0]));
-            return Ok(Self { axis, readings, offsets, places });
+            return Ok(Self { axis, readings, offsets, places: Vec::new() });
         }
         let (mut order, mut places): (Vec<usize>, _) = ((0..axis.len()).collect(), Vec::with_capacity(axis.len()));
         for (i, ends) in offsets.windows(2).enumerate() {
@@ -87,10 +86,10 @@ impl Signals {
         &self.offsets
     }
 
-    /// Each reading's place in its signal as it was given.
+    /// The place of each reading of signal `i` as it was given.
     #[doc(hidden)]
-    pub fn places(&self) -> &[usize] {
-        &self.places
+    pub fn places(&self, i: usize) -> Vec<usize> {
+        self.places.get(self.range(i)).map_or_else(|| (0..self.range(i).len()).collect(), <[usize]>::to_vec)
     }
 
     /// The same grids with other readings.
@@ -102,7 +101,8 @@ impl Signals {
         let rows: Vec<usize> = signals.iter().flat_map(|&i| self.range(i)).collect();
         let mut offsets = vec![0];
         signals.iter().enumerate().for_each(|(place, &i)| offsets.push(offsets[place] + self.range(i).len()));
-        let (axis, places) = (super::pick(&self.axis, &rows), super::pick(&self.places, &rows));
+        let axis = super::pick(&self.axis, &rows);
+        let places = if self.places.is_empty() { Vec::new() } else { super::pick(&self.places, &rows) };
         Self { axis, readings: self.readings.select(&rows), offsets, places }
     }
 }

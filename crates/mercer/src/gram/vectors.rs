@@ -58,7 +58,8 @@ impl<T: Real> Gram for Vectors<T> {
             _ if self.inverted => (3.0 + 0.1 * filled, 1024),
             // Each non-zero reads a line of the strip, so the strip must fit the first-level cache.
             Some(_) => (0.1 + 0.05 * lanes * filled, 64),
-            None => (0.1 + 0.025 * lanes * filled, 256),
+            // A strip of long vectors must fit the second-level cache.
+            None => (0.1 + 0.025 * lanes * filled, if filled > 256.0 { 128 } else { 256 }),
         };
         let bytes = self.rows.bytes() + self.columns.as_ref().map_or(0, Points::bytes);
         Traits { cost, width, double: size_of::<T>() == 8, bytes }

@@ -43,17 +43,17 @@ pub(super) fn union(a: &[f64], b: &[f64]) -> Vec<f64> {
 }
 
 /// The axis cut into the stretches that lie nearest each reading of one signal, with a [`Piece`] for each.
-pub(super) struct Stretches<'a> {
+pub(super) struct Stretches {
     /// Reading k's stretch ends at `borders[k]`; the last has no end.
     pub(super) borders: Vec<f64>,
     pub(super) pieces: Vec<Piece>,
-    places: &'a [usize],
+    places: Vec<usize>,
 }
 
-impl<'a> Stretches<'a> {
-    pub(super) fn new(signals: &'a Signals, i: usize) -> Self {
+impl Stretches {
+    pub(super) fn new(signals: &Signals, i: usize) -> Self {
         let borders = grid(signals, i).windows(2).map(|pair| pair[0].midpoint(pair[1])).collect();
-        let places = &signals.places()[signals.range(i)];
+        let places = signals.places(i);
         Self { borders, pieces: vec![Piece::default(); places.len()], places }
     }
 
@@ -78,7 +78,7 @@ impl<'a> Stretches<'a> {
     pub(super) fn finish(self) -> Vec<Piece> {
         let total: f64 = self.pieces.iter().map(|piece| piece.share).sum();
         let mut ordered = self.pieces.clone();
-        for (piece, &place) in self.pieces.iter().zip(self.places) {
+        for (piece, &place) in self.pieces.iter().zip(&self.places) {
             ordered[place] = Piece::new(piece.share / total, piece.product);
         }
         ordered
