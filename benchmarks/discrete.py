@@ -10,16 +10,14 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import best
+from timing import best, measure
 
 SECONDS = 300.0
 SPEED_UP = 10.0
@@ -48,19 +46,12 @@ TASKS = [
 ]
 
 
-def run(*command: str | Path) -> tuple[str, float]:
-    """Give a command's output and the seconds that it took."""
-    start = time.perf_counter()
-    output = subprocess.run([*command, "--quiet"], check=True, stdout=subprocess.PIPE, text=True).stdout
-    return output, time.perf_counter() - start
-
-
 def accuracy(mercer: Path, data: Path, task: Task, scratch: Path) -> bool:
     """Print the score and the times of a model with no options, and say whether they meet their targets."""
     folder = data / task.name
-    fitted, fitting = run(mercer, "fit", folder / task.train, "-o", scratch / "model.mercer", "--json")
+    fitting, _, fitted = measure(mercer, "fit", folder / task.train, "-o", scratch / "model.mercer", "--json")
     held_out = ["--test", str(folder / task.test)] if task.test else []
-    scored, evaluating = run(mercer, "evaluate", folder / task.train, *held_out, "--json")
+    evaluating, _, scored = measure(mercer, "evaluate", folder / task.train, *held_out, "--json")
     score: float = json.loads(scored)["score"]
     met = score >= (task.target or 0.0) and max(fitting, evaluating) <= SECONDS
     target = f"{task.target:.1%}" if task.target else "none"
@@ -97,7 +88,7 @@ def weisfeiler_lehman(binary: Path, data: Path, scratch: Path) -> bool:
 
     folder, spec = data / "graphs/NCI1", f"wl:iterations={ITERATIONS}:normalize=false"
     options = ["--embedding", spec, "--kernel", "linear", "-o", str(scratch / "gram.npy")]
-    command, _ = best(partial(run, binary, "gram", folder, *options))
+    command = min(measure(binary, "gram", folder, *options).seconds for _ in range(3))
     ours, got = best(partial(mercer.gram, mercer.read(folder).X, embedding=spec, kernel="linear"))
     graphs = [list(graph) for graph in read_graphs(folder)]
     theirs, want = best(

@@ -10,18 +10,15 @@ import argparse
 import csv
 import json
 import os
-import subprocess
 import sys
 import tempfile
-import time
-import timeit
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from timing import measure
+from timing import Measured, best, measure
 
 Floats = NDArray[np.float64]
 Row = list[str]
@@ -47,10 +44,8 @@ class Bench:
     binary: str
     scratch: Path
 
-    def run(self, *arguments: str | Path) -> str:
-        return subprocess.run(
-            [self.binary, *arguments, "--quiet"], check=True, stdout=subprocess.PIPE, text=True
-        ).stdout
+    def run(self, *arguments: str | Path) -> Measured:
+        return measure(self.binary, *arguments, "--quiet")
 
     def write(self, name: str, rows: Iterable[Iterable[object]]) -> Path:
         with (self.scratch / name).open("w", newline="") as file:
@@ -59,14 +54,13 @@ class Bench:
 
     def fit(self, train: Path) -> tuple[str, float]:
         """Fits with no options, and gives the chosen embedding and the seconds taken."""
-        start = time.perf_counter()
-        chosen = json.loads(self.run("fit", train, "-o", self.scratch / "model", "--json"))
-        return chosen["embedding"], time.perf_counter() - start
+        fitted = self.run("fit", train, "-o", self.scratch / "model", "--json")
+        return json.loads(fitted.output)["embedding"], fitted.seconds
 
     def predict(self, test: Path) -> list[tuple[str, str]]:
         """The label and the last model's prediction of each signal."""
         labels = {row[0]: row[1] for row in read(test)[1:]}
-        rows = list(csv.reader(self.run("predict", self.scratch / "model", test).splitlines()))
+        rows = list(csv.reader(self.run("predict", self.scratch / "model", test).output.splitlines()))
         return [(labels[row[0]], row[1]) for row in rows[1:]]
 
 
@@ -147,8 +141,8 @@ def memory(bench: Bench) -> Findings:
     for length in (250, 500):
         readings = ((i, *pair) for i in range(1000) for pair in random.random((length, 2)).tolist())
         data = bench.write("ragged.csv", (row for part in ([("id", "t", "v")], readings) for row in part))
-        options = ["--embedding", "l2", "--kernel", "linear", "--quiet", "-o", str(bench.scratch / "gram.npy")]
-        peaks.append(measure(bench.binary, "gram", data, *options).megabytes * 2**20)
+        options = ["--embedding", "l2", "--kernel", "linear", "-o", str(bench.scratch / "gram.npy")]
+        peaks.append(bench.run("gram", data, *options).megabytes * 2**20)
     line = f"1,000 grids of 250 and 500 readings: {peaks[0] / 1e6:.0f} and {peaks[1] / 1e6:.0f} MB"
     yield f"{line} (target under 400 bytes a reading)", peaks[1] < 400 * 500_000
 
@@ -157,13 +151,9 @@ def speed(bench: Bench) -> Findings:
     import mercer
 
     table = np.random.default_rng(0).normal(size=(1000, 500))
-
-    def best(work: Callable[[], object]) -> float:
-        return 1e3 * min(timeit.repeat(work, number=1, repeat=30))
-
     # numpy's threads spin for a while after a product, so they go last.
-    ours = best(lambda: mercer.gram(table, embedding="l2", kernel="linear", scale="none"))
-    theirs = best(lambda: table @ table.T)
+    ours = 1e3 * best(lambda: mercer.gram(table, embedding="l2", kernel="linear", scale="none"), 30)[0]
+    theirs = 1e3 * best(lambda: table @ table.T, 30)[0]
     line = f"L2 Gram of 1,000 x 500: {ours:.1f} ms, numpy {theirs:.1f} ms, ratio {ours / theirs:.2f} (target 1.5)"
     yield line, ours <= 1.5 * theirs
 

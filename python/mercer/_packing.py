@@ -123,10 +123,8 @@ def _matrix(X: Any, kind: str | None) -> Batch:
     if kind == "distribution" and width == 1:
         raise ValueError("X looks like one bag, but a list of bags is needed; pass [X]")
     if kind == "signal" and not sparse.issparse(X):
-        axis = np.tile(np.arange(width, dtype=float), count)
-        return Batch(
-            ("signals", numbers(X).reshape(-1, 1), np.arange(count + 1, dtype=np.intp) * width, axis), count, 1
-        )
+        offsets = np.arange(count + 1, dtype=np.intp) * width
+        return Batch(("signals", numbers(X).reshape(-1, 1), offsets, np.arange(width, dtype=float)), count, 1)
     if kind in ("distribution", "histogram", "signal"):
         return _items(list(X.toarray() if sparse.issparse(X) else X), kind, None, None)
     if not sparse.issparse(X):

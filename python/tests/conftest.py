@@ -16,6 +16,14 @@ Command = Callable[..., str]
 BINARY = Path(os.environ.get("MERCER_BIN", Path(__file__).parents[2] / "target" / "debug" / "mercer"))
 
 
+def native(*arguments: object, code: int = 0, folder: Path | None = None) -> str:
+    """Run the native command, and give what it printed, or its message if it is meant to fail with this `code`."""
+    line = [BINARY, *map(str, arguments)]
+    done = subprocess.run(line, cwd=folder, capture_output=True, encoding="utf-8", timeout=300)
+    assert done.returncode == code, done.stderr
+    return done.stderr if code else done.stdout
+
+
 @pytest.fixture
 def rng() -> np.random.Generator:
     return np.random.default_rng(0)

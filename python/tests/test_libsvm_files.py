@@ -4,12 +4,11 @@ import ctypes
 import os
 import platform
 import re
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BINARY
+from conftest import native
 from numpy.typing import NDArray
 
 # LIBSVM's threads spin while they wait, which is very slow on a busy machine.
@@ -32,10 +31,7 @@ def folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
 
 
 def run(words: str, code: int = 0) -> str:
-    """Standard output, or the message if it is meant to fail."""
-    done = subprocess.run([BINARY, "libsvm", *words.split()], capture_output=True, text=True, timeout=60, check=False)
-    assert done.returncode == code, done.stderr
-    return done.stderr if code else done.stdout
+    return native("libsvm", *words.split(), code=code)
 
 
 def save(name: str, labels: Array, rows: Array, *, given: bool = False) -> None:

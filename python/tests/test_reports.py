@@ -16,19 +16,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from conftest import BINARY
+from conftest import native
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 POLICY = re.compile(r'<meta http-equiv="Content-Security-Policy"[^>]*>')
 #: Short enough that no report clips it. It leaves an attribute, then makes a request, then runs a script that does.
 MARKUP = ['"><img src=i>', "<script src=s></script>"]
 Row = list[object]
-
-
-def mercer(*arguments: object) -> str:
-    done = subprocess.run([BINARY, *map(str, arguments)], capture_output=True, text=True, encoding="utf-8")
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def write(path: Path, columns: list[str], rows: Callable[[int, random.Random], list[Row]], count: int = 24) -> Path:
@@ -63,12 +57,12 @@ def folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
     }
     for kind, (columns, rows) in kinds.items():
         data = write(folder / f"{kind}.csv", columns, rows)
-        mercer("fit", data, "--kind", kind, "-o", folder / f"{kind}.mercer", "--report", folder / f"fit-{kind}.html")
+        native("fit", data, "--kind", kind, "-o", folder / f"{kind}.mercer", "--report", folder / f"fit-{kind}.html")
     # The file's name is in the title and in the command.
     bags = shutil.copy(folder / "distribution.csv", folder / "bags & 'more'.csv")
     for command in ("evaluate", "project", "compare"):
-        mercer(command, bags, "--report", folder / f"{command}.html")
-    mercer("explain", folder / "distribution.mercer", bags, "--report", folder / "explain.html")
+        native(command, bags, "--report", folder / f"{command}.html")
+    native("explain", folder / "distribution.mercer", bags, "--report", folder / "explain.html")
     return folder
 
 
@@ -146,20 +140,20 @@ def test_each_report_has_its_parts(folder: Path) -> None:
 
 
 def test_the_lead_is_the_score_of_evaluate(folder: Path) -> None:
-    result = json.loads(mercer("evaluate", folder / "vector.csv", "--json"))
+    result = json.loads(native("evaluate", folder / "vector.csv", "--json"))
     lead = f"right on {result['score']:.1%} of examples that it has not seen, against {result['baseline']['score']:.1%}"
     assert lead in (folder / "fit-vector.html").read_text("utf-8")
 
 
 def test_contributions_add_up_and_match_the_json(folder: Path) -> None:
     arguments = ["explain", folder / "distribution.mercer", folder / "distribution.csv"]
-    table = csv.DictReader(io.StringIO(mercer(*arguments)))
+    table = csv.DictReader(io.StringIO(native(*arguments)))
     parts: dict[str, list[float]] = defaultdict(list)
     assert table.fieldnames == ["id", "part", "contribution", "class", "score", "reference"]
     for row in table:
         assert int(row["part"]) == len(parts[row["id"]])
         parts[row["id"]].append(float(row["contribution"]))
-    result = json.loads(mercer(*arguments, "--json"))
+    result = json.loads(native(*arguments, "--json"))
     assert {example["id"]: example["contributions"] for example in result["examples"]} == parts
     for example in result["examples"]:
         assert sum(example["contributions"]) == pytest.approx(example["score"] - example["reference"], 1e-3, 1e-6)
@@ -169,7 +163,7 @@ def test_contributions_add_up_and_match_the_json(folder: Path) -> None:
 
 def test_a_report_on_many_examples_is_small(tmp_path: Path) -> None:
     data, report = write(tmp_path / "many.csv", ["x", "y"], points(1), 30_000), tmp_path / "map.html"
-    mercer("project", data, "--rank", 16, "--report", report)
+    native("project", data, "--rank", 16, "--report", report)
     assert "5,000 of the 30,000 examples" in report.read_text("utf-8")
     assert report.stat().st_size < 500_000
 
@@ -177,5 +171,5 @@ def test_a_report_on_many_examples_is_small(tmp_path: Path) -> None:
 def test_a_report_never_replaces_the_data(folder: Path) -> None:
     data = folder / "vector.csv"
     before = data.read_bytes()
-    assert subprocess.run([BINARY, "evaluate", data, "--report", data], capture_output=True).returncode in (1, 2)
+    assert "also an input" in native("evaluate", data, "--report", data, code=2)
     assert data.read_bytes() == before

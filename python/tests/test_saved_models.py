@@ -3,13 +3,12 @@
 import csv
 import json
 import math
-import subprocess
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BINARY
+from conftest import native
 
 import mercer
 
@@ -19,10 +18,6 @@ SAVED = [
     for folder in VERSIONS
     for name, answer in json.loads((folder / "answers.json").read_text()).items()
 ]
-
-
-def run(line, folder):
-    return subprocess.run([BINARY, *line.split()], cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def agree(got, want):
@@ -38,10 +33,11 @@ def test_the_current_version_has_saved_files(tmp_path):
 
 @pytest.mark.parametrize(("folder", "name", "answer"), SAVED)
 def test_a_saved_model_describes_itself_and_predicts_as_it_did(folder, name, answer):
-    facts = json.loads(run(f"inspect {name}.mercer --json", folder))
+    facts = json.loads(native("inspect", folder / f"{name}.mercer", "--json"))
     for key in ("embedding", "kernel", "learner", "approximation"):
         assert facts[key] == answer["facts"][key]
-    want, got = list(csv.DictReader(answer["output"])), csv.DictReader(run(answer["command"], folder).splitlines())
+    want = list(csv.DictReader(answer["output"]))
+    got = csv.DictReader(native(*answer["command"].split(), folder=folder).splitlines())
     for saved, row in zip(want, list(got)[: len(want)], strict=True):
         assert all(agree(row[column], cell) for column, cell in saved.items()), (row, saved)
     assert mercer.load(folder / f"{name}.mercer").kernel_ == facts["kernel"]

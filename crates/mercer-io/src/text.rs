@@ -109,10 +109,15 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     std::str::from_utf8(bytes).map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::Borrowed)
 }
 
-/// As [`decode`], with accents composed (NFC), so that text which looks the same is the same.
+/// As [`decode`], but so that text which looks the same is the same: accents are composed (NFC), and the no-break spaces
+/// of text that was pasted from a page become spaces.
 pub(crate) fn composed(bytes: &[u8]) -> Cow<'_, str> {
+    const NO_BREAK: [char; 2] = ['\u{a0}', '\u{202f}'];
     let text = decode(bytes);
-    if text.is_ascii() || unicode_normalization::is_nfc(&text) { text } else { text.nfc().collect() }
+    if text.is_ascii() || (unicode_normalization::is_nfc(&text) && !text.contains(NO_BREAK)) {
+        return text;
+    }
+    text.nfc().map(|letter| if NO_BREAK.contains(&letter) { ' ' } else { letter }).collect()
 }
 
 /// Passes each line that is not blank to `take`, trimmed. Errors get the line's number.

@@ -2,8 +2,8 @@
 
 use bytemuck::Zeroable;
 
-/// `len` zeros, all of which the caller is about to write. On Linux a large vector asks for huge pages, which makes the
-/// first touch several times faster.
+/// `len` zeros. On Linux a large vector asks for huge pages, which makes the first touch several times faster, but
+/// takes memory even for parts that are never written.
 pub fn zeros<T: Zeroable>(len: usize) -> Vec<T> {
     let mut values = bytemuck::zeroed_vec(len);
     ask_for_huge_pages(&mut values);

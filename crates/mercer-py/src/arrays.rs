@@ -39,11 +39,10 @@ fn widen<T: Copy + Sync + Into<f64>>(py: Python<'_>, view: ArrayView2<T>, sessio
         let height = BLOCK.div_ceil(columns);
         let copy = |(band, out): (usize, &mut [f64])| {
             let band = view.slice(s![band * height..rows.min((band + 1) * height), ..]);
-            for (out, row) in out.chunks_mut(columns).zip(band.rows()) {
-                match row.as_slice() {
-                    Some(row) => out.iter_mut().zip(row).for_each(|(out, &x)| *out = x.into()),
-                    None => out.iter_mut().zip(row).for_each(|(out, &x)| *out = x.into()),
-                }
+            match band.as_slice() {
+                Some(band) => out.iter_mut().zip(band).for_each(|(out, &x)| *out = x.into()),
+                None => (out.chunks_mut(columns).zip(band.rows()))
+                    .for_each(|(out, row)| out.iter_mut().zip(row).for_each(|(out, &x)| *out = x.into())),
             }
         };
         session.install(py, || values.par_chunks_mut(height * columns).enumerate().for_each(copy))?;

@@ -76,7 +76,7 @@ pub(crate) fn pack<'py>(py: Python<'py>, inputs: &Inputs) -> PyResult<Bound<'py,
         }
         Inputs::Signals(signals) => {
             let readings = table(py, signals.readings().clone())?;
-            ("signals", readings, offsets(&|i| signals.range(i).end), numbers(signals.axis())).into_pyobject(py)
+            ("signals", readings, offsets(&|i| signals.range(i).end), numbers(&signals.axis())).into_pyobject(py)
         }
         Inputs::Strings(strings) => ("strings", strings).into_pyobject(py),
         Inputs::Trees(trees) => ("trees", trees.iter().map(ToString::to_string).collect::<Vec<_>>()).into_pyobject(py),

@@ -6,14 +6,9 @@ use bytemuck::cast;
 use pulp::{Simd, WithSimd};
 
 use crate::lanes::dispatch;
-use crate::shape::SHORT;
+use crate::shape::{FLOOR, SHORT, magic};
 use crate::tile::{TALL, coordinates, tall};
 use crate::{Metric, Panels, Row};
-
-/// Adding this rounds to a whole number and leaves it in the low bits.
-const MAGIC: f32 = 1.5 * (1 << 23) as f32;
-/// Kernel values stop falling at 2 to minus this, as subnormal numbers are slow.
-const FLOOR: f64 = 90.0;
 
 struct Fused<'a> {
     gamma: f64,
@@ -23,21 +18,25 @@ struct Fused<'a> {
     sums: &'a mut [f32],
 }
 
-/// 2^(rate·x) for several registers, a stage at a time so that they hide each other's latency.
+/// 2^(rate·x) for two registers, a stage at a time so that they hide each other's latency.
+///
+/// This is `shape::decay` in explicit vectors, which the compiler does not find by itself here. To save a comparison,
+/// it holds tiny values at the [`FLOOR`] where that gives 0.
 #[inline(always)]
-fn decay<S: Simd, const N: usize>(simd: S, rate: S::f32s, limit: S::f32s, mut x: [S::f32s; N]) -> [S::f32s; N] {
-    let (magic, mut holders, mut values) = (simd.splat_f32s(MAGIC), x, [simd.splat_f32s(SHORT[5] as f32); N]);
-    for i in 0..N {
+fn decay<S: Simd>(simd: S, rate: S::f32s, limit: S::f32s, mut x: [S::f32s; 2]) -> [S::f32s; 2] {
+    let (magic, mut holders, mut values) =
+        (simd.splat_f32s(magic(23) as f32), x, [simd.splat_f32s(SHORT[5] as f32); 2]);
+    for i in 0..2 {
         x[i] = simd.min_f32s(x[i], limit);
         holders[i] = simd.mul_add_e_f32s(x[i], rate, magic);
         x[i] = simd.mul_add_e_f32s(x[i], rate, simd.sub_f32s(magic, holders[i]));
     }
     for k in (0..5).rev() {
-        for i in 0..N {
+        for i in 0..2 {
             values[i] = simd.mul_add_e_f32s(values[i], x[i], simd.splat_f32s(SHORT[k] as f32));
         }
     }
-    for i in 0..N {
+    for i in 0..2 {
         let exponent = simd.wrapping_dyn_shl_u32s(cast(holders[i]), simd.splat_u32s(23));
         values[i] = cast(simd.add_u32s(cast(values[i]), exponent));
     }

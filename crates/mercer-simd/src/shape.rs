@@ -29,6 +29,14 @@ pub enum Shape {
 #[allow(clippy::approx_constant)]
 pub(crate) const SHORT: [f64; 6] = [1.0, 0.693_147_0, 0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_472_7];
 
+/// In f32, kernel values end at 2 to minus this, as subnormal numbers would slow every later sum.
+pub(crate) const FLOOR: f64 = 90.0;
+
+/// Adding this rounds to a whole number and leaves it in the low bits of a mantissa of so many `bits`.
+pub(crate) const fn magic(bits: u32) -> f64 {
+    1.5 * (1_u64 << bits) as f64
+}
+
 /// The Taylor series of 2^r, which reaches the precision of f64 on [−½, ½].
 const LONG: [f64; 14] = {
     let (mut terms, mut k) = ([1.0; 14], 1);
@@ -53,16 +61,14 @@ fn horner<T: Float, S: Simd, const N: usize>(coefficients: &[f64; N], x: T) -> T
     sum
 }
 
-/// 2^(rate·x) for a product that is not positive. Tiny results become 0, as subnormal numbers would slow every
-/// later sum.
+/// 2^(rate·x) for a product that is not positive. Results below the [`FLOOR`], or its like in f64, become 0.
 #[inline(always)]
 fn decay<T: Float, S: Simd>(rate: T, x: T) -> T {
-    // Adding 1.5·2^mantissa rounds to a whole number and leaves it in the low bits.
-    let magic = T::of(1.5 * (1_u64 << T::MANTISSA) as f64);
+    let magic = T::of(magic(T::MANTISSA));
     let holder = x.fused::<S>(rate, magic);
     let fraction = x.fused::<S>(rate, magic - holder);
     let value = if single::<T>() { horner::<T, S, 6>(&SHORT, fraction) } else { horner::<T, S, 14>(&LONG, fraction) };
-    if holder > magic - T::of(if single::<T>() { 90.0 } else { 900.0 }) { value.shifted(holder) } else { T::default() }
+    if holder > magic - T::of(if single::<T>() { FLOOR } else { 900.0 }) { value.shifted(holder) } else { T::default() }
 }
 
 /// log₂(1 + x) for x ≥ 0, from the series of artanh.

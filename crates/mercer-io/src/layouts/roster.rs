@@ -2,7 +2,7 @@
 
 use mercer::data::LARGEST;
 use mercer::{Error, Result};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::features::Features;
 use super::{Roles, Span};
@@ -148,7 +148,7 @@ impl<'a> Roster<'a> {
     }
 
     pub(super) fn finish(mut self) -> Result<About> {
-        let (job, mut seen) = (self.job, FxHashSet::default());
+        let (job, mut seen) = (self.job, FxHashSet::with_capacity_and_hasher(self.about.ids.len(), FxBuildHasher));
         if let Some(id) = self.about.ids.iter().find(|id| self.roles.id.is_some() && !seen.insert(id.as_str())) {
             job.warn(&format!("the id {} is on several rows, and each is taken as an example of its own", quoted(id)));
         }

@@ -57,8 +57,7 @@ pub(super) fn read(mut layout: Layout, kind: Kind) -> Result<Examples> {
             Kind::Tree => {
                 trees.push(row.text(column).parse::<Tree>().map_err(|why| row.error(column, &why.to_string()))?)
             }
-            // Text pasted from a page has no-break spaces, which nobody can see or type again.
-            _ => strings.push(row.text(column).replace(['\u{a0}', '\u{202f}'], " ")),
+            _ => strings.push(row.text(column).into_owned()),
         }
         Ok(())
     })?;

@@ -40,7 +40,7 @@ impl<'a> Row<'a> {
         match text.contains(',').then(|| self.header.number(&text)).flatten() {
             None => text,
             Some(value) if self.header.mark == Some(Mark::Point) => value.to_string().into(),
-            Some(_) => text.replace(['.', ' ', '\u{a0}', '\u{202f}'], "").replace(',', ".").into(),
+            Some(_) => text.replace(['.', ' '], "").replace(',', ".").into(),
         }
     }
 

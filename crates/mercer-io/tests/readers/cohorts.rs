@@ -72,7 +72,7 @@ fn sheets_hold_signals_histograms_and_texts_too() {
     desk.put("b.csv", "t,level\n0,0.5\n0.25,-1\n");
     for sheet in ["file\na.wav\nb.csv\n", "file\nb.csv\na.wav\n"] {
         let data = desk.read(sheet, "");
-        assert_eq!(signals(&data).axis(), [0.0, 0.25, 0.0, 0.25]);
+        assert_eq!(signals(&data).axis()[..], [0.0, 0.25, 0.0, 0.25]);
         assert_eq!(signals(&data).readings().values(), [0.5, -1.0, 0.5, -1.0]);
     }
     desk.put("bins.csv", "low,high,count\n0,1,3\n1,4,1\n");

@@ -51,8 +51,8 @@ fn ordinary_variants_give_the_clean_result() {
 }
 
 #[test]
-fn no_break_spaces_in_a_string_are_spaces() {
-    let (desk, clean) = (Desk::new(), "id,text\na,call me at 10 h\nb,see you\n");
+fn no_break_spaces_are_spaces() {
+    let (desk, clean) = (Desk::new(), "id,label,text\na 1,not spam,call me at 10 h\nb,spam,see you\n");
     assert_eq!(summary(&desk.read(clean.replace(' ', "\u{a0}"), "")), summary(&desk.read(clean, "")));
 }
 
@@ -128,16 +128,16 @@ fn what_is_ambiguous_names_the_option_that_settles_it() {
 
     let dates = "id,t,v\na,01/02/1970,1\na,01/03/1970,2\n";
     desk.refuses(dates, "", &["01/02/1970", "--dates"]);
-    assert_eq!(signals(&desk.read(dates, "dates=day-first")).axis(), [31.0, 59.0]);
-    assert_eq!(signals(&desk.read(dates, "dates=month-first")).axis(), [1.0, 2.0]);
-    assert_eq!(signals(&desk.read(dates.replace("01/03", "01/13"), "")).axis(), [1.0, 12.0]);
+    assert_eq!(signals(&desk.read(dates, "dates=day-first")).axis()[..], [31.0, 59.0]);
+    assert_eq!(signals(&desk.read(dates, "dates=month-first")).axis()[..], [1.0, 2.0]);
+    assert_eq!(signals(&desk.read(dates.replace("01/03", "01/13"), "")).axis()[..], [1.0, 12.0]);
 }
 
 #[test]
 fn dates_count_in_days_whatever_their_spelling() {
     let stamps = ["1970-01-02", "3 Jan 1970", "04.01.1970 12:00", "1970-01-05T08:00:00+02:00", "1970-02"];
     let data = Desk::new().read(format!("id,time,v\n{}", stamps.map(|stamp| format!("a,{stamp},1\n")).concat()), "");
-    assert_eq!(signals(&data).axis(), [1.0, 2.0, 3.5, 4.25, 31.0]);
+    assert_eq!(signals(&data).axis()[..], [1.0, 2.0, 3.5, 4.25, 31.0]);
 }
 
 #[test]

@@ -46,10 +46,10 @@ fn ts_rows_are_trusted_over_the_header() {
 #[test]
 fn ts_stamps_become_the_axis() {
     let desk = Desk::new();
-    assert_eq!(signals(&desk.read(format!("{TS}(5,1),(0.5,2):a\n"), "")).axis(), [0.5, 5.0]);
+    assert_eq!(signals(&desk.read(format!("{TS}(5,1),(0.5,2):a\n"), "")).axis()[..], [0.5, 5.0]);
     let text = format!("{TS}(1970-01-02 12:00:00,1),(1970-01-04 00:00:00,2):(1970-01-04 00:00:00,3):a\n");
     let data = desk.read(&text, "");
-    assert_eq!(signals(&data).axis(), [1.5, 3.0]);
+    assert_eq!(signals(&data).axis()[..], [1.5, 3.0]);
     assert_eq!(format!("{:?}", signals(&data).readings().values()), "[1.0, NaN, 2.0, 3.0]");
     assert!(corrupt("a.ts", text.as_bytes(), 300, "") > 50);
 }
@@ -114,7 +114,7 @@ fn arrays_read_in_any_order_and_type() {
     assert_eq!(dense(desk.read(gzip(&vectors), "columns=x3").inputs()), [3.0, 6.0]);
     let cube = array("|u1", "True", "2, 2, 2", &[0, 4, 2, 6, 1, 5, 3, 7]);
     assert_eq!(bags(&desk.read(&cube, "")).bag(1), [4.0, 5.0, 6.0, 7.0]);
-    assert_eq!(signals(&desk.read(&cube, "kind=signal")).axis(), [0.0, 1.0, 0.0, 1.0]);
+    assert_eq!(signals(&desk.read(&cube, "kind=signal")).axis()[..], [0.0, 1.0, 0.0, 1.0]);
     desk.refuses(array("<f8", "False", "4000000000, 1000", &[0; 8]), "", &["cut short"]);
     desk.refuses(array("|O", "False", "1,", &[0; 8]), "", &["dtype"]);
     desk.refuses(array("<f4", "False", "1, 1", &f32::NAN.to_le_bytes()), "", &["row 0, column 0", "NaN"]);

@@ -64,7 +64,7 @@ fn samples_and_histograms_stand_in_for_each_other() {
 fn wide_tables_follow_their_axis_or_else_their_names() {
     let desk = Desk::new();
     let spectra = desk.read("id,400,410,420\na,1,2,3\n", "");
-    assert_eq!(signals(&desk.read_like("id,401,419\nb,1,2\n", "", &spectra).unwrap()).axis(), [401.0, 419.0]);
+    assert_eq!(signals(&desk.read_like("id,401,419\nb,1,2\n", "", &spectra).unwrap()).axis()[..], [401.0, 419.0]);
     let counts = desk.read("id,oak,ash\na,1,2\n", "kind=histogram");
     assert_eq!(summary(&desk.read_like("id,ash,elm,oak\na,2,9,1\n", "", &counts).unwrap()), summary(&counts));
 }

@@ -97,7 +97,7 @@ pub(super) fn signal(signals: &Signals, i: usize, columns: &[String], parts: &Pa
     let rows = thin(&signals.range(i).collect::<Vec<_>>(), MOST / channels.max(1));
     let trace = |channel: usize| -> Vec<(Point, Colour)> {
         let dot = |&row: &usize| {
-            ([signals.axis()[row], signals.readings().row(row)[channel]], parts.colour(places[row - first]))
+            ([signals.grid(i)[row - first], signals.readings().row(row)[channel]], parts.colour(places[row - first]))
         };
         rows.iter().map(dot).filter(|dot| !dot.0[1].is_nan()).collect()
     };

@@ -7,6 +7,9 @@ use super::Measure;
 use crate::Precision;
 use crate::data::Matrix;
 
+/// The least number of values that is worth a task of its own.
+const TASK: usize = 1 << 15;
+
 /// The arithmetic that gives a measure accurately at the least cost.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Form {
@@ -44,8 +47,24 @@ pub(crate) fn centre(matrix: &Matrix) -> (Vec<f64>, f64) {
 
 /// The largest squared distance of a row from `origin`.
 pub(crate) fn reach(matrix: &Matrix, origin: &[f64]) -> f64 {
-    let rows = matrix.values().par_chunks(matrix.columns().max(1)).with_min_len(1024);
-    rows.map(|row| row.iter().zip(origin).map(|(x, m)| (x - m) * (x - m)).sum::<f64>()).reduce(|| 0.0, f64::max)
+    let dim = matrix.columns().max(1);
+    let rows = matrix.values().par_chunks(dim).with_min_len(1 + TASK / dim);
+    rows.map(|row| sum_of_squares(row, origin, |x, m| x - m)).reduce(|| 0.0, f64::max)
+}
+
+/// The squared length of rounded coordinates.
+pub(super) fn squared_length<T: Real>(values: &[T]) -> f64 {
+    sum_of_squares(values, values, |x, _| x.wide())
+}
+
+/// Σ term(aₖ, bₖ)², in eight sums so that no addition waits for the last.
+fn sum_of_squares<T: Copy>(a: &[T], b: &[T], term: impl Fn(T, T) -> f64) -> f64 {
+    let ((a, a_rest), (b, b_rest), mut sums) = (a.as_chunks::<8>(), b.as_chunks::<8>(), [0.0; 8]);
+    let square = |a, b| term(a, b) * term(a, b);
+    for (a, b) in a.iter().zip(b) {
+        (0..8).for_each(|k| sums[k] += square(a[k], b[k]));
+    }
+    a_rest.iter().zip(b_rest).fold(sums.iter().sum(), |sum, (&a, &b)| sum + square(a, b))
 }
 
 /// Rounds a coordinate. One that would overflow a square is far from every anchor, and stays so when clamped.
@@ -70,10 +89,10 @@ impl<T: Real> Points<T> {
         let (dim, mut values) = (matrix.columns(), mercer_linalg::zeros::<T>(matrix.values().len()));
         let mut starts = vec![T::default(); matrix.rows()];
         let rows = values.par_chunks_mut(dim.max(1)).zip(matrix.values().par_chunks(dim.max(1))).zip(&mut starts);
-        rows.with_min_len(1 + 32768 / dim.max(1)).for_each(|((out, row), start)| {
+        rows.with_min_len(1 + TASK / dim.max(1)).for_each(|((out, row), start)| {
             out.iter_mut().zip(row).zip(origin).for_each(|((out, x), m)| *out = round(x - m));
             if form.expanded {
-                *start = T::of(out.iter().map(|x| x.wide() * x.wide()).sum());
+                *start = T::of(squared_length(out));
             }
         });
         Self { dim, values, layout: None, starts, form }

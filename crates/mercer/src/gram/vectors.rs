@@ -48,7 +48,7 @@ impl<T: Real> Gram for Vectors<T> {
     }
 
     fn diagonal(&self, i: usize) -> f64 {
-        if self.distance { 0.0 } else { self.rows.row(i).values.iter().map(|x| x.wide() * x.wide()).sum() }
+        if self.distance { 0.0 } else { points::squared_length(self.rows.row(i).values) }
     }
 
     fn traits(&self) -> Traits {
@@ -176,7 +176,7 @@ impl Compact {
     fn points<T: Real>(self, dim: usize, form: Form) -> Points<T> {
         let values: Vec<T> = self.values.iter().map(|&value| points::round(value)).collect();
         let norm = |(ends, outside): (&[usize], &f64)| {
-            let inside = || values[ends[0]..ends[1]].iter().map(|x| x.wide() * x.wide()).sum::<f64>();
+            let inside = || points::squared_length(&values[ends[0]..ends[1]]);
             T::of(if form.expanded { inside() + outside } else { 0.0 })
         };
         let starts = self.offsets.windows(2).zip(&self.outside).map(norm).collect();

@@ -131,7 +131,6 @@ impl Spectrum {
         }
         let (scale, (values, vectors)) =
             ((0..size).map(|i| matrix.row(i)[i]).fold(1e-100, f64::max), eigen(matrix, run)?);
-        run.check()?;
         ensure!(values[size - 1] >= -ROUNDING * scale, "{INDEFINITE}");
         let floor = (1e-10 * scale).max(-4.0 * values[size - 1]);
         Ok(Self { values: values.iter().map(|value| value.max(0.0)).collect(), vectors, roots, floor })

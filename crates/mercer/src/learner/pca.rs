@@ -24,7 +24,8 @@ pub(super) const PCA: Learner = Learner {
 
 /// Up to this many examples, and ten more for each component, a full decomposition is quicker than a partial one.
 const SMALL: usize = 200;
-/// A full decomposition runs on one thread and shows no progress, so above this size it serves only for a large share of all components.
+/// A full decomposition runs on one thread and shows no progress, so above this size it serves only for a large share
+/// of all components.
 const LARGE: usize = 1500;
 
 /// Unit axes with their variances, largest first, and the total variance.

@@ -36,7 +36,7 @@ pub(super) fn store(inputs: &Inputs) -> Result<(&'static str, Arrays)> {
             "histograms"
         }
         Inputs::Signals(signals) => {
-            arrays.put_numbers("axis", signals.axis());
+            arrays.put_numbers("axis", &signals.axis());
             arrays.put_matrix("readings", signals.readings().clone());
             arrays.put_counts("offsets", signals.offsets().iter().copied());
             "signals"

@@ -76,7 +76,7 @@ fn a_planted_population_ranks_first() {
 fn a_planted_bump_ranks_first() {
     let Inputs::Signals(test) = made::signals(10, 7) else { unreachable!() };
     for embedding in ["", "l2:derivative=0"] {
-        let planted = |i: usize, reading: usize| (0.4..0.5).contains(&test.axis()[test.range(i)][reading]);
+        let planted = |i: usize, reading: usize| (0.4..0.5).contains(&test.grid(i)[reading]);
         let score = auc(made::signals(40, 6), Inputs::Signals(test.clone()), &options(embedding, "", ""), planted);
         assert!(score >= 0.95, "{embedding}: {score}");
     }

@@ -7,14 +7,9 @@ use crate::stats::median_positive;
 /// Signals enough for a steady median spacing.
 const SAMPLE: usize = 32;
 
-/// The places of signal `i`'s readings, ascending.
-pub(super) fn grid(signals: &Signals, i: usize) -> &[f64] {
-    &signals.axis()[signals.range(i)]
-}
-
 /// The first and the last place of signal `i`.
 pub(super) fn ends(signals: &Signals, i: usize) -> (f64, f64) {
-    let grid = grid(signals, i);
+    let grid = signals.grid(i);
     (grid[0], grid[grid.len() - 1])
 }
 
@@ -27,7 +22,7 @@ pub(super) fn span(signals: &Signals) -> (f64, f64) {
 pub(super) fn spacing(signals: &Signals) -> f64 {
     let long: Vec<usize> = (0..signals.len()).filter(|&i| signals.range(i).len() > 1).collect();
     let gaps = |&i: &usize| {
-        let grid = grid(signals, i);
+        let grid = signals.grid(i);
         grid.windows(2).step_by(1 + grid.len() / 256).map(|pair| pair[1] - pair[0])
     };
     median_positive(long.iter().step_by(1 + long.len() / SAMPLE).flat_map(gaps).collect()).unwrap_or(1.0)
@@ -52,7 +47,7 @@ pub(super) struct Stretches {
 
 impl Stretches {
     pub(super) fn new(signals: &Signals, i: usize) -> Self {
-        let borders = grid(signals, i).windows(2).map(|pair| pair[0].midpoint(pair[1])).collect();
+        let borders = signals.grid(i).windows(2).map(|pair| pair[0].midpoint(pair[1])).collect();
         let places = signals.places(i);
         Self { borders, pieces: vec![Piece::default(); places.len()], places }
     }

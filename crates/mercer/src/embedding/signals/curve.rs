@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use super::axis;
 use crate::data::Signals;
 
 /// Values at ascending knots, joined by straight lines and held beyond the ends.
@@ -15,7 +14,7 @@ pub(super) struct Curve<'a> {
 impl<'a> Curve<'a> {
     /// One channel of signal `i`. Gaps are bridged.
     pub(super) fn of(signals: &'a Signals, i: usize, channel: usize) -> Self {
-        let (grid, rows, channels) = (axis::grid(signals, i), signals.range(i), signals.readings().columns());
+        let (grid, rows, channels) = (signals.grid(i), signals.range(i), signals.readings().columns());
         let readings = &signals.readings().values()[rows.start * channels..rows.end * channels];
         if channels == 1 && !readings.iter().fold(false, |gap, value| gap | value.is_nan()) {
             return Self { knots: grid.into(), values: readings.into() };

@@ -110,8 +110,8 @@ impl Functions {
     }
 
     pub(super) fn all_segments(&self, signals: &Signals, run: &Run) -> Result<Vec<Vec<Segments>>> {
-        let count =
-            signals.readings().columns() * (signals.axis().len() + signals.len() * self.measure.density.knots.len());
+        let count = signals.readings().columns()
+            * (signals.readings().rows() + signals.len() * self.measure.density.knots.len());
         run.context.afford((count * size_of::<Segment>()) as f64, "`l2` on these grids", "use fewer readings")?;
         (0..signals.len()).into_par_iter().map(|i| run.check().map(|()| self.segments(signals, i, &[]))).collect()
     }

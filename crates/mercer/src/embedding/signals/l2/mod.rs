@@ -55,7 +55,7 @@ fn grids(spec: &Spec, inputs: &Inputs, _: &Run) -> Result<Vec<Grid>> {
     let last = if first < last { last } else { (first + 1.0).max(first.next_up()) };
     let domain = spec.value_or("to", last)? - spec.value_or("from", first)?;
     // The second bound keeps vectors in proportion to the readings when signals are short beside their domain.
-    let spacing = axis::spacing(signals).max(domain * signals.len() as f64 / (8.0 * signals.axis().len() as f64));
+    let spacing = axis::spacing(signals).max(domain * signals.len() as f64 / (8.0 * signals.readings().rows() as f64));
     let unsmoothed = spec.values("smooth").iter().any(|text| text.parse() == Ok(0.0));
     let open = ["0", "1", "2"].map(String::from);
     let orders = match spec.values("derivative") {

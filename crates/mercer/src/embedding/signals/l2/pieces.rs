@@ -15,7 +15,7 @@ const KNOTS: usize = 16384;
 
 /// Σ weightsᵢ·rowsᵢ after any correction, as one signal, unless their grids have too little in common.
 pub(super) fn mean(l2: &Functions, rows: &Signals, weights: &[f64], run: &Run) -> Result<Option<Signals>> {
-    let (grid, channels) = (axis::union(rows.axis(), &[]), rows.readings().columns());
+    let (grid, channels) = (axis::union(&rows.axis(), &[]), rows.readings().columns());
     if grid.len() > (0..rows.len()).map(|i| 8 * rows.range(i).len()).fold(KNOTS, usize::max) {
         return Ok(None);
     }

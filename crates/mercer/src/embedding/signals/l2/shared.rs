@@ -22,11 +22,11 @@ impl Shared {
     /// The union of the grids of all `sets`, unless they have too little in common.
     pub(super) fn new(sets: &[&Signals], derivative: bool, measure: &Measure) -> Option<Self> {
         let count: usize = sets.iter().map(|set| set.len()).sum();
-        let readings: usize = sets.iter().map(|set| set.axis().len()).sum();
+        let readings: usize = sets.iter().map(|set| set.readings().rows()).sum();
         let most = SLACK * readings / count.max(1) + measure.density.knots.len();
         let (mut grid, mut last) = (measure.cut(&[]), &[][..]);
-        for own in sets.iter().flat_map(|set| (0..set.len()).map(|i| axis::grid(set, i))) {
-            if bits(own) != bits(last) {
+        for own in sets.iter().flat_map(|set| (0..set.len()).map(|i| set.grid(i))) {
+            if !Signals::same_grid(own, last) {
                 (grid, last) = (axis::union(&grid, &measure.cut(own)), own);
                 if grid.len() > most {
                     return None;
@@ -60,7 +60,7 @@ impl Shared {
 
     pub(super) fn fill(&self, curve: &Curve, out: &mut [f64]) {
         let sampled: Vec<f64>;
-        let values = if bits(&curve.knots) == bits(&self.grid) {
+        let values = if Signals::same_grid(&curve.knots, &self.grid) {
             &curve.values[..]
         } else {
             sampled = curve.along(self.grid.iter().copied()).map(|line| line.0).collect();
@@ -71,9 +71,4 @@ impl Shared {
         out.iter_mut().zip(terms).for_each(|(out, ((own, u), (next, v)))| *out = own * u + next * v);
         out[last] = self.own[last] * values[last];
     }
-}
-
-/// Bits compare many times faster than floats.
-fn bits(grid: &[f64]) -> &[u64] {
-    bytemuck::cast_slice(grid)
 }
