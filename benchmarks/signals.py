@@ -148,11 +148,11 @@ def memory(bench: Bench) -> Findings:
 
 
 def speed(bench: Bench) -> Findings:
-    import mercer
+    from mercer import gram
 
     table = np.random.default_rng(0).normal(size=(1000, 500))
     # numpy's threads spin for a while after a product, so they go last.
-    ours = 1e3 * best(lambda: mercer.gram(table, embedding="l2", kernel="linear", scale="none"), 30)[0]
+    ours = 1e3 * best(lambda: gram(table, embedding="l2", kernel="linear", scale="none"), 30)[0]
     theirs = 1e3 * best(lambda: table @ table.T, 30)[0]
     line = f"L2 Gram of 1,000 x 500: {ours:.1f} ms, numpy {theirs:.1f} ms, ratio {ours / theirs:.2f} (target 1.5)"
     yield line, ours <= 1.5 * theirs

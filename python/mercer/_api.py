@@ -1,7 +1,7 @@
 """The names that `mercer` gives, gathered so that it can import them when the first is used."""
 
 from mercer import embeddings, kernels
-from mercer._base import Machine
+from mercer._base import Approximation, Claim, Machine
 from mercer._data import Data
 from mercer._examples import Examples
 from mercer._functions import Comparison, Evaluation, evaluate, gram, two_sample_test
@@ -10,7 +10,7 @@ from mercer._loading import load
 from mercer._methods import DensityEstimator, GaussianProcess, KernelLogisticRegression, KernelQuantileRegressor
 from mercer._projections import KernelDiscriminantAnalysis, KernelPCA
 from mercer._reading import read
-from mercer._reports import Explanation, Report
+from mercer._reports import Contrast, Explanation, Report
 from mercer._ridge import KernelRidge
 from mercer._session import MercerWarning
 from mercer._svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
@@ -19,9 +19,12 @@ from mercer._tuned import Classifier, Regressor
 __all__ = [
     "SVC",
     "SVR",
+    "Approximation",
     "Bag",
+    "Claim",
     "Classifier",
     "Comparison",
+    "Contrast",
     "Data",
     "DensityEstimator",
     "Evaluation",

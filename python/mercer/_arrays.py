@@ -1,5 +1,6 @@
 """Arrays, frames and labels as people hold them, turned into plain NumPy arrays."""
 
+import datetime
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -33,8 +34,32 @@ def by_name(table: Any, names: Sequence[str] | None) -> Any:
     if not names or own is None or own == names:
         return table
     if missing := sorted(set(names).difference(own)):
-        raise ValueError(f"the column `{missing[0]}` is missing; the frame has {', '.join(own)}")
+        cure = "; to encode its text as in training, use mercer.read(frame, like=model)" if "=" in missing[0] else ""
+        raise ValueError(f"the column `{missing[0]}` is missing; the frame has {', '.join(own)}{cure}")
     return table[list(names)]
+
+
+def header_axis(table: Any) -> Floats | None:
+    """The names of a frame's columns as numbers, if they are numbers that rise or fall throughout."""
+    try:
+        places = np.array([float(name) for name in table.columns] if is_frame(table) else [])
+    except (TypeError, ValueError):
+        return None
+    steps = np.diff(places)
+    return places if len(steps) and (np.all(steps > 0) or np.all(steps < 0)) else None
+
+
+def text_columns(frame: Any) -> list[str]:
+    """The columns of a frame that do not hold numbers."""
+
+    def is_text(name: Any) -> bool:
+        try:
+            numbers(frame[[name]])
+        except (TypeError, ValueError):
+            return True
+        return False
+
+    return [str(name) for name in frame.columns if is_text(name)]
 
 
 def numbers(values: Any) -> Array:
@@ -60,6 +85,9 @@ def column(what: str, values: Any, count: int) -> Floats:
 def axis(places: Any) -> Array:
     """Places along a signal's axis as numbers. Dates and durations count in days, as in the files that Mercer reads."""
     array = np.asarray(places)
+    if array.dtype == object and array.size and isinstance(array.flat[0], datetime.date):
+        utc = [it.astimezone(datetime.UTC).replace(tzinfo=None) if getattr(it, "tzinfo", None) else it for it in array]
+        array = np.array(utc, "datetime64[us]")
     if array.dtype.kind == "M":
         array = array - np.datetime64(0, "D")
     return array / np.timedelta64(1, "D") if array.dtype.kind == "m" else array

@@ -4,19 +4,22 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import assert_all_finite, check_is_fitted
 
 from mercer import _core
-from mercer._arrays import Floats, column, numbers
+from mercer._arrays import Floats, column, is_frame, is_named, numbers
+from mercer._batch import Batch, Packable
 from mercer._data import Data
 from mercer._examples import one_by_one
-from mercer._packing import Batch, pack
+from mercer._matching import arrange, check_preparation, names_in
+from mercer._packing import are_samples, pack
 from mercer._reports import Explanation, Report, explanation
 from mercer._session import Choices, Listener, seed, session
 from mercer._spec import Choice, given, parameters, text
@@ -30,14 +33,16 @@ FUNCTION = "function"
 EmbeddingLike = Embedding | str | Callable[[Any], Any] | None
 
 
-class Claim(NamedTuple):
+@dataclass(frozen=True)
+class Claim:
     """What the theory proves: `yes`, `no` or `unproved`, and why."""
 
     verdict: str
     reason: str
 
 
-class Approximation(NamedTuple):
+@dataclass(frozen=True)
+class Approximation:
     """What stands in for the exact computation: a method, its number of features, and its measured error."""
 
     method: str
@@ -127,7 +132,12 @@ class Machine(BaseEstimator):
         """What each point, bin, reading, character, node or coordinate of each example adds to its score."""
         batch, ids = self._new_batch(X), list(map(str, X.ids)) if isinstance(X, Data) else None
         with self._session() as resources:
-            return explanation(_core.explain(self.model_, batch, ids, resources), self.model_.kind == "mixed")
+            found = _core.explain(self._model, batch, ids, resources)
+        # A model that learnt without labels predicts 1 and -1.
+        labels = {"1": 1, "-1": -1}
+        if hasattr(self, "classes_"):
+            labels = dict(zip(self._model.classes, self.classes_.tolist(), strict=True))
+        return explanation(found, self._model.kind == "mixed", labels.get)
 
     def report(self, X: Any = None, y: Any = None, *, sample_weight: Any = None, groups: Any = None) -> Report:
         """The model's settings and search. Given what it was fitted on, the whole report of `mercer fit`.
@@ -162,7 +172,7 @@ class Machine(BaseEstimator):
         """
         batch = self._new_batch(X)
         with self._session() as resources:
-            return self._sign * other._sign * self.model_.inner_products(other._fitted(), batch, resources)
+            return self._sign * other._sign * self._model.inner_products(other._fitted(), batch, resources)
 
     @property
     def _sign(self) -> float:
@@ -206,15 +216,27 @@ class Machine(BaseEstimator):
         """Add the estimator's own choices, such as the kernel and the learner."""
 
     def _training_batch(self, X: Any) -> Batch:
-        return prepare(X, self.embedding, "precomputed" if self._is_precomputed() else self.kind)
+        batch = prepare(X, self.embedding, "precomputed" if self._is_precomputed() else self.kind)
+        return batch if callable(self.embedding) else batch.require(self.kind)
+
+    def _arranged(self, X: Any) -> Any:
+        """`X` with the columns of its frames as they were in training, where the core does not know their names."""
+        has_frames = is_frame(X) or is_named(X) or (isinstance(X, list | tuple) and len(X) > 0 and is_frame(X[0]))
+        return arrange(X, self._facts.get("names")) if has_frames else X
 
     def _new_batch(self, X: Any) -> Batch:
         model = self._fitted()
         if model.embedding == FUNCTION and not callable(self.embedding):
             raise ValueError("the model's embedding is a Python function; pass it again, as in load(path, embedding=f)")
-        batch = prepare(
-            X, self.embedding if model.embedding == FUNCTION else model.embedding, model.kind, model.columns
-        )
+        kind, recipe = model.kind, model.recipe
+        if kind == "histogram" and are_samples(X) and not self._facts.get("counts", True):
+            kind = "distribution"
+        embedding = self.embedding if model.embedding == FUNCTION else model.embedding
+        batch = prepare(self._arranged(X), embedding, kind, model.columns)
+        if kind == "distribution" and model.width > 1 and getattr(X, "ndim", 0) == 2:
+            raise ValueError("X looks like one bag, but a list of bags is needed; pass [X]")
+        if kind != "vector" or isinstance(X, Data):
+            check_preparation(recipe, batch.recipe)
         # The width of a sparse file is only its largest index.
         expected = None if isinstance(X, Data) else getattr(self, "n_features_in_", None)
         if expected is not None and batch.features not in (None, expected):
@@ -231,7 +253,15 @@ class Machine(BaseEstimator):
             sample_weight = X.weights if sample_weight is None else sample_weight
         batch = self._training_batch(X)
         own = {name: _plain(it) for name, it in self.get_params(deep=False).items() if name not in self._RESOURCES}
-        facts = {"estimator": type(self).__name__, "parameters": own, "shape": [batch.count, batch.features]}
+        facts: dict[str, Any] = {
+            "estimator": type(self).__name__,
+            "parameters": own,
+            "shape": [batch.count, batch.features],
+        }
+        if batch.columns is None or batch.kind == "mixed":
+            facts["names"] = names_in(X, batch.kind)
+        if batch.kind == "histogram":
+            facts["counts"] = isinstance(X, Packable) or are_samples(X) or getattr(X, "ndim", 0) == 2
         self._label(batch, y, facts)
         if sample_weight is not None:
             each = np.full(batch.count, sample_weight) if isinstance(sample_weight, Real) else sample_weight
@@ -240,10 +270,10 @@ class Machine(BaseEstimator):
             batch.groups = list(map(str, np.ravel(groups)))
         choices = Choices(
             embedding=embedding_spec(self.embedding),
-            scale=self.scale,
+            scale=None if self.scale is None else text(self.scale),
             rank=text(self.rank),
             search=False,
-            precision=self.precision,
+            precision=text(self.precision),
             seed=seed(self.random_state),
         )
         self._choose(choices, batch, facts)
@@ -253,7 +283,8 @@ class Machine(BaseEstimator):
     def _fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         # A fit that fails must not leave an earlier model beside parts of the new one.
         for name in list(vars(self)):
-            if name.endswith("_") or isinstance(getattr(type(self), name, None), cached_property):
+            is_fitted = name.endswith("_") or name in ("_model", "_inverse")
+            if is_fitted or isinstance(getattr(type(self), name, None), cached_property):
                 delattr(self, name)
         (batch, choices), listener = self._job(X, y, sample_weight, groups), Listener(self.verbose)
         with self._session(listener) as resources:
@@ -263,7 +294,7 @@ class Machine(BaseEstimator):
 
     def _adopt(self, model: _core.Model) -> None:
         """Become the estimator of this model, just fitted or just loaded."""
-        self.model_, self._stalled = model, False
+        self._model, self._stalled = model, False
         if features := self._facts.get("shape", [0, model.width if model.kind == "vector" else 0])[1]:
             self.n_features_in_ = features
         if model.columns and model.kind == "vector":
@@ -274,12 +305,12 @@ class Machine(BaseEstimator):
         return json.loads(self._fitted().recipe.get(FACTS, "{}"))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_")
+        return hasattr(self, "_model")
 
     def _fitted(self) -> _core.Model:
-        if not hasattr(self, "model_"):
+        if not hasattr(self, "_model"):
             check_is_fitted(self)
-        return self.model_
+        return self._model
 
     def _session(self, listener: Listener | None = None) -> AbstractContextManager[_core.Session]:
         return session(listener or Listener(self.verbose), self.n_jobs, self._budget(), getattr(self, "executor", None))
@@ -290,4 +321,4 @@ class Machine(BaseEstimator):
     def _predict(self, X: Any, intervals: bool = False) -> _core.Prediction:
         batch = self._new_batch(X)
         with self._session() as resources:
-            return (self.model_.predict_with_intervals if intervals else self.model_.predict)(batch, resources)
+            return (self._model.predict_with_intervals if intervals else self._model.predict)(batch, resources)

@@ -4,7 +4,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from mercer._packing import Batch
+from mercer._batch import Batch
 from mercer._session import Choices, Listener
 
 _Floats = NDArray[np.float64]

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mercer._arrays import Array
-from mercer._packing import Batch, Packable, pack
+from mercer._batch import Batch, Packable
+from mercer._packing import pack
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

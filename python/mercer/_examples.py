@@ -9,9 +9,13 @@ from scipy import sparse
 
 from mercer import _core
 from mercer._arrays import is_frame, is_named, numbers
+from mercer._batch import Batch, Packable
 from mercer._kinds import Bag, Graph, Histogram, Signal
-from mercer._packing import Batch, Packable, pack
+from mercer._packing import pack
 from mercer._session import Listener, session
+
+# The packed examples, their column names and their recipe.
+_State = tuple[tuple[Any, ...], list[str] | None, dict[str, str]]
 
 
 def unpack(inputs: tuple[Any, ...], width: int = 0) -> Any:
@@ -51,7 +55,8 @@ class Examples(Packable):
     """
 
     def __init__(self, X: Any, kind: str | None = None) -> None:
-        self.__setstate__(pack(X, kind))
+        batch = pack(X, kind).require(kind)
+        self.__setstate__((batch.inputs, batch.columns, batch.recipe))
 
     @classmethod
     def _of(cls, held: _core.Held, columns: list[str] | None, recipe: dict[str, str]) -> "Examples":
@@ -59,14 +64,14 @@ class Examples(Packable):
         examples._held, examples.columns, examples._recipe = held, columns, recipe
         return examples
 
-    def __getstate__(self) -> Batch:
-        return Batch(self._held.pack(), len(self), self._held.width, self.columns, self._recipe)
+    def __getstate__(self) -> _State:
+        return self._held.pack(), self.columns, self._recipe
 
-    def __setstate__(self, batch: Batch) -> None:
+    def __setstate__(self, state: _State) -> None:
         with session(Listener(False)) as resources:
-            self._held = _core.Held(batch.inputs, resources)
-        self.columns: list[str] | None = batch.columns
-        self._recipe: dict[str, str] = batch.recipe
+            self._held = _core.Held(state[0], resources)
+        self.columns: list[str] | None = state[1]
+        self._recipe: dict[str, str] = state[2]
 
     def _pack(self) -> Batch:
         inputs = self._held.pack() if self.kind == "vector" and self._held.width else ("held", self._held)

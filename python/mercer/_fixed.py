@@ -7,14 +7,26 @@ import numpy as np
 from scipy import sparse
 from sklearn.metrics.pairwise import pairwise_kernels
 
+from mercer._arrays import Floats, names_of
 from mercer._base import Machine
+from mercer._batch import Batch
 from mercer._data import Data
-from mercer._packing import Batch, pack
+from mercer._packing import pack
 from mercer._session import Choices
 from mercer._spec import given, parameters, spec
 from mercer.kernels import Kernel
 
 MatrixFunction = Callable[[Any, Any], Any]
+
+
+def _weighted_variance(batch: Batch, features: int, weights: Floats) -> float:
+    """The variance of all entries of a dense or sparse matrix, with each row counted `weights` times."""
+    is_sparse = batch.inputs[0] == "sparse"
+    values = batch.inputs[3 if is_sparse else 1].ravel().astype(np.float64)
+    each, size = np.repeat(weights, np.diff(batch.inputs[1]) if is_sparse else features), weights.sum() * features
+    with np.errstate(all="ignore"):
+        mean = each @ values / size
+        return float((each @ (values - mean) ** 2 + (size - each.sum()) * mean**2) / size)
 
 
 def _variance(batch: Batch, features: int) -> float:
@@ -37,6 +49,9 @@ class Fixed(Machine):
     degree: int = 3
     coef0: float = 0.0
 
+    #: Whether `gamma="scale"` counts examples by their weights.
+    _WEIGHS_SCALE: ClassVar[bool] = True
+
     def _learner(self) -> str:
         raise NotImplementedError
 
@@ -52,7 +67,8 @@ class Fixed(Machine):
             choices.kernel = self._kernel(batch)
 
     def _kernel(self, batch: Batch) -> str:
-        match name := given("kernel", self.kernel) or "rbf":
+        name = given("kernel", self.kernel) or "rbf"
+        match name.lower():
             case "linear":
                 return name
             case "rbf" | "gaussian":
@@ -61,6 +77,8 @@ class Fixed(Machine):
                 return spec("polynomial", gamma=self._gamma(batch), offset=self.coef0, degree=self.degree)
             case "sigmoid":
                 return spec(name, gamma=self._gamma(batch), offset=self.coef0)
+        if (self.degree, self.coef0) != (type(self).degree, type(self).coef0):
+            raise ValueError(f"degree and coef0 have no effect on the kernel `{name}`; give it its own parameters")
         return spec(name, gamma=None if isinstance(self.gamma, str) else self.gamma)
 
     def _gamma(self, batch: Batch) -> Any:
@@ -74,7 +92,12 @@ class Fixed(Machine):
         """scikit-learn's rules hold for vectors as given. For all else the core takes the usual value."""
         if not (features := batch.features) or self.embedding is not None or self.scale != "none":
             return None
-        variance = _variance(batch, features) if rule == "scale" else 1.0
+        if rule != "scale":
+            variance = 1.0
+        elif batch.weights is not None and self._WEIGHS_SCALE:
+            variance = _weighted_variance(batch, features, batch.weights)
+        else:
+            variance = _variance(batch, features)
         return 1.0 / (features * variance) if 0 < variance < np.inf else 1.0
 
     def _outside_kernel(self) -> MatrixFunction | None:
@@ -89,12 +112,14 @@ class Fixed(Machine):
         self.X_fit_ = X.X if isinstance(X, Data) else X
         if getattr(self.X_fit_, "ndim", 0) == 2:
             self.n_features_in_ = self.X_fit_.shape[1]
+        if names := names_of(X):
+            self.feature_names_in_ = np.array(names, dtype=object)
         return self._against_training(X, kernel)
 
     def _new_batch(self, X: Any) -> Batch:
         self._fitted()
         kernel = self._outside_kernel()
-        return super()._new_batch(X) if kernel is None else self._against_training(X, kernel)
+        return super()._new_batch(X) if kernel is None else self._against_training(self._arranged(X), kernel)
 
     def _against_training(self, X: Any, kernel: MatrixFunction) -> Batch:
         values = kernel(X.X if isinstance(X, Data) else X, self.X_fit_)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mercer._arrays import Array, axis, numbers
+from mercer._arrays import Array, axis, header_axis, numbers
 from mercer._data import Data
 from mercer._examples import Examples
 from mercer._kinds import Bag, Signal
@@ -15,22 +15,32 @@ from mercer._kinds import Bag, Signal
 _ROLES = {"id": ["id"], "label": ["label"], "time": ["t", "time"], "weight": [], "example_weight": [], "group": []}
 
 
-def from_table(source: Any, kind: str | None, options: dict[str, Any]) -> Data:
-    """Group the rows of a frame, or the cells of an AnnData-like object, into examples in order of first appearance."""
+def from_table(source: Any, kind: str | None, options: dict[str, Any]) -> Data | None:
+    """Group the rows of a frame, or the cells of an AnnData-like object, into examples in order of first appearance.
+
+    It gives `None` for a frame that needs more than grouping, which the reader of files can do.
+    """
     annotated = hasattr(source, "obs")
     known = [*_ROLES, "columns", "drop", *(["layer", "obsm"] if annotated else [])]
-    if unknown := [name for name in options if name not in known]:
-        raise TypeError(f"`{unknown[0]}` has no effect on data in memory; the options are {', '.join(known)}")
-    if kind not in (None, "distribution", "signal", "vector"):
-        raise ValueError(
-            f"a frame is read as a distribution, signal or vector, not as {kind!r}; pass a list of examples"
-        )
+    unknown, is_plain = (
+        [name for name in options if name not in known],
+        kind in (None, "distribution", "signal", "vector"),
+    )
+    if not annotated and (unknown or not is_plain):
+        return None
+    if unknown:
+        raise TypeError(f"`{unknown[0]}` has no effect on AnnData; the options are {', '.join(known)}")
+    if not is_plain:
+        raise ValueError(f"AnnData is read as a distribution, signal or vector, not as {kind!r}")
     facts = source.obs if annotated else source
     roles = {
         role: _find(facts, role, options.get(role), guess=role != "time" or kind == "signal" or not (kind or annotated))
         for role in _ROLES
     }
-    values, columns = _cells(source, options) if annotated else _values(source, roles, options)
+    found = _cells(source, options) if annotated else _values(source, roles, kind, options)
+    if found is None:
+        return None
+    values, columns = found
 
     if roles["id"] is None and (annotated or roles["time"] is not None or kind not in (None, "vector")):
         raise ValueError(f"name the column that says which example a row is of, with id=; there are {_listed(facts)}")
@@ -112,14 +122,21 @@ def _chosen(names: list[Any], options: dict[str, Any]) -> list[Any]:
     return [name for name in lists["columns"] or names if name not in lists["drop"]]
 
 
-def _values(frame: Any, roles: dict[str, Any], options: dict[str, Any]) -> tuple[Array, list[str]]:
+def _values(
+    frame: Any, roles: dict[str, Any], kind: str | None, options: dict[str, Any]
+) -> tuple[Array, list[str]] | None:
+    """The value columns and their names, unless they hold text or may be wide signals."""
     names = _chosen([name for name in frame.columns if name not in roles.values()], options)
+    values, is_counting = frame[names], names == list(range(len(names)))
+    has_axis = not is_counting and header_axis(values) is not None
+    if roles["time"] is None and (
+        (has_axis and kind in (None, "signal")) or (kind == "signal" and roles["id"] is None)
+    ):
+        return None
     try:
-        return numbers(frame[names]), list(map(str, names))
-    except (TypeError, ValueError) as error:
-        odd = [str(name) for name in names if frame[name].to_numpy().dtype.kind not in "biuf"]
-        cause = f"the columns {', '.join(odd)} do not hold numbers" if odd else str(error)
-        raise ValueError(f"{cause}; choose the value columns with columns= or drop=") from None
+        return numbers(values), list(map(str, names))
+    except (TypeError, ValueError):
+        return None
 
 
 def _cells(source: Any, options: dict[str, Any]) -> tuple[Array, list[str] | None]:

@@ -9,24 +9,30 @@ from sklearn.base import clone
 from mercer import _core
 from mercer._arrays import Floats, column
 from mercer._base import Approximation, EmbeddingLike, Machine, embedding_spec, prepare
+from mercer._batch import Batch
 from mercer._data import Data
-from mercer._packing import Batch, as_rows
+from mercer._matching import arrange, check_preparation, names_in
+from mercer._packing import as_rows
 from mercer._reports import Report
 from mercer._session import Choices, Listener, seed, session, whole
 from mercer._spec import given, text
 from mercer.kernels import Kernel
 
-_KINDS = {"bags": "distribution", "histograms": "histogram", "signals": "signal", "trees": "tree", "strings": "string"}
-
 
 def _both(X: Any, Y: Any, embedding: EmbeddingLike, kind: str | None) -> tuple[Batch, Batch | None]:
     """Pack `X`, and `Y` as more examples of the same kind."""
     batch = prepare(X, embedding, kind)
-    return batch, None if Y is None else prepare(Y, embedding, kind or _KINDS.get(batch.inputs[0]), batch.columns)
+    if not callable(embedding):
+        batch.require(kind)
+    if Y is None:
+        return batch, None
+    other = prepare(arrange(Y, names_in(X, batch.kind)), embedding, kind or batch.kind, batch.columns)
+    check_preparation(batch.recipe, other.recipe)
+    return batch, other
 
 
 def _choices(embedding: EmbeddingLike, kernel: Kernel | str | None, scale: str | None, **others: Any) -> Choices:
-    scale = "none" if scale is None and callable(embedding) else scale
+    scale = "none" if scale is None and callable(embedding) else scale if scale is None else text(scale)
     return Choices(embedding=embedding_spec(embedding), kernel=given("kernel", kernel), scale=scale, **others)
 
 

@@ -47,7 +47,8 @@ def load(path: str | os.PathLike[str], *, embedding: Callable[[Any], Any] | None
         learner, *keys = model.learner.split(":")
         cls = getattr(mercer, _ESTIMATORS.get(learner) or _ESTIMATORS[model.task])
         kernel = "precomputed" if model.kind == "precomputed" else model.kernel
-        values = {"embedding": model.embedding, "kernel": kernel, "learner": model.learner, "scale": None}
+        scale = model.recipe.get("scale")
+        values = {"embedding": model.embedding, "kernel": kernel, "learner": model.learner, "scale": scale}
         values |= {_SPELLINGS.get(key, key): _parse(it) for key, _, it in (key.partition("=") for key in keys)}
     else:
         values = {name: dict(it["pairs"]) if isinstance(it, dict) else it for name, it in facts["parameters"].items()}

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.base import DensityMixin, MultiOutputMixin
 
 from mercer._arrays import Floats
+from mercer._batch import Batch
 from mercer._fixed import Fixed
-from mercer._packing import Batch
 from mercer._session import Choices
 from mercer._spec import parameters, spec, vector
 from mercer._tasks import Classifying, Regressing

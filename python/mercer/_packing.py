@@ -2,9 +2,7 @@
 
 import os
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,46 +10,23 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from mercer import embeddings
-from mercer._arrays import Array, axis, by_name, column, is_frame, is_named, names_of, numbers
+from mercer._arrays import (
+    Array,
+    axis,
+    by_name,
+    column,
+    header_axis,
+    is_frame,
+    is_named,
+    names_of,
+    numbers,
+    text_columns,
+)
+from mercer._batch import Batch, Packable
 from mercer._kinds import Bag, Graph, Histogram, Signal
 
 _CLASSES = [getattr(embeddings, name) for name in embeddings.__all__]
 _KIND_OF = {cls.name: cls.kind for cls in _CLASSES if hasattr(cls, "kind")} | {"precomputed": "precomputed"}
-
-
-@dataclass
-class Batch:
-    """A data set on its way into the core. `inputs` is the name of a form, followed by its arrays."""
-
-    inputs: tuple[Any, ...]
-    count: int
-    #: The number of value columns, for the kinds that have them.
-    width: int = 0
-    columns: list[str] | None = None
-    recipe: dict[str, str] = field(default_factory=dict)
-    classes: list[str] | None = None
-    targets: Array | None = None
-    weights: Array | None = None
-    groups: list[str] | None = None
-
-    @property
-    def features(self) -> int | None:
-        """The number of columns, if the examples are the rows of one matrix."""
-        form = self.inputs[0]
-        return (
-            self.inputs[-1]
-            if form == "sparse"
-            else self.inputs[1].shape[1]
-            if form in ("dense", "precomputed")
-            else None
-        )
-
-
-class Packable(ABC):
-    """Examples that know their own packed form."""
-
-    @abstractmethod
-    def _pack(self) -> Batch: ...
 
 
 def pack(X: Any, kind: str | None = None, embedding: str | None = None, columns: list[str] | None = None) -> Batch:
@@ -64,7 +39,8 @@ def pack(X: Any, kind: str | None = None, embedding: str | None = None, columns:
         return _named(X, embedding)
     kind = _hint(embedding) if kind in (None, "mixed") else kind
     if sparse.issparse(X) or is_frame(X):
-        return _matrix(by_name(X, columns), kind)
+        # The columns of a signal or a histogram are its channels or axes, and not those of a wide frame.
+        return _matrix(X if kind in ("signal", "histogram") else by_name(X, columns), kind)
     if hasattr(X, "obs") or isinstance(X, str | bytes | os.PathLike):
         raise TypeError(f"X must hold examples, but it is a {type(X).__name__}; pass it to mercer.read first")
     if hasattr(X, "__array__"):
@@ -116,15 +92,22 @@ def _matrix(X: Any, kind: str | None) -> Batch:
     """Pack a row an example."""
     if sparse.issparse(X) and kind == "precomputed":
         raise TypeError("sparse precomputed kernels are not supported; pass X.toarray()")
-    names = names_of(X)
+    names, places = names_of(X), header_axis(X) if kind == "signal" else None
     X = numbers(X) if isinstance(X, np.ma.MaskedArray) else X
-    X = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=False, input_name="X")
+    try:
+        X = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=False, input_name="X")
+    except ValueError as error:
+        if not is_frame(X) or not (odd := text_columns(X)):
+            raise
+        cure = "drop them, or encode them with mercer.read(X)"
+        raise ValueError(f"the columns {', '.join(odd)} do not hold numbers ({error}); {cure}") from None
     count, width = X.shape
     if kind == "distribution" and width == 1:
         raise ValueError("X looks like one bag, but a list of bags is needed; pass [X]")
     if kind == "signal" and not sparse.issparse(X):
         offsets = np.arange(count + 1, dtype=np.intp) * width
-        return Batch(("signals", numbers(X).reshape(-1, 1), offsets, np.arange(width, dtype=float)), count, 1)
+        places = np.arange(width, dtype=float) if places is None else places
+        return Batch(("signals", numbers(X).reshape(-1, 1), offsets, places), count, 1)
     if kind in ("distribution", "histogram", "signal"):
         return _items(list(X.toarray() if sparse.issparse(X) else X), kind, None, None)
     if not sparse.issparse(X):
@@ -152,7 +135,7 @@ def _items(items: list[Any], kind: str | None, embedding: str | None, columns: l
         return _named(dict(zip(first, map(list, zip(*rows, strict=True)), strict=True)), embedding)
     if isinstance(first, str | bytes):
         texts = _each(items, _text)
-        trees = kind == "tree" or (kind is None and all(text[:1] + text[-1:] == "()" for text in texts))
+        trees = kind == "tree" or (kind is None and all(text[:1] + text[-1:] == "()" for text in map(str.strip, texts)))
         return Batch(("trees" if trees else "strings", texts), len(items))
     if sparse.issparse(first):
         if kind in (None, "vector") and all(item.ndim == 1 or item.shape[0] == 1 for item in items):
@@ -199,6 +182,18 @@ def _is_pair(item: Any) -> bool:
     return isinstance(item, tuple) and len(item) == 2 and np.ndim(item[0]) > 0 and hasattr(item[0], "__array__")
 
 
+def _is_axis_and_values(item: Any) -> bool:
+    """Whether two lists are a signal's axis and its values, and not two readings of as many channels."""
+    if not isinstance(item, tuple | list) or len(item) != 2 or np.ndim(item[0]) != 1:
+        return False
+    return isinstance(item, tuple) or (len(item[0]) > 2 and bool(np.all(np.diff(axis(item[0])) > 0)))
+
+
+def are_samples(X: Any) -> bool:
+    """Whether `X` is a list of bare 1-D arrays."""
+    return isinstance(X, list | tuple) and len(X) > 0 and _is_plain(X[0]) and np.ndim(X[0]) == 1
+
+
 def _is_plain(item: Any) -> bool:
     return not isinstance(item, Bag | Signal | Histogram) and not _is_pair(item)
 
@@ -217,6 +212,8 @@ def _example(item: Any, kind: str | None) -> Bag | Signal | Histogram:
         if kind == "histogram" or (kind != "signal" and len(item[0]) != len(item[1])):
             return Histogram.from_edges(*item)
         return Bag(*item) if kind == "distribution" or np.ndim(item[0]) == 2 else Signal(*item)
+    if kind == "signal" and _is_axis_and_values(item):
+        return Signal(*item)
     if kind == "signal":
         return Signal(np.arange(len(item)), item)
     if kind == "histogram" and np.ndim(item) == 1:

@@ -1,5 +1,6 @@
 """Estimators that give coordinates: principal components and discriminant axes."""
 
+import re
 from dataclasses import field
 from functools import cached_property
 from typing import Any, Self
@@ -11,10 +12,10 @@ from sklearn.exceptions import NotFittedError
 from mercer import _core
 from mercer._arrays import Floats
 from mercer._base import Machine
+from mercer._batch import Batch
 from mercer._data import Data
 from mercer._fixed import Pairwise
 from mercer._methods import Probabilistic
-from mercer._packing import Batch
 from mercer._reports import Report
 from mercer._ridge import KernelRidge
 from mercer._session import Choices, whole
@@ -28,7 +29,7 @@ class Projecting(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Machine):
         """The coordinates of each example, with a column an axis."""
         batch = self._new_batch(X)
         with self._session() as resources:
-            return self.model_.project(batch, resources)[:, : self._n_features_out]
+            return self._model.project(batch, resources)[:, : self._n_features_out]
 
     def report(self, X: Any = None, y: Any = None, *, sample_weight: Any = None, groups: Any = None) -> Report:
         """A map of the examples `X` on the axes, coloured by their labels `y`. Weights and groups do not change it."""
@@ -37,12 +38,12 @@ class Projecting(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Machine):
         batch, y = self._new_batch(X), X.y if y is None and isinstance(X, Data) else y
         if y is not None:
             labels, codes = np.unique(np.ravel(y), return_inverse=True)
-            if labels.dtype.kind in "iuf" and len(labels) > 20 and not self.model_.classes:
+            if labels.dtype.kind in "iuf" and len(labels) > 20 and not self._model.classes:
                 batch.targets = labels[codes, None].astype(float)
             else:
                 batch.classes, batch.targets = list(map(str, labels)), codes
         with self._session() as resources:
-            return Report(*_core.projection_report(self.model_, batch, resources))
+            return Report(*_core.projection_report(self._model, batch, resources))
 
     @property
     def explained_variance_(self) -> Floats:
@@ -94,21 +95,22 @@ class KernelPCA(Pairwise, Projecting):
             }
             gamma = self.gamma_ if isinstance(self.kernel, str) and ":" not in self.kernel else self.gamma
             vectors = self.X_fit_.toarray() if hasattr(self.X_fit_, "toarray") else self.X_fit_
-            self.inverse_ = KernelRidge(self.alpha, gamma=gamma, **shared).fit(self.X_transformed_fit_, vectors)
-            self.dual_coef_ = self.inverse_.dual_coef_
+            self._inverse = KernelRidge(self.alpha, gamma=gamma, **shared).fit(self.X_transformed_fit_, vectors)
+            self.dual_coef_ = self._inverse.dual_coef_
         return self
 
     def inverse_transform(self, X: Any) -> Floats:
         """Vectors with about these coordinates, by the ridge regression that `fit_inverse_transform` asks for."""
-        if not hasattr(self, "inverse_"):
+        if not hasattr(self, "_inverse"):
             raise NotFittedError("inverse_transform needs a fit with fit_inverse_transform=True")
-        return self.inverse_.predict(np.asarray(X))
+        return self._inverse.predict(np.asarray(X))
 
     @property
-    def gamma_(self) -> float | str:
-        """`gamma`, or if that is `None`, 1 over the number of features."""
-        self._fitted()
-        return 1 / self.n_features_in_ if self.gamma is None else self.gamma
+    def gamma_(self) -> float | str | None:
+        """The kernel's gamma. If it has none, as in scikit-learn: `gamma`, or else 1 over the number of features."""
+        if found := re.match(r"\w+:gamma=([^:]+)", self.kernel_):
+            return float(found[1])
+        return 1 / self.n_features_in_ if self.gamma is None and hasattr(self, "n_features_in_") else self.gamma
 
     @property
     def eigenvalues_(self) -> Floats:
@@ -120,9 +122,9 @@ class KernelPCA(Pairwise, Projecting):
         """Its eigenvectors, a column each. Those of the eigenvalue 0 are given as zeros."""
         if self._has_landmarks():
             raise AttributeError("a low-rank model does not have the eigenvectors of the whole matrix; use transform")
-        vectors = np.zeros((max(self.model_.examples, self.model_.support[-1] + 1), self._n_features_out))
-        for axis, (places, coefficients, *_) in enumerate(self.model_.functions()[: self._n_features_out]):
-            vectors[self.model_.support[places], axis] = coefficients / np.linalg.norm(coefficients)
+        vectors = np.zeros((max(self._model.examples, self._model.support[-1] + 1), self._n_features_out))
+        for axis, (places, coefficients, *_) in enumerate(self._model.functions()[: self._n_features_out]):
+            vectors[self._model.support[places], axis] = coefficients / np.linalg.norm(coefficients)
         return vectors
 
     @property

@@ -1,6 +1,7 @@
 """The way in from files and frames."""
 
 import os
+import tempfile
 from typing import Any
 
 import numpy as np
@@ -33,18 +34,21 @@ def read(
     kind
         What one example is. It is guessed if absent.
     like
-        A fitted model. The file is then read and prepared as that model's training file was.
+        A fitted model. The source is then read and prepared as that model's training file was.
     memory, verbose
         As for the estimators.
     **options
-        The command's reading options, with `_` for `-`. Data in memory takes `id`, `label`, `time`, `weight`,
-        `example_weight`, `group`, `columns` and `drop`, and AnnData also `layer` or `obsm`.
+        The command's reading options, with `_` for `-`. AnnData takes `id`, `label`, `time`, `weight`,
+        `example_weight`, `group`, `columns`, `drop`, and `layer` or `obsm`.
     """
     options = {name: value for name, value in options.items() if value is not None}
+    if hasattr(source, "obs") and like is not None:
+        raise TypeError("like= applies to files and frames; pass AnnData with the options that the training data had")
     if is_frame(source) or hasattr(source, "obs"):
-        if like is not None:
-            raise TypeError("like= applies to files; pass the frame with the options that the training data had")
-        return from_table(source, kind, options)
+        grouped = from_table(source, kind, options) if like is None else None
+        if grouped is not None:
+            return grouped
+        return _as_text(source, {"kind": kind, "like": like, "memory": memory, "verbose": verbose, **options})
     if not isinstance(source, str | os.PathLike):
         raise TypeError(f"read takes a path, a frame or an AnnData-like object, not a {type(source).__name__}")
     if source != "-":
@@ -66,3 +70,17 @@ def read(
         columns=columns,
         _recipe=recipe,
     )
+
+
+def _as_text(frame: Any, options: dict[str, Any]) -> Data:
+    """Read a frame as the CSV file that it saves as."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "frame.csv")
+        if hasattr(frame, "write_csv"):
+            frame.write_csv(path)
+        else:
+            frame.to_csv(path, index=False)
+        try:
+            return read(path, **{"delimiter": ",", "decimal": "point", "skip": 0, "header": True, **options})
+        except ValueError as error:
+            raise ValueError(str(error).replace(path, "the frame, saved as CSV")) from None

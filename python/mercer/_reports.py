@@ -1,8 +1,9 @@
 """Explanations, and the pages that a notebook shows."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -26,13 +27,14 @@ class Report:
         return self._framed
 
 
-class Contrast(NamedTuple):
+@dataclass(frozen=True)
+class Contrast:
     """A `column`'s mean over the `top` 5% of points by contribution and over the `rest`, in bags predicted as `label`.
 
     `effect` is the difference, in deviations within a bag.
     """
 
-    label: str | None
+    label: Any
     column: str
     top: float
     rest: float
@@ -49,7 +51,7 @@ class Explanation:
         For each example, an array with what each point, bin, reading, character, node or coordinate adds to its score.
         Positive is towards the predicted class. With several inputs, a dict of such arrays.
     labels
-        The predicted classes as text; `None` for a regressor.
+        The predicted classes; `None` for a regressor.
     scores, references
         The predicted class's mean margin over the others, or the predicted value; and the same at the mean training
         embedding. An example's contributions add up to the difference.
@@ -63,7 +65,7 @@ class Explanation:
     """
 
     contributions: list[Any] = field(repr=False)
-    labels: list[str | None] = field(repr=False)
+    labels: list[Any] = field(repr=False)
     scores: Floats
     references: Floats
     similar: list[list[tuple[str, float]]] = field(repr=False)
@@ -74,9 +76,10 @@ class Explanation:
         return self.report._repr_html_()
 
 
-def explanation(found: dict[str, Any], named: bool) -> Explanation:
-    """What the core `found`, for examples whose inputs are `named` or else single."""
+def explanation(found: dict[str, Any], named: bool, typed: Callable[[Any], Any]) -> Explanation:
+    """What the core `found`, for examples whose inputs are `named` or else single. `typed` gives a label its type."""
     parts, labels, scores, references, similar = map(list, zip(*found["examples"], strict=True))
     contributions = [dict(zip(found["inputs"], own, strict=True)) if named else own[0] for own in parts]
-    contrasts, report = [Contrast(*own) for own in found["contrasts"]], Report(*found["report"])
+    contrasts = [Contrast(typed(label), *rest) for label, *rest in found["contrasts"]]
+    labels, report = list(map(typed, labels)), Report(*found["report"])
     return Explanation(contributions, labels, np.array(scores), np.array(references), similar, contrasts, report)

@@ -36,7 +36,7 @@ class KernelRidge(MultiOutputMixin, Pairwise, Regressing):
         functions = self._fitted().functions()
         dual = np.zeros((self._facts["shape"][0], len(functions)))
         for target, (places, coefficients, *_) in enumerate(functions):
-            dual[self.model_.support[places], target] = coefficients
+            dual[self._model.support[places], target] = coefficients
         return self._shaped(dual)
 
     def _learner(self) -> str:

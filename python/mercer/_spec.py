@@ -98,6 +98,6 @@ class Combination(Choice):
         return super().set_params(**values)
 
     @classmethod
-    def of(cls, *sides: Choice | str) -> Self:
+    def _of(cls, *sides: Choice | str) -> Self:
         """The combination of two sides, each a term or a combination of this sort."""
         return cls([term for side in sides for term in (side.terms if isinstance(side, cls) else [side])])

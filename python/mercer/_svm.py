@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from itertools import combinations
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -10,9 +10,9 @@ from sklearn.base import OutlierMixin
 from sklearn.utils.metaestimators import available_if
 
 from mercer._arrays import Array, Floats
+from mercer._batch import Batch
 from mercer._examples import unpack
 from mercer._fixed import Fixed
-from mercer._packing import Batch
 from mercer._session import Choices
 from mercer._spec import parameters, spec
 from mercer._tasks import Classifying, Regressing
@@ -26,6 +26,9 @@ class SupportVectors(Fixed):
     max_iter: int = -1
     shrinking: bool = True
     cache_size: float = 200
+
+    # scikit-learn's do not.
+    _WEIGHS_SCALE: ClassVar[bool] = False
 
     def _svm(self, name: str, **keys: Any) -> str:
         return spec(name, **keys, tol=self.tol, steps=None if self.max_iter == -1 else self.max_iter)
@@ -43,7 +46,7 @@ class SupportVectors(Fixed):
         """A sparse matrix with a row for each function, and a column for each of the model's support examples."""
         places, coefficients, *_ = zip(*self._functions, strict=True)
         parts = np.concatenate(coefficients), np.concatenate(places), np.cumsum([0, *map(len, places)])
-        return sparse.csr_matrix(parts, shape=(len(places), len(self.model_.support)))
+        return sparse.csr_matrix(parts, shape=(len(places), len(self._model.support)))
 
     @cached_property
     def _order(self) -> Array:
@@ -82,7 +85,7 @@ class SupportVectors(Fixed):
         """The weights of the features in each decision function, for the linear kernel on vectors."""
         if (self.embedding_, self.kernel_) != ("identity", "linear"):
             raise AttributeError("coef_ is only available when using a linear kernel on vectors")
-        return self._sign * self._coefficients @ unpack(self.model_.kept(), getattr(self, "n_features_in_", 0))
+        return self._sign * self._coefficients @ unpack(self._model.kept(), getattr(self, "n_features_in_", 0))
 
     @property
     def n_support_(self) -> Array:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import column_or_1d
 from mercer import _core
 from mercer._arrays import Array, Floats, numbers, typed
 from mercer._base import Machine
-from mercer._packing import Batch
+from mercer._batch import Batch
 from mercer._session import Choices
 from mercer._spec import parameters
 

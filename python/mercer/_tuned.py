@@ -9,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 
 from mercer._arrays import Floats
 from mercer._base import Machine
-from mercer._packing import Batch
+from mercer._batch import Batch
 from mercer._session import Choices, whole
 from mercer._spec import given, parameters
 from mercer._tasks import Classifying, Regressing

@@ -42,7 +42,7 @@ class Embedding(Choice):
     kind: ClassVar[str]
 
     def __add__(self, other: "Embedding | str") -> "Sum":
-        return Sum.of(self, other)
+        return Sum._of(self, other)
 
 
 @parameters

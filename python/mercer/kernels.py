@@ -31,10 +31,10 @@ class Kernel(Choice):
     role: ClassVar[str] = "kernel"
 
     def __add__(self, other: "Kernel | str") -> "Sum":
-        return Sum.of(self, other)
+        return Sum._of(self, other)
 
     def __mul__(self, other: "Kernel | str") -> "Product":
-        return Product.of(self, other)
+        return Product._of(self, other)
 
 
 @parameters

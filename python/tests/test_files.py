@@ -61,7 +61,7 @@ def test_python_and_the_command_fit_the_same_regressor(
 def test_fit_takes_the_labels_and_groups_of_data(cells: Path) -> None:
     data = mercer.read(cells, id="donor", group="site", drop="size")
     whole, apart = mercer.Classifier().fit(data), mercer.Classifier().fit(data.X, data.y, groups=data.groups)
-    assert pickle.dumps(whole.model_) == pickle.dumps(apart.model_)
+    assert pickle.dumps(whole._model) == pickle.dumps(apart._model)
 
 
 def test_a_pickle_holds_the_bytes_of_the_file(bags: Labelled, tmp_path: Path) -> None:

@@ -56,7 +56,7 @@ def test_it_works_under_joblib(bags: Labelled) -> None:
 
 
 def test_the_model_does_not_depend_on_the_threads(bags: Labelled) -> None:
-    assert len({pickle.dumps(mercer.Classifier(n_jobs=jobs).fit(*bags).model_) for jobs in (1, 3, -1)}) == 1
+    assert len({pickle.dumps(mercer.Classifier(n_jobs=jobs).fit(*bags)._model) for jobs in (1, 3, -1)}) == 1
 
 
 @pytest.mark.parametrize(

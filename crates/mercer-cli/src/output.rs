@@ -19,7 +19,7 @@ impl Session {
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
         self.context.check()?;
-        let result = match path {
+        let result = match path.filter(|&path| path != Path::new("-")) {
             Some(path) => mercer_io::write_atomic(path, |out| write(&mut Watched(out, self))),
             None => {
                 let mut out = io::BufWriter::new(io::stdout().lock());

@@ -3,7 +3,7 @@
 use mercer_io::ReadOptions;
 
 /// Each flag goes to [`ReadOptions::set`] under its own name, so that every front end parses it alike.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Reading data", about = None, long_about = None)]
 pub(crate) struct ReadArgs {
     /// What one example is: distribution, histogram, signal, vector, string, graph, tree or precomputed [default: guessed]

@@ -16,6 +16,8 @@ use crate::reading::ReadArgs;
 /// The exit code after Ctrl-C.
 pub(crate) const INTERRUPTED: u8 = 130;
 
+type Reader<T> = fn(&Path, &ReadOptions, &Context) -> Result<T>;
+
 pub(crate) struct Session {
     pub(crate) context: Context,
     pub(crate) json: bool,
@@ -27,15 +29,7 @@ impl Session {
     /// Checks, before any work, that each of `outputs` can be written and is none of `inputs`.
     pub(crate) fn new(args: &RunArgs, inputs: &[&Path], outputs: &[Option<&PathBuf>]) -> Result<Self> {
         let outputs: Vec<PathBuf> = outputs.iter().flatten().map(|&path| path.clone()).collect();
-        for (place, output) in outputs.iter().enumerate() {
-            mercer_io::check_output(output, inputs)?;
-            if outputs[..place].contains(output) {
-                return Err(Error::usage(format!(
-                    "{}: two outputs go to this file; give each its own",
-                    output.display()
-                )));
-            }
-        }
+        mercer_io::check_outputs(&outputs.iter().map(PathBuf::as_path).collect::<Vec<_>>(), inputs)?;
         let console = Arc::new(Console::new(args.quiet));
         let mut context = Context::default().with_observer(console.clone());
         context = args.threads.into_iter().fold(context, Context::with_threads);
@@ -62,9 +56,9 @@ impl Session {
         result.map_err(|error| if error.kind() == ErrorKind::Data { error.at(path.display()) } else { error })
     }
 
-    fn read_with(&self, path: &Path, mut options: ReadOptions) -> Result<Dataset> {
+    fn read_with<T>(&self, read: Reader<T>, path: &Path, mut options: ReadOptions) -> Result<T> {
         options.outputs.clone_from(&self.outputs);
-        let data = mercer_io::read(path, &options, &self.context);
+        let data = read(path, &options, &self.context);
         self.console.clear();
         data
     }
@@ -77,17 +71,26 @@ impl Session {
         let hints: Vec<String> = options.embedding.iter().map(ToString::to_string).chain(kernel).collect();
         reading.embedding = (!hints.is_empty()).then(|| hints.join(" "));
         (reading.seed, reading.labels_needed) = (options.seed, labels_needed);
-        self.read_with(path, reading)
+        self.read_with(mercer_io::read, path, reading)
     }
 
     /// Reads a second file as the `first` was read.
     pub(crate) fn read_like(&self, path: &Path, args: &ReadArgs, first: &Dataset) -> Result<Dataset> {
-        self.read_with(path, args.options()?.like(first.inputs().kind(), first.columns(), first.recipe()))
+        self.read_with(
+            mercer_io::read,
+            path,
+            args.options()?.like(first.inputs().kind(), first.columns(), first.recipe()),
+        )
     }
 
     /// Reads data as the training data of `model` was read.
     pub(crate) fn read_for(&self, path: &Path, args: &ReadArgs, model: &Model) -> Result<Dataset> {
-        self.read_with(path, args.options()?.like(model.kind(), model.columns(), model.recipe()))
+        self.read_for_with(mercer_io::read, path, args, model)
+    }
+
+    /// The same with another reader.
+    pub(crate) fn read_for_with<T>(&self, read: Reader<T>, path: &Path, args: &ReadArgs, model: &Model) -> Result<T> {
+        self.read_with(read, path, args.options()?.like(model.kind(), model.columns(), model.recipe()))
     }
 
     pub(crate) fn note(&self, message: &str) {

@@ -65,7 +65,11 @@ impl Examples {
             let is_needed = job.is_given(option) && job.earlier.is_none();
             ensure!(found > 0 || !is_needed, "neither it nor the labels have the column that --{option} names");
         }
-        if !about.weights.is_empty() {
+        // Data to predict may leave its weights blank or zero.
+        let known = about.weights.iter().filter(|weight| !weight.is_nan()).count();
+        if 0 < known && known < count {
+            job.warn("some example weights are missing, so none is used");
+        } else if known == count && (job.earlier.is_none() || about.weights.iter().any(|&weight| weight != 0.0)) {
             data = data.with_weights(about.weights)?;
         }
         if !about.groups.is_empty() {

@@ -14,7 +14,7 @@ use crate::fcs::Spillover;
 use crate::formats::fasta::Heading;
 use crate::options::ReadOptions;
 use crate::remarks::Remarks;
-use crate::settings::{self, Settings};
+use crate::settings::{self, Dialect, Settings};
 use crate::source::Source;
 use crate::table::Table;
 
@@ -55,12 +55,19 @@ pub(crate) struct Learned {
     pub(crate) seed: Option<u64>,
 }
 
+/// A list of places for each example.
+pub(crate) type Places = Vec<Vec<usize>>;
+
 pub(crate) struct Job<'a> {
     pub(crate) options: &'a ReadOptions,
     pub(crate) settings: Settings,
+    /// How the file to read is written. If that is a sample sheet, the dialect in `settings` is its files'.
+    pub(crate) dialect: Dialect,
     pub(crate) context: &'a Context,
     /// What the data that this has to line up with taught.
     pub(crate) earlier: Option<Learned>,
+    /// If the caller asks for them, the place in its example of each row that was kept.
+    pub(crate) places: Option<RefCell<Places>>,
     replayed: BTreeMap<String, String>,
     learned: RefCell<Learned>,
 }
@@ -87,7 +94,8 @@ impl<'a> Job<'a> {
             settings.set(name, value)?;
         }
         replayed.extend(options.given.clone().into_iter().filter(|(name, _)| has(REPLAYED, name)));
-        Ok(Self { options, settings, context, earlier, replayed, learned: RefCell::default() })
+        let dialect = settings.dialect.clone();
+        Ok(Self { options, settings, dialect, context, earlier, places: None, replayed, learned: RefCell::default() })
     }
 
     pub(crate) fn learn(&self) -> RefMut<'_, Learned> {
@@ -180,7 +188,7 @@ impl<'a> Job<'a> {
     }
 
     pub(crate) fn table(&self, source: &Source) -> Result<Table> {
-        Table::open(source, &self.settings.dialect, &self.known_names(), self.context)
+        Table::open(source, &self.dialect, &self.known_names(), self.context)
     }
 
     /// Names that give a header away, in lower case.

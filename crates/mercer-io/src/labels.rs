@@ -49,7 +49,8 @@ pub(crate) fn targets(mut columns: Vec<Vec<String>>, job: &Job) -> Result<Option
 /// Warns of values that differ only by case or spaces.
 pub(crate) fn warn_of_twins<'a>(what: &str, values: impl Iterator<Item = &'a str>, job: &Job) {
     let mut spellings = BTreeMap::<String, BTreeSet<&str>>::new();
-    for value in values.filter(|value| value.parse::<f64>().is_err()) {
+    // Spellings of one number, or of true or false, are one class.
+    for value in values.filter(|value| value.parse::<f64>().is_err() && value.to_lowercase().parse::<bool>().is_err()) {
         spellings.entry(value.to_lowercase().replace(char::is_whitespace, "")).or_default().insert(value);
     }
     for twins in spellings.values().filter(|twins| twins.len() > 1).take(3) {

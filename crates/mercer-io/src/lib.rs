@@ -40,6 +40,8 @@ pub use options::ReadOptions;
 #[doc(hidden)]
 pub use points::open_cohort;
 pub use read::read;
+#[doc(hidden)]
+pub use read::read_with_places;
 pub use write::write_atomic;
 #[doc(hidden)]
-pub use write::{check_output, write_npy};
+pub use write::{check_outputs, write_npy};

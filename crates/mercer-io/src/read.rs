@@ -1,5 +1,6 @@
 //! The way in: from a path to the reader of its format.
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use mercer::data::{Dataset, Inputs, Kind, Precomputed};
@@ -7,9 +8,10 @@ use mercer::{Context, Result};
 
 use crate::examples::{About, Examples};
 use crate::formats::{Format, fasta, libsvm, ts, tu};
-use crate::job::Job;
-use crate::layouts::{self, arrays, recordings};
+use crate::job::{Job, Places};
+use crate::layouts::{self, arrays, recordings, sheet};
 use crate::options::ReadOptions;
+use crate::settings::Missing;
 use crate::source::{self, Source};
 use crate::text::Text;
 use crate::{job, points};
@@ -19,21 +21,36 @@ use crate::{job, points};
 /// The data set always has ids and column names, and a recipe for [`ReadOptions::like`]. Guesses go to the
 /// context's observer as notes, and doubts as warnings.
 pub fn read(path: &Path, options: &ReadOptions, context: &Context) -> Result<Dataset> {
+    run(path, options, false, context).map(|(data, _)| data)
+}
+
+/// As [`read`], and also gives the place that each point, bin or reading has among its example's rows in the file.
+/// The list is empty unless some rows may have been dropped or not drawn.
+pub fn read_with_places(path: &Path, options: &ReadOptions, context: &Context) -> Result<(Dataset, Places)> {
+    run(path, options, true, context)
+}
+
+fn run(path: &Path, options: &ReadOptions, traced: bool, context: &Context) -> Result<(Dataset, Places)> {
     let read = || {
-        let job = Job::new(options, context)?;
-        let examples = if path.is_dir() { tu::read(path, &job)? } else { file(&job.source(path)?, &job)? };
+        let mut job = Job::new(options, context)?;
+        let leaves_out = job.settings.subsample.is_some() || job.settings.missing == Some(Missing::Drop);
+        job.places = (traced && leaves_out).then(RefCell::default);
+        let examples = if path.is_dir() { tu::read(path, &job)? } else { file(&job.source(path)?, &mut job)? };
         let kind = examples.inputs.kind();
         if let Some(stated) = job.stated_kind() {
             ensure!(kind == stated, "it holds examples of kind {kind}, not {stated}; leave out --kind");
         }
-        examples.into_dataset(&job)
+        Ok((examples.into_dataset(&job)?, job.places.unwrap_or_default().into_inner()))
     };
     read().map_err(|error| error.at(source::title(path)))
 }
 
-fn file(source: &Source, job: &Job) -> Result<Examples> {
+fn file(source: &Source, job: &mut Job) -> Result<Examples> {
     match Format::of(source, &job.settings.dialect)? {
-        Format::Delimited | Format::Workbook | Format::Parquet | Format::Arff => layouts::read(source, job),
+        Format::Delimited | Format::Workbook | Format::Parquet | Format::Arff => {
+            sheet::part_dialects(source, job);
+            layouts::read(source, job)
+        }
         Format::Libsvm => sparse(source, job),
         Format::Fasta => fasta::read(source, job),
         Format::Ts => ts::read(source, job),

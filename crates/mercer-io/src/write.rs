@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use mercer::data::Matrix;
 use mercer::{Error, ErrorKind, Result};
+use same_file::Handle;
 
 /// Writes a file through a temporary one beside it, so that a failure or a kill leaves any earlier file whole.
 ///
@@ -20,12 +21,24 @@ pub fn write_atomic(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resul
     written.map_err(|error| unwritable(path, &error))
 }
 
-/// Checks, before the work, that `output` can be written and is none of `inputs`, nor a file in one that is a folder.
+/// Checks, before the work, that each of `outputs` can be written, and is no other output, none of `inputs`, nor a
+/// file in one that is a folder.
 ///
 /// For the files that a sample sheet names, see [`ReadOptions::outputs`](crate::ReadOptions::outputs).
-pub fn check_output(output: &Path, inputs: &[&Path]) -> Result<()> {
+pub fn check_outputs(outputs: &[&Path], inputs: &[&Path]) -> Result<()> {
+    let mut targets = Vec::new();
+    for output in outputs {
+        let target = check_output(output, inputs)?;
+        ensure!(!targets.contains(&target), usage: "{}: two outputs go to this file; give each its own", output.display());
+        targets.push(target);
+    }
+    Ok(())
+}
+
+/// Gives the one name of where `output` goes.
+fn check_output(output: &Path, inputs: &[&Path]) -> Result<PathBuf> {
     let Destination::File(target) = destination(output).map_err(|error| unwritable(output, &error))? else {
-        return Ok(());
+        return Ok(output.to_owned());
     };
     inputs.iter().try_for_each(|input| check_distinct(output, input))?;
     if !folder(&target).is_dir() {
@@ -33,7 +46,8 @@ pub fn check_output(output: &Path, inputs: &[&Path]) -> Result<()> {
         let message = format!("cannot write {output}: the folder {folder} does not exist; create it first");
         return Err(Error::new(ErrorKind::Io, message));
     }
-    temporary(&target).map(drop).map_err(|error| unwritable(output, &error))
+    let folder = temporary(&target).and_then(|_| folder(&target).canonicalize());
+    Ok(folder.map_err(|error| unwritable(output, &error))?.join(target.file_name().unwrap_or_default()))
 }
 
 /// Writes a matrix of f64 in NumPy's `.npy` format.
@@ -54,7 +68,9 @@ pub(crate) fn check_distinct(output: &Path, input: &Path) -> Result<()> {
     let same = |a: &Path, b: &Path| same_file::is_same_file(a, b).unwrap_or(false);
     let is_graph_part = || output.to_string_lossy().trim_end_matches(".gz").ends_with(".txt");
     let clash = output.is_file()
-        && if input.is_dir() {
+        && if input == Path::new("-") {
+            Handle::stdin().is_ok_and(|stdin| Handle::from_path(output).is_ok_and(|output| output == stdin))
+        } else if input.is_dir() {
             is_graph_part() && same(folder(output), input)
         } else {
             input.is_file() && same(output, input)

@@ -10,7 +10,7 @@ use crate::arrays::{indices, matrix, optional_vector, table};
 use crate::inputs::{Held, unpack};
 use crate::session::Session;
 
-/// The attributes of `mercer._packing.Batch`.
+/// The attributes of `mercer._batch.Batch`.
 #[derive(FromPyObject)]
 pub(crate) struct Batch<'py> {
     inputs: Bound<'py, PyAny>,

@@ -74,14 +74,16 @@ pub fn evaluate_on(data: &Dataset, test: &Dataset, options: &Options, context: &
             ));
         }
     }
-    context.install(|| gather(vec![Fold::new(&data, test, &options, run)?]))
+    let evaluation = context.install(|| gather(vec![Fold::new(&data, test, &options, run)?]))?;
+    evaluation.scores.warn_of_new_classes(context);
+    Ok(evaluation)
 }
 
 /// Fixes the task and the classes once, so that every fold has the same.
 fn settle(data: &Dataset, options: &Options, run: &Run) -> Result<(Dataset, Options)> {
     options.check()?;
     let (learner, _) = options.learner_for(data, run)?;
-    ensure!(learner.task != Task::Describe, usage: "`{}` learns without labels, so it has no score; use fit, then predict on labelled data", learner.name);
+    ensure!(learner.task != Task::Describe, usage: "`{}` learns without labels, so it has no score; use fit, then predict on examples labelled 1 and -1", learner.name);
     let targets = data.targets().map(|targets| targets.for_task(learner.task)).transpose()?;
     Ok((Dataset { targets, ..data.clone() }, Options { task: Some(learner.task), ..options.clone() }))
 }

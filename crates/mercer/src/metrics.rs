@@ -2,7 +2,7 @@
 
 use crate::data::{Dataset, Matrix, Targets, Task, class_key};
 use crate::stats::{argmax, moments};
-use crate::{Error, Prediction, Result};
+use crate::{Context, Error, Prediction, Result};
 
 /// One figure of merit.
 #[derive(Clone, Debug, PartialEq)]
@@ -136,8 +136,9 @@ fn figures(folds: &[Outcomes]) -> [(&'static str, f64); 3] {
         .0
     };
     let explained = |target: usize| {
-        let variance = moments(rows().map(|(fold, row)| (truth(fold, row, target), fold.weights[row]))).1.powi(2);
-        if variance > 0.0 { 1.0 - error(target, 2) / variance } else { f64::NAN }
+        let (mean, deviation) = moments(rows().map(|(fold, row)| (truth(fold, row, target), fold.weights[row])));
+        // Targets that vary by rounding alone are constant.
+        if deviation > 1e-13 * mean.abs() { 1.0 - error(target, 2) / deviation.powi(2) } else { f64::NAN }
     };
     let targets = || 0..folds[0].scores.columns();
     [
@@ -173,6 +174,20 @@ impl Scores {
             counted.for_each(|((&code, scores), _)| confusion[code][argmax(scores)] += 1);
         }
         Self { metrics, classes, confusion, folds }
+    }
+
+    /// Warns of labels that the model does not know, and so always gets wrong.
+    #[doc(hidden)]
+    pub fn warn_of_new_classes(&self, context: &Context) {
+        let (known, new) = self.classes.split_at(self.folds[0].scores.columns().min(self.classes.len()));
+        if !new.is_empty() {
+            let list =
+                |names: &[String]| names.iter().take(10).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+            let (known, new) = (list(known), list(new));
+            context.observer().warn(&format!(
+                "labels that training did not have count as errors: {new}; if they stand for {known}, spell them alike"
+            ));
+        }
     }
 
     /// The main figure: accuracy or R², as a fraction.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::data::{Dataset, Kind, Targets, Task};
 use crate::embedding::{Catalogue, Embedding};
 use crate::error::ensure;
-use crate::learner::{self, Learner};
+use crate::learner::{self, Learner, Tuning};
 use crate::{Context, Error, Loss, Precision, Result, Run, Spec, kernel};
 
 /// How columns or channels are put on a common scale. It is learned from training data and kept in the model.
@@ -196,6 +196,18 @@ impl Options {
     #[doc(hidden)]
     pub fn needs_labels(&self) -> bool {
         self.given_task() != Some(Task::Describe)
+    }
+
+    /// Whether `folds` and whether `calibrate` can change a fit to data of this `kind`.
+    #[doc(hidden)]
+    pub fn uses_folds_and_calibration(&self, kind: Kind) -> (bool, bool) {
+        let Some(learner) = self.learner.as_ref().and_then(|spec| learner::find(spec).ok()) else {
+            return (self.needs_labels(), self.needs_labels());
+        };
+        // These have probabilities or variances of their own; a precomputed kernel gives no variance.
+        let own = learner.name == "logistic" || (learner.tuning() == Tuning::Evidence && kind != Kind::Precomputed);
+        let calibrates = learner.task != Task::Describe && !own;
+        (calibrates || !matches!(learner.tuning(), Tuning::Evidence | Tuning::None), calibrates)
     }
 
     fn given_task(&self) -> Option<Task> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use mercer::Result;
-use mercer::data::{Dataset, Kind};
+use mercer::data::{Dataset, Inputs, Kind};
 use mercer::explain::{Contrast, Explained, Explanation};
 use mercer_report::Report;
 use serde_json::{Value, json};
@@ -47,14 +47,15 @@ impl Explain {
         let outputs = [self.table.output.as_ref(), self.report.path.as_ref()];
         let session = Session::new(&self.running, &[&self.model, &self.data], &outputs)?;
         let model = load_model(&self.model)?;
-        let data = session.read_for(&self.data, &self.reading, &model)?;
+        let (data, places) = session.read_for_with(mercer_io::read_with_places, &self.data, &self.reading, &model)?;
+        let places = Places::new(&data, places);
         let explanation = session.work(&self.data, |context| model.explain(&data, context))?;
         if session.json {
-            session.show(self.table.output.as_deref(), || object(&data, &explanation), String::new)?;
+            session.show(self.table.output.as_deref(), || object(&data, &explanation, &places), String::new)?;
         } else {
             let columns = if model.kind() == Kind::Mixed { 7 } else { 6 };
             let header = ["id", "part", "contribution", "class", "score", "reference", "input"].map(str::to_owned);
-            let rows = rows(&data, &explanation).map(|row| row.into_iter().take(columns));
+            let rows = rows(&data, &explanation, &places).map(|row| row.into_iter().take(columns));
             session.csv(&self.table, header.into_iter().take(columns), rows)?;
             notes(&data, &explanation).for_each(|note| session.note(&note));
         }
@@ -62,7 +63,28 @@ impl Explain {
     }
 }
 
-fn rows<'a>(data: &'a Dataset, explanation: &'a Explanation) -> impl Iterator<Item = [String; 7]> + 'a {
+/// Where the parts of the main input lie in their file, if reading left some out.
+struct Places {
+    input: String,
+    lists: Vec<Vec<usize>>,
+}
+
+impl Places {
+    fn new(data: &Dataset, lists: Vec<Vec<usize>>) -> Self {
+        let input = if let Inputs::Named(parts) = data.inputs() { parts[0].0.clone() } else { String::new() };
+        Self { input, lists }
+    }
+
+    fn of(&self, example: usize, input: &str, part: usize) -> usize {
+        self.lists.get(example).filter(|_| input == self.input).and_then(|list| list.get(part)).copied().unwrap_or(part)
+    }
+}
+
+fn rows<'a>(
+    data: &'a Dataset,
+    explanation: &'a Explanation,
+    places: &'a Places,
+) -> impl Iterator<Item = [String; 7]> + 'a {
     explanation.examples.iter().enumerate().flat_map(move |(i, own)| {
         own.contributions.iter().zip(&explanation.inputs).flat_map(move |(contributions, input)| {
             let (id, class) = (data.id(i), own.class.clone().unwrap_or_default());
@@ -70,7 +92,7 @@ fn rows<'a>(data: &'a Dataset, explanation: &'a Explanation) -> impl Iterator<It
             contributions.iter().enumerate().map(move |(part, &value)| {
                 [
                     id.clone(),
-                    part.to_string(),
+                    places.of(i, input, part).to_string(),
                     number(value),
                     class.clone(),
                     score.clone(),
@@ -101,7 +123,7 @@ fn notes<'a>(data: &'a Dataset, explanation: &'a Explanation) -> impl Iterator<I
         .chain(more.then(|| "these are the first few; --json lists all".to_owned()))
 }
 
-fn object(data: &Dataset, explanation: &Explanation) -> Value {
+fn object(data: &Dataset, explanation: &Explanation, places: &Places) -> Value {
     let example = |(i, own): (usize, &Explained)| {
         let inputs = explanation.inputs.iter().zip(&own.contributions);
         json!({
@@ -113,6 +135,7 @@ fn object(data: &Dataset, explanation: &Explanation) -> Value {
                 Kind::Mixed => inputs.map(|(name, values)| (name, json!(values))).collect(),
                 _ => json!(own.contributions[0]),
             },
+            "parts": places.lists.get(i),
             "similar": own.similar.iter().map(|(id, cosine)| json!({"id": id, "cosine": cosine})).collect::<Value>(),
         })
     };

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use mercer::Result;
+use mercer::{Error, Result};
 use mercer_report::Report;
 
 use super::report::ReportArgs;
@@ -46,6 +46,14 @@ impl Fit {
         let mut options = self.learning.options();
         (options.folds, options.calibrate) = (self.folds.unwrap_or(options.folds), !self.no_calibration);
         let data = session.read(&self.data, &self.reading, &options, options.needs_labels())?;
+        let (folds, calibration) = options.uses_folds_and_calibration(data.inputs().kind());
+        for (flag, idle) in
+            [("folds", self.folds.is_some() && !folds), ("no-calibration", self.no_calibration && !calibration)]
+        {
+            if idle {
+                return Err(Error::usage(format!("--{flag} has no effect on this learner; leave it out")));
+            }
+        }
         let model = session.work(&self.data, |context| mercer::fit(&data, &options, context))?;
         let bytes = model.to_bytes()?;
         session.write(Some(&self.output), |out| out.write_all(&bytes))?;

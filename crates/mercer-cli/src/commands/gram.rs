@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use mercer::Result;
+use mercer::data::Matrix;
 use serde_json::json;
 
 use crate::args::{KernelArgs, RunArgs, TableArgs};
@@ -16,12 +17,15 @@ use crate::show;
 #[derive(Args)]
 #[command(after_help = "Examples:
   mercer gram cells.csv --embedding mean:gamma=0.5 --kernel linear
-  mercer gram train.csv test.csv -o gram.npy")]
+  mercer gram train.csv test.csv --transpose -o gram.npy")]
 pub(crate) struct Gram {
     /// The examples of the rows. Scaling and open parameters come from these
     data: PathBuf,
     /// The examples of the columns [default: DATA]
     other: Option<PathBuf>,
+    /// Give OTHER the rows and DATA the columns, as a model of kernel values takes new examples
+    #[arg(long, requires = "other")]
+    transpose: bool,
     #[command(flatten)]
     table: TableArgs,
     #[command(flatten)]
@@ -40,10 +44,14 @@ impl Gram {
         let (options, output) = (self.kernel.options(), self.table.output.as_deref());
         let data = session.read(&self.data, &self.reading, &options, false)?;
         let other = self.other.as_ref().map(|path| session.read_like(path, &self.reading, &data)).transpose()?;
-        let gram = session.work(&self.data, |context| mercer::gram(&data, other.as_ref(), &options, context))?;
+        let mut gram = session.work(&self.data, |context| mercer::gram(&data, other.as_ref(), &options, context))?;
         session.note(&format!("--embedding '{}' --kernel '{}'", gram.embedding, gram.kernel));
         gram.approximation.as_ref().inspect(|approximation| session.note(&format!("approximated by {approximation}")));
-        let (rows, columns) = (ids(&data), ids(other.as_ref().unwrap_or(&data)));
+        let (mut rows, mut columns) = (ids(&data), ids(other.as_ref().unwrap_or(&data)));
+        if self.transpose {
+            std::mem::swap(&mut rows, &mut columns);
+            gram.values = Matrix::from_fn(rows.len(), columns.len(), |i, j| gram.values.row(j)[i]);
+        }
         let mut object = json!({
             "embedding": gram.embedding.to_string(),
             "kernel": gram.kernel.to_string(),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use mercer::data::{Column, Dataset, Targets, Task};
-use mercer::{Options, Result};
+use mercer::{Error, Options, Result};
 use serde_json::{Value, json};
 
 use crate::args::RunArgs;
@@ -38,6 +38,9 @@ impl Inspect {
         let (session, output) =
             (Session::new(&self.running, &[&self.file], &[self.output.as_ref()])?, self.output.as_deref());
         if is_model(&self.file) {
+            if self.reading != ReadArgs::default() || self.seed.is_some() {
+                return Err(Error::usage("options for reading data have no effect on a model; leave them out"));
+            }
             let model = load_model(&self.file)?;
             let columns = model
                 .columns()

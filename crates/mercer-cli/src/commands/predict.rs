@@ -81,9 +81,15 @@ impl Predict {
             prediction.deviations().inspect(|deviations| table.matrix(deviations, numbered("deviation")));
         }
         session.table(&self.table, &table)?;
-        if data.targets().is_some() && model.task() != Task::Describe {
+        if data.targets().is_some() && (model.task() != Task::Describe || !classes.is_empty()) {
             match Scores::new(&prediction, &data) {
-                Ok(scores) => session.note(&show::scores_line(&scores)),
+                // A model that learnt without labels is scored only by those that it predicts, 1 and -1.
+                Ok(scores) if model.task() == Task::Describe && scores.classes.len() > classes.len() => {}
+                Err(_) if model.task() == Task::Describe => {}
+                Ok(scores) => {
+                    scores.warn_of_new_classes(&session.context);
+                    session.note(&show::scores_line(&scores));
+                }
                 Err(error) => session.context.observer().warn(&format!("the predictions are not scored: {error}")),
             }
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use mercer::data::Dataset;
-use mercer::{Model, Projection, Rank, Result, Spec};
+use mercer::{Error, Model, Projection, Rank, Result, Spec};
 use mercer_report::Report;
 
 use super::report::ReportArgs;
@@ -67,6 +67,9 @@ impl Project {
         let mut options = self.kernel.options();
         let method = if matches!(self.method, Some(Method::Discriminant)) { "discriminant" } else { "pca" };
         let learner = self.learner.clone().unwrap_or_else(|| Spec::new(method));
+        if self.components.is_some() && learner.get("components").is_some() {
+            return Err(Error::usage("--components and --learner both give the number of axes; leave one out"));
+        }
         options.learner = Some(self.components.into_iter().fold(learner, |spec, count| spec.with("components", count)));
         (options.rank, options.calibrate) = (self.rank.unwrap_or(options.rank), self.save.is_some());
         let data = session.read(&self.data, &self.reading, &options, options.needs_labels())?;

@@ -25,8 +25,10 @@ fn ctrl_c_ends_with_130_and_leaves_no_file() {
 fn a_closed_pipe_is_no_error() {
     let (desk, (reader, writer)) = (Desk::new(), std::io::pipe().unwrap());
     drop(reader);
-    let output = desk.command("gram bags.csv --drop donor --quiet").stdout(writer).output().unwrap();
-    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+    for line in ["gram bags.csv --drop donor --quiet", "gram bags.csv --drop donor --quiet -o -"] {
+        let output = desk.command(line).stdout(writer.try_clone().unwrap()).output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+    }
 }
 
 #[test]

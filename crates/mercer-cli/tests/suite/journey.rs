@@ -87,3 +87,40 @@ fn completions_and_the_man_page_know_the_flags() {
     let desk = Desk::new();
     assert!(desk.ok("completions bash").contains("--example-weight") && desk.ok("man").contains("probabilities"));
 }
+
+#[test]
+fn labels_that_training_lacked_draw_a_warning_unless_they_are_true_and_false() {
+    let desk = Desk::new();
+    let bags = std::fs::read_to_string(desk.path("bags.csv")).unwrap();
+    let respell = |name, small, large| desk.write(name, &bags.replace("small", small).replace("large", large));
+    respell("a.csv", "True", "False");
+    respell("b.csv", "TRUE", "FALSE");
+    assert_eq!(desk.json("evaluate a.csv --drop donor --test b.csv")["score"], 1.0);
+    desk.ok("fit a.csv --drop donor -o m.mercer");
+    for line in ["predict m.mercer bags.csv --quiet", "evaluate a.csv --drop donor --test bags.csv --quiet"] {
+        let said = String::from_utf8(desk.run(line).stderr).unwrap();
+        assert!(said.contains("training did not have") && said.contains("`small`"), "{said}");
+    }
+}
+
+#[test]
+fn a_model_of_kernel_values_predicts_from_the_transposed_matrix() {
+    let desk = Desk::new();
+    desk.write("old.csv", "id,label,x\na,u,0\nb,u,1\nc,v,8\nd,v,9\n");
+    desk.write("new.csv", "id,x\ne,8.5\nf,0.5\ng,7\n");
+    desk.ok("gram old.csv -o k.csv");
+    desk.ok("gram old.csv new.csv --transpose -o rows.csv");
+    desk.write("labels.txt", "u\nu\nv\nv\n");
+    assert_eq!(desk.json("fit k.csv --labels labels.txt -o m.mercer")["universal"]["verdict"], "unproved");
+    assert_eq!(desk.ok("predict m.mercer rows.csv"), "id,prediction\ne,v\nf,u\ng,v\n");
+}
+
+#[test]
+fn explained_parts_are_places_in_the_file_after_subsampling() {
+    let desk = Desk::new();
+    desk.ok("fit bags.csv --drop donor --subsample 3 -o m.mercer");
+    let parts = desk.json("explain m.mercer bags.csv")["examples"][0]["parts"].clone();
+    let table = desk.ok("explain m.mercer bags.csv");
+    let listed = table.lines().skip(1).take(3).map(|line| line.split(',').nth(1).unwrap().parse::<u64>().unwrap());
+    assert!(parts == listed.collect::<serde_json::Value>() && parts != serde_json::json!([0, 1, 2]), "{parts}");
+}

@@ -1,5 +1,7 @@
 //! Bad data and bad usage: a clear message, the right exit code, and no output file.
 
+use std::fs::File;
+
 use crate::Desk;
 
 #[test]
@@ -35,6 +37,10 @@ fn bad_options_are_refused_with_what_is_allowed() {
         ("--learner ridge --task classify", "regress"),
         ("--class-weight huge=2", "small"),
         ("--folds 1", "at least 2"),
+        ("--learner one-class --folds 3", "no effect"),
+        ("--learner logistic --no-calibration", "no effect"),
+        ("--embedding mean:alpha=3", "`gaussian` has no parameter"),
+        ("--report ./m.mercer", "two outputs"),
         ("--memory lots", "2G"),
     ] {
         desk.refuses(&format!("fit bags.csv --drop donor -o m.mercer {flags}"), 2, &[word]);
@@ -49,5 +55,8 @@ fn an_output_that_is_an_input_is_refused() {
     let desk = Desk::new();
     let before = std::fs::read(desk.path("bags.csv")).unwrap();
     desk.refuses("fit bags.csv --drop donor -o ./bags.csv", 2, &["bags.csv"]);
+    let redirected =
+        desk.command("fit - --drop donor -o bags.csv").stdin(File::open(desk.path("bags.csv")).unwrap()).output();
+    assert_eq!(redirected.unwrap().status.code(), Some(2));
     assert_eq!(std::fs::read(desk.path("bags.csv")).unwrap(), before);
 }

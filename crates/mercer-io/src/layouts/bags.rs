@@ -1,12 +1,14 @@
 //! Bags of points in a long table, a row a point.
 
+use std::cell::RefCell;
+
 use mercer::Result;
 use mercer::data::{Bags, Inputs, Matrix};
 
 use super::features::{Features, Gaps};
 use super::roster::check_weight;
 use super::{Grouping, Layout, Span};
-use crate::error::counted;
+use crate::error::{counted, quoted};
 use crate::examples::{About, Examples};
 use crate::job::{DIALECT, Job, ROLES};
 use crate::points::Preparation;
@@ -14,6 +16,10 @@ use crate::points::Preparation;
 pub(super) fn read(mut layout: Layout) -> Result<Examples> {
     let job = layout.job;
     job.accept("a table of points", &[DIALECT, ROLES, "columns time weight arcsinh subsample"])?;
+    if let Some(name) = job.settings.time.as_ref().filter(|_| job.is_given("time") && job.earlier.is_none()) {
+        layout.roles.names.require(name, "time")?;
+        job.note(&format!("points have no axis, so {} is a column like any other (see --drop)", quoted(name)));
+    }
     let had_bins = job.earlier.as_ref().is_some_and(|earlier| earlier.kind == "histogram");
     let weight = layout.roles.claim(&job.settings.weight, &[], "weight", job.is_given("weight") || !had_bins)?;
     layout.mix("points", Span::Many)?;
@@ -48,6 +54,12 @@ pub(crate) fn assemble(
 ) -> Result<Examples> {
     let (preparation, width) = (Preparation::new(&columns, None, job)?, columns.len());
     if job.settings.subsample.is_some() {
+        if let Some(mut places) = job.places.as_ref().map(RefCell::borrow_mut) {
+            if places.is_empty() {
+                *places = offsets.windows(2).map(|ends| (0..ends[1] - ends[0]).collect()).collect();
+            }
+            places.iter_mut().for_each(|places| preparation.thin(places));
+        }
         let mut kept = Vec::new();
         for ends in std::mem::replace(&mut offsets, vec![0]).windows(2) {
             let mut draw = preparation.draw(ends[1] - ends[0]);

@@ -58,7 +58,9 @@ pub(super) fn kind(layout: &Layout) -> Result<Kind> {
         (Kind::Distribution, "ids repeat".into())
     } else if roles.ucr {
         (Kind::Signal, "the file is laid out as in the UCR archive".into())
-    } else if axis.is_some_and(|axis| is_telling(&axis)) {
+    } else if axis.is_some_and(|axis| is_telling(&axis))
+        || (headings.len() > 2 && signals::check_dates(&headings, job).is_err())
+    {
         (Kind::Signal, "the header is an axis".into())
     } else {
         (Kind::Vector, if roles.id.is_some() { "no id repeats" } else { "there is no id column" }.into())

@@ -8,10 +8,12 @@ mod histograms;
 pub(crate) mod recordings;
 mod roles;
 mod roster;
-mod sheet;
+pub(crate) mod sheet;
 pub(crate) mod signals;
 pub(crate) mod strings;
 mod vectors;
+
+use std::cell::RefCell;
 
 use mercer::Result;
 use mercer::data::Kind;
@@ -21,7 +23,7 @@ use self::features::{Features, Gaps};
 pub(crate) use self::roles::Roles;
 use self::roster::Roster;
 use crate::columns::{self, Choice, Pick};
-use crate::error::{counted, listed};
+use crate::error::{counted, listed, quoted};
 use crate::examples::{About, Examples};
 use crate::job::{self, Job};
 use crate::settings::Dialect;
@@ -90,7 +92,7 @@ pub(crate) fn label_table(source: &Source, count: usize, job: &Job) -> Result<Ab
 impl Layout<'_> {
     /// The table from its start, without a second round of notes.
     fn reopen(&self) -> Result<Table> {
-        Table::open(self.source, &self.job.settings.dialect, &self.job.known_names(), &self.job.quiet())
+        Table::open(self.source, &self.job.dialect, &self.job.known_names(), &self.job.quiet())
     }
 
     /// Names the main input, and if the data is to be mixed, takes as covariates the columns that may be.
@@ -133,9 +135,23 @@ impl Layout<'_> {
     fn values(&self, choice: &Choice) -> Result<Vec<Pick>> {
         let picks = choice.pick(&self.roles.names, &self.roles.free)?;
         self.roles.check_values(&picks)?;
+        if let [(column, name), _, ..] = &picks[..]
+            && choice.columns.is_empty()
+            && choice.wanted.is_none()
+            && self.counts_rows(*column)
+        {
+            let cure = "if it is an index, --drop it, or name it with --id";
+            self.job.warn(&format!("the column {} counts the rows, and is taken as a value; {cure}", quoted(name)));
+        }
         self.job.learn().values = columns::names_of(&picks);
         self.job.learn().made_up = !self.roles.names.named;
         Ok(picks)
+    }
+
+    /// Whether a column goes 0, 1, 2 or 1, 2, 3 for long enough to be no measurement.
+    fn counts_rows(&self, column: usize) -> bool {
+        let rows = || self.table.sample().map(|row| row.number(column).ok());
+        rows().len() >= 20 && (0..2).any(|start| rows().zip(start..).all(|(value, n)| value == Some(f64::from(n))))
     }
 
     /// The columns of a wide table, in which `place` tells from its name where each lies. If it cannot, they are
@@ -163,9 +179,20 @@ impl Layout<'_> {
     ) -> Result<Scanned> {
         let mut roster = Roster::new(&self.table, &self.roles, span, self.source, self.job)?;
         let (mut owners, mut values, mut dropped) = (Vec::new(), Vec::new(), 0);
+        let mut places = self.job.places.as_ref().filter(|_| span == Span::Many).map(RefCell::borrow_mut);
+        let mut rows_of = FxHashMap::<String, usize>::default();
         while let Some(row) = self.table.next()? {
             let start = values.len();
             let owner = if features.push(row, &mut values)? { roster.admit(row)? } else { None };
+            if let Some(places) = &mut places {
+                let seen = rows_of.entry(roster.id_of(row).into_owned()).or_default();
+                if let Some(owner) = owner {
+                    let count = places.len().max(owner + 1);
+                    places.resize_with(count, Vec::new);
+                    places[owner].push(*seen);
+                }
+                *seen += 1;
+            }
             if let Some(owner) = owner {
                 each(row, &values[start..])?;
                 owners.push(owner);

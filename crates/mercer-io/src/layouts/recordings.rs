@@ -84,6 +84,7 @@ impl Reader<'_> {
                 values.push(value);
             }
         }
+        axis.check_midnight(|_| 0, context);
         if time.is_none() {
             context.observer().note("there is no column `t` or `time`, so the readings lie at 0, 1, 2 and so on");
         }

@@ -7,7 +7,7 @@ use crate::columns::{Names, Pick};
 use crate::error::quoted;
 use crate::formats::Format;
 use crate::job::Job;
-use crate::settings;
+use crate::settings::{self, Settings};
 use crate::source::Source;
 use crate::table::Table;
 
@@ -105,21 +105,51 @@ impl Roles {
             let name = quoted(settings.label.as_deref().unwrap_or("label"));
             bail!("there is no label column {name}; give --label one of {}", roles.names.listed());
         }
-        let is_file = |column| table.sample().take(1).any(|row| source.folder().join(&*row.text(column)).is_file());
-        for name in ["file", "filename", "file_name", "path"].into_iter().filter(|_| settings.file.is_none()) {
-            let is_dropped = settings.drop.iter().any(|dropped| dropped.eq_ignore_ascii_case(name));
-            let is_meant = |&column: &usize| is_file(column) || (name == "file" && roles.free.contains(&column));
-            roles.file = roles.file.or(roles.names.find(name)?.filter(|column| !is_dropped && is_meant(column)));
-        }
-        if settings.file.is_some() {
-            roles.file = roles.claim(&settings.file, &["file"], "file", job.is_given("file"))?;
-        }
-        roles.free.retain(|&column| Some(column) != roles.file);
+        roles.claim_file(table, source, job)?;
         for name in settings.categorical.iter().filter(|_| job.earlier.is_none()) {
             roles.names.require(name, "categorical")?;
         }
         roles.claim_covariates(job)?;
+        if job.earlier.is_some() {
+            roles.warn_of_absent(job);
+        }
         Ok(roles)
+    }
+
+    /// New data need not have the columns that options name, but a name may be mistyped.
+    fn warn_of_absent(&self, job: &Job) {
+        let Settings { id, label, example_weight, group, time, drop, labels, .. } = &job.settings;
+        let about = [("id", id), ("label", label), ("example-weight", example_weight), ("group", group)];
+        let about =
+            about.into_iter().filter(|_| labels.is_none()).flat_map(|(option, name)| Some((option, name.as_ref()?)));
+        let values = time.iter().map(|name| ("time", name)).chain(drop.iter().map(|name| ("drop", name)));
+        let lacks = |name: &str| self.names.find(name).is_ok_and(|found| found.is_none());
+        for (option, name) in about.chain(values.filter(|_| self.file.is_none())) {
+            if job.is_given(option) && lacks(name) && settings::list(name).iter().any(|name| lacks(name)) {
+                job.warn(&format!("there is no column {}, so --{option} has no effect here", quoted(name)));
+            }
+        }
+    }
+
+    /// Whether the table names files.
+    pub(super) fn is_sheet(table: &Table, source: &Source, job: &Job) -> bool {
+        let mut roles = Self::none(table);
+        roles.claim_file(table, source, job).is_ok() && roles.file.is_some()
+    }
+
+    fn claim_file(&mut self, table: &Table, source: &Source, job: &Job) -> Result<()> {
+        let settings = &job.settings;
+        let is_file = |column| table.sample().take(1).any(|row| source.folder().join(&*row.text(column)).is_file());
+        for name in ["file", "filename", "file_name", "path"].into_iter().filter(|_| settings.file.is_none()) {
+            let is_dropped = settings.drop.iter().any(|dropped| dropped.eq_ignore_ascii_case(name));
+            let is_meant = |&column: &usize| is_file(column) || (name == "file" && self.free.contains(&column));
+            self.file = self.file.or(self.names.find(name)?.filter(|column| !is_dropped && is_meant(column)));
+        }
+        if settings.file.is_some() {
+            self.file = self.claim(&settings.file, &["file"], "file", job.is_given("file"))?;
+        }
+        self.free.retain(|&column| Some(column) != self.file);
+        Ok(())
     }
 
     /// Takes the column that is `named`, or else the first of the `usual` ones.

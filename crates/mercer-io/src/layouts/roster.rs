@@ -1,5 +1,7 @@
 //! The examples that rows belong to, and what the rows say about them.
 
+use std::borrow::Cow;
+
 use mercer::data::LARGEST;
 use mercer::{Error, Result};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -26,8 +28,9 @@ pub(super) struct Roster<'a> {
     fixed: Vec<usize>,
     cells: Vec<Box<[u8]>>,
     count: usize,
-    /// Whether each label column holds numbers.
+    /// Whether each label column holds numbers, and whether they are all written as the table's values are.
     numeric: Vec<bool>,
+    local: Vec<bool>,
     /// The first label column's cells with their stray spaces.
     spellings: FxHashSet<Vec<u8>>,
     covariates: Vec<(Features, Vec<f64>)>,
@@ -61,11 +64,33 @@ impl<'a> Roster<'a> {
             fixed.extend(picks.iter().map(|pick| pick.0));
             covariates.push((Features::with_text(picks.clone(), table, span == Span::One, job)?, Vec::new()));
         }
-        let is_numeric =
-            |&label: &usize| table.sample().all(|row| row.is_numeric(label) || is_missing(row.bytes(label)));
-        let numeric = roles.labels.iter().map(is_numeric).collect();
+        let all = |holds: fn(Row, usize) -> bool| {
+            let column = |&label: &usize| table.sample().all(|row| is_missing(row.bytes(label)) || holds(row, label));
+            roles.labels.iter().map(column).collect()
+        };
+        let (numeric, local) = (all(|row, label| row.is_numeric(label)), all(|row, label| row.number(label).is_ok()));
         let (index, cells, spellings) = Default::default();
-        Ok(Self { roles, job, span, id, index, last: 0, fixed, cells, count: 0, numeric, spellings, covariates, about })
+        Ok(Self {
+            roles,
+            job,
+            span,
+            id,
+            index,
+            last: 0,
+            fixed,
+            cells,
+            count: 0,
+            numeric,
+            local,
+            spellings,
+            covariates,
+            about,
+        })
+    }
+
+    /// The row's id, which is empty if all rows make one example.
+    pub(super) fn id_of<'r>(&self, row: Row<'r>) -> Cow<'r, str> {
+        self.id.map(|id| row.text(id)).unwrap_or_default()
     }
 
     /// The example that the row belongs to, unless the row is dropped.
@@ -124,14 +149,16 @@ impl<'a> Roster<'a> {
                 return Ok(None);
             }
         }
-        if let Some(column) = roles.example_weight.filter(|_| is_training) {
+        if let Some(column) = roles.example_weight {
             let weight = row.number(column)?;
-            check_weight(row, column, weight)?;
+            if is_training || !weight.is_nan() {
+                check_weight(row, column, weight)?;
+            }
             self.about.weights.push(weight);
         }
         self.about.groups.extend(roles.group.map(|column| row.text(column).into_owned()));
-        for (labels, &column) in self.about.labels.iter_mut().zip(&roles.labels) {
-            labels.push(if absent.is_some() { String::new() } else { row.label(column).into_owned() });
+        for ((labels, &column), &local) in self.about.labels.iter_mut().zip(&roles.labels).zip(&self.local) {
+            labels.push(if absent.is_some() { String::new() } else { row.label(column, local).into_owned() });
         }
         if let Some(&label) = roles.labels.first().filter(|_| !self.numeric[0])
             && !self.spellings.contains(row.raw(label))
@@ -151,13 +178,6 @@ impl<'a> Roster<'a> {
         let (job, mut seen) = (self.job, FxHashSet::with_capacity_and_hasher(self.about.ids.len(), FxBuildHasher));
         if let Some(id) = self.about.ids.iter().find(|id| self.roles.id.is_some() && !seen.insert(id.as_str())) {
             job.warn(&format!("the id {} is on several rows, and each is taken as an example of its own", quoted(id)));
-        }
-        let is_total = |name: &&String| ["total", "totals", "sum", "grand total"].contains(&&*name.to_lowercase());
-        for names in self.about.labels.iter().chain([&self.about.ids]) {
-            if let Some(name) = names.last().filter(|last| is_total(last) && names.iter().filter(is_total).count() == 1)
-            {
-                job.warn(&format!("the last example is called {}; if it is a row of totals, remove it", quoted(name)));
-            }
         }
         let mut spellings: Vec<&[u8]> = self.spellings.iter().map(|spelling| spelling.trim_ascii()).collect();
         spellings.sort_unstable();

@@ -16,9 +16,31 @@ use crate::formats::Format;
 use crate::job::{DIALECT, Job, ROLES};
 use crate::points;
 use crate::remarks::each_file;
+use crate::settings::Dialect;
 use crate::source::Source;
 use crate::table::Table;
 use crate::text::{self, Text};
+
+/// If `source` is a sample sheet, decides whom the options on a table's shape describe: the sheet if they fit it, and
+/// otherwise its files.
+pub(crate) fn part_dialects(source: &Source, job: &mut Job) {
+    let given = job.dialect.clone();
+    let guessed = Dialect { skip: None, header: None, delimiter: None, worksheet: None, ..given.clone() };
+    let fits = |dialect: &Dialect| {
+        let table = Table::open(source, dialect, &job.known_names(), &job.quiet());
+        table.is_ok_and(|table| Roles::is_sheet(&table, source, job))
+    };
+    if !["skip", "header", "delimiter", "worksheet"].iter().any(|name| job.is_given(name)) {
+        return;
+    }
+    if fits(&given) {
+        // To pass these on would cost the files their header, or rows.
+        let (skip, header) = (given.skip.filter(|&skip| skip == 0), given.header.filter(|&header| header));
+        job.settings.dialect = Dialect { skip, header, worksheet: None, ..given };
+    } else if fits(&guessed) {
+        job.dialect = guessed;
+    }
+}
 
 pub(super) fn read(mut layout: Layout) -> Result<Examples> {
     let (job, folder) = (layout.job, layout.source.folder());

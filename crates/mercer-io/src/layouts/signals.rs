@@ -43,6 +43,7 @@ pub(super) fn read(mut layout: Layout) -> Result<Examples> {
     let mut axis = Axis::new(job.settings.dialect.dates);
     let scanned =
         layout.scan(Span::Many, &mut features, |row, _| time.map_or(Ok(()), |time| place(row, time, &mut axis)))?;
+    axis.check_midnight(|row| scanned.owners[row], job.context);
     let grouping = Grouping::new(&scanned.owners);
     let axis = match time {
         Some(_) => grouping.apply(axis.finish(job.context)?, 1),
@@ -80,11 +81,7 @@ fn wide(mut layout: Layout) -> Result<Examples> {
         headings_as_axis(headings, header, job).or_else(|| headings_as_axis(&without_words(headings)?, header, job))
     })?;
     if axis.is_none() && header.named {
-        // Headings that are all dates, but not an axis, are ambiguous, and this says how.
-        let mut dates = Axis::new(job.settings.dialect.dates);
-        if picks.iter().all(|pick| dates.push_text(&pick.1).is_ok()) {
-            dates.finish(job.context)?;
-        }
+        check_dates(&columns::names_of(&picks), job)?;
         job.note("the header is no axis, so the readings lie at 0, 1, 2 and so on");
     }
     let mut features = Features::numbers(picks, gaps(job));
@@ -118,6 +115,15 @@ pub(super) fn headings_as_axis(headings: &[String], header: &Header, job: &Job) 
     }
     let axis = axis.finish(&job.quiet()).ok()?;
     (axis.len() > 1 && (axis.is_sorted_by(|a, b| a < b) || axis.is_sorted_by(|a, b| a > b))).then_some(axis)
+}
+
+/// Refuses headings that are all dates, if they can be read in two ways.
+pub(super) fn check_dates(headings: &[String], job: &Job) -> Result<()> {
+    let mut dates = Axis::new(job.settings.dialect.dates);
+    if headings.iter().all(|heading| dates.push_text(heading).is_ok()) {
+        dates.finish(&job.quiet())?;
+    }
+    Ok(())
 }
 
 /// Headings such as `t0` or `850 nm` without the words, if all have the same.

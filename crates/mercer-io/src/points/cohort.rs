@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::Plan;
 use super::file::PointFile;
-use crate::job;
+use crate::job::{self, Places};
 use crate::settings::Missing;
 use crate::source::Source;
 
@@ -58,6 +58,25 @@ impl Files {
             offsets.push(values.len() / self.dim());
         }
         Ok((values, weights, offsets))
+    }
+
+    /// The row in its file of each point of each bag.
+    pub(super) fn places(&self, context: &Context) -> Result<Places> {
+        let one = |member: &Member| {
+            let mut places: Vec<usize> = (0..member.count).collect();
+            if self.plan.missing == Missing::Drop {
+                let (mut file, mut whole) = (PointFile::open(&member.source, &self.plan, &self.context)?, Vec::new());
+                while let Some(values) = file.next(&member.columns, Missing::Drop)? {
+                    context.check()?;
+                    whole.extend(values.chunks(member.columns.len()).map(|point| !point.iter().any(|x| x.is_nan())));
+                }
+                places = (0..whole.len()).filter(|&row| whole[row]).collect();
+            }
+            self.plan.preparation.thin(&mut places);
+            places.shrink_to_fit();
+            Ok(places)
+        };
+        self.members.iter().map(|member| one(member).map_err(|error| member.source.blame(error))).collect()
     }
 
     /// The file's own faults come back as the outer error, and those of `take` as the inner.

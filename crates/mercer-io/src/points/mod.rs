@@ -7,7 +7,7 @@ mod prepare;
 
 use std::sync::Arc;
 
-use mercer::data::{Bags, Cohort, Inputs, Matrix};
+use mercer::data::{Bags, Cohort, Inputs, Kind, Matrix};
 use mercer::{Context, Result};
 
 pub use self::address::open_cohort;
@@ -53,7 +53,7 @@ struct Survey {
 /// A file that is one example, or with the kind vector, one for each point.
 pub(crate) fn lone(source: &Source, job: &Job) -> Result<Examples> {
     job.accept("a file of points", &["columns drop missing weight compensate spillover arcsinh subsample"])?;
-    if job.wanted_kind() != Some(mercer::data::Kind::Vector) {
+    if job.wanted_kind() != Some(Kind::Vector) {
         return read(vec![source.clone()], job.choice(), About::lone(source.path()), job);
     }
     let files = survey(vec![source.clone()], job.choice(), job.settings.weight.clone(), job)?;
@@ -139,7 +139,12 @@ fn survey(sources: Vec<Source>, mut choice: Choice, weight: Option<String>, job:
         Missing::Impute if gaps > 0 => job.warn(&format!("filled in {}", counted(gaps, "missing value"))),
         _ => {}
     }
-    Ok(Files::new(plan, surveys.into_iter().map(|survey| survey.member).collect(), job.quiet().detached()))
+    let files = Files::new(plan, surveys.into_iter().map(|survey| survey.member).collect(), job.quiet().detached());
+    // With the kind vector, each point is an example, and its parts are its coordinates.
+    if let Some(places) = job.places.as_ref().filter(|_| job.wanted_kind() != Some(Kind::Vector)) {
+        places.replace(files.places(job.context)?);
+    }
+    Ok(files)
 }
 
 fn remark_on_defaults(first: &PointFile, picks: &[Pick], job: &Job) {

@@ -64,6 +64,12 @@ impl Preparation {
         Draw { generator, left: count, wanted: self.kept(count) }
     }
 
+    /// Keeps the items that the draw among so many does.
+    pub(crate) fn thin<T>(&self, items: &mut Vec<T>) {
+        let mut draw = self.draw(items.len());
+        items.retain(|_| draw.keeps());
+    }
+
     pub(crate) fn transform(&self, points: &mut [f64]) {
         for point in points.chunks_exact_mut(self.cofactors.len().max(1)).take_while(|_| !self.cofactors.is_empty()) {
             for (value, cofactor) in point.iter_mut().zip(&self.cofactors).filter(|(_, cofactor)| **cofactor > 0.0) {

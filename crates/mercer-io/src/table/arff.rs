@@ -38,7 +38,7 @@ pub(super) fn open(source: &Source, dialect: &Dialect, context: &Context) -> Res
     let mut builder = csv::ReaderBuilder::new();
     builder.has_headers(false).flexible(true).quote(b'\'').escape(Some(b'\\')).comment(Some(b'%'));
     let records = Box::new(Arff { reader: builder.from_reader(input), above });
-    Ok(Opened { records, names: Some(names), delimiter: Some(b',') })
+    Ok(Opened { records, names: Some(names), delimiter: Some(b','), row_names: false })
 }
 
 impl Records for Arff {

@@ -61,6 +61,17 @@ impl Axis {
         Ok(())
     }
 
+    /// Warns if times of day rise but for a fall at midnight. `owner` gives the signal of each.
+    pub(crate) fn check_midnight(&self, owner: impl Fn(usize) -> usize, context: &Context) {
+        let steps = self.readings[0].windows(2).enumerate().filter(|&(at, _)| owner(at) == owner(at + 1));
+        let mut falls = steps.map(|(_, pair)| pair[0] - pair[1]).filter(|&fall| fall > 0.0).peekable();
+        if self.sort == Some(Sort::Clock) && falls.peek().is_some() && falls.all(|fall| fall > 43_200.0) {
+            context
+                .observer()
+                .warn("the times seem to pass midnight, but are sorted as those of one day; add their dates");
+        }
+    }
+
     pub(crate) fn finish(self, context: &Context) -> Result<Vec<f64>> {
         match self.sort {
             Some(Sort::Date) => context.observer().note("the axis holds dates, counted in days from 1970-01-01"),

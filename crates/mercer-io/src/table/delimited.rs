@@ -5,6 +5,7 @@ use std::io::Read;
 use csv::{ByteRecord, ReaderBuilder};
 use mercer::{Context, Result};
 
+use super::quotes::Watched;
 use super::{Opened, Record, Records, number};
 use crate::error::{damaged, unreadable};
 use crate::settings::Dialect;
@@ -12,10 +13,12 @@ use crate::source::Source;
 use crate::text::Text;
 
 struct Delimited {
-    reader: csv::Reader<Text>,
+    reader: csv::Reader<Watched<Text>>,
     delimiter: u8,
     /// Whether the first line only declares the delimiter.
     declared: bool,
+    /// Whether quotes enclose cells, and none has yet drawn a warning.
+    watches_quotes: bool,
     context: Context,
 }
 
@@ -33,9 +36,12 @@ pub(super) fn open(source: &Source, dialect: &Dialect, context: &Context) -> Res
         _ => None,
     };
     let delimiter = dialect.delimiter.or(declared).unwrap_or_else(|| guess_delimiter(&head, dialect));
-    let reader = parser(Text::open(source, dialect.encoding, context)?, delimiter, dialect);
-    let records = Delimited { reader, delimiter, declared: declared.is_some(), context: context.clone() };
-    Ok(Opened { records: Box::new(records), names: None, delimiter: Some(delimiter) })
+    let reader = parser(Watched::new(Text::open(source, dialect.encoding, context)?, delimiter), delimiter, dialect);
+    let (declared, watches_quotes) = (declared.is_some(), !dialect.unquoted);
+    let records = Delimited { reader, delimiter, declared, watches_quotes, context: context.clone() };
+    // With commas, a cell too many is more likely a decimal comma, unless the names are in quotes as R writes them.
+    let row_names = delimiter != b',' || head.split(|&byte| byte == b'\n').take(2).all(|line| line.starts_with(b"\""));
+    Ok(Opened { records: Box::new(records), names: None, delimiter: Some(delimiter), row_names })
 }
 
 fn parser<R: Read>(input: R, delimiter: u8, dialect: &Dialect) -> csv::Reader<R> {
@@ -49,6 +55,9 @@ fn parser<R: Read>(input: R, delimiter: u8, dialect: &Dialect) -> csv::Reader<R>
 fn guess_delimiter(head: &[u8], dialect: &Dialect) -> u8 {
     let skipped = memchr::memchr_iter(b'\n', head).take(dialect.skip.unwrap_or(0) as usize).last();
     let head = &head[skipped.map_or(0, |end| end + 1)..];
+    if !dialect.unquoted && is_quoted_and_spaced(head) {
+        return b' ';
+    }
     let score = |delimiter: u8| {
         let rows = parser(head, delimiter, dialect).into_byte_records().map_while(csv::Result::ok).take(200);
         let rows: Vec<ByteRecord> = rows.filter(|row| !row.as_slice().starts_with(b"#")).collect();
@@ -68,6 +77,12 @@ fn guess_delimiter(head: &[u8], dialect: &Dialect) -> u8 {
     }
 }
 
+/// Whether the text starts as R's `write.table` does: `"a" "b"`.
+fn is_quoted_and_spaced(head: &[u8]) -> bool {
+    let mut parts = head.split(|&byte| byte == b'"');
+    parts.next() == Some(b"") && parts.nth(1) == Some(b" ")
+}
+
 fn is_one_word(line: &[u8]) -> bool {
     !line.trim_ascii().is_empty() && !line.trim_ascii().contains(&b' ')
 }
@@ -82,7 +97,7 @@ impl Records for Delimited {
         record.line = start;
         if end != start + 1 || cells.as_slice().ends_with(b"\n") {
             // The text ends in a line end, and only an open quote runs past that.
-            let unclosed = self.reader.get_ref().is_spent();
+            let unclosed = self.reader.get_ref().input.is_spent();
             let breaks = memchr::memchr_iter(b'\n', cells.as_slice()).count() as u64;
             record.line = end.saturating_sub(breaks + u64::from(!unclosed));
             let line = record.line;
@@ -93,6 +108,13 @@ impl Records for Delimited {
                      if its quote is a stray one, remove it or give --quotes no"
                 ));
             }
+        }
+        if let Some(line) = self.reader.get_ref().stray.filter(|&line| self.watches_quotes && line < end) {
+            self.watches_quotes = false;
+            self.context.observer().warn(&format!(
+                "line {line}: text follows a closing quote, and the quotes are dropped; \
+                 if they are part of the text, give --quotes no"
+            ));
         }
         if self.delimiter == b' ' {
             let skip = usize::from(cells.get(0) == Some(b"#") && cells.len() > 1);

@@ -42,7 +42,8 @@ fn first_row(rows: &[Record], known: &[String]) -> usize {
         count > 1 || (count == 1 && if place <= full { 2 * row.filled().count() > usual } else { is_words() })
     };
     let above = (0..=full).filter(has_names).max_by_key(|&place| known_names(&rows[place], known));
-    above.or_else(|| (full + 1..rows.len().min(DEPTH)).find(has_names)).unwrap_or_else(|| {
+    let named = above.or_else(|| (full + 1..rows.len().min(DEPTH)).find(has_names));
+    named.or_else(|| below_preamble(rows, full)).unwrap_or_else(|| {
         // R's header is one cell short, as it has none above the row names.
         let is_short = |row: &Record| row.filled().count() + 1 == usual && !row.filled().any(number::is_numeric);
         let is_data = rows[full].filled().any(number::is_numeric);
@@ -50,6 +51,18 @@ fn first_row(rows: &[Record], known: &[String]) -> usize {
             .filter(|&above| is_data && is_short(&rows[above]) && !rows[above].is_comment())
             .unwrap_or(full)
     })
+}
+
+/// The header of a table of numbers, below lines as wide as its rows, such as an instrument's `Operator,Ann`.
+fn below_preamble(rows: &[Record], full: usize) -> Option<usize> {
+    let is_numbers = |row: &Record| row.filled().all(number::is_numeric);
+    let start = rows.iter().take(DEPTH).position(is_numbers).filter(|&start| start > full + 1)?;
+    let has_axis = |place: usize| known_names(&rows[place], &["t".into(), "time".into()]) > 0;
+    // The row just above the numbers may hold their units.
+    let place = if !has_axis(start - 1) && (has_axis(start - 2) || start - 2 == full) { start - 2 } else { start - 1 };
+    let (width, body) = (rows[start].filled().count(), &rows[start..]);
+    let fits = rows[place].filled().count() == width && !rows[place].filled().any(number::is_numeric);
+    (width > 1 && fits && 4 * body.iter().filter(|row| is_numbers(row)).count() >= 3 * body.len()).then_some(place)
 }
 
 fn known_names(row: &Record, known: &[String]) -> usize {
@@ -87,7 +100,7 @@ fn fits_as_names(remark: &Record, row: &Record) -> bool {
 }
 
 /// The name of each column. It is empty for an index in the first column, and for columns with nothing in them.
-pub(super) fn names(heading: Option<&Record>, body: &[Record], delimiter: Option<u8>) -> Vec<String> {
+pub(super) fn names(heading: Option<&Record>, body: &[Record]) -> Vec<String> {
     let cell = |row: &'_ Record, column| row.cells.get(column).map(trim).is_some_and(|cell| !cell.is_empty());
     let is_used = |column| body.iter().any(|row| cell(row, column));
     let Some(heading) = heading else {
@@ -99,21 +112,22 @@ pub(super) fn names(heading: Option<&Record>, body: &[Record], delimiter: Option
     if let Some(name) = names[0].strip_prefix('#').map(str::trim_start).filter(|name| !name.is_empty()) {
         names[0] = name.to_owned();
     }
-    for name in names.iter_mut().filter(|name| name.starts_with("Unnamed: ")) {
-        name.clear();
-    }
-    // R leaves out the header's cell above its row names.
-    let firsts: FxHashSet<_> = body.iter().map(|row| row.cells.get(0)).collect();
-    let one_more = body.iter().all(|row| row.cells.len() == names.len() + 1) && is_used(names.len());
-    if one_more && firsts.len() == body.len() && delimiter != Some(b',') {
-        names.insert(0, String::new());
-    }
     let first = (0..names.len()).find(|&column| !names[column].is_empty() || is_used(column)).unwrap_or(0);
-    for (column, name) in names.iter_mut().enumerate().skip(first + 1) {
-        if name.is_empty() && is_used(column) {
-            *name = format!("column{}", column + 1);
+    for (column, name) in names.iter_mut().enumerate() {
+        if name.is_empty() || name.starts_with("Unnamed: ") {
+            // Each time pandas reads and saves a table, the last index becomes a column `Unnamed: 0`.
+            let is_value = column > first && is_used(column) && !name.starts_with("Unnamed: 0");
+            *name = if is_value { format!("column{}", column + 1) } else { String::new() };
         }
     }
     while names.pop_if(|name| name.is_empty()).is_some() {}
     names
+}
+
+/// Whether every row has one cell more than the header's `width`, and starts with a name of its own.
+pub(super) fn lacks_first(width: usize, body: &[Record]) -> bool {
+    let firsts: FxHashSet<_> = body.iter().map(|row| row.cells.get(0)).collect();
+    body.iter().all(|row| row.cells.len() == width + 1)
+        && body.iter().any(|row| !trim(&row.cells[width]).is_empty())
+        && firsts.len() == body.len()
 }

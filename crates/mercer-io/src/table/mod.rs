@@ -1,18 +1,21 @@
 //! The one table reader. Delimited text, workbooks, Parquet and ARFF all become a header and a stream of rows.
 
 mod arff;
+mod body;
 mod dates;
 mod delimited;
 mod header;
 mod number;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod quotes;
 mod row;
 mod workbook;
 
 use csv::ByteRecord;
 use mercer::{Context, Result};
 
+use self::body::Body;
 pub(crate) use self::dates::Axis;
 pub(crate) use self::number::is_missing;
 pub(crate) use self::row::Row;
@@ -30,9 +33,15 @@ const SAMPLE: (usize, usize) = (1000, 4 << 20);
 struct Record {
     cells: ByteRecord,
     line: u64,
+    /// Which cells the format itself holds as numbers. They have a decimal point, whatever the text round them has.
+    typed: Vec<bool>,
 }
 
 impl Record {
+    fn is_typed(&self, column: usize) -> bool {
+        self.typed.get(column) == Some(&true)
+    }
+
     fn filled(&self) -> impl Iterator<Item = &[u8]> {
         self.cells.iter().map(row::trim).filter(|cell| !cell.is_empty())
     }
@@ -65,6 +74,8 @@ struct Opened {
     names: Option<Vec<String>>,
     /// What separates the cells, if the table is text.
     delimiter: Option<u8>,
+    /// Whether a header that is one cell short may lack the name of the first column, as R's does.
+    row_names: bool,
 }
 
 /// What is known about the columns.
@@ -89,13 +100,14 @@ impl Header {
 pub(crate) struct Table {
     pub(crate) header: Header,
     pub(crate) format: Format,
-    /// The header's own row, which comes again where files were joined.
-    heading: Option<Record>,
+    body: Body,
     sample: Vec<Record>,
     records: Box<dyn Records>,
     /// The number of rows passed so far.
     passed: usize,
+    /// The last row that was read, and room to read the next.
     current: Record,
+    spare: Record,
     context: Context,
 }
 
@@ -140,17 +152,28 @@ impl Table {
             heading = place.is_ok().then(|| sample.remove(0));
         }
         let named = opened.names.is_some() || heading.is_some();
-        let names = opened.names.unwrap_or_else(|| header::names(heading.as_ref(), &sample, opened.delimiter));
+        let has_remarks = opened.names.is_none();
+        let mut names = opened.names.unwrap_or_else(|| header::names(heading.as_ref(), &sample));
+        if heading.is_some() && opened.row_names && header::lacks_first(names.len(), &sample) {
+            context.observer().note("the header is one cell short, so the first column is taken as row names");
+            names.insert(0, String::new());
+        }
         if !named {
             let last = names.len();
             context.observer().note(&format!("found no header, so the columns are x1 to x{last} (see --header)"));
         }
-        sample.retain(|record| is_data(record, heading.as_ref(), names.len()));
+        let mut body = Body::new(heading, names.len(), has_remarks, unit);
+        sample.retain(|record| body.keeps(record, context));
+        body.skip_units(&mut sample, context);
         ensure!(!sample.is_empty(), "the table has a header but no rows; it is empty of examples");
-        let cells = || sample.iter().flat_map(|record| record.cells.iter());
+        let cells = || {
+            let all = sample.iter().flat_map(|record| record.cells.iter().enumerate().map(move |cell| (record, cell)));
+            all.filter_map(|(record, (column, cell))| (!record.is_typed(column)).then_some(cell))
+        };
         let mark = dialect.decimal.or_else(|| number::guess_mark(cells(), opened.delimiter, context));
         let (header, context) = (Header { names, named, mark, unit }, context.clone());
-        Ok(Self { header, format, heading, sample, records: opened.records, passed: 0, current: record, context })
+        let (records, current) = (opened.records, sample[sample.len() - 1].clone());
+        Ok(Self { header, format, body, sample, records, passed: 0, current, spare: record, context })
     }
 
     /// The first rows, of which there is at least one. They stay here however far the table is read.
@@ -174,9 +197,11 @@ impl Table {
             record
         } else {
             loop {
-                if !self.records.next(&mut self.current)? {
+                if !self.records.next(&mut self.spare)? {
+                    self.body.check_last(&std::mem::take(&mut self.current), &self.sample, &self.context);
                     return Ok(None);
-                } else if is_data(&self.current, self.heading.as_ref(), width) {
+                } else if self.body.keeps(&self.spare, &self.context) {
+                    std::mem::swap(&mut self.current, &mut self.spare);
                     break &self.current;
                 }
                 self.context.check()?;
@@ -195,15 +220,4 @@ impl Table {
         }
         Ok(Some(row))
     }
-}
-
-fn is_data(record: &Record, heading: Option<&Record>, width: usize) -> bool {
-    // An id may start with `#`, and a wide table's axis may be a fair row of numbers.
-    let is_remark = || record.is_comment() && (record.filled().count() < width.min(2) || record.cells.len() < width);
-    let is_heading = |heading: &Record| {
-        width > 1
-            && heading.cells.iter().eq(&record.cells)
-            && heading.filled().any(|cell| number::parse(cell, None).is_none())
-    };
-    !(record.is_blank() || is_remark() || heading.is_some_and(is_heading))
 }

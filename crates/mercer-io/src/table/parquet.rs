@@ -29,6 +29,8 @@ struct Parquet {
     batch: Vec<ByteRecord>,
     place: usize,
     passed: u64,
+    /// Which columns are not text.
+    typed: Vec<bool>,
 }
 
 /// What a column's integers stand for.
@@ -60,8 +62,12 @@ pub(super) fn open(source: &Source, context: &Context) -> Result<Opened> {
     let name = |name: String| if name.starts_with("__index_level_") { String::new() } else { name };
     let names = columns.iter().map(|column| name(column.path().string())).collect();
     let batch = vec![ByteRecord::new(); columns.len()];
-    let records = Parquet { file, groups: 0, readers: Vec::new(), batch, place: 0, passed: 0 };
-    Ok(Opened { records: Box::new(records), names: Some(names), delimiter: None })
+    let is_text = |column: &ColumnDescriptor| {
+        column.physical_type() == parquet::basic::Type::BYTE_ARRAY && column.converted_type() != ConvertedType::DECIMAL
+    };
+    let typed = columns.iter().map(|column| !is_text(column)).collect();
+    let records = Parquet { file, typed, groups: 0, readers: Vec::new(), batch, place: 0, passed: 0 };
+    Ok(Opened { records: Box::new(records), names: Some(names), delimiter: None, row_names: false })
 }
 
 /// The library panics on some damaged files.
@@ -78,6 +84,7 @@ impl Records for Parquet {
         self.batch.iter().for_each(|column| record.cells.push_field(&column[self.place]));
         (self.place, self.passed) = (self.place + 1, self.passed + 1);
         record.line = self.passed;
+        record.typed.clone_from(&self.typed);
         Ok(true)
     }
 

@@ -34,20 +34,26 @@ impl<'a> Row<'a> {
         text::composed(self.bytes(column))
     }
 
-    /// A cell as a label, in which a decimal comma has become a point.
-    pub(crate) fn label(&self, column: usize) -> Cow<'a, str> {
+    /// A cell as a label, in which a decimal comma has become a point and thousands are not set apart. A cell without
+    /// a comma, such as `1.050`, may be a code, and is taken as a number only among others that `are_numbers`.
+    pub(crate) fn label(&self, column: usize, are_numbers: bool) -> Cow<'a, str> {
         let text = self.text(column);
-        match text.contains(',').then(|| self.header.number(&text)).flatten() {
-            None => text,
-            Some(value) if self.header.mark == Some(Mark::Point) => value.to_string().into(),
-            Some(_) => text.replace(['.', ' '], "").replace(',', ".").into(),
+        let is_local = text.contains(',') || (are_numbers && text.contains(['.', ' ', '\'', '\u{2019}', '\u{2212}']));
+        match is_local.then(|| self.number(column).ok()).flatten().filter(|value| !value.is_nan()) {
+            Some(value) if text.parse() != Ok(value) => {
+                // The digits stay as typed, where that is a way to write the value.
+                let digits = text.replace(['.', ' '], "").replace(',', ".");
+                if digits.parse() == Ok(value) { digits.into() } else { value.to_string().into() }
+            }
+            _ => text,
         }
     }
 
     /// A cell's number, or NaN if it is missing.
     #[inline]
     pub(crate) fn number(&self, column: usize) -> Result<f64> {
-        match number::parse(self.raw(column), self.header.mark) {
+        let mark = if self.record.is_typed(column) { Some(Mark::Point) } else { self.header.mark };
+        match number::parse(self.raw(column), mark) {
             Some(value) if value.is_nan() || value.abs() <= LARGEST => Ok(value),
             value => Err(self.no_number(column, value)),
         }
@@ -72,7 +78,9 @@ impl<'a> Row<'a> {
 
     /// The error for a missing value.
     pub(crate) fn missing(&self, column: usize, cure: &str) -> Error {
-        let what = if column >= self.record.cells.len() {
+        let what = if self.header.unit == "row" && self.bytes(column).is_empty() {
+            "an empty cell, or a formula that was saved without its value".into()
+        } else if column >= self.record.cells.len() {
             format!("the row ends after {} of {} cells", self.record.cells.len(), self.header.names.len())
         } else if self.bytes(column).is_empty() {
             "an empty cell".into()

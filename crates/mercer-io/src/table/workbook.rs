@@ -2,7 +2,7 @@
 
 use std::io::{BufReader, Read, Seek};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Xlsx};
 use mercer::{Context, Result};
 
 use super::{Opened, Record, Records};
@@ -50,12 +50,12 @@ pub(super) fn open(source: &Source, dialect: &Dialect, context: &Context) -> Res
             .observer()
             .warn(&format!("read {name}, the largest of the worksheets {all}; --worksheet picks another"));
     }
-    Ok(Opened { records: Box::new(rows.into_iter()), names: None, delimiter: None })
+    Ok(Opened { records: Box::new(rows.into_iter()), names: None, delimiter: None, row_names: false })
 }
 
 fn rows(workbook: &mut Xlsx<impl Read + Seek>, name: &str, context: &Context) -> Result<Vec<Record>> {
     let mut reader = workbook.worksheet_cells_reader(name).map_err(damaged)?;
-    let (mut rows, mut cells) = (Vec::<Record>::new(), 0);
+    let (mut rows, mut cells, mut has_gaps) = (Vec::<Record>::new(), 0, false);
     while let Some(cell) = reader.next_cell().map_err(damaged)? {
         context.check()?;
         let (line, column, text) =
@@ -67,7 +67,7 @@ fn rows(workbook: &mut Xlsx<impl Read + Seek>, name: &str, context: &Context) ->
             rows.push(Record { line, ..Record::default() });
         }
         let last = rows.len() - 1;
-        let row = &mut rows[last].cells;
+        let Record { cells: row, typed, .. } = &mut rows[last];
         let Some(gap) = (column as usize).checked_sub(row.len()) else {
             return Err(damaged(format_args!("the cells of row {line} are out of order")));
         };
@@ -75,8 +75,36 @@ fn rows(workbook: &mut Xlsx<impl Read + Seek>, name: &str, context: &Context) ->
         ensure!(cells <= limits::CELLS, "the worksheet is over the limit of {} cells; save it as CSV", limits::CELLS);
         (0..gap).for_each(|_| row.push_field(b""));
         row.push_field(text.as_bytes());
+        typed.resize(row.len() - 1, false);
+        typed.push(matches!(cell.get_value(), DataRef::Float(_) | DataRef::DateTime(_)));
+        has_gaps |= gap > 0;
+    }
+    drop(reader);
+    // The list of merged cells comes after all the cells, so it costs a second pass.
+    if has_gaps || !rows.is_sorted_by_key(|row| row.cells.len()) {
+        for merged in workbook.merge_cells_by_sheet_name(name).map_err(damaged)? {
+            context.check()?;
+            cells += fill_down(&mut rows, merged);
+            ensure!(cells <= 2 * limits::CELLS, "the worksheet has too many merged cells; save it as CSV");
+        }
     }
     Ok(rows)
+}
+
+/// Gives a cell that is merged down a column, such as a bag's id, to each of its rows. Returns the cells written.
+fn fill_down(rows: &mut [Record], Dimensions { start, end }: Dimensions) -> usize {
+    let (column, top) = (start.1 as usize, u64::from(start.0) + 1);
+    let first = rows.partition_point(|row| row.line < top);
+    let Some((source, below)) = rows[first..].split_first_mut() else { return 0 };
+    let Some(value) = source.cells.get(column).filter(|_| source.line == top && start.1 == end.1) else { return 0 };
+    let fill = |row: &mut Record| {
+        let width = row.cells.len().max(column + 1);
+        row.cells = (0..width).map(|at| if at == column { value } else { row.cells.get(at).unwrap_or(b"") }).collect();
+        row.typed.resize(width, false);
+        row.typed[column] = source.is_typed(column);
+        width
+    };
+    below.iter_mut().take_while(|row| row.line <= u64::from(end.0) + 1).map(fill).sum()
 }
 
 fn text(cell: &DataRef) -> String {

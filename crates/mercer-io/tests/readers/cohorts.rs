@@ -88,3 +88,33 @@ fn a_file_in_a_sheet_may_not_be_an_output() {
     given.outputs.push(desk.put("a.csv", "x\n1\n"));
     mentions(&desk.attempt("file\n./a.csv\n", &given).unwrap_err().to_string(), &["also an input"]);
 }
+
+#[test]
+fn skip_is_for_the_sheet_if_it_fits_and_else_for_its_files() {
+    let desk = Desk::new();
+    desk.put("titled.csv", "Spectrum 1\n400,1.5\n401,2.5\n");
+    desk.put("plain.csv", "x,y\n400,1.5\n401,2.5\n");
+    for (sheet, given) in
+        [("file,label\ntitled.csv,a\n", "skip=1"), ("Study\n2024\nfile,label\nplain.csv,a\n", "skip=2")]
+    {
+        assert_eq!(bags(&desk.read(sheet, given)).bag(0), [400.0, 1.5, 401.0, 2.5], "{sheet}");
+    }
+}
+
+#[test]
+fn points_keep_their_places_when_others_are_dropped_or_not_drawn() {
+    let desk = Desk::new();
+    let rows = |id: &str| {
+        (0..20).map(|row| format!("{id}{row},{}\n", if row % 3 == 1 { "" } else { "5" })).collect::<String>()
+    };
+    desk.put("a.csv", format!("x,y\n{}", rows("")));
+    for table in [format!("id,x,y\n{}{}", rows("a,"), rows("b,")), "file\na.csv\n./a.csv\n".to_owned()] {
+        for given in ["missing=drop", "missing=drop subsample=4", "missing=impute subsample=4"] {
+            let path = desk.put("data.csv", &table);
+            let (data, places) = mercer_io::read_with_places(&path, &options(given), &desk.context).unwrap();
+            // The first coordinate of each point is its place.
+            let firsts = |bag| bags(&data).bag(bag).iter().step_by(2).map(|&x| x as usize).collect::<Vec<_>>();
+            assert_eq!(places, [firsts(0), firsts(1)], "{given}");
+        }
+    }
+}

@@ -1,7 +1,6 @@
 //! A table gives the same data however it was saved.
 
-use std::io::{Cursor, Write};
-
+use crate::workbooks::workbook;
 use crate::*;
 
 const CLEAN: &str = "id,label,x,y\n007,très bien,0.5,1200.25\n8,mal,-1.5,3\n007,très bien,2,4\n";
@@ -34,7 +33,13 @@ fn ordinary_variants_give_the_clean_result() {
         CLEAN.trim_end().to_owned(),
         format!("\u{feff}{CLEAN}"),
         format!("Results, final\n\nExported,2024-01-02,,\n{CLEAN}"),
-        numbered.collect(),
+        numbered.clone().collect(),
+        numbered.zip(["", "0", "1", "2"]).map(|(line, index)| format!("{index},{line}")).collect::<String>().replacen(
+            ",,",
+            ",Unnamed: 0,",
+            1,
+        ),
+        CLEAN.replacen('\n', "\n,,mm,[kg]\n", 1),
     ];
     let encoded = [
         utf16(&format!("\u{feff}{CLEAN}"), u16::to_le_bytes),
@@ -42,7 +47,7 @@ fn ordinary_variants_give_the_clean_result() {
         utf16(CLEAN, u16::to_le_bytes),
         CLEAN.chars().map(|c| c as u8).collect(),
         [gzip(&CLEAN.as_bytes()[..20]), gzip(&CLEAN.as_bytes()[20..])].concat(),
-        workbook(CLEAN),
+        workbook(CLEAN, ""),
     ];
     for variant in texts.map(String::into_bytes).into_iter().chain(encoded) {
         assert_eq!(summary(&desk.read(&variant, "")), clean, "{}", String::from_utf8_lossy(&variant));
@@ -54,38 +59,6 @@ fn ordinary_variants_give_the_clean_result() {
 fn no_break_spaces_are_spaces() {
     let (desk, clean) = (Desk::new(), "id,label,text\na 1,not spam,call me at 10 h\nb,spam,see you\n");
     assert_eq!(summary(&desk.read(clean.replace(' ', "\u{a0}"), "")), summary(&desk.read(clean, "")));
-}
-
-/// An xlsx file of the table, from cell B2 on. The first two columns are text.
-fn workbook(table: &str) -> Vec<u8> {
-    let mut rows = String::new();
-    for (line, row) in table.lines().zip(2..) {
-        let cell = |(text, column): (&str, char)| match text.parse::<f64>() {
-            Ok(_) if column > 'C' => format!("<c r=\"{column}{row}\"><v>{text}</v></c>"),
-            _ => format!("<c r=\"{column}{row}\" t=\"inlineStr\"><is><t>{text}</t></is></c>"),
-        };
-        rows += &format!("<row r=\"{row}\">{}</row>", line.split(',').zip('B'..).map(cell).collect::<String>());
-    }
-    let link = |sort: &str, target: &str| {
-        let sort = format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{sort}");
-        format!("<Relationships><Relationship Id=\"r1\" Type=\"{sort}\" Target=\"{target}\"/></Relationships>")
-    };
-    let parts = [
-        ("[Content_Types].xml", "<Types/>".to_owned()),
-        ("_rels/.rels", link("officeDocument", "xl/workbook.xml")),
-        (
-            "xl/workbook.xml",
-            "<workbook><sheets><sheet name=\"A\" sheetId=\"1\" r:id=\"r1\"/></sheets></workbook>".into(),
-        ),
-        ("xl/_rels/workbook.xml.rels", link("worksheet", "worksheets/sheet1.xml")),
-        ("xl/worksheets/sheet1.xml", format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")),
-    ];
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content) in parts {
-        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(content.as_bytes()).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
 }
 
 #[cfg(feature = "parquet")]
@@ -126,6 +99,7 @@ fn what_is_ambiguous_names_the_option_that_settles_it() {
     desk.said(&["warning", "--decimal comma"]);
     desk.refuses("label,x\na,1,5\nb,2,5\n", "", &["line 2", "3 cells", "decimal comma"]);
 
+    desk.refuses("id,01/02/2024,02/02/2024,03/02/2024\na,1,2,3\nb,2,3,4\n", "", &["--dates"]);
     let dates = "id,t,v\na,01/02/1970,1\na,01/03/1970,2\n";
     desk.refuses(dates, "", &["01/02/1970", "--dates"]);
     assert_eq!(signals(&desk.read(dates, "dates=day-first")).axis()[..], [31.0, 59.0]);
@@ -143,6 +117,10 @@ fn dates_count_in_days_whatever_their_spelling() {
 #[test]
 fn labels_with_decimal_commas_are_numbers() {
     assert_eq!(labels(&Desk::new().read("label;x\n1,50;0,25\n-2;1\n", "")), ["1.50", "-2"]);
+    let desk = Desk::new();
+    assert_eq!(labels(&desk.read("label;x\n900;0,25\n1.050;1\n1\u{202f}100;2\n", "")), ["900", "1050", "1100"]);
+    // Not all of these are numbers with decimal commas, so they are codes.
+    assert_eq!(labels(&desk.read("label;x\n1.25;0,25\n1.125;1,5\n2.500;2,5\n", "")), ["1.25", "1.125", "2.500"]);
 }
 
 #[test]
@@ -160,6 +138,11 @@ fn row_names_from_r_are_ids() {
     let data = Desk::new().read("\"a\" \"b\"\n\"r1\" 1 2\n\"r2\" 3 4\n", "");
     assert_eq!((dense(data.inputs()), ids(&data).join(" ")), (&[1.0, 2.0, 3.0, 4.0][..], "r1 r2".into()));
     assert_eq!(data.columns().unwrap(), ["a", "b"]);
+    let desk = Desk::new();
+    assert_eq!(summary(&desk.read("\"a\",\"b\"\n\"r1\",1,2\n\"r2\",3,4\n", "")), summary(&data));
+    desk.said(&["row names"]);
+    let texts = desk.read("\"id\" \"text\"\n\"1\" \"a\" \"red, green\"\n\"2\" \"b\" \"yes, no\"\n", "");
+    assert_eq!(summary(&texts), summary(&desk.read("id\ttext\na\tred, green\nb\tyes, no\n", "")));
 }
 
 #[test]
@@ -170,6 +153,8 @@ fn a_stray_quote_does_not_swallow_rows_unseen() {
     assert_eq!(desk.read(text, "quotes=no").inputs().len(), 2);
     desk.read(format!("{text}c\tthe end\"\nd\tmore\n"), "");
     desk.said(&["warning: line 2", "--quotes no"]);
+    desk.read("label\ttext\na\tfine\nb\t\"Hi\" she said\n", "");
+    desk.said(&["warning: line 3", "--quotes no"]);
 }
 
 #[test]
@@ -184,4 +169,33 @@ fn corrupted_tables_never_panic() {
     for table in [CLEAN, signal, "id;low;high;count\na;0;1,5;2\na;1,5;2;0\n", ",label,0-1,1-2,kind\n0,a,1,2,\"x\"\n"] {
         assert!(corrupt("table.csv", table.as_bytes(), 300, "") > 50);
     }
+}
+
+#[test]
+fn an_instruments_preamble_is_passed_over() {
+    let desk = Desk::new();
+    let clean = summary(&desk.read("t,v\n0,1.5\n1,2\n2,4\n", ""));
+    for top in ["Time,12:00:00\nt,v", "Model,X2\nRun,7\nOperator,Ann\nt,v", "Model,X2\nt,v\ns,mV", "t,v\ns,mV"] {
+        assert_eq!(summary(&desk.read(format!("{top}\n0,1.5\n1,2\n2,4\n"), "")), clean, "{top}");
+    }
+    desk.refuses("label,x\na,oops\nb,1\nc,2\n", "", &["line 2", "oops"]);
+}
+
+#[test]
+fn rows_and_columns_that_may_be_no_data_are_pointed_out() {
+    let desk = Desk::new();
+    let counted: String = (0..30).map(|row| format!("{row},a,0.5\n")).collect();
+    for (text, words) in [
+        ("id,x\na,1\n# b,2\n".to_owned(), ["warning: line 3", "remark"]),
+        ("id,x\na,1\n# b\nc,2\n".to_owned(), ["note: skipped remarks", "line 3"]),
+        ("label,x\na,1\nb,2\nSumme,3\n".to_owned(), ["warning: line 4", "totals"]),
+        (format!(",x\n{}Total,9\n", "0,1\n".repeat(1200)), ["warning: line 1202", "totals"]),
+        (format!("X,label,v\n{counted}"), ["warning", "`X` counts the rows"]),
+        ("id,t,v\na,23:59,1\na,00:00,2\na,00:01,3\n".to_owned(), ["warning", "midnight"]),
+    ] {
+        desk.read(text, "");
+        desk.said(&words);
+    }
+    desk.read("id,label,t,v\na,mean,00:00,1\na,mean,23:00,2\n#b,mean,00:00,3\n#b,mean,23:00,3\n", "");
+    assert!(!desk.log.0.lock().unwrap().contains("warning"));
 }

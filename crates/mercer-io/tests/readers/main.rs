@@ -7,6 +7,7 @@ mod formats;
 mod layouts;
 mod refusals;
 mod replay;
+mod workbooks;
 mod writing;
 
 use std::path::PathBuf;

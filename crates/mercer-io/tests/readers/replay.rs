@@ -80,3 +80,14 @@ fn preparation_is_replayed_with_its_seed() {
     assert_ne!(summary(&desk.read(&table, "arcsinh=5,y=none subsample=10 seed=4")), summary(&first));
     assert_eq!(desk.read_like(&table, "subsample=all", &first).unwrap().inputs().points(), 50);
 }
+
+#[test]
+fn new_data_has_its_example_weights_unless_they_are_blank() {
+    let desk = Desk::new();
+    let first = desk.read("label,x,w\na,1,1\nb,2,3\n", "example-weight=w");
+    let weights = |text| desk.read_like(text, "", &first).unwrap().weights().map(<[f64]>::to_vec);
+    assert_eq!(weights("label,x,w\na,1,2\nb,2,98\n"), Some(vec![2.0, 98.0]));
+    assert_eq!(["x,w\n1,\n2,\n", "x,w\n1,0\n2,0\n", "x\n1\n"].map(weights), [None, None, None]);
+    desk.read_like("label,x\na,1\n", "label=lable", &first).unwrap();
+    desk.said(&["warning", "`lable`", "--label"]);
+}

@@ -2,7 +2,7 @@
 
 use std::{fs, io};
 
-use mercer_io::{check_output, write_atomic};
+use mercer_io::{check_outputs, write_atomic};
 
 use crate::*;
 
@@ -22,14 +22,16 @@ fn a_failed_write_leaves_the_earlier_file_and_nothing_else() {
 fn outputs_are_checked_before_the_work() {
     let desk = Desk::new();
     let (input, folder) = (desk.put("data/G_A.txt", "1"), desk.folder.path());
-    let refusal = |output: &str, input| check_output(&folder.join(output), &[input]).unwrap_err().to_string();
+    let refusal = |output: &str, input| check_outputs(&[&folder.join(output)], &[input]).unwrap_err().to_string();
     fs::hard_link(&input, folder.join("link")).unwrap();
     mentions(&refusal("data/../data/G_A.txt", &input), &["also an input"]);
     mentions(&refusal("link", &input), &["also an input"]);
     mentions(&refusal("data/G_A.txt", input.parent().unwrap()), &["also an input"]);
     mentions(&refusal("absent/out.csv", &input), &["does not exist"]);
     mentions(&refusal("data", &input), &["folder"]);
-    check_output(&folder.join("new.csv"), &[&input]).unwrap();
+    let twice = check_outputs(&[&folder.join("new.csv"), &folder.join("data/../new.csv")], &[]);
+    mentions(&twice.unwrap_err().to_string(), &["two outputs"]);
+    check_outputs(&[&folder.join("new.csv")], &[&input]).unwrap();
     assert!(!folder.join("new.csv").exists());
 }
 

@@ -108,7 +108,8 @@ impl Targets {
 
     /// The targets as [`Classes`](Self::Classes) or [`Values`](Self::Values), whichever `task` needs.
     ///
-    /// Classes are sorted, by value if they are all numbers. `1`, `+1` and `1.0` are one class, spelled as first seen.
+    /// Classes are sorted, by value if they are all numbers. `1`, `+1` and `1.0` are one class, spelled as first seen,
+    /// and so are `True` and `TRUE`.
     #[doc(hidden)]
     pub fn for_task(&self, task: Task) -> Result<Self> {
         match (self, task) {
@@ -159,6 +160,8 @@ pub(crate) fn class_key(label: &str) -> String {
         Some(value) if value.fract() == 0.0 && value.abs() < 1e15 && (value == 0.0 || !label.starts_with('0')) => {
             (value as i64).to_string()
         }
+        // Each program has its own letter case for these.
+        _ if ["true", "false"].iter().any(|word| label.eq_ignore_ascii_case(word)) => label.to_lowercase(),
         _ => label.to_owned(),
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::registry::input_of;
-use super::{Embedded, Embedding};
+use super::{Embedded, Embedding, distributions};
 use crate::data::Inputs;
 use crate::error::ensure;
 use crate::gram::{Combined, Gram, Measure};
@@ -131,7 +131,13 @@ impl Composite {
             )
             .unwrap_or_else(|| Claim::new(Verdict::No, "a sum over separate inputs cannot express how they interact")),
         };
+        let is_definite = kernel.is_definite() && self.terms.iter().all(|term| distributions::is_definite(&term.spec));
         match (outer.verdict, embedding.verdict) {
+            // The kernel is then the user's, and `linear` only passes its values on.
+            _ if self.terms.iter().all(|term| term.spec.name() == "precomputed") => embedding,
+            (Verdict::Yes, Verdict::Yes) if !is_definite => {
+                Claim::new(Verdict::Unproved, "one term of the sum is not positive definite")
+            }
             (Verdict::Yes, Verdict::Yes) => Claim::new(
                 Verdict::Yes,
                 format!("on any compact set of inputs, as {} and {}", embedding.reason, outer.reason),

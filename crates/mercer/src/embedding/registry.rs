@@ -102,11 +102,11 @@ impl Catalogue {
         built_in.try_for_each(|term| term.check(&[entry(term.name())?.keys, COMMON, weight]))
     }
 
-    /// The candidates for `spec`, or for these inputs if there is none. With `weigh`, open weights of a sum are among
-    /// them; otherwise they are 1.
+    /// The candidates for `spec`, or for these inputs if there is none. With `weigh`, or in a sum that the user did
+    /// not ask for, open weights are among them; otherwise they are 1.
     pub(crate) fn grids(&self, spec: Option<&Spec>, inputs: &Inputs, weigh: bool, run: &Run) -> Result<Vec<Grid>> {
         let given = spec.cloned().or_else(|| self.0.as_ref().map(|custom| custom.spec()));
-        let mut grids = Vec::new();
+        let (mut grids, weigh) = (Vec::new(), weigh || given.is_none());
         for spec in given.map_or_else(|| defaults(inputs), |spec| vec![spec]) {
             if spec.terms().is_empty() {
                 grids.extend(self.term_grids(&spec, inputs, run)?);

@@ -80,6 +80,11 @@ impl Model {
         ensure!(!self.history.reference.masses.is_empty(), usage: "this model does not know its training mean, so it cannot be explained");
         context.install(|| {
             let prediction = self.predict_in(data, &run.part(0.0, 0.2))?;
+            if let targets @ 2.. = prediction.scores().columns()
+                && prediction.classes().is_empty()
+            {
+                run.warn(&format!("the model gives {targets} values an example, and only the first is explained"));
+            }
             let line = path::Line::new(self, &run.part(0.2, 0.4))?;
             let (all, mut examples): (Vec<usize>, _) = ((0..data.inputs.len()).collect(), Vec::new());
             for batch in all.chunks(BATCH) {

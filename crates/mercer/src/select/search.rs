@@ -177,12 +177,15 @@ impl Search<'_> {
             };
             for point in &points {
                 let grids = [embeddings, &space.kernels, &learners];
+                let own = learners.at(&point.indices[2]);
+                // What every fold allows, the whole sample may not.
+                let feasible = gram.as_ref().map_err(Error::clone).and((learner.feasible)(&own, &self.sample));
                 let record = Record {
-                    specs: [embeddings.at(&place.1), kernel.spec.clone(), learners.at(&point.indices[2])],
+                    specs: [embeddings.at(&place.1), kernel.spec.clone(), own],
                     roughness: grids.iter().zip(&point.indices).map(|(grid, at)| grid.roughness(at)).sum(),
                     oddness: grids.iter().zip(&point.indices).map(|(grid, at)| grid.oddness(at)).sum(),
                     shape: grids.map(Grid::shape),
-                    loss: gram.as_ref().map(|_| Loss::default()).map_err(Error::clone),
+                    loss: feasible.map(|()| Loss::default()),
                     complete: false,
                 };
                 board.records.insert(point.clone(), record);

@@ -89,7 +89,7 @@ impl<'a> Examples<'a> {
             ensure!(!validating || with(2) >= 2, "{fact}; add examples from other groups, or leave out --group");
             run.warn(&format!("{fact}; the model may learn the group and not the class"));
         } else if validating {
-            run.warn(&format!("class `{name}` has one example, so no fold can both learn and test it"));
+            run.warn(&format!("class `{name}` has one example to train on, so no fold can both learn and test it"));
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub(crate) use examples::Examples;
 use job::Job;
 
-use crate::data::{Dataset, Kind, Targets, Task};
+use crate::data::{Dataset, Inputs, Kind, Targets, Task};
 use crate::explain::Reference;
 use crate::learner::{Calibration, Link, Sample, Scales, Tuning};
 use crate::model::{Encoder, Head, History, Schema};
@@ -66,6 +66,14 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
         Some(embedded) => embedded,
         None => job.embed(specs.as_ref().map(|specs| &specs[0]), inputs, &run.part(0.0, 0.4))?,
     };
+    if let Inputs::Named(parts) = inputs {
+        let is_used = |name: &str| composite.terms.iter().any(|term| term.spec.get("input") == Some(name));
+        for (name, _) in parts.iter().filter(|part| !is_used(&part.0)) {
+            run.note(&format!(
+                "the input `{name}` is not used; to use it, give the embedding a term with input={name}"
+            ));
+        }
+    }
     let (mut kernel, mut spec) = match specs {
         Some([_, kernel, spec]) => (kernel, Some(spec)),
         None => (images.usual_kernel(&job.kernel, run)?.spec, None),
@@ -106,15 +114,11 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
     let id = |row: usize| data.id(examples.origins[row]);
     history.reference = Reference::new(&composite, inputs, &support, &examples.counts, id, &run.part(0.0, 0.0))?;
     let kept = composite.keep(inputs, &support, &run.part(0.0, 0.0))?;
-    let encoder = Encoder {
-        schema: Schema::of(data),
-        scaler,
-        composite,
-        kernel,
-        kept,
-        precision: (run.precision, job.precision),
-        seed: run.seed,
-    };
+    let mut schema = Schema::of(data);
+    // The scaler's numbers do not say which option made them.
+    schema.recipe.extend(options.scale.map(|scale| ("scale".to_owned(), scale.name().to_owned())));
+    let encoder =
+        Encoder { schema, scaler, composite, kernel, kept, precision: (run.precision, job.precision), seed: run.seed };
     let classes = match examples.targets {
         Some(Targets::Classes { names, .. }) => names,
         _ => Vec::new(),

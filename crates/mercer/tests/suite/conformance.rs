@@ -58,6 +58,26 @@ fn the_order_of_points_and_a_far_origin_change_nothing() {
 }
 
 #[test]
+fn close_points_far_out_and_almost_equal_bags_keep_their_distances() {
+    let clouds = made::clouds(4, 30, 6);
+    let place = |origin: f64| {
+        // Each bag has a twin, whose points lie 1e-9 away.
+        let bag = |k: usize| {
+            let (cloud, shift) = (&clouds[k / 2], 1e-9 * (k % 2) as f64);
+            Matrix::from_fn(cloud.rows(), 2, |i, axis| origin + 0.01 * cloud.row(i)[axis] + shift)
+        };
+        labelled(Inputs::Bags(Bags::from_matrices(&(0..8).map(bag).collect::<Vec<_>>()).unwrap()))
+    };
+    // A negative d² would give the Gaussian kernel a value above 1, and the Laplace kernel NaN.
+    for (kernel, tolerance) in [("gaussian:gamma=2", 1e-5), ("laplace:gamma=2", 2e-3)] {
+        let options = fixed("mean:gamma=4000", kernel, "");
+        let (near, far) = (gram(&place(0.0), None, &options), gram(&place(1e6), None, &options));
+        assert_close(far.values(), near.values(), tolerance, kernel);
+        assert!(far.values().iter().all(|&value| value <= 1.0) && far.row(0)[1] > 0.998 && far.row(0)[2] < 0.95);
+    }
+}
+
+#[test]
 fn the_pair_loop_matches_the_double_sum() {
     // Sizes that fall short of a tile, straddle tiles, and need several folds; on a lattice too, which has its own route.
     for (size, lattice) in [(1, false), (5, false), (170, false), (170, true)] {

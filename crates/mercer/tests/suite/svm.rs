@@ -154,6 +154,11 @@ fn an_infeasible_nu_is_refused_with_the_largest_feasible_and_skipped_by_a_search
         fit(&data, &made::options("", "gaussian:gamma=1", "nu-svc:nu=0.1,0.5")).learner().get("nu"),
         Some("0.1")
     );
+    // The fold that holds out the lone example of `c` allows any nu, but all the examples together do not.
+    let rows: Vec<[f64; 1]> = (0..21).map(|i| [f64::from(i)]).collect();
+    let data = vectors(&rows, &[&["a"; 10][..], &["b"; 10], &["c"]].concat());
+    let model = fit(&data, &made::options("", "", "nu-svc"));
+    assert!(model.learner().get("nu").unwrap().parse::<f64>().unwrap() <= 2.0 / 11.0);
 }
 
 #[test]

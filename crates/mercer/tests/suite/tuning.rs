@@ -1,7 +1,7 @@
 //! The search and the nested evaluation.
 
 use mercer::data::{Bags, Dataset, Inputs, Matrix, Targets};
-use mercer::{Context, ErrorKind, Options};
+use mercer::{Context, ErrorKind, Options, Verdict};
 
 use crate::made::{self, Dice, accuracy, fit, labelled, options};
 
@@ -62,6 +62,14 @@ fn groups_keep_twins_from_leaking_into_the_score() {
     let score = |data| mercer::evaluate(data, &Options::default(), 5, 1, &context).unwrap().scores.score();
     assert!(score(&data) > 0.9 && score(&grouped) < 0.7);
     assert!(fit(&grouped, &Options::default()).search_score().unwrap() < 0.8);
+    // A model that remembers its examples seems to have no error, unless the folds that calibrate it hold twins out.
+    let width = |data: &Dataset| {
+        let data = data.clone().with_targets(Targets::Values(Matrix::from_fn(160, 1, |i, _| (i / 4 % 2) as f64)));
+        let model = fit(&data.unwrap(), &options("", "gaussian:gamma=100", "svr:c=10:epsilon=0.01"));
+        let (lower, upper) = model.predict_with_intervals(&noise, &context).unwrap().intervals(0.9).unwrap();
+        upper.row(0)[0] - lower.row(0)[0]
+    };
+    assert!(width(&data) < 0.1 && width(&grouped) > 0.8, "{} {}", width(&data), width(&grouped));
 }
 
 #[test]
@@ -109,4 +117,34 @@ fn a_cancelled_context_interrupts() {
         mercer::fit(&labelled(made::bags(20, 12)), &Options::default(), &context).unwrap_err().kind(),
         ErrorKind::Interrupted
     );
+}
+
+#[test]
+fn a_sum_with_an_indefinite_term_is_not_called_universal() {
+    let data = labelled(made::bags(12, 13));
+    for (embedding, kernel, verdict) in [
+        ("mean:gamma=1", "sum(gaussian;linear)", Verdict::Yes),
+        ("mean:gamma=1", "sum(gaussian;sigmoid)", Verdict::Unproved),
+        ("sum(mean:gamma=1;mean:base=linear)", "gaussian", Verdict::Yes),
+        ("sum(mean:gamma=1;mean:base=sigmoid)", "gaussian", Verdict::Unproved),
+    ] {
+        let mut options = options(embedding, kernel, "");
+        options.search = false;
+        assert_eq!(fit(&data, &options).universal().verdict, verdict, "{embedding} {kernel}");
+    }
+}
+
+#[test]
+fn a_covariate_of_noise_does_not_hide_the_bags_from_a_test() {
+    let mut dice = Dice(14);
+    let ages = Inputs::Dense(Matrix::from_fn(60, 2, |_, _| dice.normal()));
+    let data = labelled(Inputs::Named(vec![("cells".into(), made::bags(60, 14)), ("age".into(), ages)]));
+    assert!(mercer::compare(&data, &Options::default(), 999, &Context::default()).unwrap().p_value < 0.01);
+}
+
+#[test]
+fn constant_targets_have_no_r_squared() {
+    let data = Dataset::new(Inputs::Dense(made::points(30, 0.0, 15))).unwrap();
+    let data = data.with_targets(Targets::Values(Matrix::from_fn(30, 1, |_, _| 0.7))).unwrap();
+    assert!(mercer::evaluate(&data, &Options::default(), 3, 1, &Context::default()).unwrap().baseline.score().is_nan());
 }

@@ -73,7 +73,7 @@ fn grids(spec: &Spec, inputs: &Inputs, run: &Run) -> Result<Vec<Grid>> {
         given => given.iter().map(String::as_str).collect(),
     };
     for key in KERNEL_KEYS {
-        let taken = bases.iter().map(|base| takes(spec, base, key)).reduce(Result::or);
+        let taken = bases.iter().rev().map(|base| takes(spec, base, key)).reduce(Result::or);
         taken.transpose().map_err(|error| error.at("the base of `mean`"))?;
     }
     // Plain means need no scale, which spares a cohort its pilot.

@@ -52,7 +52,7 @@ impl<'a> Problem<'a> {
         run: &'a Run,
     ) -> Self {
         let (targets, weights) = rows.iter().map(|&row| (target(row), sample.weights[row])).unzip();
-        Self { solver: Solver::new(gram, rows, run), targets, weights, warm: None, doubt: None }
+        Self { solver: Solver::new(gram, rows, sample.trial, run), targets, weights, warm: None, doubt: None }
     }
 
     fn examples(&self) -> impl Iterator<Item = (usize, f64, f64)> + Clone {

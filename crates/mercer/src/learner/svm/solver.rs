@@ -41,6 +41,8 @@ pub(super) struct Solver<'a> {
     /// Set when the steps ran out, or stopped making a difference, before the tolerance was met.
     pub(super) stalled: bool,
     limit: usize,
+    /// The steps that even a small problem may take.
+    patience: usize,
     /// The first gap and the tolerance of this solve, between which progress is measured.
     span: (f64, f64),
 }
@@ -50,13 +52,15 @@ fn gap(extremes: [(f64, f64); 2]) -> f64 {
 }
 
 impl<'a> Solver<'a> {
-    pub(super) fn new(gram: &'a dyn Gram, rows: Vec<usize>, run: &'a Run) -> Self {
+    /// A `trial` is one of hundreds that will only be scored, so it gives up sooner on a badly conditioned problem.
+    pub(super) fn new(gram: &'a dyn Gram, rows: Vec<usize>, trial: bool, run: &'a Run) -> Self {
         let diagonal: Vec<f32> = rows.iter().map(|&row| gram.diagonal(row) as f32).collect();
         let flattest = (1e-12 * diagonal.iter().fold(0.0, |largest: f32, value| largest.max(value.abs()))).max(1e-30);
         let zeros = vec![0.0; rows.len()];
         let state =
             State { variables: Vec::new(), rows, diagonal, coefficients: zeros.clone(), fitted: zeros, flattest };
-        Self { gram, run, state, whole: None, steps: 0, stalled: false, limit: 0, span: (0.0, 0.0) }
+        let patience = if trial { 50_000 } else { 4_000_000 };
+        Self { gram, run, state, whole: None, steps: 0, stalled: false, limit: 0, patience, span: (0.0, 0.0) }
     }
 
     /// Multiplies the last solution by `factor`, which costs no kernel values.
@@ -76,7 +80,7 @@ impl<'a> Solver<'a> {
     pub(super) fn solve(&mut self, variables: Vec<Variable>, tolerance: f64, limit: Option<usize>) -> Result<()> {
         self.state.variables = variables;
         let all: Vec<usize> = (0..self.state.variables.len()).collect();
-        (self.steps, self.stalled, self.limit) = (0, false, limit.unwrap_or((400 * all.len()).max(4_000_000)));
+        (self.steps, self.stalled, self.limit) = (0, false, limit.unwrap_or((400 * all.len()).max(self.patience)));
         let examples = self.state.examples(&all);
         let changes = self.state.changes(&examples);
         let mut block =

@@ -125,6 +125,13 @@ impl Embedding for Functions {
     fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, run: &Run) -> Result<Embedded<'a>> {
         let rows = signals(rows)?;
         let columns = columns.map(|columns| signals_of(columns, rows.readings().columns())).transpose()?;
+        if let Some((first, last)) = columns.map(axis::span).filter(|new| new.0 > self.span.1 || new.1 < self.span.0) {
+            let (from, to) = self.span;
+            run.warn(&format!(
+                "these signals lie from {first} to {last}, wholly outside the training signals' {from} to {to}; \
+                 give both the same axis"
+            ));
+        }
         let sets: Vec<&Signals> = [rows].into_iter().chain(columns).collect();
         let dense = |features: &dyn Fn(&Signals) -> Result<Matrix>| {
             Embedded::dense(features(rows)?, columns.map(features).transpose()?)
