@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from mercer._arrays import Array
 
+#: What the key of an input's own recipe begins with, in the recipe of several inputs.
+INPUT = "input:"
 # The kind of each packed form that is not named after it.
 _FORMS = {"dense": "vector", "sparse": "vector", "bags": "distribution", "named": "mixed"}
 

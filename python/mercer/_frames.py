@@ -1,6 +1,7 @@
 """Examples from a frame or an AnnData object with a row a point, grouped by an id column."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -127,16 +128,22 @@ def _values(
 ) -> tuple[Array, list[str]] | None:
     """The value columns and their names, unless they hold text or may be wide signals."""
     names = _chosen([name for name in frame.columns if name not in roles.values()], options)
-    values, is_counting = frame[names], names == list(range(len(names)))
-    has_axis = not is_counting and header_axis(values) is not None
-    if roles["time"] is None and (
-        (has_axis and kind in (None, "signal")) or (kind == "signal" and roles["id"] is None)
-    ):
+    values = frame[names]
+    if kind == "signal":
+        is_wide = roles["id"] is None or (header_axis(values) is not None and not _repeats(frame, roles["id"]))
+    else:
+        # Integers are the names that pandas gives to the columns of an array.
+        is_wide = kind is None and header_axis(values) is not None and not isinstance(names[0], Integral)
+    if is_wide and roles["time"] is None:
         return None
     try:
         return numbers(values), list(map(str, names))
     except (TypeError, ValueError):
         return None
+
+
+def _repeats(frame: Any, name: Any) -> bool:
+    return len(set(_column(frame, name))) < len(frame)
 
 
 def _cells(source: Any, options: dict[str, Any]) -> tuple[Array, list[str] | None]:

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from mercer._arrays import by_name, header_axis, is_frame, is_named, names_of
+from mercer._batch import INPUT
 from mercer._session import warn
 
 #: The column names of a frame or of a list of frames; for several inputs, those of each that has them.
@@ -38,8 +39,12 @@ def _transforms(recipe: dict[str, str]) -> dict[str, Any]:
 
 def check_preparation(trained: dict[str, str], new: dict[str, str]) -> None:
     """Refuse examples that were read with other transforms than a model's were, going by the recipes of both."""
+    for key in trained:
+        if key.startswith(INPUT):
+            check_preparation(json.loads(trained[key]), json.loads(new.get(key, "{}")))
     theirs, own = _transforms(trained), _transforms(new)
-    if theirs == own or "learned" not in trained:
+    # Nothing is known of how bare arrays were prepared.
+    if theirs == own or not trained.keys() & {"learned", "id", "label"}:
         return
     options = ", ".join(f"{option}=" for option in theirs | own if theirs.get(option) != own.get(option))
     cure = "read them with mercer.read(source, like=model)"

@@ -1,5 +1,6 @@
 """Examples as people hold them, packed into the few flat forms that the core takes."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -22,7 +23,7 @@ from mercer._arrays import (
     numbers,
     text_columns,
 )
-from mercer._batch import Batch, Packable
+from mercer._batch import INPUT, Batch, Packable
 from mercer._kinds import Bag, Graph, Histogram, Signal
 
 _CLASSES = [getattr(embeddings, name) for name in embeddings.__all__]
@@ -78,7 +79,8 @@ def _named(inputs: Mapping[Any, Any], embedding: str | None) -> Batch:
     width, columns = sum(part.width for part in parts.values()), [name for names in named for name in names]
     count = next((part.count for part in parts.values()), 0)
     inputs_ = ("named", [(name, part.inputs) for name, part in parts.items()])
-    return Batch(inputs_, count, width, columns if columns and len(columns) == width else None)
+    recipe = {INPUT + name: json.dumps(part.recipe) for name, part in parts.items() if part.recipe}
+    return Batch(inputs_, count, width, columns if columns and len(columns) == width else None, recipe)
 
 
 def as_rows(X: Any) -> Any:

@@ -45,19 +45,25 @@ def read(
     if hasattr(source, "obs") and like is not None:
         raise TypeError("like= applies to files and frames; pass AnnData with the options that the training data had")
     if is_frame(source) or hasattr(source, "obs"):
-        grouped = from_table(source, kind, options) if like is None else None
-        if grouped is not None:
+        if like is None and (grouped := from_table(source, kind, options)) is not None:
             return grouped
-        return _as_text(source, {"kind": kind, "like": like, "memory": memory, "verbose": verbose, **options})
-    if not isinstance(source, str | os.PathLike):
+    elif not isinstance(source, str | os.PathLike):
         raise TypeError(f"read takes a path, a frame or an AnnData-like object, not a {type(source).__name__}")
-    if source != "-":
+    elif source != "-":
         os.stat(source)
     options |= {} if kind is None else {"kind": kind}
-    settings = [(name, str(it) if isinstance(it, os.PathLike | Choice) else text(it)) for name, it in options.items()]
     with session(Listener(verbose), memory=memory) as resources:
-        found = _core.read(source, settings, None if like is None else like._fitted(), resources)
+        if is_frame(source):
+            return _as_text(source, options, like, resources)
+        return _data(_core.read(source, _settings(options), None if like is None else like._fitted(), resources), like)
 
+
+def _settings(options: dict[str, Any]) -> list[tuple[str, str]]:
+    return [(name, str(it) if isinstance(it, os.PathLike | Choice) else text(it)) for name, it in options.items()]
+
+
+def _data(found: dict[str, Any], like: Machine | None) -> Data:
+    """What the core has read."""
     held, labels, columns, recipe = found["held"], found["labels"], found["columns"] or None, found["recipe"]
     is_matrix = held.kind in ("vector", "precomputed")
     return Data(
@@ -72,15 +78,29 @@ def read(
     )
 
 
-def _as_text(frame: Any, options: dict[str, Any]) -> Data:
-    """Read a frame as the CSV file that it saves as."""
+def _as_text(frame: Any, options: dict[str, Any], like: Machine | None, resources: _core.Session) -> Data:
+    """Read a frame as the CSV file that it saves as. An index in front keeps a row of gaps from counting as blank."""
+    is_polars, names = hasattr(frame, "write_csv"), {str(name).lower(): name for name in frame.columns}
+    if (files := names.get(options.get("file", "file").lower())) is None:
+        options = {"delimiter": ",", "decimal": "point", "skip": 0, "header": True, **options}
+    else:
+        # Those options would describe the files of a sample sheet too, and its paths are relative to the sheet.
+        paths = [os.path.abspath(path) for path in frame[files]]
+        frame = frame.with_columns(type(frame[files])(files, paths)) if is_polars else frame.assign(**{files: paths})
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "frame.csv")
-        if hasattr(frame, "write_csv"):
-            frame.write_csv(path)
+        if is_polars:
+            frame.with_row_index("").write_csv(path)
         else:
-            frame.to_csv(path, index=False)
+            frame.reset_index(drop=True).to_csv(path)
         try:
-            return read(path, **{"delimiter": ",", "decimal": "point", "skip": 0, "header": True, **options})
+            found = _core.read(path, _settings(options), None if like is None else like._fitted(), resources)
         except ValueError as error:
             raise ValueError(str(error).replace(path, "the frame, saved as CSV")) from None
+    label = names.get(found["recipe"].get("label", "label").lower())
+    if label is not None and isinstance(found["labels"], list):
+        own = np.asarray(frame[label].to_numpy())
+        place = {str(value).lower() if own.dtype == bool else str(value): i for i, value in enumerate(own)}
+        places = [place.get(word, place.get(word.lower(), -1)) for word in found["labels"]]
+        found["labels"] = found["labels"] if -1 in places else own[places]
+    return _data(found, like)

@@ -51,13 +51,19 @@ def test_a_transform_of_the_training_file_is_not_skipped_unseen(long, bags, tmp_
             model.predict(raw)
     with pytest.warns(mercer.MercerWarning, match="arcsinh"):
         model.predict(bags[0])
+    with pytest.raises(ValueError, match="arcsinh="):
+        mercer.SVC().fit(mercer.read(long)).predict(data)
+    mixed = mercer.SVC().fit({"cells": data.X, "age": np.arange(30)}, data.y)
+    with pytest.raises(ValueError, match="arcsinh="):
+        mixed.predict({"cells": mercer.read(long).X, "age": np.arange(30)})
 
 
 def test_a_header_of_numbers_is_the_axis(rng):
     y = np.arange(20) % 2
-    spectra = pd.DataFrame(rng.normal(size=(20, 8)) + 3 * y[:, None], columns=np.arange(850, 890, 5))
+    spectra = pd.DataFrame(rng.normal(size=(20, 8)) + 3 * y[:, None], columns=np.arange(850.0, 890, 5))
     data = mercer.read(spectra.assign(label=y))
     assert_array_equal(data.X[0].t, spectra.columns)
+    assert mercer.read(pd.DataFrame(spectra.to_numpy()).drop(columns=2)).kind == "vector"
     model = mercer.SVC(embedding="l2").fit(data)
     assert_allclose(model.decision_function(spectra.rename(columns=str)), model.decision_function(data))
     with pytest.warns(mercer.MercerWarning, match="from 0 to 7, wholly outside"):
@@ -123,3 +129,19 @@ def test_a_model_of_the_command_keeps_its_scaling_and_explains_with_its_labels(l
     model, data = mercer.load(tmp_path / "m.mercer"), mercer.read(tmp_path / "a.csv")
     assert model.scale == "none"
     assert model.explain(data.X[:4]).labels == [2, 7, 2, 7]
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("labels", [[True, False], ["1.1", "1.10"]])
+def test_a_frame_that_is_read_as_text_keeps_its_rows_and_its_labels(make, labels):
+    with pytest.warns(mercer.MercerWarning, match="filled in 2"):
+        data = mercer.read(make({"a": [0.0, None, 4.0], "b": [1.0, None, 3.0]}), missing="impute")
+    assert_array_equal(data.X, [[0, 1], [2, 2], [4, 3]])
+    assert mercer.read(make({"label": labels, "a": [1, 2]}), missing="drop").y.tolist() == labels
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_may_be_a_sample_sheet(make, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text("1;2\n3;4\n")
+    assert_array_equal(mercer.read(make({"file": ["a.csv"], "label": ["x"]})).X[0], [[1, 2], [3, 4]])

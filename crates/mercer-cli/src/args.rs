@@ -48,7 +48,7 @@ pub(crate) struct LearnArgs {
     /// What to train, such as svc:c=1,10,100; a list is searched [default: svc or ridge]
     #[arg(long, value_name = "SPEC")]
     learner: Option<Spec>,
-    /// classify or regress [default: guessed from the labels]
+    /// classify, regress, or describe, which needs no labels [default: guessed from the labels]
     #[arg(long)]
     task: Option<Task>,
     /// balanced, or LABEL=WEIGHT,...

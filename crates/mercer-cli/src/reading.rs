@@ -48,7 +48,7 @@ pub(crate) struct ReadArgs {
     /// Columns to encode as categories, whatever they hold
     #[arg(long, value_name = "A,B,...")]
     categorical: Vec<String>,
-    /// What to do with missing values: refuse, drop (the row) or impute (the column's mean) [default: refuse]
+    /// What to do with missing values: refuse, drop (the row) or impute (the column's mean) [default: refuse; gaps in signals]
     #[arg(long, value_name = "HOW")]
     missing: Option<String>,
     /// The letter case of strings: keep, upper or lower [default: upper for DNA and FASTA, else keep]

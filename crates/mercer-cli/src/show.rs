@@ -1,7 +1,7 @@
 //! Data, models and scores, as text and as JSON.
 
 use mercer::data::{Dataset, Kind};
-use mercer::metrics::{Metric, Scores};
+use mercer::metrics::{self, Metric, Scores, title};
 use mercer::{Approximation, Model};
 use serde_json::{Value, json};
 
@@ -83,10 +83,7 @@ pub(crate) fn model(model: &Model) -> Vec<(&'static str, String)> {
     ];
     facts.extend(model.approximation().map(|approximation| ("Approximation", approximation.to_string())));
     facts.extend(model.search_score().map(|score| {
-        let score = match model.search_metric() {
-            "accuracy" => format!("accuracy {:.1}%", 100.0 * score),
-            metric => format!("{metric} {}", short(score)),
-        };
+        let score = format!("{} {}", title(model.search_metric()), value(model.search_metric(), score));
         (
             "Search",
             format!(
@@ -98,36 +95,32 @@ pub(crate) fn model(model: &Model) -> Vec<(&'static str, String)> {
     facts
 }
 
-fn title(metric: &Metric) -> &'static str {
-    match metric.name {
-        "balanced_accuracy" => "balanced accuracy",
-        "auc" => "AUC",
-        "r2" => "R²",
-        "rmse" => "RMSE",
-        "mae" => "MAE",
-        name => name,
-    }
+fn value(name: &str, value: f64) -> String {
+    metrics::figure(name, value).unwrap_or_else(|| short(value))
 }
 
 fn figure(metric: &Metric) -> String {
-    let format = |value: f64| match metric.name {
-        _ if value.is_nan() => "undefined".into(),
-        "accuracy" | "balanced_accuracy" => format!("{:.1}%", 100.0 * value),
-        "auc" | "r2" => format!("{value:.3}"),
-        _ => short(value),
-    };
+    let format = |own| value(metric.name, own);
     format(metric.value) + &metric.spread.map(|spread| format!(" ± {}", format(spread))).unwrap_or_default()
 }
 
 /// All figures on one line.
 pub(crate) fn scores_line(scores: &Scores) -> String {
-    scores.metrics.iter().map(|metric| format!("{} {}", title(metric), figure(metric))).collect::<Vec<_>>().join(", ")
+    scores
+        .metrics
+        .iter()
+        .map(|metric| format!("{} {}", title(metric.name), figure(metric)))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// The figures of each named set of scores, side by side.
 pub(crate) fn scores(sets: [(&str, &Scores); 2]) -> String {
     let row = |k: usize| {
-        [title(&sets[0].1.metrics[k]).to_owned()].into_iter().chain(sets.map(|set| figure(&set.1.metrics[k]))).collect()
+        [title(sets[0].1.metrics[k].name).to_owned()]
+            .into_iter()
+            .chain(sets.map(|set| figure(&set.1.metrics[k])))
+            .collect()
     };
     let header = vec![String::new(), sets[0].0.to_owned(), sets[1].0.to_owned()];
     aligned(&[header].into_iter().chain((0..sets[0].1.metrics.len()).map(row)).collect::<Vec<_>>(), 3)

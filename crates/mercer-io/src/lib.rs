@@ -36,12 +36,14 @@ mod write;
 
 #[doc(hidden)]
 pub use formats::libsvm::read_libsvm;
+#[doc(hidden)]
+pub use formats::npy::write_npy;
 pub use options::ReadOptions;
 #[doc(hidden)]
 pub use points::open_cohort;
 pub use read::read;
 #[doc(hidden)]
 pub use read::read_with_places;
-pub use write::write_atomic;
 #[doc(hidden)]
-pub use write::{check_outputs, write_npy};
+pub use write::check_outputs;
+pub use write::write_atomic;

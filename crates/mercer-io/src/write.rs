@@ -4,7 +4,6 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use mercer::data::Matrix;
 use mercer::{Error, ErrorKind, Result};
 use same_file::Handle;
 
@@ -48,20 +47,6 @@ fn check_output(output: &Path, inputs: &[&Path]) -> Result<PathBuf> {
     }
     let folder = temporary(&target).and_then(|_| folder(&target).canonicalize());
     Ok(folder.map_err(|error| unwritable(output, &error))?.join(target.file_name().unwrap_or_default()))
-}
-
-/// Writes a matrix of f64 in NumPy's `.npy` format.
-pub fn write_npy(out: &mut dyn Write, matrix: &Matrix) -> io::Result<()> {
-    // The header is padded so that the values start at a multiple of 64 bytes, as the format asks.
-    let header =
-        format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {}), }}", matrix.rows(), matrix.columns());
-    out.write_all(b"\x93NUMPY\x01\x00\x76\x00")?;
-    writeln!(out, "{header:117}")?;
-    let mut bytes = vec![[0; 8]; 1 << 15];
-    matrix.values().chunks(bytes.len()).try_for_each(|values| {
-        bytes.iter_mut().zip(values).for_each(|(bytes, value)| *bytes = value.to_le_bytes());
-        out.write_all(bytes[..values.len()].as_flattened())
-    })
 }
 
 pub(crate) fn check_distinct(output: &Path, input: &Path) -> Result<()> {

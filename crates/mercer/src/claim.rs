@@ -53,6 +53,16 @@ impl Approximation {
     pub fn new(method: &str, size: usize, error: Option<f64>) -> Self {
         Self { method: method.to_owned(), size, error }
     }
+
+    /// An embedding's `own` approximation, under the low-rank route if that has a `rank`.
+    pub(crate) fn with_rank(own: Option<Self>, rank: Option<usize>) -> Option<Self> {
+        match (own, rank) {
+            (Some(own), Some(rank)) => {
+                Some(Self { method: format!("low-rank nystrom of rank {rank} over {}", own.method), ..own })
+            }
+            (own, rank) => own.or(rank.map(|rank| Self::new("low-rank nystrom", rank, None))),
+        }
+    }
 }
 
 impl fmt::Display for Approximation {

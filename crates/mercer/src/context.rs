@@ -74,6 +74,14 @@ impl Default for Context {
     }
 }
 
+impl std::fmt::Debug for Context {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = f.debug_struct("Context");
+        fields.field("threads", &self.threads).field("memory", &self.memory).field("cache", &self.cache);
+        fields.finish_non_exhaustive()
+    }
+}
+
 impl Context {
     /// Uses this many threads, at least one.
     #[must_use]
@@ -168,109 +176,4 @@ impl Context {
 pub(crate) fn size(bytes: f64) -> String {
     let power = (bytes.max(1.0).log2() / 10.0).floor().clamp(1.0, 4.0);
     format!("{:.1} {}", bytes / 1024_f64.powf(power), ["KiB", "MiB", "GiB", "TiB"][power as usize - 1])
-}
-
-/// The arithmetic of kernel tiles.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Precision {
-    /// f32 tiles with f64 sums. Data that f32 cannot resolve gets f64 tiles anyway.
-    #[default]
-    Single,
-    /// f64 throughout.
-    Double,
-}
-
-/// One job under way: its context, precision and seed, and the share of the progress bar that it fills.
-#[derive(Clone)]
-pub struct Run {
-    pub(crate) context: Context,
-    pub(crate) precision: Precision,
-    pub(crate) seed: u64,
-    span: (f64, f64),
-    quiet: bool,
-}
-
-impl Run {
-    pub(crate) fn new(context: &Context, precision: Precision, seed: u64) -> Self {
-        Self { context: context.clone(), precision, seed, span: (0.0, 1.0), quiet: false }
-    }
-
-    /// The arithmetic that the user asked for.
-    pub fn precision(&self) -> Precision {
-        self.precision
-    }
-
-    /// The seed of every random choice.
-    pub fn seed(&self) -> u64 {
-        self.seed
-    }
-
-    /// Fails once the job is cancelled.
-    pub fn check(&self) -> Result<()> {
-        self.context.check()
-    }
-
-    pub(crate) fn cancelled(&self) -> bool {
-        self.check().is_err()
-    }
-
-    /// The step that takes this job from the fraction `from` to `to`. An empty share reports no progress.
-    pub(crate) fn part(&self, from: f64, to: f64) -> Self {
-        Self { span: (self.at(from), self.at(to)), ..self.clone() }
-    }
-
-    /// The same job without notes and warnings, for trials whose model the user does not get.
-    pub(crate) fn quietly(&self) -> Self {
-        Self { quiet: true, ..self.clone() }
-    }
-
-    /// The same job with `bytes` of the budget already spent.
-    pub(crate) fn less_memory(&self, bytes: usize) -> Self {
-        let context = self.context.clone().with_memory(self.context.memory.saturating_sub(bytes));
-        Self { context, ..self.clone() }
-    }
-
-    fn at(&self, fraction: f64) -> f64 {
-        self.span.0 + fraction.clamp(0.0, 1.0) * (self.span.1 - self.span.0)
-    }
-
-    pub(crate) fn progress(&self, stage: &str, fraction: f64) {
-        if self.span.1 > self.span.0 {
-            self.context.observer.progress(stage, self.at(fraction));
-        }
-    }
-
-    pub(crate) fn note(&self, message: &str) {
-        if !self.quiet {
-            self.context.observer.note(message);
-        }
-    }
-
-    pub(crate) fn warn(&self, message: &str) {
-        if !self.quiet {
-            self.context.observer.warn(message);
-        }
-    }
-}
-
-/// Counts the finished steps of a parallel loop and reports them.
-pub(crate) struct Meter<'a> {
-    run: &'a Run,
-    stage: &'a str,
-    total: usize,
-    done: std::sync::atomic::AtomicUsize,
-}
-
-impl<'a> Meter<'a> {
-    pub(crate) fn new(run: &'a Run, stage: &'a str, total: usize) -> Self {
-        Self { run, stage, total, done: 0.into() }
-    }
-
-    /// Counts `steps` more, and fails if the job is cancelled.
-    pub(crate) fn add(&self, steps: usize) -> Result<()> {
-        let done = self.done.fetch_add(steps, Ordering::Relaxed) + steps;
-        self.run.progress(self.stage, done as f64 / self.total.max(1) as f64);
-        self.run.check()
-    }
 }

@@ -17,10 +17,22 @@ pub struct Evaluation {
     pub baseline_name: &'static str,
     /// The scores of the baseline.
     pub baseline: Scores,
-    /// The embedding, kernel and learner that each fold chose.
-    pub choices: Vec<[Spec; 3]>,
+    /// What each fold chose.
+    pub choices: Vec<Specs>,
     /// The model of the first fold.
     pub model: Model,
+}
+
+/// The three choices behind a model, each with every parameter.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Specs {
+    /// The embedding.
+    pub embedding: Spec,
+    /// The kernel.
+    pub kernel: Spec,
+    /// The learner.
+    pub learner: Spec,
 }
 
 /// Nested cross-validation with `folds` outer folds, cut anew `repeats` times. Folds are stratified, and never split a
@@ -92,7 +104,7 @@ struct Fold {
     /// Those of the model and of the baseline.
     outcomes: [Outcomes; 2],
     baseline_name: &'static str,
-    choice: [Spec; 3],
+    choice: Specs,
     model: Option<Model>,
 }
 
@@ -120,7 +132,8 @@ impl Fold {
             }
             _ => constant(data, test)?,
         };
-        let choice = [model.embedding(), model.kernel().clone(), model.learner().clone()];
+        let choice =
+            Specs { embedding: model.embedding(), kernel: model.kernel().clone(), learner: model.learner().clone() };
         Ok(Self { outcomes: [own, baseline], baseline_name, choice, model: Some(model) })
     }
 }

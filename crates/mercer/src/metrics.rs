@@ -17,6 +17,34 @@ pub struct Metric {
     pub spread: Option<f64>,
 }
 
+/// What people call the metric of this `name`.
+#[doc(hidden)]
+pub fn title(name: &'static str) -> &'static str {
+    match name {
+        "balanced_accuracy" => "balanced accuracy",
+        "auc" => "AUC",
+        "r2" => "R²",
+        "rmse" => "RMSE",
+        "mae" => "MAE",
+        "log_likelihood" => "mean log-likelihood",
+        "one_minus_brier" => "1 − Brier score",
+        "pinball_d2" => "pinball D²",
+        "one_minus_loss" => "1 − loss",
+        name => name,
+    }
+}
+
+/// A `value` of the metric of this `name` as text, unless it is in the labels' units and so has no usual form.
+#[doc(hidden)]
+pub fn figure(name: &str, value: f64) -> Option<String> {
+    match name {
+        _ if value.is_nan() => Some("undefined".into()),
+        "accuracy" | "balanced_accuracy" => Some(format!("{:.1}%", 100.0 * value)),
+        "auc" | "r2" => Some(format!("{value:.3}").replace("-0.000", "0.000")),
+        _ => None,
+    }
+}
+
 /// Predictions for examples whose labels are known.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -29,7 +57,8 @@ pub struct Outcomes {
     pub scores: Matrix,
     /// The probability of each class, if the model gives them.
     pub probabilities: Option<Matrix>,
-    weights: Vec<f64>,
+    /// What each example counts for in the figures.
+    pub weights: Vec<f64>,
 }
 
 /// The quality of predictions on one or more folds.

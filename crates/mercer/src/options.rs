@@ -7,7 +7,7 @@ use crate::data::{Dataset, Kind, Targets, Task};
 use crate::embedding::{Catalogue, Embedding};
 use crate::error::ensure;
 use crate::learner::{self, Learner, Tuning};
-use crate::{Context, Error, Loss, Precision, Result, Run, Spec, kernel};
+use crate::{Context, Error, Loss, Result, Run, Spec, kernel};
 
 /// How columns or channels are put on a common scale. It is learned from training data and kept in the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +35,17 @@ impl FromStr for Scale {
         let found = [Self::Standard, Self::Range, Self::None].into_iter().find(|scale| scale.name() == text);
         found.ok_or_else(|| Error::usage(format!("unknown scale `{text}`; use standard, range or none")))
     }
+}
+
+/// The arithmetic of kernel tiles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Precision {
+    /// f32 tiles with f64 sums. Data that f32 cannot resolve gets f64 tiles anyway.
+    #[default]
+    Single,
+    /// f64 throughout.
+    Double,
 }
 
 impl Precision {
@@ -132,7 +143,7 @@ pub struct Options {
     pub embedding: Option<Spec>,
     /// An embedding of your own. It is used if `embedding` is `None` or names it.
     pub custom_embedding: Option<Arc<dyn Embedding>>,
-    /// The kernel, or `None` for `gaussian`.
+    /// The kernel, or `None` for `gaussian`. Precomputed values are the kernel already, and take none.
     pub kernel: Option<Spec>,
     /// The learner, or `None` for `svc` or `ridge`, as the task needs.
     pub learner: Option<Spec>,
@@ -156,6 +167,26 @@ pub struct Options {
     pub precision: Precision,
     /// The seed of every random choice.
     pub seed: u64,
+}
+
+impl std::fmt::Debug for Options {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Options")
+            .field("embedding", &self.embedding)
+            .field("custom_embedding", &self.custom_embedding.as_ref().map(|custom| custom.spec()))
+            .field("kernel", &self.kernel)
+            .field("learner", &self.learner)
+            .field("rank", &self.rank)
+            .field("task", &self.task)
+            .field("scale", &self.scale)
+            .field("class_weights", &self.class_weights)
+            .field("search", &self.search)
+            .field("folds", &self.folds)
+            .field("calibrate", &self.calibrate)
+            .field("precision", &self.precision)
+            .field("seed", &self.seed)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Default for Options {

@@ -18,3 +18,7 @@ pub(crate) fn moments(pairs: impl Iterator<Item = (f64, f64)> + Clone) -> (f64, 
 pub(crate) fn argmax(values: &[f64]) -> usize {
     (0..values.len()).fold(0, |best, place| if values[place] > values[best] { place } else { best })
 }
+
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}

@@ -60,8 +60,8 @@ impl Compare {
         }
         session.show(self.output.as_deref(), || object(&comparison), || text(&comparison))?;
         self.report.write(&session, ("compare", &self.data), |context| match &other {
-            Some(other) => Report::comparison_of(&comparison, &mercer::pool(&data, other)?, &options, context),
-            None => Report::comparison_of(&comparison, &data, &options, context),
+            Some(other) => Report::comparison_with_data(&comparison, &mercer::pool(&data, other)?, &options, context),
+            None => Report::comparison_with_data(&comparison, &data, &options, context),
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use mercer::{Evaluation, Result, Spec};
+use mercer::{Evaluation, Result, Specs};
 use mercer_report::Report;
 use serde_json::{Value, json};
 
@@ -80,11 +80,13 @@ impl Evaluate {
     }
 }
 
+fn texts(specs: &Specs) -> [String; 3] {
+    [&specs.embedding, &specs.kernel, &specs.learner].map(ToString::to_string)
+}
+
 fn object(evaluation: &Evaluation) -> Value {
     let Evaluation { scores, baseline, .. } = evaluation;
-    let choice = |specs: &[Spec; 3]| -> Value {
-        ["embedding", "kernel", "learner"].into_iter().zip(specs.iter().map(Spec::to_string)).collect()
-    };
+    let choice = |specs: &Specs| ["embedding", "kernel", "learner"].into_iter().zip(texts(specs)).collect::<Value>();
     json!({
         "metric": scores.metrics[0].name,
         "score": scores.score(),
@@ -101,7 +103,7 @@ fn text(evaluation: &Evaluation, read: String, method: String) -> String {
     let Evaluation { scores, baseline, choices, .. } = evaluation;
     let mut facts = vec![("Read", read), ("Scored on", method)];
     if let [choice] = &choices[..] {
-        facts.extend(["Embedding", "Kernel", "Learner"].into_iter().zip(choice.iter().map(Spec::to_string)));
+        facts.extend(["Embedding", "Kernel", "Learner"].into_iter().zip(texts(choice)));
     }
     facts.extend(evaluation.model.approximation().map(|approximation| ("Approximation", approximation.to_string())));
     let mut parts = vec![show::facts(facts), show::scores([("Mercer", scores), (evaluation.baseline_name, baseline)])];

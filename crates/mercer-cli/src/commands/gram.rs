@@ -56,8 +56,8 @@ impl Gram {
             "embedding": gram.embedding.to_string(),
             "kernel": gram.kernel.to_string(),
             "approximation": show::approximation_json(gram.approximation),
-            "rows": rows,
-            "columns": columns,
+            "row_ids": rows,
+            "column_ids": columns,
         });
         if output.and_then(|path| path.extension()).is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
             session.write(output, |out| mercer_io::write_npy(out, &gram.values))?;

@@ -20,7 +20,8 @@ const LISTED: usize = 50;
 #[command(after_help = "Examples:\n  mercer inspect cells.csv\n  mercer inspect model.mercer --json")]
 pub(crate) struct Inspect {
     /// Data, or a model
-    file: PathBuf,
+    #[arg(value_name = "FILE")]
+    path: PathBuf,
     /// Write the result to this file [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -36,12 +37,12 @@ pub(crate) struct Inspect {
 impl Inspect {
     pub(super) fn run(self) -> Result<()> {
         let (session, output) =
-            (Session::new(&self.running, &[&self.file], &[self.output.as_ref()])?, self.output.as_deref());
-        if is_model(&self.file) {
+            (Session::new(&self.running, &[&self.path], &[self.output.as_ref()])?, self.output.as_deref());
+        if is_model(&self.path) {
             if self.reading != ReadArgs::default() || self.seed.is_some() {
                 return Err(Error::usage("options for reading data have no effect on a model; leave them out"));
             }
-            let model = load_model(&self.file)?;
+            let model = load_model(&self.path)?;
             let columns = model
                 .columns()
                 .filter(|names| !names.is_empty())
@@ -55,8 +56,8 @@ impl Inspect {
         }
         let mut options = Options::default();
         options.seed = self.seed.unwrap_or(options.seed);
-        let data = session.read(&self.file, &self.reading, &options, false)?;
-        let columns = session.work(&self.file, |context| data.summary(context))?;
+        let data = session.read(&self.path, &self.reading, &options, false)?;
+        let columns = session.work(&self.path, |context| data.summary(context))?;
         session.show(output, || object(&data, &columns), || text(&data, &columns))
     }
 }
@@ -79,7 +80,7 @@ fn object(data: &Dataset, columns: &[Column]) -> Value {
         "points": data.inputs().points(),
         "columns": columns.iter().map(column).collect::<Vec<_>>(),
         "task": data.targets().map(|targets| targets.guess_task().name()),
-        "classes": classes(data).map(Value::from_iter),
+        "class_counts": classes(data).map(Value::from_iter),
     })
 }
 

@@ -1,5 +1,7 @@
 //! Shell completions and the man page, both made from the command's definition.
 
+use std::io::{self, Write};
+
 use clap::{Args, CommandFactory};
 use mercer::Result;
 
@@ -38,20 +40,26 @@ impl Man {
             page.render_name_section(out)?;
             page.render_synopsis_section(out)?;
             page.render_description_section(out)?;
-            for sub in command.get_subcommands().filter(|sub| sub.get_name() != "help") {
-                writeln!(
-                    out,
-                    ".SH \"MERCER {}\"\n{}",
-                    sub.get_name().to_uppercase(),
-                    sub.get_about().unwrap_or_default()
-                )?;
-                let page = clap_mangen::Man::new(sub.clone());
-                let mut sections = Vec::new();
-                page.render_synopsis_section(&mut sections)?;
-                page.render_options_section(&mut sections)?;
-                out.write_all(String::from_utf8_lossy(&sections).replace(".SH ", ".SS ").as_bytes())?;
-            }
-            Ok(())
+            subcommands(&command, "MERCER", out)
         })
     }
+}
+
+/// Writes a section for each command under `parent`, whose own heading is `title`.
+fn subcommands(parent: &clap::Command, title: &str, out: &mut dyn Write) -> io::Result<()> {
+    for command in parent.get_subcommands().filter(|command| command.get_name() != "help") {
+        let title = format!("{title} {}", command.get_name().to_uppercase());
+        writeln!(out, ".SH \"{title}\"\n{}", command.get_about().unwrap_or_default())?;
+        let (page, mut sections) = (clap_mangen::Man::new(command.clone()), Vec::new());
+        page.render_synopsis_section(&mut sections)?;
+        page.render_options_section(&mut sections)?;
+        out.write_all(String::from_utf8_lossy(&sections).replace(".SH ", ".SS ").as_bytes())?;
+        if let Some(text) = command.get_after_help() {
+            // `.nf` keeps the lines as they are, and `\&` keeps one from being taken for a request.
+            let text = text.to_string().replace('\\', "\\e").replace('-', "\\-").replace('\n', "\n\\&");
+            writeln!(out, ".PP\n.nf\n{text}\n.fi")?;
+        }
+        subcommands(command, &title, out)?;
+    }
+    Ok(())
 }

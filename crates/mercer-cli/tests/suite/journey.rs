@@ -85,7 +85,11 @@ fn text_that_a_spreadsheet_would_run_is_defused_but_numbers_are_not() {
 #[test]
 fn completions_and_the_man_page_know_the_flags() {
     let desk = Desk::new();
-    assert!(desk.ok("completions bash").contains("--example-weight") && desk.ok("man").contains("probabilities"));
+    assert!(desk.ok("completions bash").contains("--example-weight"));
+    let page = desk.ok("man");
+    assert!(
+        ["probabilities", "MERCER LIBSVM TRAIN", "mercer inspect cells.csv"].iter().all(|part| page.contains(part))
+    );
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! NumPy arrays of numbers.
 
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 
+use mercer::data::Matrix;
 use mercer::{Context, Result};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
@@ -109,4 +110,18 @@ impl Array {
         }
         Ok(values)
     }
+}
+
+/// Writes a matrix of f64 in NumPy's `.npy` format.
+pub fn write_npy(out: &mut dyn io::Write, matrix: &Matrix) -> io::Result<()> {
+    // The header is padded so that the values start at a multiple of 64 bytes, as the format asks.
+    let header =
+        format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {}), }}", matrix.rows(), matrix.columns());
+    out.write_all(b"\x93NUMPY\x01\x00\x76\x00")?;
+    writeln!(out, "{header:117}")?;
+    let mut bytes = vec![[0; 8]; 1 << 15];
+    matrix.values().chunks(bytes.len()).try_for_each(|values| {
+        bytes.iter_mut().zip(values).for_each(|(bytes, value)| *bytes = value.to_le_bytes());
+        out.write_all(bytes[..values.len()].as_flattened())
+    })
 }

@@ -1,6 +1,6 @@
 //! Files of points as a source of bags, streamed in constant memory.
 
-use mercer::data::{BagSource, Matrix, Take};
+use mercer::data::{BagSource, ChunkSink, Matrix};
 use mercer::{Context, Result};
 use rayon::prelude::*;
 
@@ -80,7 +80,7 @@ impl Files {
     }
 
     /// The file's own faults come back as the outer error, and those of `take` as the inner.
-    fn pass(&self, member: &Member, take: &mut Take) -> Result<Result<()>> {
+    fn pass(&self, member: &Member, take: &mut ChunkSink) -> Result<Result<()>> {
         let (plan, width, dim) = (&self.plan, member.columns.len(), self.dim());
         let changed = "the file has changed since it was first read; run again";
         let mut file = PointFile::open(&member.source, plan, &self.context)?;
@@ -136,7 +136,7 @@ impl BagSource for Files {
         self.plan.columns.len()
     }
 
-    fn stream(&self, bag: usize, take: &mut Take) -> Result<()> {
+    fn stream(&self, bag: usize, take: &mut ChunkSink) -> Result<()> {
         let member = &self.members[bag];
         self.pass(member, take).map_err(|error| member.source.blame(error))?
     }

@@ -25,6 +25,18 @@ const TOTALS: [&str; 14] = [
     "totaal",
 ];
 
+/// Units that no one would write in place of a value.
+const UNITS: &str = "s sec ms µs us min h d nm µm um mm cm m km g mg kg ml l mV V mA Hz kHz MHz K °C degC % ppm Pa kPa bar \
+                     dB AU a.u. counts cps cm-1 eV keV Da W mW deg rad years";
+
+/// Whether a trimmed cell is a common unit, or is written as units are: in brackets, or as a ratio.
+pub(super) fn is_unit(cell: &[u8]) -> bool {
+    let is_ratio = cell.contains(&b'/') && cell.last().is_some_and(u8::is_ascii_alphabetic) && !is_missing(cell);
+    is_ratio
+        || matches!(cell, [b'(', .., b')'] | [b'[', .., b']'])
+        || UNITS.split(' ').any(|unit| text::decode(cell) == unit)
+}
+
 pub(super) struct Body {
     /// The header's own row, which comes again where files were joined.
     heading: Option<Record>,
@@ -56,11 +68,12 @@ impl Body {
         !(self.has_remarks && record.is_comment() && self.is_remark(record, context))
     }
 
-    /// Ids and hashtags also start with `#`, so a remark must be too short for a row, or begin as prose does.
+    /// Ids and hashtags also start with `#`, so a remark must be too short for a row, or stand alone in it and not
+    /// be a text beside its blank label.
     fn is_remark(&mut self, record: &Record, context: &Context) -> bool {
         let is_prose = matches!(record.cells[0].get(1), Some(b' ' | b'#'));
         let is_short = self.unit == "line" && record.cells.len() < self.width;
-        let is_remark = is_short || (is_prose && record.filled().count() < self.width.min(2));
+        let is_remark = is_short || ((is_prose || self.width > 2) && record.filled().count() < self.width.min(2));
         if (is_remark || is_prose) && !std::mem::replace(&mut self.said[usize::from(is_remark)], true) {
             let (unit, line, observer) = (self.unit, record.line, context.observer());
             if is_remark {
@@ -80,18 +93,19 @@ impl Body {
             let cells = || rest.iter().filter_map(|row| row.cells.get(column)).filter(|cell| !is_missing(trim(cell)));
             cells().next().is_some() && cells().all(number::is_numeric)
         };
-        let is_filler = |cell: &[u8]| {
+        let Some(heading) = self.heading.as_ref().filter(|_| self.width > 1) else { return };
+        // A name that is merged down over the row of units comes again in it.
+        let is_filler = |(column, cell): (usize, &[u8])| {
             cell.is_empty()
+                || heading.cells.get(column) == Some(cell)
                 || matches!(cell, b"-" | [b'(', .., b')'] | [b'[', .., b']'])
                 || ["unit", "units"].iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
         };
         let cells = || first.cells.iter().map(trim).enumerate();
-        let is_unit = |(column, cell): (usize, &[u8])| number::parse(cell, None).is_none() && is_numeric(column);
-        if self.heading.is_some()
-            && self.width > 1
-            && !first.filled().any(number::is_numeric)
-            && cells().all(|cell| is_filler(cell.1) || is_unit(cell))
-            && cells().any(is_unit)
+        let is_reading = |cell: &[u8]| matches!(cell[0], b'0'..=b'9' | b'<' | b'>' | b'#') && !cell.starts_with(b"1/");
+        if !first.filled().any(|cell| number::is_numeric(cell) || is_reading(cell))
+            && cells().any(|(column, cell)| is_unit(cell) && is_numeric(column))
+            && cells().all(|cell| is_filler(cell) || is_numeric(cell.0))
         {
             context.observer().note(&format!("skipped {} {}, which holds units", self.unit, first.line));
             rows.remove(0);

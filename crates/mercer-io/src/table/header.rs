@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::row::trim;
-use super::{Record, number};
+use super::{Record, body, number};
 use crate::settings::Dialect;
 use crate::text;
 
@@ -59,10 +59,17 @@ fn below_preamble(rows: &[Record], full: usize) -> Option<usize> {
     let start = rows.iter().take(DEPTH).position(is_numbers).filter(|&start| start > full + 1)?;
     let has_axis = |place: usize| known_names(&rows[place], &["t".into(), "time".into()]) > 0;
     // The row just above the numbers may hold their units.
-    let place = if !has_axis(start - 1) && (has_axis(start - 2) || start - 2 == full) { start - 2 } else { start - 1 };
+    let has_units = rows[start - 1].filled().any(body::is_unit);
+    let is_above = !has_axis(start - 1) && (has_units || has_axis(start - 2) || start - 2 == full);
+    let place = if is_above { start - 2 } else { start - 1 };
+    let is_setting = |row: &Record| row.filled().next().is_some_and(|name| number::parse(name, None).is_none());
     let (width, body) = (rows[start].filled().count(), &rows[start..]);
     let fits = rows[place].filled().count() == width && !rows[place].filled().any(number::is_numeric);
-    (width > 1 && fits && 4 * body.iter().filter(|row| is_numbers(row)).count() >= 3 * body.len()).then_some(place)
+    (width > 1
+        && fits
+        && rows[full..start].iter().all(is_setting)
+        && 4 * body.iter().filter(|row| is_numbers(row)).count() >= 3 * body.len())
+    .then_some(place)
 }
 
 fn known_names(row: &Record, known: &[String]) -> usize {
@@ -124,10 +131,16 @@ pub(super) fn names(heading: Option<&Record>, body: &[Record]) -> Vec<String> {
     names
 }
 
-/// Whether every row has one cell more than the header's `width`, and starts with a name of its own.
-pub(super) fn lacks_first(width: usize, body: &[Record]) -> bool {
+/// Whether every row has one cell more than the header's `width`, and starts with a name of its own. If
+/// they are `counted`, the names must be R's 1, 2, 3.
+pub(super) fn lacks_first(width: usize, body: &[Record], counted: bool) -> bool {
+    let is_name = |(row, count): (&Record, usize)| match counted {
+        true => row.cells[0] == *count.to_string().as_bytes(),
+        false => !number::is_numeric(&row.cells[0]) || row.cells[0].iter().all(u8::is_ascii_digit),
+    };
     let firsts: FxHashSet<_> = body.iter().map(|row| row.cells.get(0)).collect();
     body.iter().all(|row| row.cells.len() == width + 1)
         && body.iter().any(|row| !trim(&row.cells[width]).is_empty())
         && firsts.len() == body.len()
+        && body.iter().zip(1..).all(is_name)
 }

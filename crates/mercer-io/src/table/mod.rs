@@ -86,14 +86,17 @@ pub(crate) struct Header {
     pub(crate) named: bool,
     /// Unknown while no number has shown it.
     mark: Option<Mark>,
+    /// Whether the format itself holds some of the names as numbers.
+    typed: bool,
     /// What the place of a row is called.
     unit: &'static str,
 }
 
 impl Header {
-    /// The number that `text` spells in this table.
+    /// The number that a name spells.
     pub(crate) fn number(&self, text: &str) -> Option<f64> {
-        number::parse(text.as_bytes(), self.mark).filter(|value| value.is_finite())
+        number::parse(text.as_bytes(), if self.typed { Some(Mark::Point) } else { self.mark })
+            .filter(|value| value.is_finite())
     }
 }
 
@@ -154,7 +157,10 @@ impl Table {
         let named = opened.names.is_some() || heading.is_some();
         let has_remarks = opened.names.is_none();
         let mut names = opened.names.unwrap_or_else(|| header::names(heading.as_ref(), &sample));
-        if heading.is_some() && opened.row_names && header::lacks_first(names.len(), &sample) {
+        if heading.is_some()
+            && opened.row_names
+            && header::lacks_first(names.len(), &sample, opened.delimiter == Some(b','))
+        {
             context.observer().note("the header is one cell short, so the first column is taken as row names");
             names.insert(0, String::new());
         }
@@ -162,6 +168,7 @@ impl Table {
             let last = names.len();
             context.observer().note(&format!("found no header, so the columns are x1 to x{last} (see --header)"));
         }
+        let typed = heading.as_ref().is_some_and(|heading| heading.typed.contains(&true));
         let mut body = Body::new(heading, names.len(), has_remarks, unit);
         sample.retain(|record| body.keeps(record, context));
         body.skip_units(&mut sample, context);
@@ -171,7 +178,7 @@ impl Table {
             all.filter_map(|(record, (column, cell))| (!record.is_typed(column)).then_some(cell))
         };
         let mark = dialect.decimal.or_else(|| number::guess_mark(cells(), opened.delimiter, context));
-        let (header, context) = (Header { names, named, mark, unit }, context.clone());
+        let (header, context) = (Header { names, named, mark, typed, unit }, context.clone());
         let (records, current) = (opened.records, sample[sample.len() - 1].clone());
         Ok(Self { header, format, body, sample, records, passed: 0, current, spare: record, context })
     }

@@ -139,8 +139,10 @@ fn row_names_from_r_are_ids() {
     assert_eq!((dense(data.inputs()), ids(&data).join(" ")), (&[1.0, 2.0, 3.0, 4.0][..], "r1 r2".into()));
     assert_eq!(data.columns().unwrap(), ["a", "b"]);
     let desk = Desk::new();
-    assert_eq!(summary(&desk.read("\"a\",\"b\"\n\"r1\",1,2\n\"r2\",3,4\n", "")), summary(&data));
+    assert_eq!(dense(desk.read("\"a\",\"b\"\n\"1\",1,2\n\"2\",3,4\n", "").inputs()), dense(data.inputs()));
     desk.said(&["row names"]);
+    desk.refuses("\"id\",\"x\"\n\"s0\",1,05\n\"s1\",2,75\n", "", &["3 cells"]);
+    desk.refuses("x\ty\n0.1\t5\t7\n0.2\t6\t8\n", "", &["3 cells"]);
     let texts = desk.read("\"id\" \"text\"\n\"1\" \"a\" \"red, green\"\n\"2\" \"b\" \"yes, no\"\n", "");
     assert_eq!(summary(&texts), summary(&desk.read("id\ttext\na\tred, green\nb\tyes, no\n", "")));
 }
@@ -178,7 +180,13 @@ fn an_instruments_preamble_is_passed_over() {
     for top in ["Time,12:00:00\nt,v", "Model,X2\nRun,7\nOperator,Ann\nt,v", "Model,X2\nt,v\ns,mV", "t,v\ns,mV"] {
         assert_eq!(summary(&desk.read(format!("{top}\n0,1.5\n1,2\n2,4\n"), "")), clean, "{top}");
     }
-    desk.refuses("label,x\na,oops\nb,1\nc,2\n", "", &["line 2", "oops"]);
+    let numbers = "1,2\n3,4\n5,6\n7,8\n";
+    let spectrum = desk.read(format!("Operator,Ann\nRun,7\nWavelength,Absorbance\nnm,AU\n{numbers}"), "");
+    assert_eq!(spectrum.columns().unwrap(), ["Wavelength", "Absorbance"]);
+    // Faulty rows at the top are no units, and no header either.
+    for rows in ["<0.1,<0.5", "n.d.,n.d.", "#DIV/0!,#DIV/0!", "5 kg,2 m", "20.1,7\nERR,OFF", "NA,NA\nNA,NA"] {
+        desk.refuses(format!("a,b\n{rows}\n{numbers}"), "", &["line", "column `a`"]);
+    }
 }
 
 #[test]

@@ -55,3 +55,11 @@ fn a_merged_cell_holds_for_each_of_its_rows() {
     let found = summary(&desk.read(workbook("id,label,x\na,p,1\n,,2\nb,q,3\n", merged), ""));
     assert_eq!(found, summary(&desk.read("id,label,x\na,p,1\na,p,2\nb,q,3\n", "")));
 }
+
+#[test]
+fn a_header_may_be_merged_over_units_or_hold_true_numbers() {
+    let (desk, merged) = (Desk::new(), "<mergeCells><mergeCell ref=\"B2:B3\"/></mergeCells>");
+    assert_eq!(dense(desk.read(workbook("id,label,x\n,,mm\na,p,1\nb,q,3\n", merged), "").inputs()), [1.0, 3.0]);
+    let data = desk.read(workbook("id,label,1.125,2.375,3.625\na,p,1;5,2;5,3;5\n", ""), "");
+    assert_eq!(signals(&data).grid(0), [1.125, 2.375, 3.625]);
+}

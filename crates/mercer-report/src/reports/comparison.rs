@@ -62,7 +62,7 @@ impl Report {
     }
 
     /// The report on a two-sample test of the two labels of `data`, with a map of the examples and their Gram matrix.
-    pub fn comparison_of(
+    pub fn comparison_with_data(
         comparison: &Comparison,
         data: &Dataset,
         options: &Options,

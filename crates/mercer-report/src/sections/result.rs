@@ -1,7 +1,7 @@
 //! The held-out score beside the baseline's, and where the errors fall.
 
 use mercer::Evaluation;
-use mercer::metrics::{Metric, Scores};
+use mercer::metrics::{self, Metric, Scores};
 
 use super::curves;
 use crate::draw::{Cell, Colour, bars, heat_map};
@@ -13,12 +13,7 @@ use crate::words::{clip, count, name, percent, short};
 const WHOLE: usize = 30;
 
 fn figure_of(metric: &Metric, value: f64) -> String {
-    match metric.name {
-        _ if value.is_nan() => short(value),
-        "accuracy" | "balanced_accuracy" => percent(value),
-        "auc" | "r2" => format!("{value:.3}").replace("-0.000", "0.000"),
-        _ => short(value),
-    }
+    metrics::figure(metric.name, value).unwrap_or_else(|| short(value))
 }
 
 fn baseline(evaluation: &Evaluation) -> &'static str {
@@ -87,12 +82,7 @@ fn confusion(Scores { classes, confusion, .. }: &Scores) -> Markup {
 
 pub(crate) fn blocks(evaluation: &Evaluation) -> [Markup; 3] {
     let Evaluation { scores, baseline, .. } = evaluation;
-    let titles = |metric: &Metric| match metric.name {
-        "balanced_accuracy" => "balanced accuracy".to_owned(),
-        "accuracy" => "accuracy".to_owned(),
-        "r2" => "R²".to_owned(),
-        name => name.to_uppercase(),
-    };
+    let titles = |metric: &Metric| metrics::title(metric.name).to_owned();
     let cell = |metric: &Metric| {
         let spread = metric.spread.map(|spread| format!(" ± {}", figure_of(metric, spread)));
         figure_of(metric, metric.value) + &spread.unwrap_or_default()

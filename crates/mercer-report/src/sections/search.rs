@@ -108,7 +108,7 @@ pub(crate) fn search(model: &Model) -> Option<Markup> {
         "Tuning compared {} candidates by their cross-validated {}. The best of these scores is optimistic, as it was \
          picked for being high. Among near ties, the search prefers the usual values.",
         trials.len(),
-        model.search_metric()
+        mercer::metrics::title(model.search_metric())
     );
     Some(section("The search", &guide, map(trials, chosen).into_iter().chain(embeddings(trials, chosen))))
 }

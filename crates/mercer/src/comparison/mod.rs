@@ -8,13 +8,13 @@ mod tests;
 pub use pool::pool;
 use relabel::Relabeller;
 
-use crate::context::Meter;
 use crate::data::{Dataset, Matrix, Targets, Task};
 use crate::error::ensure;
 use crate::gram::Gram;
 use crate::learner::basis::{BATCH, Basis};
 use crate::learner::dense::{self, Operator, dot, product};
 use crate::random::Random;
+use crate::run::Meter;
 use crate::scaler::Scaler;
 use crate::training::Examples;
 use crate::{Approximation, Context, Error, Options, Precision, Result, Run, Spec};
@@ -98,7 +98,7 @@ pub fn compare(data: &Dataset, options: &Options, permutations: usize, context: 
             groups: relabeller.groups(),
             embedding: composite.spec(),
             kernel: kernel.spec,
-            approximation: rank.map(|rank| Approximation::new("low-rank nystrom", rank, None)).or(composite.approximation()),
+            approximation: Approximation::with_rank(composite.approximation(), rank),
         })
     })
 }

@@ -8,7 +8,7 @@ use super::{Bags, Inputs, Matrix};
 use crate::Result;
 
 /// Takes a chunk of points, with their weights if they have any.
-pub type Take<'a> = dyn FnMut(Matrix, Option<&[f64]>) -> Result<()> + 'a;
+pub type ChunkSink<'a> = dyn FnMut(Matrix, Option<&[f64]>) -> Result<()> + 'a;
 use crate::error::ensure;
 
 /// Bags that can be read one at a time, in chunks, again and again, from several threads.
@@ -21,7 +21,7 @@ pub trait BagSource: Send + Sync {
 
     /// Passes the points of bag `i` to `take` in order, a few thousand at a time, with their weights if they have
     /// any. Values are finite and weights are not negative. The chunks are the same on every call.
-    fn stream(&self, i: usize, take: &mut Take<'_>) -> Result<()>;
+    fn stream(&self, i: usize, take: &mut ChunkSink<'_>) -> Result<()>;
 
     /// Text that changes whenever the points of bag `i` do. Without it, embeddings of the bag are not cached.
     fn fingerprint(&self, _i: usize) -> Option<String> {
@@ -73,7 +73,7 @@ impl Cohort {
     }
 
     /// Reads bag `i`, as [`BagSource::stream`] does.
-    pub fn stream(&self, i: usize, take: &mut Take<'_>) -> Result<()> {
+    pub fn stream(&self, i: usize, take: &mut ChunkSink<'_>) -> Result<()> {
         self.source.stream(self.members[i], &mut |mut points, weights| {
             let (rows, columns, dim) = (points.rows(), points.columns(), self.dim());
             ensure!(

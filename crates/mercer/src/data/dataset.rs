@@ -125,7 +125,7 @@ impl Dataset {
         &self.recipe
     }
 
-    /// The examples at these places, in this order.
+    /// The examples at these places, in this order. If they have no ids, they are numbered from 0 again.
     ///
     /// # Panics
     /// If a place is out of range.

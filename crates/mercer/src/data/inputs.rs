@@ -54,7 +54,8 @@ impl FromStr for Kind {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let known = || KINDS.map(|entry| entry.1).join(", ");
+        // The last, `mixed`, comes about through other options.
+        let known = || KINDS.map(|entry| entry.1)[..KINDS.len() - 1].join(", ");
         let found = KINDS.iter().find(|entry| entry.1 == text);
         found.map(|entry| entry.0).ok_or_else(|| Error::usage(format!("unknown kind `{text}`; use one of {}", known())))
     }

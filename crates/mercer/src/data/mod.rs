@@ -1,6 +1,7 @@
 //! Examples as they are, and what is known about each.
 //!
-//! Every type here checks itself when it is made, so the rest of the library trusts it.
+//! Every type here checks itself when it is made, so the rest of the library trusts it. A method that takes the place
+//! of an example or a row panics if that is out of range, as indexing does.
 
 mod bags;
 mod chain;
@@ -17,7 +18,7 @@ mod targets;
 mod trees;
 
 pub use bags::Bags;
-pub use cohort::{BagSource, Cohort, Take};
+pub use cohort::{BagSource, ChunkSink, Cohort};
 pub use dataset::Dataset;
 pub use graphs::Graph;
 pub use histograms::Histograms;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::{Dataset, Inputs, Matrix, Sparse};
-use crate::context::Meter;
+use crate::run::Meter;
 use crate::{Context, Precision, Result, Run};
 
 /// Running statistics of weighted values.

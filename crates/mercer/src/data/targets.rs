@@ -19,7 +19,7 @@ pub enum Task {
     Classify,
     /// One or more numbers.
     Regress,
-    /// How typical an example is, learned without labels.
+    /// What is learned without labels: inliers, a density, or principal components.
     Describe,
 }
 
@@ -39,7 +39,7 @@ impl FromStr for Task {
 
     fn from_str(text: &str) -> Result<Self> {
         let found = [Self::Classify, Self::Regress, Self::Describe].into_iter().find(|task| task.name() == text);
-        found.ok_or_else(|| Error::usage(format!("unknown task `{text}`; use classify or regress")))
+        found.ok_or_else(|| Error::usage(format!("unknown task `{text}`; use classify, regress or describe")))
     }
 }
 

@@ -39,7 +39,8 @@ impl<'a> Embedded<'a> {
         Self(Form::Sparse(Cow::Owned(rows), columns.map(Cow::Owned)))
     }
 
-    /// Images known only through `product`, which must be a positive definite kernel on the items.
+    /// Images known only through `product`, which must be a positive definite kernel on the items. There is an item
+    /// for each of the `rows` and `columns` that [`Embedding::embed`](super::Embedding::embed) was given.
     pub fn pairwise<T: Send + Sync + 'static>(
         rows: Vec<T>,
         columns: Option<Vec<T>>,

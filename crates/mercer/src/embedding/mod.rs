@@ -50,6 +50,7 @@ pub(crate) use composite::{Composite, Images, Term};
 pub use embedded::Embedded;
 pub(crate) use registry::{Catalogue, Entry, Origin, Swept};
 
+#[doc(hidden)]
 pub use crate::arrays::Arrays;
 use crate::data::{Inputs, Matrix};
 use crate::{Approximation, Claim, Error, Result, Run, Spec, Verdict};
@@ -76,7 +77,8 @@ pub trait Embedding: Send + Sync {
         Ok(support)
     }
 
-    /// What was learned from the training data beyond the spec, for the model file.
+    /// What was learned from the training data beyond the spec, for the model file. Only built-in embeddings get it back.
+    #[doc(hidden)]
     fn state(&self) -> Arrays {
         Arrays::default()
     }

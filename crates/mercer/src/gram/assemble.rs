@@ -6,8 +6,8 @@ use mercer_simd::Real;
 use rayon::prelude::*;
 
 use super::{Gram, Stored, Value};
-use crate::context::Meter;
 use crate::data::Matrix;
+use crate::run::Meter;
 use crate::{Result, Run};
 
 /// How a job of one or more equally shaped matrices is cut into blocks.

@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use super::dense::{self, JITTERS, column_products, row_products};
 use super::{Expansion, Function};
-use crate::context::Meter;
 use crate::data::{Matrix, pick};
 use crate::gram::{self, Gram, Value};
 use crate::random::Random;
+use crate::run::Meter;
 use crate::{Result, Run};
 
 /// Examples whose coordinates are held at once.

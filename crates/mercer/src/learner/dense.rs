@@ -8,6 +8,7 @@ use super::Sample;
 use crate::data::Matrix;
 use crate::error::ensure;
 use crate::gram::{self, Gram};
+pub(crate) use crate::stats::dot;
 use crate::{Error, Result, Run};
 
 /// A negative eigenvalue within this share of the largest diagonal entry is put down to rounding.
@@ -18,10 +19,6 @@ pub(crate) const JITTERS: [f64; 7] = [0.0, 1e-12, 1e-10, 1e-8, 1e-6, 1e-5, ROUND
 pub(crate) const INDEFINITE: &str = "the kernel matrix is not positive definite (it is indefinite); \
                                      use a positive definite kernel, or an SVM learner with --rank exact";
 pub(crate) const OVERFLOW: &str = "the kernel values overflow; scale the data (--scale standard), or lower gamma";
-
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
 
 pub(crate) fn view(matrix: &Matrix) -> View<'_, f64> {
     View::new(matrix.values(), matrix.rows(), matrix.columns())

@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 
-use crate::context::Meter;
 use crate::data::Matrix;
 use crate::gram::{Gram, Value};
+use crate::run::Meter;
 use crate::{Result, Run};
 
 /// One function Σ αᵢk(xᵢ, ·) + b.
@@ -24,6 +24,7 @@ pub struct Function {
 
 impl Function {
     /// Σ αᵢk(xᵢ, ·) + `bias` from pairs (i, αᵢ), each i once.
+    #[doc(hidden)]
     pub fn new(terms: impl IntoIterator<Item = (usize, f64)>, bias: f64) -> Self {
         let mut terms: Vec<_> = terms.into_iter().filter(|term| term.1 != 0.0).collect();
         terms.sort_unstable_by_key(|term| term.0);

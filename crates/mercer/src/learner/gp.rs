@@ -5,9 +5,9 @@ use std::f64::consts::TAU;
 use super::dense::{self, JITTERS, Spectrum, dot, product};
 use super::ridge::{self, System};
 use super::{Function, Learner, Link, Machine, Sample};
-use crate::context::Meter;
 use crate::data::{Matrix, Task};
 use crate::gram::{self, Gram};
+use crate::run::Meter;
 use crate::spec::{Domain, Grid, tidy};
 use crate::{Result, Run, Spec};
 

@@ -1,4 +1,4 @@
-//! Models assembled from functions that were fitted elsewhere.
+//! What the LIBSVM drop-in needs of the core: models made of its files' functions, and probabilities as it gives them.
 
 use std::sync::Arc;
 

@@ -99,12 +99,7 @@ impl Model {
 
     /// What stands in for the exact computation, if anything does.
     pub fn approximation(&self) -> Option<Approximation> {
-        match (self.encoder.composite.approximation(), self.history.rank) {
-            (Some(own), Some(rank)) => {
-                Some(Approximation { method: format!("low-rank nystrom of rank {rank} over {}", own.method), ..own })
-            }
-            (own, rank) => own.or(rank.map(|rank| Approximation::new("low-rank nystrom", rank, None))),
-        }
+        Approximation::with_rank(self.encoder.composite.approximation(), self.history.rank)
     }
 
     /// The sort of answer that it gives.
@@ -112,7 +107,7 @@ impl Model {
         self.head.task()
     }
 
-    /// The labels of the classes, in the order of their scores. A regressor has none.
+    /// The labels of the classes, in the order of their scores. Only a classifier has any.
     pub fn classes(&self) -> &[String] {
         &self.head.classes
     }
@@ -158,8 +153,8 @@ impl Model {
         &self.expansion
     }
 
-    /// What [`search_score`](Self::search_score) and the scores of the [`trials`](Self::trials) measure, such as
-    /// `accuracy` or `R²`. Higher is better.
+    /// What [`search_score`](Self::search_score) and the scores of the [`trials`](Self::trials) measure:
+    /// `accuracy`, `r2`, `log_likelihood`, `one_minus_brier`, `pinball_d2` or `one_minus_loss`. Higher is better.
     pub fn search_metric(&self) -> &'static str {
         crate::learner::find(&self.learner).map_or("score", |learner| crate::select::metric(learner, &self.head.link))
     }

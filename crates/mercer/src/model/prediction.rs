@@ -69,7 +69,8 @@ impl Prediction {
         &self.scores
     }
 
-    /// The label of each column of [`scores`](Self::scores). A regressor has none.
+    /// The label of each column of [`scores`](Self::scores): a classifier's classes, or `-1` and `1` for
+    /// `one-class`. Other models have none.
     pub fn classes(&self) -> Vec<&str> {
         match self.head.link {
             Link::Inlier { .. } => vec!["-1", "1"],
@@ -77,12 +78,19 @@ impl Prediction {
         }
     }
 
-    /// The place in [`classes`](Self::classes) of the prediction for example `i`.
+    /// The place in [`classes`](Self::classes) of the prediction for example `i`. It means nothing if there are no
+    /// classes.
+    ///
+    /// # Panics
+    /// If `i` is out of range.
     pub fn class(&self, i: usize) -> usize {
         argmax(self.scores.row(i))
     }
 
     /// The prediction for example `i` as text: a label as spelled in training, or the first predicted value.
+    ///
+    /// # Panics
+    /// If `i` is out of range.
     pub fn label(&self, i: usize) -> String {
         match self.head.link {
             Link::Inlier { .. } => self.classes()[self.class(i)].to_owned(),

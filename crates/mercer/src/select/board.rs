@@ -20,7 +20,7 @@ pub struct Trial {
     pub kernel: Spec,
     /// Its learner.
     pub learner: Spec,
-    /// Its cross-validated accuracy or R². The best of these is optimistic, as it was picked for being high.
+    /// Its [`search_metric`](crate::Model::search_metric). The best of these is optimistic, as it was picked for being high.
     pub score: f64,
     /// `false` if it was dropped after one fold, on which `score` then rests.
     pub complete: bool,

@@ -12,12 +12,12 @@ use rayon::prelude::*;
 use super::Split;
 use super::board::{Board, Point, Record, Trial};
 use super::validation::{self, Loss};
-use crate::context::Meter;
 use crate::data::Inputs;
 use crate::embedding::{Catalogue, Composite, Images};
 use crate::gram::{self, Gram};
 use crate::kernel::{self, Kernel};
 use crate::learner::{Learner, Sample, Scales};
+use crate::run::Meter;
 use crate::spec::Grid;
 use crate::{Error, Precision, Result, Run, Spec};
 

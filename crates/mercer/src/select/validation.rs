@@ -100,11 +100,11 @@ fn held_out(
 /// What a search's scores are, for this learner and its link.
 pub(crate) fn metric(learner: &Learner, link: &Link) -> &'static str {
     match link {
-        _ if matches!(learner.tuning(), Tuning::Evidence | Tuning::Likelihood) => "mean log-likelihood",
-        Link::Softmax => "1 − Brier score",
-        Link::Quantiles { .. } => "pinball D²",
-        Link::Value if learner.takes_loss() => "1 − loss",
-        Link::Value => "R²",
+        _ if matches!(learner.tuning(), Tuning::Evidence | Tuning::Likelihood) => "log_likelihood",
+        Link::Softmax => "one_minus_brier",
+        Link::Quantiles { .. } => "pinball_d2",
+        Link::Value if learner.takes_loss() => "one_minus_loss",
+        Link::Value => "r2",
         _ => "accuracy",
     }
 }
@@ -192,7 +192,7 @@ pub(crate) fn out_of_fold(
     splits: &[Split],
     run: &Run,
 ) -> Result<Option<(Link, Vec<usize>, Matrix)>> {
-    let (meter, quiet) = (crate::context::Meter::new(run, "calibrating", splits.len()), &run.part(0.0, 0.0).quietly());
+    let (meter, quiet) = (crate::run::Meter::new(run, "calibrating", splits.len()), &run.part(0.0, 0.0).quietly());
     let one = |split: &Split| {
         let values = held_out(learner, std::slice::from_ref(spec), gram, sample, split, quiet)?.remove(0);
         meter.add(1).map(|()| values.ok())

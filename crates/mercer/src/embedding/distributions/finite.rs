@@ -9,10 +9,10 @@ use super::atoms::{self, Atoms};
 use super::cache::{Cache, hash};
 use super::features::{self, FeatureMap, Method, Prepared};
 use super::remote;
-use crate::context::Meter;
 use crate::data::{Inputs, Matrix};
 use crate::embedding::{Arrays, Embedded, Embedding, Piece};
 use crate::error::ensure;
+use crate::run::Meter;
 use crate::{Approximation, Claim, Error, Result, Run, Spec};
 
 /// Refuses at once features that cannot fit, together with the copies that a fit makes of them.

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::atoms::Atoms;
 use super::base::{Base, Family};
 use super::mixture::{Mixture, between_intervals};
-use crate::context::Meter;
 use crate::data::Matrix;
+use crate::run::Meter;
 use crate::{Result, Run};
 
 /// The distinct atoms of some distributions, numbered in the order in which they first appear.

@@ -12,11 +12,11 @@ use rayon::prelude::*;
 
 use super::basis::Basis;
 use super::{Function, Learner, Link, Machine, Sample, Scales, pairs};
-use crate::context::Meter;
 use crate::data::Task;
 use crate::error::ensure;
 use crate::gram::Gram;
 use crate::random::Random;
+use crate::run::Meter;
 use crate::spec::Domain::{Choice, Count, Fraction, NonNegative, Positive, Unbounded};
 use crate::spec::{Grid, Key, Ladder, tidy};
 use crate::{Result, Run, Spec};

@@ -1,5 +1,6 @@
 //! The product of two graphs, whose walks are the pairs of walks with the same labels.
 
+use crate::stats::dot;
 use rustc_hash::FxHashMap;
 
 use crate::Run;
@@ -72,10 +73,6 @@ pub(super) struct Product {
     pub(super) pairs: Vec<(usize, usize)>,
     offsets: Vec<usize>,
     links: Vec<usize>,
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 impl Product {

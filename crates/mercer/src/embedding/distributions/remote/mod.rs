@@ -13,10 +13,10 @@ use super::atoms::{self, Atoms};
 use super::base::Base;
 use super::exact;
 use super::features::{self, FeatureMap};
-use crate::context::Meter;
 use crate::data::{Inputs, Matrix};
 use crate::embedding::Arrays;
 use crate::error::ensure;
+use crate::run::Meter;
 use crate::{Context, Error, Result, Run};
 
 /// Hears of a finished job, by its number and its result. `None` only asks whether to go on.

@@ -38,7 +38,7 @@ impl BagSource for Counted {
         self.bags.dim()
     }
 
-    fn stream(&self, i: usize, take: &mut crate::data::Take<'_>) -> Result<()> {
+    fn stream(&self, i: usize, take: &mut crate::data::ChunkSink<'_>) -> Result<()> {
         if self.reads.fetch_add(1, Ordering::Relaxed) >= self.limit.load(Ordering::Relaxed) {
             return Err(crate::Error::data("the disk is gone"));
         }

@@ -5,12 +5,12 @@ use rayon::prelude::*;
 
 use super::cutter::{Cutter, Source};
 use super::views::{self, BLOCKS};
-use crate::context::Meter;
 use crate::data::{Matrix, Signals};
 use crate::embedding::signals::axis::{self, Stretches};
 use crate::embedding::{Arrays, Piece};
 use crate::error::ensure;
 use crate::random::Random;
+use crate::run::Meter;
 use crate::stats::{median_positive, moments};
 use crate::{Precision, Result, Run};
 
