@@ -109,5 +109,9 @@ pub(crate) fn is_model(path: &Path) -> bool {
 pub(crate) fn load_model(path: &Path) -> Result<Model> {
     let bytes = std::fs::read(path)
         .map_err(|error| Error::new(ErrorKind::Io, format!("cannot read the model ({error}); check the path")));
-    bytes.and_then(|bytes| Model::from_bytes(&bytes)).map_err(|error| error.at(path.display()))
+    let open = |bytes: Vec<u8>| match bytes.starts_with(b"svm_type ") {
+        true => Err(Error::data("this is a model of LIBSVM; use it with `mercer libsvm predict`")),
+        false => Model::from_bytes(&bytes),
+    };
+    bytes.and_then(open).map_err(|error| error.at(path.display()))
 }

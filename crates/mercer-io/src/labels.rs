@@ -21,8 +21,12 @@ pub(crate) fn targets(mut columns: Vec<Vec<String>>, job: &Job) -> Result<Option
     let missing = columns.iter().flatten().filter(|label| label.is_empty()).count();
     if missing > 0 {
         if missing < columns.iter().flatten().count() {
+            let first = columns.iter().filter_map(|column| column.iter().position(String::is_empty)).min().unwrap_or(0);
             let missing = counted(missing, "label");
-            ensure!(!job.options.labels_needed, "it lacks {missing}; label every example, or drop those without");
+            ensure!(
+                !job.options.labels_needed,
+                "it lacks {missing}, first in example {first} (from 0); label every example, or drop those without"
+            );
             job.warn(&format!("the data lacks {missing}, so its labels are not used"));
         }
         return Ok(None);
@@ -63,7 +67,8 @@ pub(crate) fn warn_of_twins<'a>(what: &str, values: impl Iterator<Item = &'a str
 pub(crate) fn join(path: &Path, about: &mut About, count: usize, job: &Job) -> Result<()> {
     let source = job.source(path)?;
     let own = if Format::of(&source, &Dialect::default())? == Format::Npy {
-        let array = Array::open(&source, job.context)?;
+        let names = |error| Error::data(format!("{error}. Names of classes go in a text file, one a line"));
+        let array = Array::open(&source, job.context).map_err(names)?;
         let (width, values) = (array.width(), array.load(job.context)?);
         let column = |first| values.iter().skip(first).step_by(width).map(f64::to_string).collect();
         ensure!(values.iter().all(|value| value.is_finite()), "a label is NaN or infinite; label every example");

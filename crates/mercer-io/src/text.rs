@@ -17,6 +17,8 @@ pub(crate) struct Text {
     input: Box<dyn Read>,
     /// The last byte of the input so far.
     last: u8,
+    /// The number of the last line, and its length so far.
+    line: usize,
     line_length: usize,
     room: u64,
     spent: bool,
@@ -29,7 +31,7 @@ impl Text {
     }
 
     fn new(input: impl Read + 'static, room: u64) -> Self {
-        Self { input: Box::new(input), last: b'\n', line_length: 0, room, spent: false, context: None }
+        Self { input: Box::new(input), last: b'\n', line: 1, line_length: 0, room, spent: false, context: None }
     }
 
     fn decoding(source: &Source, encoding: Option<&'static Encoding>) -> Result<Self> {
@@ -88,9 +90,14 @@ impl Read for Text {
             }
             let kept = self.unify_line_ends(&mut buffer[..count]);
             self.line_length = memchr::memrchr(b'\n', &buffer[..kept]).map_or(self.line_length + kept, |at| kept - at);
+            self.line += memchr::memchr_iter(b'\n', &buffer[..kept]).count();
             self.room = self.room.saturating_sub(count as u64);
             if self.line_length > limits::LINE {
-                return too_large(format!("a line is over the limit of {} MiB; split it", limits::LINE >> 20));
+                return too_large(format!(
+                    "line {} is over the limit of {} MiB; split it",
+                    self.line,
+                    limits::LINE >> 20
+                ));
             } else if self.room == 0 {
                 return too_large(format!(
                     "it unpacks to over the limit of 1 GiB and {} times its size; unpack it first",
@@ -158,7 +165,7 @@ mod tests {
             let mut text = Text { line_length, ..Text::new(io::repeat(byte), room) };
             io::copy(&mut text, &mut io::sink()).unwrap_err().to_string()
         };
-        assert!(drain(b'x', limits::LINE - 100_000, u64::MAX).contains("line is over the limit"));
+        assert!(drain(b'x', limits::LINE - 100_000, u64::MAX).contains("line 1 is over the limit"));
         assert!(drain(b'\n', 0, 100_000).contains("unpacks to over the limit"));
     }
 }

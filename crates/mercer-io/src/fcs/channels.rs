@@ -44,7 +44,8 @@ pub(super) fn read(keywords: &Keywords, context: &Context) -> Result<Vec<Channel
         let name = &channel.name;
         let prefixed = ["Comp-", "FJComp-", "Comp_"].into_iter().find_map(|mark| name.strip_prefix(mark));
         let plain = prefixed.or_else(|| name.strip_prefix('<')?.strip_suffix('>')).map(str::to_owned);
-        channel.is_compensated = plain.is_some();
+        // A file may hold each channel twice. Its raw ones then keep their names, and may still be compensated.
+        channel.is_compensated = plain.as_ref().is_some_and(|plain| !names.contains(plain));
         if let Some(plain) = plain.filter(|plain| !plain.is_empty() && names.insert(plain.clone())) {
             channel.name = plain;
         }

@@ -4,6 +4,7 @@ use mercer::Result;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use crate::error::quoted;
 use crate::examples::{About, Examples};
 use crate::job::Job;
 use crate::layouts::strings;
@@ -45,6 +46,9 @@ pub(crate) fn read(source: &Source, job: &Job) -> Result<Examples> {
     let heading = match job.earlier.as_ref().and_then(|earlier| earlier.heading) {
         Some(heading) => heading,
         None if job.settings.labels.is_some() => Heading::Id,
+        None if headings.iter().all(|heading| heading.contains(BREAKS) && keyed(heading).is_some()) => {
+            Heading::IdAndLabel
+        }
         None if repeat(headings.iter().map(String::as_str).collect()) => Heading::Label,
         None if headings.iter().all(|heading| heading.contains(BREAKS)) => {
             let are_numbers = labels().all(|label| label.parse::<f64>().is_ok());
@@ -69,12 +73,22 @@ pub(crate) fn read(source: &Source, job: &Job) -> Result<Examples> {
         }
         _ => (About { ids: ids(), ..About::default() }, "an id"),
     };
+    let is_prose = |heading: &&String| keyed(heading).is_none() && heading.split_whitespace().count() > 3;
+    if let Some(prose) =
+        headings.iter().find(is_prose).filter(|_| heading == Heading::IdAndLabel && job.options.labels_needed)
+    {
+        let cure = "if that is no label, give the labels with --labels";
+        job.warn(&format!("took the last word of each header as its label, such as {}; {cure}", quoted(label(prose))));
+    }
     job.note(&format!("took each FASTA header as {held} (see --labels)"));
     Ok(Examples { inputs: strings::finish(sequences, true, job), columns: Vec::new(), about })
 }
 
 /// The value of `label=` or `class=`, or else the last word.
 fn label(heading: &str) -> &str {
-    let keyed = heading.split(BREAKS).find_map(|word| word.strip_prefix("label=").or(word.strip_prefix("class=")));
-    keyed.or(heading.rsplit(BREAKS).next()).unwrap_or(heading)
+    keyed(heading).or(heading.rsplit(BREAKS).next()).unwrap_or(heading)
+}
+
+fn keyed(heading: &str) -> Option<&str> {
+    heading.split(BREAKS).find_map(|word| word.strip_prefix("label=").or(word.strip_prefix("class=")))
 }

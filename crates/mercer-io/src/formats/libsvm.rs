@@ -54,6 +54,11 @@ fn check_label(label: &[u8]) -> Result<String> {
         Ok(value) => value.is_finite(),
         Err(_) => label.is_empty() || text.starts_with(char::is_alphabetic),
     };
+    ensure!(
+        sound || !text.contains(','),
+        "{} is several labels, and an example may have only one; keep one",
+        quoted(&text)
+    );
     ensure!(sound, "the label {} is neither a finite number nor a word; mend it", quoted(&text));
     Ok(text.into_owned())
 }

@@ -48,11 +48,11 @@ impl Format {
             _ if source.has_extension(&["fcs"]) => Self::Fcs,
             _ if source.has_extension(&["ts"]) => Self::Ts,
             _ if source.has_extension(&["svm", "libsvm", "svmlight"]) => Self::Libsvm,
-            _ => Self::of_text(&Text::head(source, dialect.encoding, 1 << 14)?),
+            _ => Self::of_text(&Text::head(source, dialect.encoding, 1 << 14)?)?,
         })
     }
 
-    fn of_text(head: &[u8]) -> Self {
+    fn of_text(head: &[u8]) -> Result<Self> {
         let lines = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
         let mut lines = lines.filter(|line| !line.is_empty() && !b"#%;".contains(&line[0])).peekable();
         let first = lines.peek().copied().unwrap_or_default();
@@ -60,10 +60,16 @@ impl Format {
             let digits = token.iter().take_while(|byte| byte.is_ascii_digit()).count();
             digits > 0 && token.get(digits) == Some(&b':') && !token.contains(&b',') && !token.contains(&b';')
         };
-        match first {
+        Ok(match first {
             [b'>', ..] => Self::Fasta,
             [b'@', rest @ ..] if rest.to_ascii_lowercase().starts_with(b"relation") => Self::Arff,
             [b'@', rest @ ..] if rest.to_ascii_lowercase().starts_with(b"problemname") => Self::Ts,
+            [b'@', ..] if head.split(|&byte| byte == b'\n').nth(2).is_some_and(|line| line.starts_with(b"+")) => {
+                bail!("FASTQ is not supported; convert it to FASTA, as with `seqtk seq -a`")
+            }
+            _ if first.starts_with(b"svm_type ") => {
+                bail!("this is a model of LIBSVM; use it with `mercer libsvm predict`")
+            }
             _ => {
                 // Lines of zero vectors hold just a label, so the first line with more decides.
                 let is_label = |line: &[u8]| fast_float2::parse::<f64, _>(line).is_ok();
@@ -71,10 +77,11 @@ impl Format {
                 let mut tokens = line.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty());
                 let (label, entry) = (tokens.next().unwrap_or_default(), tokens.find(|t| !t.starts_with(b"qid:")));
                 let is_word = || first == line && !label.iter().any(|byte| b",;|".contains(byte));
-                let is_sparse = is_entry(label) || ((is_label(label) || is_word()) && entry.is_some_and(is_entry));
+                let is_labels = label.split(|&byte| byte == b',').all(is_label);
+                let is_sparse = is_entry(label) || ((is_labels || is_word()) && entry.is_some_and(is_entry));
                 if is_sparse { Self::Libsvm } else { Self::Delimited }
             }
-        }
+        })
     }
 
     pub(crate) fn is_table(self) -> bool {

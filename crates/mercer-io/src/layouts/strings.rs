@@ -47,6 +47,18 @@ pub(super) fn read(mut layout: Layout, kind: Kind) -> Result<Examples> {
         bail!("there is no column `text`; give --text one of {}", layout.roles.names.listed());
     };
     job.learn().places = vec![layout.roles.names.all[column].clone()];
+    let name = layout.roles.names.all[column].to_lowercase();
+    let is_known = job.known_names().contains(&name) || ["sequence", "tree"].contains(&&*name);
+    let is_earlier = job.earlier.as_ref().is_some_and(|earlier| earlier.places == layout.roles.names.all);
+    if layout.roles.names.named
+        && layout.roles.names.all.len() == 1
+        && !(is_known || is_earlier || job.is_given("header"))
+    {
+        job.warn(&format!(
+            "took {} as the header; if it is an example, give --header no",
+            quoted(&layout.roles.names.all[0])
+        ));
+    }
     layout.roles.text = Some(column);
     layout.roles.free.retain(|&free| free != column);
     layout.mix("text", Span::One)?;

@@ -11,9 +11,10 @@ use crate::source::Source;
 use crate::text::{self, Text};
 
 struct Arff {
-    reader: csv::Reader<BufReader<Text>>,
-    /// The number of lines before the data.
-    above: u64,
+    input: BufReader<Text>,
+    /// The last line that was read, and its number.
+    line: Vec<u8>,
+    number: u64,
 }
 
 pub(super) fn open(source: &Source, dialect: &Dialect, context: &Context) -> Result<Opened> {
@@ -35,18 +36,50 @@ pub(super) fn open(source: &Source, dialect: &Dialect, context: &Context) -> Res
             names.push(name.to_owned());
         }
     }
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).quote(b'\'').escape(Some(b'\\')).comment(Some(b'%'));
-    let records = Box::new(Arff { reader: builder.from_reader(input), above });
+    let records = Box::new(Arff { input, line, number: above });
     Ok(Opened { records, names: Some(names), delimiter: Some(b','), row_names: false })
 }
 
 impl Records for Arff {
     fn next(&mut self, record: &mut Record) -> Result<bool> {
-        let found = self.reader.read_byte_record(&mut record.cells).map_err(super::delimited::failure)?;
-        record.line = self.above + self.reader.position().line() - 1;
-        let is_sparse = found && record.cells.as_slice().starts_with(b"{");
-        ensure!(!is_sparse, "line {}: sparse ARFF is not supported; save it dense, or as LIBSVM text", record.line);
-        Ok(found)
+        self.line.clear();
+        if self.input.read_until(b'\n', &mut self.line).map_err(unreadable)? == 0 {
+            return Ok(false);
+        }
+        self.number += 1;
+        let (line, number) = (self.line.trim_ascii(), self.number);
+        ensure!(
+            !line.starts_with(b"{"),
+            "line {number}: sparse ARFF is not supported; save it dense, or as LIBSVM text"
+        );
+        record.line = number;
+        ensure!(split(line, &mut record.cells), "line {number}: a quote opens and is never closed; close it");
+        Ok(true)
     }
+}
+
+/// Cuts a line into cells, unless a quote stays open. Either sort of quote may enclose a cell, and `%` starts a remark.
+fn split(line: &[u8], cells: &mut csv::ByteRecord) -> bool {
+    let (mut bytes, mut cell, mut quote) = (line.iter().copied(), Vec::new(), None);
+    cells.clear();
+    while let Some(byte) = bytes.next() {
+        match (quote, byte) {
+            (Some(_), b'\\') => cell.extend(bytes.next().map(|next| match next {
+                b'n' => b'\n',
+                b't' => b'\t',
+                other => other,
+            })),
+            (Some(open), _) if byte == open => quote = None,
+            (None, b' ' | b'\t') if cell.is_empty() => {}
+            (None, b'\'' | b'"') if cell.is_empty() => quote = Some(byte),
+            (None, b'%') => break,
+            (None, b',') => {
+                cells.push_field(cell.trim_ascii());
+                cell.clear();
+            }
+            _ => cell.push(byte),
+        }
+    }
+    cells.push_field(cell.trim_ascii());
+    quote.is_none()
 }

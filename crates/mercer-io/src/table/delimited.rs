@@ -134,7 +134,7 @@ impl Delimited {
     }
 }
 
-pub(super) fn failure(error: csv::Error) -> mercer::Error {
+fn failure(error: csv::Error) -> mercer::Error {
     let why = error.to_string();
     match error.into_kind() {
         csv::ErrorKind::Io(error) => unreadable(error),

@@ -14,7 +14,9 @@ const DEPTH: usize = 100;
 pub(super) fn find(rows: &[Record], dialect: &Dialect, known: &[String]) -> Result<usize, usize> {
     let place = if dialect.skip.is_some() { 0 } else { first_row(rows, known) };
     let (row, body) = (&rows[place], &rows[place + 1..]);
-    let is_header = dialect.header.unwrap_or_else(|| known_names(row, known) > 0 || !looks_like_data(row, body));
+    let is_header = dialect
+        .header
+        .unwrap_or_else(|| known_names(row, known) > 0 || !(looks_like_data(row, body) || is_example(row)));
     match place.checked_sub(1) {
         _ if is_header => Ok(place),
         // What is left above is a header that does not fit its rows, which the user has to hear about.
@@ -93,6 +95,15 @@ fn looks_like_data(row: &Record, body: &[Record]) -> bool {
         && row.cells.iter().enumerate().all(recurs)
         && !is_names
         && (!is_axis(row) || body.iter().any(is_axis))
+}
+
+/// Whether the row is a lone tree, sequence or sentence, which no one would call a column.
+fn is_example(row: &Record) -> bool {
+    let [cell] = row.filled().take(2).collect::<Vec<_>>()[..] else { return false };
+    matches!(cell, [b'(', .., b')'])
+        || (cell.len() >= 6 && cell.iter().all(|letter| b"ACGTUNacgtun".contains(letter)))
+        || (cell.len() >= 15 && cell.iter().all(u8::is_ascii_uppercase))
+        || cell.split(|&byte| byte == b' ').count() > 4
 }
 
 fn is_axis(row: &Record) -> bool {

@@ -122,7 +122,7 @@ impl Table {
             Format::Workbook => workbook::open(source, dialect, context)?,
             Format::Arff => arff::open(source, dialect, context)?,
             #[cfg(feature = "parquet")]
-            Format::Parquet => parquet::open(source, context)?,
+            Format::Parquet => parquet::open(source, known, context)?,
             #[cfg(not(feature = "parquet"))]
             Format::Parquet => bail!("this build reads no Parquet; build with the feature `parquet`, or save as CSV"),
             _ => delimited::open(source, dialect, context)?,

@@ -45,7 +45,7 @@ enum Meaning {
     Decimal(i32),
 }
 
-pub(super) fn open(source: &Source, context: &Context) -> Result<Opened> {
+pub(super) fn open(source: &Source, known: &[String], context: &Context) -> Result<Opened> {
     let file: Box<dyn FileReader> = if let Some(file) = source.plain() {
         Box::new(guarded(|| SerializedFileReader::new(file))?)
     } else {
@@ -57,6 +57,11 @@ pub(super) fn open(source: &Source, context: &Context) -> Result<Opened> {
     let columns = file.metadata().file_metadata().schema_descr().columns();
     if let Some(nested) = columns.iter().find(|column| column.max_rep_level() > 0) {
         bail!("column {} holds lists; flatten it to a value a cell", quoted(&nested.path().parts()[0]));
+    }
+    let is_plain = |name: &String| !known.contains(&name.to_lowercase()) && !["t", "time"].contains(&&**name);
+    for name in indices(&*file).iter().filter(|name| !name.starts_with("__index_level_") && is_plain(name)) {
+        let cure = "if it is no value, name it with --id, or --drop it";
+        context.observer().warn(&format!("the column {} was the frame's index; {cure}", quoted(name)));
     }
     // pandas stores an index without a name under this one.
     let name = |name: String| if name.starts_with("__index_level_") { String::new() } else { name };
@@ -70,9 +75,22 @@ pub(super) fn open(source: &Source, context: &Context) -> Result<Opened> {
     Ok(Opened { records: Box::new(records), names: Some(names), delimiter: None, row_names: false })
 }
 
+/// The columns that pandas made of a frame's index.
+fn indices(file: &dyn FileReader) -> Vec<String> {
+    let pairs = file.metadata().file_metadata().key_value_metadata().into_iter().flatten();
+    let texts = pairs.filter(|pair| pair.key == "pandas").filter_map(|pair| pair.value.as_deref());
+    let facts =
+        texts.filter_map(|text| serde_json::from_str::<serde_json::Value>(text).ok()).next().unwrap_or_default();
+    facts["index_columns"].as_array().into_iter().flatten().filter_map(|name| Some(name.as_str()?.to_owned())).collect()
+}
+
 /// The library panics on some damaged files.
 fn guarded<T>(work: impl FnOnce() -> Decoded<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|_| damaged("it cannot be decoded as Parquet"))?.map_err(damaged)
+    let decoded = catch_unwind(AssertUnwindSafe(work)).map_err(|_| damaged("it cannot be decoded as Parquet"))?;
+    decoded.map_err(|why| match why.to_string().contains("brotli") {
+        true => mercer::Error::data("brotli compression is not supported; save it with snappy, zstd or gzip"),
+        false => damaged(why),
+    })
 }
 
 impl Records for Parquet {

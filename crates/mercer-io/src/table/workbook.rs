@@ -20,6 +20,7 @@ impl Records for std::vec::IntoIter<Record> {
 pub(super) fn open(source: &Source, dialect: &Dialect, context: &Context) -> Result<Opened> {
     let mut file = BufReader::new(source.seekable(context)?.0);
     let archive = zip::ZipArchive::new(&mut file).map_err(damaged)?;
+    ensure!(!source.has_extension(&["npz"]), "an .npz file holds several arrays; save one with np.save, as .npy");
     ensure!(
         archive.index_for_name("[Content_Types].xml").is_some(),
         "this is a zip archive, but no xlsx workbook; unpack it, or save the table as xlsx or CSV"

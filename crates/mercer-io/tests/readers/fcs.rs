@@ -98,6 +98,9 @@ fn a_cohort_is_matched_by_name_and_never_compensated_twice() {
     desk.said(&["c.fcs: the channels", "d.fcs: it has no spillover"]);
     desk.read(sheet, "");
     desk.said(&["warning", "odd ones are `c.fcs`"]);
+    desk.put("d.fcs", File::floats(&["A", "B", "Comp-A|SPILL|2,A,B,1,0.5,0.25,1"], &[15.0, 25.0, 10.0]).bytes());
+    assert_close(bags(&desk.read(sheet, "compensate=yes")).bag(3), &[10.0, 20.0]);
+    desk.put("d.fcs", File::floats(&["A", "B"], &[10.0, 20.0]).bytes());
     desk.refuses("file\nd.fcs\n", "compensate=yes", &["no file has a spillover matrix"]);
     desk.put("d.fcs", File::floats(&["A", "C"], &[10.0, 20.0]).bytes());
     desk.refuses(sheet, "", &["d.fcs", "`B`"]);

@@ -126,3 +126,67 @@ fn deep_trees_are_read() {
     let text = format!("text\n{}{}\n", "(A".repeat(100_000), ")".repeat(100_000));
     assert_eq!(Desk::new().read(text, "").inputs().points(), 100_000);
 }
+
+#[test]
+fn a_bare_list_of_examples_loses_none() {
+    let desk = Desk::new();
+    for list in
+        ["(S (N a))\n(S (N b))\n(S (V c))\n", "ACGTTGCA\nGGGTTACA\nTTACGGCA\n", "we meet at the gate\nno\nyes\n"]
+    {
+        assert_eq!(desk.read(list, "").inputs().len(), 3, "{list}");
+    }
+    desk.read("hello\nno\nyes\n", "");
+    desk.said(&["warning", "`hello` as the header", "--header no"]);
+}
+
+#[test]
+fn arff_cells_lose_their_quotes_and_remarks() {
+    let rows = "1,'no, way'\n% a remark\n2, \"no, way\" % another\n\n3,'it\\'s 5%'\n";
+    let (desk, head) = (Desk::new(), "@relation r\n@attribute x numeric\n@attribute y string\n@data\n");
+    assert_eq!(labels(&desk.read(format!("{head}{rows}"), "")), ["no, way", "no, way", "it's 5%"]);
+    desk.refuses(format!("{head}1,a\n2,'b\n"), "", &["line 6", "never closed"]);
+}
+
+#[test]
+fn fasta_labels_by_key_always_count_and_those_from_prose_draw_a_warning() {
+    let desk = Desk::new();
+    assert_eq!(labels(&desk.read(">a label=x\nAC\n>b label=y\nGT\n>c label=z\nTT\n", "need")), ["x", "y", "z"]);
+    desk.read(
+        ">a some virus, complete genome\nAC\n>b some gene, partial cds\nGT\n>c a phage, whole genome\nTT\n",
+        "need",
+    );
+    desk.said(&["warning", "`genome`", "--labels"]);
+}
+
+#[test]
+fn near_relations_of_the_formats_are_refused_by_name() {
+    let desk = Desk::new();
+    desk.refuses("@r0\nACGT\n+\nIIII\n", "", &["FASTQ", "FASTA"]);
+    desk.refuses("1,2 1:0.5 3:1\n", "", &["line 1", "several labels"]);
+    desk.refuses("svm_type c_svc\nkernel_type rbf\n", "", &["mercer libsvm predict"]);
+}
+
+#[test]
+fn sound_has_the_same_levels_in_every_width() {
+    let desk = Desk::new();
+    let levels = |bytes: &[u8]| signals(&desk.read(bytes, "")).readings().values().to_vec();
+    for bits in [8, 16, 24, 32] {
+        let spec = hound::WavSpec {
+            channels: 2,
+            sample_rate: 4,
+            bits_per_sample: bits,
+            sample_format: hound::SampleFormat::Int,
+        };
+        let mut bytes = std::io::Cursor::new(Vec::new());
+        let mut writer = hound::WavWriter::new(&mut bytes, spec).unwrap();
+        [1, -2].into_iter().for_each(|sample: i32| writer.write_sample(sample << (bits - 2)).unwrap());
+        writer.finalize().unwrap();
+        assert_eq!(levels(bytes.get_ref()), [0.5, -1.0], "{bits}");
+    }
+    // 64-bit floats at 4 Hz, after a chunk of odd size, with the size that a pipe gets.
+    let head = b"RIFF\0\0\0\0WAVEfmt \x10\0\0\0\x03\0\x01\0\x04\0\0\0\x20\0\0\0\x08\0\x40\0note\x01\0\0\0x\0data";
+    let floats = |size: u32| [&head[..], &size.to_le_bytes(), &0.5_f64.to_le_bytes(), &(-1_f64).to_le_bytes()].concat();
+    assert_eq!([levels(&floats(16)), levels(&floats(u32::MAX))], [[0.5, -1.0]; 2]);
+    desk.refuses(floats(24), "", &["cut short"]);
+    assert!(corrupt("a.wav", &floats(16), 300, "") > 50);
+}
