@@ -9,7 +9,6 @@ from mercer._session import Choices, Listener
 
 _Floats = NDArray[np.float64]
 _Places = NDArray[np.intp]
-_Metrics = list[tuple[str, float]]
 _Page = tuple[str, str, str]
 
 VERSION: str
@@ -70,9 +69,7 @@ class Model:
 
 def fit(batch: Batch, choices: Choices, session: Session) -> Model: ...
 def gram(batch: Batch, other: Batch | None, choices: Choices, session: Session) -> _Floats: ...
-def evaluate(
-    batch: Batch, choices: Choices, folds: int, repeats: int, session: Session
-) -> tuple[_Metrics, str, _Metrics]: ...
+def evaluate(batch: Batch, choices: Choices, folds: int, repeats: int, session: Session) -> dict[str, Any]: ...
 def compare(
     batch: Batch, other: Batch | None, choices: Choices, permutations: int, session: Session
 ) -> dict[str, Any]: ...

@@ -127,16 +127,23 @@ def two_sample_test(
     return Comparison(**found)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Evaluation:
-    """The `score` by `metric` (accuracy or R²), all `metrics` by name, and the same for a simple baseline."""
+    """The `score` by `metric` (accuracy or R²), all `metrics` by name, and the same for a simple baseline.
+
+    `spreads` holds each metric's deviation between folds. `confusion[i][j]` counts the examples of `classes[i]` that
+    were predicted as `classes[j]`, over all repeats. The classes are given as text, and both are empty in regression.
+    """
 
     metric: str
     score: float
     metrics: dict[str, float]
+    spreads: dict[str, float]
     baseline: str
     baseline_score: float
     baseline_metrics: dict[str, float]
+    classes: list[str]
+    confusion: list[list[int]]
 
 
 def evaluate(
@@ -158,7 +165,4 @@ def evaluate(
     estimator = clone(estimator)
     batch, choices = estimator._job(X, y, sample_weight, groups)
     with estimator._session() as resources:
-        own, name, baseline = _core.evaluate(
-            batch, choices, whole("folds", folds), whole("repeats", repeats), resources
-        )
-    return Evaluation(*own[0], dict(own), name, baseline[0][1], dict(baseline))
+        return Evaluation(**_core.evaluate(batch, choices, whole("folds", folds), whole("repeats", repeats), resources))

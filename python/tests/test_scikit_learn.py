@@ -1,12 +1,14 @@
 """The estimators inside scikit-learn's checks and tools."""
 
+import json
 import pickle
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pytest
-from conftest import Labelled
+from conftest import Labelled, native
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import decomposition, kernel_ridge, svm
 from sklearn.base import clone
@@ -118,3 +120,15 @@ def test_evaluate_sets_the_score_beside_a_baseline(bags: Labelled) -> None:
     result = mercer.evaluate(mercer.Classifier(), *bags, folds=3)
     assert result.metric == "accuracy"
     assert result.score > 0.9 > result.baseline_score
+
+
+def test_evaluate_gives_what_the_command_gives(rng: np.random.Generator, tmp_path: Path) -> None:
+    X, y = rng.normal(size=(60, 2)) + np.arange(60)[:, None] % 3, np.array(["a", "b", "c"] * 20)
+    (tmp_path / "a.csv").write_text("x,y,label\n" + "".join(f"{a},{b},{c}\n" for (a, b), c in zip(X, y, strict=True)))
+    want = json.loads(native("evaluate", tmp_path / "a.csv", "--folds", 3, "--json"))
+    result = mercer.evaluate(mercer.Classifier(), X, y, folds=3)
+    assert (result.classes, result.confusion) == (want["classes"], want["confusion"])
+    assert np.trace(result.confusion) / 60 == pytest.approx(result.score)
+    assert result.spreads == pytest.approx({name: metric["spread"] for name, metric in want["metrics"].items()})
+    values = mercer.evaluate(mercer.Regressor(), X, X[:, 0], folds=3)
+    assert (values.metric, values.classes, values.confusion) == ("r2", [], [])

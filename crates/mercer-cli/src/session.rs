@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use mercer::data::Dataset;
+use mercer::data::{Dataset, Inputs};
 use mercer::{Context, Error, ErrorKind, Model, Options, Result};
 use mercer_io::ReadOptions;
 
@@ -23,6 +23,7 @@ pub(crate) struct Session {
     pub(crate) json: bool,
     console: Arc<Console>,
     outputs: Vec<PathBuf>,
+    has_cache: bool,
 }
 
 impl Session {
@@ -41,12 +42,13 @@ impl Session {
             std::thread::sleep(Duration::from_millis(700));
             std::process::exit(INTERRUPTED.into());
         });
-        Ok(Self { context, json: args.json, console, outputs })
+        Ok(Self { context, json: args.json, console, outputs, has_cache: false })
     }
 
     #[must_use]
     pub(crate) fn with_cache(self, folder: Option<&PathBuf>) -> Self {
-        Self { context: folder.cloned().into_iter().fold(self.context.clone(), Context::with_cache), ..self }
+        let Some(folder) = folder else { return self };
+        Self { context: self.context.clone().with_cache(folder.clone()), has_cache: true, ..self }
     }
 
     /// Runs one job with a progress bar of its own. Faults in the data are laid at `path`.
@@ -71,7 +73,13 @@ impl Session {
         let hints: Vec<String> = options.embedding.iter().map(ToString::to_string).chain(kernel).collect();
         reading.embedding = (!hints.is_empty()).then(|| hints.join(" "));
         (reading.seed, reading.labels_needed) = (options.seed, labels_needed);
-        self.read_with(mercer_io::read, path, reading)
+        let data = self.read_with(mercer_io::read, path, reading)?;
+        // Whether bags stay on disk goes by their size, so a script that gives the flag must not fail on a small study.
+        if self.has_cache && !is_on_disk(data.inputs()) {
+            let why = "it serves only the large bags of a sample sheet, which stay on disk";
+            self.context.observer().warn(&format!("--cache has nothing to keep for {}; {why}", path.display()));
+        }
+        Ok(data)
     }
 
     /// Reads a second file as the `first` was read.
@@ -95,6 +103,13 @@ impl Session {
 
     pub(crate) fn note(&self, message: &str) {
         self.context.observer().note(message);
+    }
+}
+
+fn is_on_disk(inputs: &Inputs) -> bool {
+    match inputs {
+        Inputs::Named(parts) => parts.iter().any(|part| is_on_disk(&part.1)),
+        inputs => matches!(inputs, Inputs::Cohort(_)),
     }
 }
 

@@ -8,7 +8,7 @@ use mercer_io::ReadOptions;
 use mercer_report::Report;
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{IntoPyDict, PyDict};
 
 use crate::arrays::{Table, table};
 use crate::dataset::{Batch, describe};
@@ -38,23 +38,31 @@ pub(crate) fn gram<'py>(
     table(py, matrix.values)
 }
 
-/// Each metric's name and value, the main one first.
-type Metrics = Vec<(&'static str, f64)>;
-
-/// The model's metrics, the baseline's name, and the baseline's metrics.
+/// The fields of `mercer.Evaluation`.
 #[pyfunction]
-pub(crate) fn evaluate(
-    py: Python<'_>,
+pub(crate) fn evaluate<'py>(
+    py: Python<'py>,
     batch: Batch<'_>,
     choices: Choices,
     folds: usize,
     repeats: usize,
     session: &Session,
-) -> PyResult<(Metrics, &'static str, Metrics)> {
+) -> PyResult<Bound<'py, PyDict>> {
     let data = batch.take(session)?;
     let done = session.run(py, |context| mercer::evaluate(&data()?, &choices.options()?, folds, repeats, context))?;
-    let metrics = |scores: &Scores| scores.metrics.iter().map(|metric| (metric.name, metric.value)).collect();
-    Ok((metrics(&done.scores), done.baseline_name, metrics(&done.baseline)))
+    let values = |scores: &Scores| scores.metrics.iter().map(|metric| (metric.name, metric.value)).into_py_dict(py);
+    let spreads = done.scores.metrics.iter().map(|metric| (metric.name, metric.spread.unwrap_or(f64::NAN)));
+    let facts = PyDict::new(py);
+    facts.set_item("metric", done.scores.metrics[0].name)?;
+    facts.set_item("score", done.scores.score())?;
+    facts.set_item("metrics", values(&done.scores)?)?;
+    facts.set_item("spreads", spreads.into_py_dict(py)?)?;
+    facts.set_item("baseline", done.baseline_name)?;
+    facts.set_item("baseline_score", done.baseline.score())?;
+    facts.set_item("baseline_metrics", values(&done.baseline)?)?;
+    facts.set_item("classes", done.scores.classes)?;
+    facts.set_item("confusion", done.scores.confusion)?;
+    Ok(facts)
 }
 
 /// The two-sample test between two batches, or between the two classes of one.

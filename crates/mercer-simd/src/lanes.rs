@@ -14,6 +14,8 @@ pub(crate) fn dispatch<Op: WithSimd>(op: Op) -> Op::Output {
         crate::tests::Forced::Scalar => return op.with_simd(pulp::Scalar),
         crate::tests::Forced::Bits128 => return op.with_simd(pulp::Scalar128b),
         crate::tests::Forced::Bits512 => return op.with_simd(pulp::Scalar512b),
+        #[cfg(target_arch = "x86_64")]
+        crate::tests::Forced::Avx2(simd) => return Simd::vectorize(simd, op),
         crate::tests::Forced::No => {}
     }
     static ARCH: OnceLock<Arch> = OnceLock::new();

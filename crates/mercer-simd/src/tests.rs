@@ -10,6 +10,8 @@ pub(crate) enum Forced {
     Scalar,
     Bits128,
     Bits512,
+    #[cfg(target_arch = "x86_64")]
+    Avx2(pulp::x86::V3),
 }
 
 thread_local!(pub(crate) static FORCED: Cell<Forced> = const { Cell::new(Forced::No) });
@@ -18,6 +20,12 @@ thread_local!(pub(crate) static FORCED: Cell<Forced> = const { Cell::new(Forced:
 fn at_every_width(test: impl Fn()) {
     for forced in [Forced::No, Forced::Scalar, Forced::Bits128, Forced::Bits512] {
         FORCED.set(forced);
+        test();
+    }
+    // A processor that has AVX-512 would otherwise leave this build untested.
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = pulp::x86::V3::try_new() {
+        FORCED.set(Forced::Avx2(simd));
         test();
     }
 }

@@ -51,6 +51,25 @@ fn bad_options_are_refused_with_what_is_allowed() {
 }
 
 #[test]
+fn a_cache_that_can_keep_nothing_draws_a_warning() {
+    let desk = Desk::new();
+    let said = |data: &str| {
+        let output = desk.run(&format!("gram {data} --embedding mean:gamma=1:error=0.2 --cache kept --quiet"));
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert!(said("bags.csv --drop donor").contains("--cache has nothing to keep for bags.csv"));
+    assert!(!desk.path("kept").exists());
+
+    for bag in 1..=3 {
+        let points: String = (0..70_000).map(|i| format!("{}\n", f64::from(i * bag % 997) / 99.0)).collect();
+        desk.write(&format!("{bag}.csv"), &format!("x\n{points}"));
+    }
+    desk.write("sheet.csv", "file\n1.csv\n2.csv\n3.csv\n");
+    assert!(!said("sheet.csv").contains("--cache"));
+}
+
+#[test]
 fn an_output_that_is_an_input_is_refused() {
     let desk = Desk::new();
     let before = std::fs::read(desk.path("bags.csv")).unwrap();
