@@ -41,6 +41,7 @@ mod matrix;
 pub mod metrics;
 mod model;
 mod options;
+mod parallel;
 mod projection;
 mod random;
 mod run;

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
 use super::{Dataset, Inputs, Matrix, Sparse};
 use crate::run::Meter;
-use crate::{Context, Precision, Result, Run};
+use crate::{Context, Precision, Result, Run, parallel};
 
 /// Running statistics of weighted values.
 #[derive(Clone, Copy, Debug)]
@@ -108,7 +106,7 @@ impl Tally {
                     })?;
                     meter.add(1).map(|()| own)
                 };
-                for own in weights.par_iter().enumerate().map(bag).collect::<Result<Vec<_>>>()? {
+                for own in parallel::try_map(weights.iter().enumerate(), bag)? {
                     tallies.iter_mut().zip(own).for_each(|(tally, own)| tally.merge(own));
                 }
             }

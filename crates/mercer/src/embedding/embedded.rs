@@ -3,12 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use crate::data::{Matrix, Sparse};
 use crate::error::ensure;
 use crate::gram::{self, Entrywise, Gram, Measure, Pairwise};
-use crate::{Precision, Result, Run};
+use crate::{Precision, Result, Run, parallel};
 
 /// The images of one set of examples, the rows, and perhaps of a second, the columns.
 pub struct Embedded<'a>(pub(crate) Form<'a>);
@@ -58,8 +56,7 @@ impl<'a> Embedded<'a> {
         cost: f64,
         run: &Run,
     ) -> Result<Self> {
-        let norms =
-            |items: &[T]| items.par_iter().map(|item| run.check().map(|()| product(item, item))).collect::<Result<_>>();
+        let norms = |items: &[T]| parallel::try_map(items, |item| run.check().map(|()| product(item, item)));
         let norms = columns.as_deref().map(|columns| Ok((norms(&rows)?, norms(columns)?))).transpose()?;
         let gram = Arc::new(Pairwise { rows, columns, function: product, cost, run: run.clone() });
         match norms {
@@ -73,7 +70,7 @@ impl<'a> Embedded<'a> {
         let size = products.shape().0;
         let store = products.traits().cost > 2.0 && Self::storable(size, 1, run);
         let products = if store { Arc::new(gram::materialise::<f64>(&*products, true, run)?) } else { products };
-        let norms: Vec<f64> = (0..size).into_par_iter().map(|i| products.diagonal(i)).collect();
+        let norms: Vec<f64> = parallel::map(0..size, |i| products.diagonal(i));
         run.check()?;
         Self::across(products, norms.clone(), norms)
     }

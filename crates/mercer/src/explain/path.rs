@@ -6,14 +6,12 @@
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
-
 use super::{Explained, SIMILAR};
 use crate::data::{Inputs, Matrix};
 use crate::gram::{self, Measure};
 use crate::kernel::{Formula, Kernel};
 use crate::learner::{Expansion, Function};
-use crate::{Model, Precision, Result, Run};
+use crate::{Model, Precision, Result, Run, parallel};
 
 const STEPS: usize = 24;
 
@@ -134,7 +132,7 @@ impl<'a> Line<'a> {
             run.check().map(|()| ((directions, offsets), explained))
         };
         let (paths, mut explained): (Vec<_>, Vec<Explained>) =
-            columns.par_iter().map(integrate).collect::<Result<Vec<_>>>()?.into_iter().unzip();
+            parallel::try_map(columns.iter(), integrate)?.into_iter().unzip();
         for (place, (term, stored)) in composite.terms.iter().zip(&self.terms).enumerate() {
             let (new, own) = (term.input(inputs)?, |j: usize| factor(term, raw[place].1[j]));
             let directions =

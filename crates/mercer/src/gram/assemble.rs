@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{Gram, Stored, Value};
 use crate::data::Matrix;
 use crate::run::Meter;
-use crate::{Result, Run};
+use crate::{Result, Run, parallel};
 
 /// How a job of one or more equally shaped matrices is cut into blocks.
 pub(crate) struct Plan {
@@ -30,7 +30,7 @@ pub(crate) fn assemble<T: Real, S: Send + Sync>(
 ) -> Result<Vec<Stored<T>>> {
     let &Plan { shape: (rows, columns), layers, symmetric, height, width } = plan;
     let all: Vec<usize> = (0..rows.max(columns)).collect();
-    let strips: Vec<(&[usize], S)> = all[..columns].par_chunks(width).map(|part| (part, prepare(part))).collect();
+    let strips: Vec<(&[usize], S)> = parallel::map(all[..columns].chunks(width), |part| (part, prepare(part)));
     let needed = |band: &[usize]| if symmetric { (band[band.len() - 1] + 1).div_ceil(width) } else { strips.len() };
     let mut matrices: Vec<Vec<T>> = (0..layers).map(|_| mercer_linalg::zeros(rows * columns)).collect();
     let mut bands: Vec<(&[usize], Vec<&mut [T]>)> = all[..rows].chunks(height).map(|band| (band, Vec::new())).collect();

@@ -3,7 +3,6 @@
 //! With every example as a landmark it is exact on them. With fewer it is the low-rank route.
 
 use mercer_linalg::Cholesky;
-use rayon::prelude::*;
 
 use super::dense::{self, JITTERS, column_products, row_products};
 use super::{Expansion, Function};
@@ -11,7 +10,7 @@ use crate::data::{Matrix, pick};
 use crate::gram::{self, Gram, Value};
 use crate::random::Random;
 use crate::run::Meter;
-use crate::{Result, Run};
+use crate::{Result, Run, parallel};
 
 /// Examples whose coordinates are held at once.
 pub(crate) const BATCH: usize = 2048;
@@ -217,7 +216,7 @@ impl Design<'_> {
             Ok(sums)
         };
         let mut total = Matrix::zeros(outputs, rank);
-        for sums in active.par_chunks(4 * BATCH).map(share).collect::<Result<Vec<_>>>()? {
+        for sums in parallel::try_map(active.chunks(4 * BATCH), share)? {
             total.values_mut().iter_mut().zip(sums.values()).for_each(|(total, sum)| *total += sum);
         }
         Ok(total)

@@ -1,11 +1,9 @@
 //! Functions of the form Σ αᵢk(xᵢ, ·) + b, which is what every learner gives (the representer theorem).
 
-use rayon::prelude::*;
-
 use crate::data::Matrix;
 use crate::gram::{Gram, Value};
 use crate::run::Meter;
-use crate::{Result, Run};
+use crate::{Result, Run, parallel};
 
 /// One function Σ αᵢk(xᵢ, ·) + b.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -88,8 +86,8 @@ impl Expansion {
         let mut values = Matrix::zeros(columns.len(), count);
         let width = traits.width.min(if count > 64 || columns.len() < 2048 { 128 } else { 256 });
         let meter = Meter::new(run, "predicting", columns.len().div_ceil(width) * feeds.len());
-        let parts = columns.par_chunks(width).zip(values.values_mut().par_chunks_mut((width * count).max(1)));
-        parts.with_max_len(1).try_for_each(|(part, out)| {
+        let parts = columns.chunks(width).zip(values.values_mut().chunks_mut((width * count).max(1)));
+        parallel::try_each(parts, |(part, out)| {
             let (strip, width) = (gram.strip(part), part.len());
             let (mut block, mut sums) = (vec![T::default(); height * width], vec![0.0; count * width]);
             for (band, feed) in support.chunks(height).zip(&feeds) {

@@ -7,8 +7,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::Split;
 use super::board::{Board, Point, Record, Trial};
 use super::validation::{self, Loss};
@@ -19,7 +17,7 @@ use crate::kernel::{self, Kernel};
 use crate::learner::{Learner, Sample, Scales};
 use crate::run::Meter;
 use crate::spec::Grid;
-use crate::{Error, Precision, Result, Run, Spec};
+use crate::{Error, Precision, Result, Run, Spec, parallel};
 
 /// Rounds of climbing, which is enough to cross any ladder.
 const CLIMBS: usize = 12;
@@ -223,7 +221,7 @@ impl Search<'_> {
             let losses = validation::losses(self.learner.0, &specs, &*cell.gram, &self.sample, split, each)?;
             meter.add(1).map(|()| losses)
         };
-        let results = jobs.par_iter().with_max_len(1).map(job).collect::<Result<Vec<_>>>()?;
+        let results = parallel::try_map(&jobs, job)?;
         for (point, loss) in jobs.iter().zip(results).flat_map(|((cell, _), losses)| cell.points.iter().zip(losses)) {
             board
                 .records

@@ -1,14 +1,12 @@
 //! Training on some rows of a kernel matrix and judging on others.
 
-use rayon::prelude::*;
-
 use super::Split;
 use crate::data::{Matrix, Targets};
 use crate::gram::Gram;
 use crate::learner::gp::Evidence;
 use crate::learner::{Calibration, Expansion, Learner, Link, Machine, Sample, Tuning, leave_out, softmax};
 use crate::stats::argmax;
-use crate::{Result, Run, Spec};
+use crate::{Result, Run, Spec, parallel};
 
 impl Split {
     /// The split that stands for a judgement on all of `rows` at once: by leaving out each group in turn, or by the
@@ -197,7 +195,7 @@ pub(crate) fn out_of_fold(
         let values = held_out(learner, std::slice::from_ref(spec), gram, sample, split, quiet)?.remove(0);
         meter.add(1).map(|()| values.ok())
     };
-    let results = splits.par_iter().map(one).collect::<Result<Vec<_>>>()?;
+    let results = parallel::try_map(splits.iter(), one)?;
     let (mut rows, mut values, mut link) = (Vec::new(), Vec::new(), None);
     for (split, (own, held)) in
         splits.iter().zip(&results).filter_map(|(split, result)| Some((split, result.as_ref()?)))

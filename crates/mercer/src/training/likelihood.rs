@@ -6,7 +6,6 @@ use std::f64::consts::PI;
 use std::hash::BuildHasher;
 
 use libm::lgamma;
-use rayon::prelude::*;
 
 use super::job::Job;
 use crate::data::Inputs;
@@ -16,7 +15,7 @@ use crate::learner::gp::Evidence;
 use crate::learner::{Link, Sample, Scales, Tuning};
 use crate::scaler::Scaler;
 use crate::spec::tidy;
-use crate::{ErrorKind, Result, Run, Spec, Trial, select};
+use crate::{ErrorKind, Result, Run, Spec, Trial, parallel, select};
 
 /// The most steps of one size that a climb takes.
 const STEPS: usize = 8;
@@ -103,7 +102,7 @@ impl Tuned {
     /// Scores `kernels`. Then, for each of `factors` in turn, it multiplies or divides gamma by that while it helps.
     fn climb(kernels: Vec<Spec>, factors: &[f64], score: impl Fn(&Spec) -> Result<(Spec, f64)> + Sync) -> Result<Self> {
         let one = |kernel: Spec| score(&kernel).map(|(learner, score)| (kernel, learner, score));
-        let mut tuned = Self(kernels.into_par_iter().map(one).collect::<Result<_>>()?);
+        let mut tuned = Self(parallel::try_map(kernels, one)?);
         for (round, factor) in factors.iter().enumerate() {
             // After the first round the peak is bracketed, so one step of each smaller size is enough.
             for _ in 0..if round == 0 && *factor > 2.0 { STEPS } else { 1 } {
@@ -114,7 +113,7 @@ impl Tuned {
                 let fresh = [gamma * factor, gamma / factor].into_iter();
                 let fresh = fresh.filter(|&own| !tuned.0.iter().any(|tried| near(&tried.0, own)));
                 let fresh: Vec<Spec> = fresh.map(|own| kernel.clone().with("gamma", tidy(own))).collect();
-                for result in fresh.into_par_iter().map(one).collect::<Vec<_>>() {
+                for result in parallel::map(fresh, one) {
                     match result {
                         // A gamma at which the kernel overflows or diverges is no candidate.
                         Err(error) if error.kind() == ErrorKind::Data => {}

@@ -1,10 +1,8 @@
 //! Sharing products among characters and nodes, for explanations.
 
-use rayon::prelude::*;
-
 use crate::data::Matrix;
 use crate::embedding::Piece;
-use crate::{Result, Run};
+use crate::{Result, Run, parallel};
 
 /// One piece for each character or node, all of one share.
 pub(super) fn pieces(products: &[f64]) -> Vec<Piece> {
@@ -28,7 +26,7 @@ pub(super) fn of_pairs<T: Sync>(
         }
         Ok(pieces(&products))
     };
-    new.par_iter().enumerate().map(explain).collect()
+    parallel::try_map(new.iter().enumerate(), explain)
 }
 
 /// Shares each occurrence evenly among its positions, where the occurrences are too many to list.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::data::{Histograms, Inputs, Kind, Matrix};
 use crate::embedding::{Embedded, Embedding, Entry, Piece};
 use crate::spec::Grid;
-use crate::{Claim, Error, Result, Run, Spec, Verdict};
+use crate::{Claim, Error, Result, Run, Spec, Verdict, parallel};
 
 pub(super) const HELLINGER: Entry = Entry {
     name: "hellinger",
@@ -156,6 +156,6 @@ impl Embedding for Binwise {
             };
             run.check().map(|()| bags.range(j).map(piece).collect())
         };
-        (0..bags.len()).into_par_iter().map(example).collect()
+        parallel::try_map(0..bags.len(), example)
     }
 }

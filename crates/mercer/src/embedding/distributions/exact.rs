@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
-
 use super::atoms::{self, Atoms};
 use super::base::Base;
 use super::tiled::Tiled;
@@ -11,7 +9,7 @@ use super::{distinct, pairs, remote, table};
 use crate::data::{Inputs, Matrix};
 use crate::embedding::{Embedded, Embedding, Piece};
 use crate::gram::Stored;
-use crate::{Claim, Result, Run, Spec};
+use crate::{Claim, Result, Run, Spec, parallel};
 
 /// The form of `base` for the pair loop, if that can compare these sides.
 fn tiled(base: &Base, rows: &Atoms, columns: Option<&Atoms>) -> Option<Tiled> {
@@ -111,7 +109,7 @@ fn images(rows: &Atoms, columns: Option<&Atoms>, base: &Base, run: &Run) -> Resu
 /// The inner product of each distribution with itself.
 pub(super) fn norms(atoms: &Atoms, base: &Base, run: &Run) -> Result<Vec<f64>> {
     let norm = |i| Ok(product(&atoms.select(&[i]), None, base, &run.part(0.0, 0.0))?.row(0)[0]);
-    (0..atoms.len()).into_par_iter().map(norm).collect()
+    parallel::try_map(0..atoms.len(), norm)
 }
 
 /// For each atom of `atoms`, Σᵢ `coefficients[i]`·⟨ρ(anchorsᵢ), ρ(atom)⟩.
@@ -124,7 +122,7 @@ pub(super) fn at_atoms(
 ) -> Result<Vec<f64>> {
     let (singles, mut values) = (atoms.singles()?, vec![0.0; atoms.count()]);
     let block = ((1 << 20) / anchors.len().max(1)).clamp(64, 2048);
-    values.par_chunks_mut(block).enumerate().try_for_each(|(place, out)| {
+    parallel::try_each(values.chunks_mut(block).enumerate(), |(place, out)| {
         let some = singles.select(&(place * block..place * block + out.len()).collect::<Vec<_>>());
         let products = product(anchors, Some(&some), base, &run.part(0.0, 0.0))?;
         <f64 as mercer_simd::Real>::combine(
@@ -190,6 +188,6 @@ impl Embedding for Exact {
                 .map(|(mass, value)| Piece::new(mass, mass * value))
                 .collect())
         };
-        (0..new.len()).into_par_iter().map(example).collect()
+        parallel::try_map(0..new.len(), example)
     }
 }

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::atoms::{self, Atoms};
@@ -13,7 +12,7 @@ use crate::data::{Inputs, Matrix};
 use crate::embedding::{Arrays, Embedded, Embedding, Piece};
 use crate::error::ensure;
 use crate::run::Meter;
-use crate::{Approximation, Claim, Error, Result, Run, Spec};
+use crate::{Approximation, Claim, Error, Result, Run, Spec, parallel};
 
 /// Refuses at once features that cannot fit, together with the copies that a fit makes of them.
 pub(super) fn afford(examples: usize, features: usize, run: &Run) -> Result<()> {
@@ -31,7 +30,7 @@ pub(super) fn pass(inputs: &Inputs, maps: &[&FeatureMap], run: &Run) -> Result<V
     maps.iter().filter_map(|map| map.dim()).try_for_each(|dim| super::check_width(dim, inputs))?;
     afford(count, lens.iter().sum(), run)?;
     let cache = Cache::new(inputs, maps, run);
-    let mut rows: Vec<Vec<Vec<f64>>> = (0..count).into_par_iter().map(|i| cache.read(i, &lens)).collect();
+    let mut rows: Vec<Vec<Vec<f64>>> = parallel::map(0..count, |i| cache.read(i, &lens));
     match (inputs, run.context.executor()) {
         (Inputs::Cohort(cohort), Some(executor)) if cohort.addresses().is_some() => {
             let missing: Vec<usize> = (0..count).filter(|&i| rows[i].iter().any(Vec::is_empty)).collect();
@@ -66,7 +65,7 @@ fn complete(rows: &mut [Vec<Vec<f64>>], inputs: &Inputs, maps: &[&FeatureMap], c
         }
         meter.add(1)
     };
-    rows.par_iter_mut().enumerate().with_max_len(1).map(example).find_first(Result::is_err).unwrap_or(Ok(()))
+    parallel::try_each(rows.iter_mut().enumerate(), example)
 }
 
 /// A number for each distribution that is the same wherever that distribution is selected.
@@ -80,7 +79,7 @@ fn identities(inputs: &Inputs) -> Result<Vec<u64>> {
         let widths = widths.map(|widths| bytes(&widths.values()[own.start * dim..own.end * dim]));
         hash((bytes(bags.bag(i)), widths, bags.weights().map(|weights| bytes(&weights[own]))))
     };
-    Ok((0..bags.len()).into_par_iter().map(identity).collect())
+    Ok(parallel::map(0..bags.len(), identity))
 }
 
 /// How closely drawn features stand in for their base.
@@ -200,6 +199,6 @@ impl Embedding for Finite {
                 .map(|piece| Piece::new(piece.share / total, piece.share / total * piece.product))
                 .collect())
         };
-        (0..new.len()).into_par_iter().map(example).collect()
+        parallel::try_map(0..new.len(), example)
     }
 }

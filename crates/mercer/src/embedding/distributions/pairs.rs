@@ -15,7 +15,7 @@ use crate::data::Bags;
 use crate::embedding::Embedded;
 use crate::gram::points::Points;
 use crate::gram::{Fill, Gram, Plan, Stored, Strip, Traits, assemble};
-use crate::{Result, Run};
+use crate::{Result, Run, parallel};
 
 /// Points on the row side of a tile.
 const HEIGHT: usize = 4 * TALL;
@@ -176,9 +176,7 @@ impl<T: Real> Pairs<T> {
     }
 
     fn lazy(self) -> Result<Embedded<'static>> {
-        let norms = |cloud: &Cloud<T>| {
-            (0..cloud.len()).into_par_iter().map(|bag| cloud.norm(bag, self.bases[0], &self.run)).collect::<Vec<_>>()
-        };
+        let norms = |cloud: &Cloud<T>| parallel::map(0..cloud.len(), |bag| cloud.norm(bag, self.bases[0], &self.run));
         let rows = norms(&self.rows);
         let columns = self.columns.as_ref().map_or_else(|| rows.clone(), norms);
         self.run.check()?;

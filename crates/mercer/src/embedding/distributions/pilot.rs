@@ -3,13 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::atoms;
 use crate::data::{Bags, Inputs, Matrix};
 use crate::error::ensure;
 use crate::random::Random;
-use crate::{Result, Run};
+use crate::{Result, Run, parallel};
 
 /// The most atoms of one distribution that are compared exactly, or that may become landmarks.
 pub(super) const HEAD: usize = 1024;
@@ -59,8 +57,8 @@ impl Pilot {
         random.shuffle(&mut chosen);
         let draw = || {
             let most = |place| if place < judges { ((1 << 17) / dim.max(1)).clamp(2 * HEAD, 8 * HEAD) } else { HEAD };
-            let each = chosen.par_iter().enumerate().map(|(place, &i)| reservoir(inputs, i, most(place), run));
-            let each = each.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+            let each =
+                parallel::try_map(chosen.iter().enumerate(), |(place, &i)| reservoir(inputs, i, most(place), run))?;
             let (all, mut offsets): (Vec<&Atom>, _) = (each.iter().flatten().collect(), vec![0]);
             each.iter().enumerate().for_each(|(place, own)| offsets.push(offsets[place] + own.len()));
             let columns = |first: usize| Matrix::from_fn(all.len(), dim, |p, axis| all[p][first + axis]);

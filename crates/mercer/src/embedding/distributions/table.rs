@@ -11,7 +11,7 @@ use super::base::{Base, Family};
 use super::mixture::{Mixture, between_intervals};
 use crate::data::Matrix;
 use crate::run::Meter;
-use crate::{Result, Run};
+use crate::{Result, Run, parallel};
 
 /// The distinct atoms of some distributions, numbered in the order in which they first appear.
 struct Distinct {
@@ -150,7 +150,7 @@ pub(super) fn products(rows: &Atoms, columns: Option<&Atoms>, base: &Base, run: 
     let (mut products, block) = (Matrix::zeros(height, width), (1 << 20) / width.clamp(1, 1 << 14));
     for first in (0..left.codes.len()).step_by(block) {
         let atoms = first..left.codes.len().min(first + block);
-        let values = atoms.clone().into_par_iter().map(evaluate).collect::<Result<Vec<_>>>()?;
+        let values = parallel::try_map(atoms.clone(), evaluate)?;
         products.values_mut().par_chunks_mut(width.max(1)).enumerate().for_each(|(i, out)| {
             let own = rows.centres.range(i).filter(|&p| atoms.contains(&left.numbers[p]));
             let terms: Vec<_> = own.map(|p| (masses[p], &values[left.numbers[p] - first][..])).collect();

@@ -1,7 +1,5 @@
 //! Quantile regression: a function for each level, by the pinball loss.
 
-use rayon::prelude::*;
-
 use super::learners::{STALLED, one_target};
 use super::{Loss, Risk, ramp};
 use crate::data::Task;
@@ -12,7 +10,7 @@ use crate::learner::svm::Problem;
 use crate::learner::{Function, Learner, Link, Machine, Sample, each};
 use crate::spec::Domain::{Positive, Vector};
 use crate::spec::{Grid, Ladder};
-use crate::{Result, Run, Spec};
+use crate::{Result, Run, Spec, parallel};
 
 pub(crate) const QUANTILE: Learner = Learner {
     name: "quantile",
@@ -98,7 +96,7 @@ fn fit(specs: &[Spec], gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Ve
     let basis = sample.rank.map(|rank| Basis::random(gram, sample.rows, rank, run)).transpose()?;
     let share = &run.less_memory(run.context.memory() - run.context.memory() / levels.len());
     let one = |&level: &f64| solve(level, specs, (gram, basis.as_ref()), sample, share);
-    let solved = levels.par_iter().with_max_len(1).map(one).collect::<Result<Vec<_>>>()?;
+    let solved = parallel::try_map(levels.iter(), one)?;
     let machine = |place: usize| {
         let functions = solved.iter().map(|level| level[place].clone()).collect::<Result<_>>()?;
         Ok(Machine::new(functions, Link::Quantiles { levels: levels.clone() }))

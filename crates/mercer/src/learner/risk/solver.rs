@@ -10,7 +10,7 @@ use crate::data::Matrix;
 use crate::gram::Gram;
 use crate::learner::basis::{Basis, Design};
 use crate::learner::{Function, dense};
-use crate::{Error, Result, Run};
+use crate::{Error, Result, Run, parallel};
 
 /// Iterations between new Hessians, if those cover every coordinate and if they cover only the first.
 const MEMORY: [usize; 2] = [12, 36];
@@ -262,7 +262,7 @@ impl<'a> Risk<'a> {
             };
             length * along
                 - across
-                - stage.c * self.cases.par_chunks(CHUNK).enumerate().map(chunk).collect::<Vec<_>>().iter().sum::<f64>()
+                - stage.c * parallel::map(self.cases.chunks(CHUNK).enumerate(), chunk).iter().sum::<f64>()
         };
         let (mut low, mut high, mut length) = ((0.0, -promise), (f64::INFINITY, f64::NAN), 1.0);
         for round in 0..80 {

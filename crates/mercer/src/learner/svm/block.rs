@@ -5,6 +5,7 @@
 
 use mercer_simd::Real;
 use mercer_simd::smo::{self, Extremes, PAD};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::state::{State, Variable};
 use crate::Run;
@@ -127,7 +128,7 @@ impl<'a> Block<'a> {
 
     /// Adds the effect of `changes`, pairs of an example and its change, to the fitted values of this block's examples.
     pub(super) fn apply(&mut self, state: &mut State, changes: &[(usize, f64)]) {
-        let mut slot_of = rustc_hash::FxHashMap::default();
+        let mut slot_of = FxHashMap::with_capacity_and_hasher(self.slots.len(), FxBuildHasher);
         for (slot, k) in self.slots.iter().enumerate().filter_map(|(slot, k)| Some((slot, (*k)?))) {
             // An example with two variables has two slots, and the one whose row is there serves both.
             let known = slot_of.entry(state.variables[k].example).or_insert(slot);

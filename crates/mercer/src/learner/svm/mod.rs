@@ -8,7 +8,6 @@ mod solver;
 mod state;
 
 pub(super) use problems::Problem;
-use rayon::prelude::*;
 
 use super::basis::Basis;
 use super::{Function, Learner, Link, Machine, Sample, Scales, pairs};
@@ -19,7 +18,7 @@ use crate::random::Random;
 use crate::run::Meter;
 use crate::spec::Domain::{Choice, Count, Fraction, NonNegative, Positive, Unbounded};
 use crate::spec::{Grid, Key, Ladder, tidy};
-use crate::{Result, Run, Spec};
+use crate::{Result, Run, Spec, parallel};
 
 /// The low-rank route's pilot sample has this many examples for each landmark.
 const PILOT: usize = 12;
@@ -179,7 +178,7 @@ impl Fit<'_> {
                 self.solve(&Sample { rows: &rows, ..*sample }, |row| if codes[row] == a { 1.0 } else { -1.0 }, &each);
             meter.add(1).map(|()| solved)
         };
-        let solved: Vec<Solved> = pairs.par_iter().with_max_len(4).map(solve).collect::<Result<_>>()?;
+        let solved: Vec<Solved> = parallel::try_map(pairs.iter(), solve)?;
         solved.iter().find_map(|solved| solved.1).inspect(|doubt| run.warn(doubt));
         let mut solved: Vec<_> = solved.into_iter().map(|solved| solved.0.into_iter()).collect();
         let machine = |spec: &Spec| {

@@ -1,13 +1,12 @@
 //! Sharing a feature's product evenly among its occurrences, and each occurrence's among its positions.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Counted, Item, Patterns, Sink, Tally};
 use crate::data::{Inputs, Matrix};
 use crate::embedding::Piece;
 use crate::embedding::discrete::shares;
-use crate::{Result, Run};
+use crate::{Result, Run, parallel};
 
 struct Sharer<'a> {
     tally: &'a Tally,
@@ -58,5 +57,5 @@ pub(super) fn pieces<P: Patterns>(
         counted.patterns.find(item, &mut sharer)?;
         Ok(shares::pieces(&sharer.products))
     };
-    (0..new.len()).into_par_iter().map(explain).collect()
+    parallel::try_map(0..new.len(), explain)
 }

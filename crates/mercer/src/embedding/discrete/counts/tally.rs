@@ -2,11 +2,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Patterns, Sink};
-use crate::{Error, Result, Run, Spec};
+use crate::{Error, Result, Run, Spec, parallel};
 
 /// The memory that one count of one example takes on its way to the kernel matrix.
 pub(in super::super) const ENTRY_BYTES: usize = 28;
@@ -45,10 +44,10 @@ impl Tally {
             counter.settle().map(|()| counter.tally)
         };
         let length = items.len().div_ceil(if P::NESTED { 1 } else { SERIES }).max(1);
-        let mut parts = items.par_chunks(length).map(series).collect::<Result<Vec<_>>>()?.into_iter();
+        let mut parts = parallel::try_map(items.chunks(length), series)?.into_iter();
         let mut tally = parts.next().unwrap_or_default();
         parts.try_for_each(|part| run.check().and_then(|()| tally.append(part)))?;
-        tally.examples.par_iter_mut().for_each(|example| example.sort_unstable_by_key(|entry| entry.0));
+        parallel::map(&mut tally.examples, |example| example.sort_unstable_by_key(|entry| entry.0));
         Ok(tally)
     }
 

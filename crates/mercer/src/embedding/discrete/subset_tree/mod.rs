@@ -8,15 +8,13 @@ mod index;
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::{Item, shares};
 use crate::data::{Inputs, Kind, Matrix, Tree};
 use crate::embedding::{Embedded, Embedding, Entry, Piece};
 use crate::error::ensure;
 use crate::gram::{Gram, Strip, Traits};
 use crate::spec::{Domain, Grid};
-use crate::{Claim, Result, Run, Spec};
+use crate::{Claim, Result, Run, Spec, parallel};
 use forest::Forest;
 use index::Index;
 
@@ -93,7 +91,7 @@ impl Embedding for SubsetTree {
             Index::new(&forest, tree..tree + 1, run).compare(tree, &mut norm);
             norm[0]
         };
-        let norms: Vec<f64> = (0..forest.trees.len()).into_par_iter().map(norm).collect();
+        let norms: Vec<f64> = parallel::map(0..forest.trees.len(), norm);
         run.check()?;
         ensure!(
             norms.iter().all(|norm| *norm < 1e300),
@@ -121,6 +119,6 @@ impl Embedding for SubsetTree {
             products.iter_mut().zip(with_itself).for_each(|(sum, part)| *sum += part);
             run.check().map(|()| shares::pieces(&products))
         };
-        Tree::all(new)?.par_iter().enumerate().map(explain).collect()
+        parallel::try_map(Tree::all(new)?.iter().enumerate(), explain)
     }
 }

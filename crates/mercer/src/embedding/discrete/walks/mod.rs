@@ -11,8 +11,6 @@ mod product;
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::adjacency::EDGES;
 use super::wl::WL;
 use super::{Item, shares};
@@ -20,7 +18,7 @@ use crate::data::{Graph, Inputs, Matrix};
 use crate::embedding::{Embedded, Embedding, Entry, Piece};
 use crate::error::ensure;
 use crate::spec::{Domain, Grid, Ladder, tidy};
-use crate::{Claim, Result, Run, Spec};
+use crate::{Claim, Result, Run, Spec, parallel};
 use product::{Coded, Product};
 
 const GEOMETRIC: &str = "geometric";
@@ -68,7 +66,7 @@ fn grids(spec: &Spec, inputs: &Inputs, run: &Run) -> Result<Vec<Grid>> {
         let edges = spec.values(EDGES.0).iter().all(|value| value == "true");
         let graphs = coded(&Graph::chain(inputs, None)?, edges, run)?;
         let radius =
-            graphs.par_iter().map(|graph| Product::new(graph, graph).radius(1.0, run)).reduce(|| 1.0, f64::max);
+            parallel::map(&graphs, |graph| Product::new(graph, graph).radius(1.0, run)).into_iter().fold(1.0, f64::max);
         // The top rung is half the bound, which leaves room for new graphs that are denser than any of these.
         Ok(grid.ladder("decay", Ladder { unit: 0.25 / radius, factor: 2.0, start: 0..=0, reach: -2..=1 }))
     };
@@ -153,8 +151,7 @@ impl Walks {
         let mut graphs = coded(&Graph::chain(rows, columns)?, self.edges, run)?;
         if let Method::Geometric { decay } = self.method {
             let enough = (1.0 - MARGIN) / decay;
-            let radii: Vec<f64> =
-                graphs.par_iter().map(|graph| Product::new(graph, graph).radius(enough, run)).collect();
+            let radii: Vec<f64> = parallel::map(&graphs, |graph| Product::new(graph, graph).radius(enough, run));
             run.check()?;
             let (worst, radius) = radii.into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
             let which = || {

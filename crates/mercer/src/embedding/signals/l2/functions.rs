@@ -1,7 +1,5 @@
 //! The `l2` embedding of signals, and its choice among three ways to integrate.
 
-use rayon::prelude::*;
-
 use super::measure::Measure;
 use super::pieces;
 use super::segments::{Segment, Segments};
@@ -13,7 +11,7 @@ use crate::embedding::signals::curve::Curve;
 use crate::embedding::signals::{own_keys, signals, signals_of};
 use crate::embedding::{Arrays, Embedded, Embedding, Origin, Piece};
 use crate::error::ensure;
-use crate::{Claim, Error, Result, Run, Spec, Verdict};
+use crate::{Claim, Error, Result, Run, Spec, Verdict, parallel};
 
 /// Signals in one task.
 const BATCH: usize = 16;
@@ -79,7 +77,7 @@ impl Functions {
     ) -> Result<Matrix> {
         let channels = signals.readings().columns();
         let mut features = Matrix::zeros(signals.len(), channels * size);
-        features.values_mut().par_chunks_mut(BATCH * channels * size).enumerate().try_for_each(|(batch, out)| {
+        parallel::try_each(features.values_mut().chunks_mut(BATCH * channels * size).enumerate(), |(batch, out)| {
             let curve = |k| self.curve(signals, batch * BATCH + k / channels, k % channels);
             fill(&(0..out.len() / size).map(curve).collect::<Vec<_>>(), out);
             run.check()
@@ -113,7 +111,7 @@ impl Functions {
         let count = signals.readings().columns()
             * (signals.readings().rows() + signals.len() * self.measure.density.knots.len());
         run.context.afford((count * size_of::<Segment>()) as f64, "`l2` on these grids", "use fewer readings")?;
-        (0..signals.len()).into_par_iter().map(|i| run.check().map(|()| self.segments(signals, i, &[]))).collect()
+        parallel::try_map(0..signals.len(), |i| run.check().map(|()| self.segments(signals, i, &[])))
     }
 }
 

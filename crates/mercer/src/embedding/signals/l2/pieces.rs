@@ -1,14 +1,12 @@
 //! Splitting an inner product along the axis. A reading's piece is the stretch of the domain that is nearest to it.
 
-use rayon::prelude::*;
-
 use super::functions::Functions;
 use super::segments::Segments;
 use crate::data::{Inputs, Matrix, Signals};
 use crate::embedding::Piece;
 use crate::embedding::signals::axis::{self, Stretches};
 use crate::embedding::signals::{signals_of, vectors};
-use crate::{Result, Run};
+use crate::{Result, Run, parallel};
 
 /// The most knots in a mean signal, unless one of its signals has more than an eighth as many.
 const KNOTS: usize = 16384;
@@ -66,7 +64,7 @@ fn smoothed(
         }
         run.check().map(|()| stretches.finish())
     };
-    (0..new.len()).into_par_iter().map(split).collect()
+    parallel::try_map(0..new.len(), split)
 }
 
 fn plain(
@@ -97,5 +95,5 @@ fn plain(
         cut.walk(&one, |k, mass| stretches.pieces[owners[k]].share += mass);
         Ok(stretches.finish())
     };
-    (0..new.len()).into_par_iter().map(split).collect()
+    parallel::try_map(0..new.len(), split)
 }

@@ -1,7 +1,6 @@
 //! The random Fourier features of a signal's bags of windows.
 
 use mercer_simd::waves::Waves;
-use rayon::prelude::*;
 
 use super::cutter::{Cutter, Source};
 use super::views::{self, BLOCKS};
@@ -12,7 +11,7 @@ use crate::error::ensure;
 use crate::random::Random;
 use crate::run::Meter;
 use crate::stats::{median_positive, moments};
-use crate::{Precision, Result, Run};
+use crate::{Precision, Result, Run, parallel};
 
 /// Training signals enough for steady bandwidths and spreads.
 const SAMPLE: usize = 64;
@@ -46,7 +45,7 @@ impl Features {
             let random = &mut Random::new(run.seed, &format!("windows {k}"));
             run.check().map(|()| views::draw(cutter, &sources, gamma, count, random))
         };
-        let frequencies = cutters.par_iter().enumerate().map(draw).collect::<Result<Vec<_>>>()?.concat();
+        let frequencies = parallel::try_map(cutters.iter().enumerate(), draw)?.concat();
         let frequencies = Matrix::new(blocks * count, dim, frequencies)?;
         let level = |channel: usize| {
             moments(sample.readings().iter().map(|reading| (reading[channel], 1.0)).filter(|pair| !pair.0.is_nan())).0
@@ -131,8 +130,8 @@ impl Features {
 
     /// Each cutter's frequencies, ready for use.
     pub(super) fn waves(&self, run: &Run) -> Vec<Waves> {
-        let each = self.frequencies.values().par_chunks(BLOCKS * self.count() * self.origin.len());
-        each.map(|frequencies| Waves::new(frequencies, &self.origin, run.precision == Precision::Double)).collect()
+        let each = self.frequencies.values().chunks(BLOCKS * self.count() * self.origin.len());
+        parallel::map(each, |frequencies| Waves::new(frequencies, &self.origin, run.precision == Precision::Double))
     }
 
     /// The features of `signals`, a row each.
@@ -142,7 +141,7 @@ impl Features {
         let (waves, half) = (self.waves(run), BLOCKS * self.count());
         let (mut features, meter) =
             (Matrix::zeros(signals.len(), self.len()), Meter::new(run, "embedding", signals.len()));
-        features.values_mut().par_chunks_mut(self.len()).enumerate().try_for_each(|(i, out)| {
+        parallel::try_each(features.values_mut().chunks_mut(self.len()).enumerate(), |(i, out)| {
             let source = Source::new(signals, i);
             for ((cutter, waves), out) in self.cutters.iter().zip(&waves).zip(out.chunks_mut(2 * half)) {
                 let (centres, (cosines, sines)) = (cutter.centres(&source), out.split_at_mut(half));

@@ -9,8 +9,6 @@ mod views;
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use self::cutter::{Cutter, Source};
 use self::features::Features;
 use super::{axis, signals, signals_of, vectors};
@@ -20,7 +18,7 @@ use crate::error::ensure;
 use crate::random::Random;
 use crate::spec::{Domain, Grid};
 use crate::stats::median_positive;
-use crate::{Approximation, Claim, Result, Run, Spec, Verdict};
+use crate::{Approximation, Claim, Result, Run, Spec, Verdict, parallel};
 
 const LENGTH: usize = 9;
 const FEATURES: usize = 8192;
@@ -111,7 +109,7 @@ impl Embedding for Windows {
         let vectors = vectors(&self.images(rows, silent)?, &self.images(new, silent)?, directions);
         let (new, waves) = (signals(new)?, self.features.waves(run));
         let split = |j| self.features.pieces(&waves, &[(1.0, Source::new(new, j))], (new, j), vectors.row(j), run);
-        (0..new.len()).into_par_iter().map(split).collect()
+        parallel::try_map(0..new.len(), split)
     }
 
     /// The mean's windows go to the readings at their position. Some of its signals give that profile, and what they
@@ -139,7 +137,7 @@ impl Embedding for Windows {
             let rest = total - pieces.iter().map(|piece| piece.product).sum::<f64>();
             Ok(pieces.iter().map(|piece| piece.product + piece.share * rest).collect())
         };
-        (0..new.len()).into_par_iter().map(split).collect::<Result<_>>().map(Some)
+        parallel::try_map(0..new.len(), split).map(Some)
     }
 }
 
