@@ -14,7 +14,7 @@ from sklearn.base import clone
 
 import mercer
 
-distributed = pytest.importorskip("distributed")
+dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
 
 APPROXIMATE = "mean:gamma=0.5:error=0.1"
 
@@ -22,7 +22,9 @@ APPROXIMATE = "mean:gamma=0.5:error=0.1"
 @pytest.fixture(scope="module")
 def client() -> Iterator[Any]:
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+    # Dask tries to reach a dead worker for this long before it does that worker's jobs again.
+    patience = dask.config.set({"distributed.comm.timeouts.connect": "10s"})
+    with patience, distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         yield client
 
 
