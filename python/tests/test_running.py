@@ -20,6 +20,15 @@ import mercer
 from mercer import _session
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts its background jobs with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_ends_a_fit_during_which_other_threads_run(
     rng: np.random.Generator, bags: Labelled, monkeypatch: pytest.MonkeyPatch
 ) -> None:
