@@ -63,6 +63,7 @@ pub(super) fn kind(layout: &Layout) -> Result<Kind> {
     {
         (Kind::Signal, "the header is an axis".into())
     } else {
+        signals::warn_of_strays(&headings, &table.header, job);
         (Kind::Vector, if roles.id.is_some() { "no id repeats" } else { "there is no id column" }.into())
     };
     job.note(&format!("read as kind {kind}, because {why} (see --kind)"));

@@ -6,7 +6,7 @@ use mercer::data::{Inputs, Matrix, Signals};
 use super::features::{Features, Gaps};
 use super::{Grouping, Layout, Span};
 use crate::columns::{self, Choice, Names};
-use crate::error::{counted, quoted};
+use crate::error::{counted, listed, quoted};
 use crate::examples::{About, Examples};
 use crate::job::{DIALECT, Job, ROLES};
 use crate::settings::Missing;
@@ -81,7 +81,9 @@ fn wide(mut layout: Layout) -> Result<Examples> {
         headings_as_axis(headings, header, job).or_else(|| headings_as_axis(&without_words(headings)?, header, job))
     })?;
     if axis.is_none() && header.named {
-        check_dates(&columns::names_of(&picks), job)?;
+        let headings = columns::names_of(&picks);
+        check_dates(&headings, job)?;
+        warn_of_strays(&headings, header, job);
         job.note("the header is no axis, so the readings lie at 0, 1, 2 and so on");
     }
     let mut features = Features::numbers(picks, gaps(job));
@@ -115,6 +117,18 @@ pub(super) fn headings_as_axis(headings: &[String], header: &Header, job: &Job) 
     }
     let axis = axis.finish(&job.quiet()).ok()?;
     (axis.len() > 1 && (axis.is_sorted_by(|a, b| a < b) || axis.is_sorted_by(|a, b| a > b))).then_some(axis)
+}
+
+/// Names the few words, such as `moisture` beside wavelengths, that keep a header of numbers from being an axis.
+pub(super) fn warn_of_strays(headings: &[String], header: &Header, job: &Job) {
+    let (places, strays): (Vec<_>, Vec<_>) =
+        headings.iter().cloned().partition(|heading| header.number(heading).is_some_and(f64::is_finite));
+    if !strays.is_empty() && places.len() >= 10 * strays.len() && headings_as_axis(&places, header, job).is_some() {
+        job.warn(&format!(
+            "the header would be an axis but for {}; to read signals on it, mend that, or give --drop or --covariates",
+            listed(&strays)
+        ));
+    }
 }
 
 /// Refuses headings that are all dates, if they can be read in two ways.

@@ -109,6 +109,22 @@ fn long_and_wide_signals_agree() {
 }
 
 #[test]
+fn a_word_that_spoils_an_axis_is_named() {
+    let desk = Desk::new();
+    let axis: String = (850..862).map(|place| format!(",{place}")).collect();
+    let table = format!("id,moisture{axis}\na{}\nb{}\n", ",1".repeat(13), ",2".repeat(13));
+    for given in ["", "kind=signal"] {
+        desk.read(&table, given);
+        desk.said(&["warning", "would be an axis", "`moisture`", "--drop"]);
+    }
+    for given in ["drop=moisture", "covariates=moisture", "kind=vector"] {
+        desk.read(&table, given);
+        assert!(!desk.log.0.lock().unwrap().contains("warning"), "{given}");
+    }
+    assert_eq!(signals(&desk.read(&table, "drop=moisture")).readings().rows(), 24);
+}
+
+#[test]
 fn histograms_keep_their_bins() {
     let desk = Desk::new();
     let long = desk.read("id,low,high,count\na,-1,1,0\nb,-1,1,2\na,1,3,5\nb,1,3,1\n", "");
