@@ -44,7 +44,10 @@ fn first_row(rows: &[Record], known: &[String]) -> usize {
         count > 1 || (count == 1 && if place <= full { 2 * row.filled().count() > usual } else { is_words() })
     };
     let above = (0..=full).filter(has_names).max_by_key(|&place| known_names(&rows[place], known));
-    let named = above.or_else(|| (full + 1..rows.len().min(DEPTH)).find(has_names));
+    // A preamble may mention some of the names, but the header has more of them.
+    let to_beat = above.map_or(0, |place| known_names(&rows[place], known));
+    let is_better = |place: &usize| known_names(&rows[*place], known) > to_beat && has_names(place);
+    let named = (full + 1..rows.len().min(DEPTH)).find(is_better).or(above);
     named.or_else(|| below_preamble(rows, full)).unwrap_or_else(|| {
         // R's header is one cell short, as it has none above the row names.
         let is_short = |row: &Record| row.filled().count() + 1 == usual && !row.filled().any(number::is_numeric);
