@@ -1,5 +1,7 @@
 //! What one example of a table is, when the user has not said.
 
+use std::hash::{DefaultHasher, Hasher};
+
 use mercer::Result;
 use mercer::data::{Kind, Tree};
 use rustc_hash::FxHashSet;
@@ -90,9 +92,19 @@ fn ids_repeat(layout: &Layout) -> Result<bool> {
     let Some(id) = layout.roles.id else { return Ok(false) };
     let (mut table, mut seen) = (layout.reopen()?, FxHashSet::default());
     while let Some(row) = table.next()? {
-        if !row.bytes(id).is_empty() && !seen.insert(Box::<[u8]>::from(row.bytes(id))) {
+        if !row.bytes(id).is_empty() && !seen.insert(fingerprint(row.bytes(id))) {
             return Ok(true);
         }
     }
     Ok(false)
+}
+
+/// 128 bits that stand for an id. A set of the ids themselves would miss the cache for each one whenever it grew.
+fn fingerprint(id: &[u8]) -> [u64; 2] {
+    [0, 1].map(|salt| {
+        let mut hasher = DefaultHasher::new();
+        hasher.write_u8(salt);
+        hasher.write(id);
+        hasher.finish()
+    })
 }
