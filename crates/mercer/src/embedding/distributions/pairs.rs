@@ -133,11 +133,26 @@ impl<T: Real> Chunk<T> {
     /// Moves `sums`, times `factor`, into the total of each column bag.
     fn fold(&self, sums: &mut [T], factor: f64, totals: &mut [f64]) {
         for (bag, own) in &self.stretches {
-            let terms = sums[own.clone()].iter().zip(&self.masses[own.clone()]);
-            totals[*bag] += factor * terms.map(|(sum, mass)| sum.wide() * mass).sum::<f64>();
+            totals[*bag] += factor * weighted_sum(&sums[own.clone()], &self.masses[own.clone()]);
         }
         sums.fill(T::default());
     }
+}
+
+/// Keeps eight running sums, as a single one would wait for each of its additions.
+fn weighted_sum<T: Real>(values: &[T], weights: &[f64]) -> f64 {
+    let ((values, last_values), (weights, last_weights)) = (values.as_chunks::<8>(), weights.as_chunks::<8>());
+    let rest = last_values.iter().zip(last_weights).map(|(value, weight)| value.wide() * weight).sum();
+    if values.is_empty() {
+        return rest;
+    }
+    let mut sums = [0.0; 8];
+    for (values, weights) in values.iter().zip(weights) {
+        for k in 0..8 {
+            sums[k] += values[k].wide() * weights[k];
+        }
+    }
+    rest + sums.iter().sum::<f64>()
 }
 
 /// Two sets of bags, or one against itself.
