@@ -1,5 +1,7 @@
 //! Finding the header among titles, remarks and data.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashSet;
 
 use super::row::trim;
@@ -43,11 +45,9 @@ fn first_row(rows: &[Record], known: &[String]) -> usize {
         let is_words = || place < 10 && row.filled().count() >= usual && !row.filled().any(number::is_numeric);
         count > 1 || (count == 1 && if place <= full { 2 * row.filled().count() > usual } else { is_words() })
     };
-    let above = (0..=full).filter(has_names).max_by_key(|&place| known_names(&rows[place], known));
-    // A preamble may mention some of the names, but the header has more of them.
-    let to_beat = above.map_or(0, |place| known_names(&rows[place], known));
-    let is_better = |place: &usize| known_names(&rows[*place], known) > to_beat && has_names(place);
-    let named = (full + 1..rows.len().min(DEPTH)).find(is_better).or(above);
+    // A preamble may mention some of the names, but the header has the most. Ties go upwards from the first full row.
+    let places = (0..=full).rev().chain(full + 1..rows.len().min(DEPTH));
+    let named = places.filter(has_names).min_by_key(|&place| Reverse(known_names(&rows[place], known)));
     named.or_else(|| below_preamble(rows, full)).unwrap_or_else(|| {
         // R's header is one cell short, as it has none above the row names.
         let is_short = |row: &Record| row.filled().count() + 1 == usual && !row.filled().any(number::is_numeric);

@@ -95,8 +95,10 @@ fn new_data_has_its_example_weights_unless_they_are_blank() {
 #[test]
 fn a_preamble_that_mentions_a_models_columns_is_not_their_header() {
     let desk = Desk::new();
-    let table = "Plot,height,width\nOwner,Ann,Bo,Cy\nid,label,height,width\na,x,1,2\nb,y,3,4\n";
-    let first = desk.read(table, "");
-    assert_eq!(first.columns().unwrap(), ["height", "width"]);
-    assert_eq!(summary(&desk.read_like(table, "", &first).unwrap()), summary(&first));
+    for preamble in ["Plot,height,width\nOwner,Ann,Bo,Cy", "Owner,Ann,Bo,Cy\nPlot,height,width"] {
+        let table = format!("{preamble}\nid,label,height,width\na,x,1,2\nb,y,3,4\n");
+        let first = desk.read(&table, "");
+        assert_eq!(first.columns().unwrap(), ["height", "width"]);
+        assert_eq!(summary(&desk.read_like(&table, "", &first).unwrap()), summary(&first));
+    }
 }
