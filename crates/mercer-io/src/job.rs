@@ -16,7 +16,7 @@ use crate::options::ReadOptions;
 use crate::remarks::Remarks;
 use crate::settings::{self, Dialect, Settings};
 use crate::source::Source;
-use crate::table::Table;
+use crate::table::{Known, Table};
 
 /// The options that go into a recipe. Those on how a file is written stay out, as the next file may differ.
 const REPLAYED: &str =
@@ -191,16 +191,15 @@ impl<'a> Job<'a> {
         Table::open(source, &self.dialect, &self.known_names(), self.context)
     }
 
-    /// Names that give a header away, in lower case.
-    pub(crate) fn known_names(&self) -> Vec<String> {
+    pub(crate) fn known_names(&self) -> Known {
         let Settings { id, label, time, weight, group, text, file, columns, .. } = &self.settings;
         let roles = [id, label, time, weight, group, text, file].into_iter().flatten();
         let earlier = self.earlier.iter().flat_map(|earlier| earlier.values.iter().take(20));
         let named = roles.chain(columns).flat_map(|names| settings::list(&names.to_lowercase()));
-        named
-            .chain(earlier.map(|name| name.to_lowercase()))
-            .chain(["id", "label", "file", "text"].map(str::to_owned))
-            .collect()
+        Known {
+            roles: named.chain(["id", "label", "file", "text"].map(str::to_owned)).collect(),
+            earlier: earlier.map(|name| name.to_lowercase()).collect(),
+        }
     }
 }
 

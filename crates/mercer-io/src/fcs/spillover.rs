@@ -10,7 +10,7 @@ use crate::columns::Names;
 use crate::error::{counted, quoted};
 use crate::job::Job;
 use crate::settings::Dialect;
-use crate::table::Table;
+use crate::table::{Known, Table};
 
 /// Spectral instruments have under 200 detectors.
 const MOST: usize = 1000;
@@ -68,7 +68,7 @@ impl Spillover {
     /// A square table whose header names the channels. A first column may name the rows.
     fn read(path: &Path, job: &Job) -> Result<Self> {
         let dialect = Dialect { header: Some(true), ..Dialect::default() };
-        let mut table = Table::open(&job.source(path)?, &dialect, &[], job.context)?;
+        let mut table = Table::open(&job.source(path)?, &dialect, &Known::default(), job.context)?;
         let has_names = table.header.names[0].is_empty() || table.sample().all(|row| !row.is_numeric(0));
         // FlowJo writes `FITC-A :: CD3`.
         let channel = |name: &str| name.split(" :: ").next().unwrap_or(name).trim().to_owned();

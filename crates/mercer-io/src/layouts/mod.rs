@@ -28,7 +28,7 @@ use crate::examples::{About, Examples};
 use crate::job::{self, Job};
 use crate::settings::Dialect;
 use crate::source::Source;
-use crate::table::{Row, Table};
+use crate::table::{Known, Row, Table};
 
 /// A table whose columns have their roles.
 struct Layout<'a> {
@@ -85,7 +85,7 @@ pub(crate) fn label_table(source: &Source, count: usize, job: &Job) -> Result<Ab
     let about: About = open(None)?;
     let is_short = about.ids.is_empty() && about.labels.len() == 1 && about.labels[0].len() + 1 == count;
     let is_label = |word: &String| about.labels[0].contains(word);
-    let first = Table::open(source, &Dialect::default(), &[], &job.quiet())?.header.names;
+    let first = Table::open(source, &Dialect::default(), &Known::default(), &job.quiet())?.header.names;
     if is_short && first.iter().all(is_label) { open(Some(false)) } else { Ok(about) }
 }
 

@@ -14,7 +14,7 @@ use crate::job::{self, Job};
 use crate::remarks::each_file;
 use crate::settings::{Missing, Settings};
 use crate::source::Source;
-use crate::table::{Axis, Table};
+use crate::table::{Axis, Known, Table};
 
 struct Recording {
     axis: Vec<f64>,
@@ -28,7 +28,7 @@ struct Recording {
 struct Reader<'a> {
     choice: Choice,
     settings: &'a Settings,
-    known: Vec<String>,
+    known: Known,
     needs_time: bool,
 }
 

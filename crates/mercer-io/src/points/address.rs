@@ -13,6 +13,7 @@ use super::{Plan, Preparation};
 use crate::fcs::{Compensation, Spillover};
 use crate::settings::{DateOrder, Dialect, Mark, Missing};
 use crate::source::Source;
+use crate::table::Known;
 
 /// The fields of a [`Member`], a [`Plan`] and its [`Dialect`].
 #[derive(Serialize, Deserialize)]
@@ -22,7 +23,7 @@ struct Address {
     places: Vec<usize>,
     weighted: bool,
     count: usize,
-    known: Vec<String>,
+    known: Known,
     weight: Option<String>,
     /// If files are compensated, the matrix that is given in place of their own.
     compensation: Option<(Option<Spillover>,)>,

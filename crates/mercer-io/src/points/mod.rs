@@ -23,6 +23,7 @@ use crate::layouts::features;
 use crate::remarks::each_file;
 use crate::settings::{Dialect, Missing};
 use crate::source::Source;
+use crate::table::Known;
 
 /// Up to this many points in all are held in memory.
 const SMALL: usize = 200_000;
@@ -31,7 +32,7 @@ const SMALL: usize = 200_000;
 #[derive(Clone)]
 struct Plan {
     dialect: Dialect,
-    known: Vec<String>,
+    known: Known,
     weight: Option<String>,
     compensation: Compensation,
     missing: Missing,

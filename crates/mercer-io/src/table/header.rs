@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::row::trim;
 use super::{Record, body, number};
@@ -12,8 +13,41 @@ use crate::text;
 /// How far down a header is looked for.
 const DEPTH: usize = 100;
 
+/// Names that give a header away, in lower case.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Known {
+    /// Those that options give or that are usual.
+    pub(crate) roles: Vec<String>,
+    /// Some value columns of a model's training data.
+    pub(crate) earlier: Vec<String>,
+}
+
+impl Known {
+    pub(crate) fn contains(&self, name: &String) -> bool {
+        self.roles.contains(name) || self.earlier.contains(name)
+    }
+}
+
 /// The place of the header in `rows`, or if there is none, of the first row of data.
-pub(super) fn find(rows: &[Record], dialect: &Dialect, known: &[String]) -> Result<usize, usize> {
+///
+/// The earlier columns count only if they are not found without their help. So a table is read for a model as it was
+/// in training, whatever its other rows mention.
+pub(super) fn find(rows: &[Record], dialect: &Dialect, known: &Known) -> Result<usize, usize> {
+    let place = find_by(rows, dialect, &known.roles);
+    if known.earlier.is_empty() {
+        return place;
+    }
+    let found = match place {
+        Ok(header) => names(Some(&rows[header]), &rows[header + 1..]),
+        Err(first) => names(None, &rows[first..]),
+    };
+    if known.earlier.iter().all(|wanted| found.iter().any(|name| name.to_lowercase() == *wanted)) {
+        return place;
+    }
+    find_by(rows, dialect, &[&known.roles[..], &known.earlier].concat())
+}
+
+fn find_by(rows: &[Record], dialect: &Dialect, known: &[String]) -> Result<usize, usize> {
     let place = if dialect.skip.is_some() { 0 } else { first_row(rows, known) };
     let (row, body) = (&rows[place], &rows[place + 1..]);
     let is_header = dialect

@@ -17,6 +17,7 @@ use mercer::{Context, Result};
 
 use self::body::Body;
 pub(crate) use self::dates::Axis;
+pub(crate) use self::header::Known;
 pub(crate) use self::number::is_missing;
 pub(crate) use self::row::Row;
 use crate::error::{counted, quoted};
@@ -115,8 +116,7 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// `known` holds names that the header is likely to have.
-    pub(crate) fn open(source: &Source, dialect: &Dialect, known: &[String], context: &Context) -> Result<Self> {
+    pub(crate) fn open(source: &Source, dialect: &Dialect, known: &Known, context: &Context) -> Result<Self> {
         let format = Format::of(source, dialect)?;
         let mut opened = match format {
             Format::Workbook => workbook::open(source, dialect, context)?,

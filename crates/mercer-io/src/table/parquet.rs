@@ -13,7 +13,7 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
-use super::{Opened, Record, Records};
+use super::{Known, Opened, Record, Records};
 use crate::error::{damaged, quoted, unreadable};
 use crate::formats::scalar::Scalar;
 use crate::source::Source;
@@ -45,7 +45,7 @@ enum Meaning {
     Decimal(i32),
 }
 
-pub(super) fn open(source: &Source, known: &[String], context: &Context) -> Result<Opened> {
+pub(super) fn open(source: &Source, known: &Known, context: &Context) -> Result<Opened> {
     let file: Box<dyn FileReader> = if let Some(file) = source.plain() {
         Box::new(guarded(|| SerializedFileReader::new(file))?)
     } else {

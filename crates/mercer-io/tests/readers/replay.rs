@@ -102,3 +102,12 @@ fn a_preamble_that_mentions_a_models_columns_is_not_their_header() {
         assert_eq!(summary(&desk.read_like(&table, "", &first).unwrap()), summary(&first));
     }
 }
+
+#[test]
+fn a_row_that_mentions_a_models_column_stays_data() {
+    let desk = Desk::new();
+    let table = "a,,,7,\n12,a,0,1,2\n12,a,0,1,2\n";
+    let first = desk.read(table, "");
+    assert_eq!(first.inputs().len(), 2);
+    assert_eq!(summary(&desk.read_like(table, "", &first).unwrap()), summary(&first));
+}
