@@ -77,6 +77,8 @@ pub(crate) struct Choice {
     /// The columns of earlier data, and whether their names were made up.
     pub(crate) wanted: Option<Vec<String>>,
     pub(crate) made_up: bool,
+    /// Those that it had beside them, and that were of no use.
+    pub(crate) left_out: Vec<String>,
 }
 
 impl Choice {
@@ -94,8 +96,9 @@ impl Choice {
         }
         if self.made_up || !names.named || !self.columns.is_empty() {
             let own = self.own(names, free)?;
-            if own.len() == wanted.len() {
-                return Ok(own.into_iter().map(|pick| pick.0).zip(wanted.clone()).collect());
+            let is_used = |pick: &&Pick| own.len() == wanted.len() || !self.left_out.contains(&pick.1);
+            if own.iter().filter(is_used).count() == wanted.len() {
+                return Ok(own.iter().filter(is_used).map(|pick| pick.0).zip(wanted.clone()).collect());
             }
             ensure!(
                 names.named && !self.made_up,

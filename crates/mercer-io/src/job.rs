@@ -39,6 +39,8 @@ pub(crate) struct Learned {
     pub(crate) values: Vec<String>,
     /// Whether the file had no names for those.
     pub(crate) made_up: bool,
+    /// The columns of names that were left out.
+    pub(crate) left_out: Vec<String>,
     /// The columns of a wide table, if their names say nothing about where they lie.
     pub(crate) places: Vec<String>,
     /// The name of the main input of mixed data, and of each other input with its columns.
@@ -178,6 +180,7 @@ impl<'a> Job<'a> {
             lenient: self.earlier.is_some(),
             wanted: earlier.map(|earlier| earlier.values.clone()),
             made_up: earlier.is_some_and(|earlier| earlier.made_up),
+            left_out: earlier.map_or(Vec::new(), |earlier| earlier.left_out.clone()),
         }
     }
 

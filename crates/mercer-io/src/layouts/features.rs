@@ -69,6 +69,7 @@ impl Features {
                     if per_example && distinct > 10 && 2 * distinct > filled().count() {
                         let why = "as its text seldom repeats; give --id, --text or --categorical to use it";
                         job.warn(&format!("left out the column {}, {why}", quoted(&name)));
+                        job.learn().left_out.push(name);
                         continue;
                     }
                     true

@@ -111,3 +111,15 @@ fn a_row_that_mentions_a_models_column_stays_data() {
     assert_eq!(first.inputs().len(), 2);
     assert_eq!(summary(&desk.read_like(table, "", &first).unwrap()), summary(&first));
 }
+
+#[test]
+fn a_table_without_a_header_may_keep_or_lose_its_column_of_names() {
+    let desk = Desk::new();
+    let table: String = (0..12).map(|row| format!("protein{row},{row},5\n")).collect();
+    let first = desk.read(&table, "header=no");
+    desk.said(&["left out", "`x1`"]);
+    assert_eq!(summary(&desk.read_like(&table, "header=no", &first).unwrap()), summary(&first));
+    assert_eq!(dense(desk.read_like("3,4\n", "", &first).unwrap().inputs()), [3.0, 4.0]);
+    let error = desk.read_like("new,3,4,5\n", "header=no", &first).unwrap_err();
+    mentions(&error.to_string(), &["4 value columns", "has 2"]);
+}
