@@ -117,13 +117,14 @@ fn known_names(row: &Record, known: &[String]) -> usize {
     cells.filter(is_known).collect::<FxHashSet<_>>().len()
 }
 
-/// Data has numbers, and otherwise only words that come again below. Numbers that count from 0 are pandas' names,
-/// and a long run that rises or falls, as no row below does, is an axis.
+/// Data has numbers, and otherwise only a name and words that come again below. Numbers that count from 0 are pandas'
+/// names, and a long run that rises or falls, as no row below does, is an axis.
 fn looks_like_data(row: &Record, body: &[Record]) -> bool {
     let recurs = |(column, cell): (usize, &[u8])| {
         number::is_numeric(cell)
             || (column > 0 && super::is_missing(trim(cell)))
             || body.iter().any(|other| other.cells.get(column) == Some(cell))
+            || (column == 0 && starts_with_name(row, body))
     };
     let counts = row.filled().zip(0..).all(|(cell, place): (_, usize)| cell == place.to_string().as_bytes());
     let is_whole = |row: &Record| row.filled().all(|cell| cell.iter().all(u8::is_ascii_digit));
@@ -132,6 +133,20 @@ fn looks_like_data(row: &Record, body: &[Record]) -> bool {
         && row.cells.iter().enumerate().all(recurs)
         && !is_names
         && (!is_axis(row) || body.iter().any(is_axis))
+}
+
+/// Whether the first cell names an example: it is numbered like those below it, or the row has a class of theirs.
+fn starts_with_name(row: &Record, body: &[Record]) -> bool {
+    let stem = |cell: &[u8]| cell.iter().copied().filter(|byte| !byte.is_ascii_digit()).collect::<Vec<u8>>();
+    let (first, own) = (&row.cells[0], stem(&row.cells[0]));
+    let is_alike = |other: &Record| other.cells.get(0).is_some_and(|cell| stem(cell) == own);
+    let is_class = |(column, cell): (usize, &[u8])| {
+        !number::is_numeric(cell)
+            && !super::is_missing(trim(cell))
+            && body.iter().any(|other| other.cells.get(column) == Some(cell))
+    };
+    (own.len() < first.len() && !body.is_empty() && body.iter().take(5).all(is_alike))
+        || row.cells.iter().enumerate().skip(1).any(is_class)
 }
 
 /// Whether the row is a lone tree, sequence or sentence, which no one would call a column.

@@ -207,3 +207,13 @@ fn rows_and_columns_that_may_be_no_data_are_pointed_out() {
     desk.read("id,label,t,v\na,mean,00:00,1\na,mean,23:00,2\n#b,mean,00:00,3\n#b,mean,23:00,3\n", "");
     assert!(!desk.log.0.lock().unwrap().contains("warning"));
 }
+
+#[test]
+fn a_first_row_that_starts_with_a_name_is_not_lost_as_a_header() {
+    let desk = Desk::new();
+    for table in ["s1,0.5,0.2\ns2,0.1,0.7\ns10,0.3,0.3\n", "AAT,0.5,0.2,cp\nACEA,0.1,0.7,im\nADI,0.3,0.3,cp\n"] {
+        assert_eq!(ids(&desk.read(table, "id=x1")).len(), 3);
+        desk.said(&["found no header"]);
+    }
+    assert_eq!(ids(&desk.read("sample,7157,672\ns1,0.5,0.2\ns2,0.1,0.7\n", "id=sample")), ["s1", "s2"]);
+}
