@@ -2,5 +2,9 @@
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     mercer_fuzz::read(&[("a.fcs", data)], "a.fcs", &[]);
-    mercer_fuzz::read(&[("a.fcs", data)], "a.fcs", &[("compensate", "yes"), ("arcsinh", "5"), ("missing", "drop")]);
+    mercer_fuzz::read(
+        &[("a.fcs", data)],
+        "a.fcs",
+        &[("compensate", "yes"), ("arcsinh", "5"), ("missing", "drop")],
+    );
 });

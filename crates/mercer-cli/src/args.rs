@@ -34,7 +34,8 @@ pub(crate) struct KernelArgs {
 impl KernelArgs {
     pub(crate) fn options(&self) -> Options {
         let mut options = Options::default();
-        (options.embedding, options.kernel, options.scale) = (self.embedding.clone(), self.kernel.clone(), self.scale);
+        (options.embedding, options.kernel, options.scale) =
+            (self.embedding.clone(), self.kernel.clone(), self.scale);
         options.precision = self.precision.unwrap_or(options.precision);
         options.seed = self.seed.unwrap_or(options.seed);
         options
@@ -102,16 +103,26 @@ pub(crate) struct TableArgs {
 }
 
 fn threads(text: &str) -> Result<usize, String> {
-    let count = text.parse::<NonZeroUsize>().ok().map(usize::from).filter(|&count| count <= 1024);
+    let count = text
+        .parse::<NonZeroUsize>()
+        .ok()
+        .map(usize::from)
+        .filter(|&count| count <= 1024);
     count.ok_or_else(|| "give a whole number from 1 to 1024".into())
 }
 
 fn bytes(text: &str) -> Result<usize, String> {
     let text = text.trim().to_uppercase();
     let text = text.trim_end_matches('B').trim_end_matches('I');
-    let power = text.chars().last().and_then(|unit| "KMGT".find(unit)).map_or(0, |place| place + 1);
-    let size =
-        text[..text.len() - power.min(1)].trim().parse::<f64>().map(|number| number * 1024_f64.powi(power as i32));
+    let power = text
+        .chars()
+        .last()
+        .and_then(|unit| "KMGT".find(unit))
+        .map_or(0, |place| place + 1);
+    let size = text[..text.len() - power.min(1)]
+        .trim()
+        .parse::<f64>()
+        .map(|number| number * 1024_f64.powi(power as i32));
     size.ok()
         .filter(|size| *size >= 1024.0 && size.is_finite())
         .map(|size| size as usize)

@@ -33,8 +33,18 @@ pub(crate) struct Console {
 
 impl Console {
     pub(crate) fn new(quiet: bool) -> Self {
-        let state = State { start: Instant::now(), shown: Instant::now(), fraction: 0.0, bar: None, said: Vec::new() };
-        Self { quiet, terminal: std::io::stderr().is_terminal(), state: Mutex::new(state) }
+        let state = State {
+            start: Instant::now(),
+            shown: Instant::now(),
+            fraction: 0.0,
+            bar: None,
+            said: Vec::new(),
+        };
+        Self {
+            quiet,
+            terminal: std::io::stderr().is_terminal(),
+            state: Mutex::new(state),
+        }
     }
 
     fn state(&self) -> std::sync::MutexGuard<'_, State> {
@@ -51,7 +61,10 @@ impl Console {
     fn once(&self, line: String) {
         let mut state = self.state();
         if !state.said.contains(&line) {
-            state.bar.as_ref().map_or_else(|| say(&line), |bar| bar.suspend(|| say(&line)));
+            state
+                .bar
+                .as_ref()
+                .map_or_else(|| say(&line), |bar| bar.suspend(|| say(&line)));
             state.said.push(line);
         }
     }
@@ -60,23 +73,40 @@ impl Console {
 impl mercer::Observer for Console {
     fn progress(&self, stage: &str, fraction: f64) {
         // A thread that finds another reporting has nothing to add.
-        let (false, Ok(mut state)) = (self.quiet, self.state.try_lock()) else { return };
+        let (false, Ok(mut state)) = (self.quiet, self.state.try_lock()) else {
+            return;
+        };
         state.fraction = state.fraction.max(fraction);
-        let (spent, pause) =
-            (state.start.elapsed(), if self.terminal { Duration::from_millis(100) } else { LOG_EVERY });
+        let (spent, pause) = (
+            state.start.elapsed(),
+            if self.terminal {
+                Duration::from_millis(100)
+            } else {
+                LOG_EVERY
+            },
+        );
         if spent < PATIENCE || state.shown.elapsed() < pause {
             return;
         }
         state.shown = Instant::now();
         let (done, percent) = (state.fraction, (100.0 * state.fraction) as u64);
-        let left = (done > 0.002)
-            .then(|| format!(", about {} left", HumanDuration(spent.mul_f64((1.0 - done).max(0.0) / done))));
+        let left = (done > 0.002).then(|| {
+            format!(
+                ", about {} left",
+                HumanDuration(spent.mul_f64((1.0 - done).max(0.0) / done))
+            )
+        });
         let message = format!("{stage}: {percent}%{}", left.unwrap_or_default());
         if !self.terminal {
             return say(&message);
         }
-        let style = || ProgressStyle::with_template("{bar:30} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
-        let bar = state.bar.get_or_insert_with(|| ProgressBar::new(100).with_style(style()));
+        let style = || {
+            ProgressStyle::with_template("{bar:30} {msg}")
+                .unwrap_or_else(|_| ProgressStyle::default_bar())
+        };
+        let bar = state
+            .bar
+            .get_or_insert_with(|| ProgressBar::new(100).with_style(style()));
         bar.set_position(percent);
         bar.set_message(message);
     }

@@ -24,9 +24,10 @@ impl Session {
             None => {
                 let mut out = io::BufWriter::new(io::stdout().lock());
                 match write(&mut Watched(&mut out, self)).and_then(|()| out.flush()) {
-                    Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                        Err(Error::new(ErrorKind::Io, format!("cannot write to standard output: {error}")))
-                    }
+                    Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::new(
+                        ErrorKind::Io,
+                        format!("cannot write to standard output: {error}"),
+                    )),
                     _ => Ok(()),
                 }
             }
@@ -41,7 +42,13 @@ impl Session {
         object: impl FnOnce() -> Value,
         text: impl FnOnce() -> String,
     ) -> Result<()> {
-        self.write(path, |out| if self.json { writeln!(out, "{}", object()) } else { out.write_all(text().as_bytes()) })
+        self.write(path, |out| {
+            if self.json {
+                writeln!(out, "{}", object())
+            } else {
+                out.write_all(text().as_bytes())
+            }
+        })
     }
 
     /// Writes a table as CSV, or as one JSON object with a list for each column.
@@ -56,13 +63,18 @@ impl Session {
                     },
                 )
             };
-            return self.show(args.output.as_deref(), || table.0.iter().map(column).collect(), String::new);
+            return self.show(
+                args.output.as_deref(),
+                || table.0.iter().map(column).collect(),
+                String::new,
+            );
         }
         let cell = |column: &'_ Column, row: usize| match column {
             Column::Text(texts) => texts[row].clone(),
             Column::Numbers(numbers) => number(numbers[row]),
         };
-        let rows = (0..table.rows()).map(|row| table.0.iter().map(move |column| cell(&column.1, row)));
+        let rows =
+            (0..table.rows()).map(|row| table.0.iter().map(move |column| cell(&column.1, row)));
         self.csv(args, table.0.iter().map(|column| column.0.clone()), rows)
     }
 
@@ -80,10 +92,11 @@ impl Session {
                     Cow::Owned(safe) if !args.raw_csv => guarded.insert(safe).clone(),
                     _ => cell,
                 };
-                csv.write_record(cells.map(&mut guard)).map_err(|error| match error.into_kind() {
-                    csv::ErrorKind::Io(error) => error,
-                    other => io::Error::other(format!("{other:?}")),
-                })
+                csv.write_record(cells.map(&mut guard))
+                    .map_err(|error| match error.into_kind() {
+                        csv::ErrorKind::Io(error) => error,
+                        other => io::Error::other(format!("{other:?}")),
+                    })
             };
             record(&mut { header })?;
             rows.into_iter().try_for_each(|mut row| record(&mut row))?;
@@ -114,12 +127,20 @@ fn defuse(cell: &str) -> Cow<'_, str> {
     let runs = start.starts_with(['=', '+', '-', '@', '\t', '\r'])
         && !matches!(start, "+" | "-")
         && start.parse::<f64>().is_err();
-    if runs { Cow::Owned(format!("'{cell}")) } else { Cow::Borrowed(cell) }
+    if runs {
+        Cow::Owned(format!("'{cell}"))
+    } else {
+        Cow::Borrowed(cell)
+    }
 }
 
 /// The shortest text that reads back as `value`.
 pub(crate) fn number(value: f64) -> String {
-    if value == 0.0 || (1e-5..1e16).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+    if value == 0.0 || (1e-5..1e16).contains(&value.abs()) {
+        value.to_string()
+    } else {
+        format!("{value:e}")
+    }
 }
 
 pub(crate) fn ids(data: &Dataset) -> Vec<String> {
@@ -146,7 +167,8 @@ impl Table {
 
     /// Adds each column of `matrix`, named by its place.
     pub(crate) fn matrix(&mut self, matrix: &Matrix, name: impl Fn(usize) -> String) {
-        (0..matrix.columns()).for_each(|k| self.numbers(&name(k), matrix.iter().map(|row| row[k]).collect()));
+        (0..matrix.columns())
+            .for_each(|k| self.numbers(&name(k), matrix.iter().map(|row| row[k]).collect()));
     }
 
     fn rows(&self) -> usize {

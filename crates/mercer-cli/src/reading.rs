@@ -133,7 +133,9 @@ impl ReadArgs {
         ];
         let mut options = ReadOptions::default();
         for (name, value) in single {
-            value.iter().try_for_each(|value| options.set(name, value))?;
+            value
+                .iter()
+                .try_for_each(|value| options.set(name, value))?;
         }
         for (name, values) in lists.into_iter().filter(|(_, values)| !values.is_empty()) {
             options.set(name, &values.join(","))?;

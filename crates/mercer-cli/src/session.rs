@@ -28,12 +28,22 @@ pub(crate) struct Session {
 
 impl Session {
     /// Checks, before any work, that each of `outputs` can be written and is none of `inputs`.
-    pub(crate) fn new(args: &RunArgs, inputs: &[&Path], outputs: &[Option<&PathBuf>]) -> Result<Self> {
+    pub(crate) fn new(
+        args: &RunArgs,
+        inputs: &[&Path],
+        outputs: &[Option<&PathBuf>],
+    ) -> Result<Self> {
         let outputs: Vec<PathBuf> = outputs.iter().flatten().map(|&path| path.clone()).collect();
-        mercer_io::check_outputs(&outputs.iter().map(PathBuf::as_path).collect::<Vec<_>>(), inputs)?;
+        mercer_io::check_outputs(
+            &outputs.iter().map(PathBuf::as_path).collect::<Vec<_>>(),
+            inputs,
+        )?;
         let console = Arc::new(Console::new(args.quiet));
         let mut context = Context::default().with_observer(console.clone());
-        context = args.threads.into_iter().fold(context, Context::with_threads);
+        context = args
+            .threads
+            .into_iter()
+            .fold(context, Context::with_threads);
         context = args.memory.into_iter().fold(context, Context::with_memory);
         let cancel = context.clone();
         // The work normally notices and cleans up. If it is blocked, as on standard input, the process ends anyway.
@@ -42,20 +52,40 @@ impl Session {
             std::thread::sleep(Duration::from_millis(700));
             std::process::exit(INTERRUPTED.into());
         });
-        Ok(Self { context, json: args.json, console, outputs, has_cache: false })
+        Ok(Self {
+            context,
+            json: args.json,
+            console,
+            outputs,
+            has_cache: false,
+        })
     }
 
     #[must_use]
     pub(crate) fn with_cache(self, folder: Option<&PathBuf>) -> Self {
         let Some(folder) = folder else { return self };
-        Self { context: self.context.clone().with_cache(folder.clone()), has_cache: true, ..self }
+        Self {
+            context: self.context.clone().with_cache(folder.clone()),
+            has_cache: true,
+            ..self
+        }
     }
 
     /// Runs one job with a progress bar of its own. Faults in the data are laid at `path`.
-    pub(crate) fn work<T>(&self, path: &Path, job: impl FnOnce(&Context) -> Result<T>) -> Result<T> {
+    pub(crate) fn work<T>(
+        &self,
+        path: &Path,
+        job: impl FnOnce(&Context) -> Result<T>,
+    ) -> Result<T> {
         let result = job(&self.context);
         self.console.clear();
-        result.map_err(|error| if error.kind() == ErrorKind::Data { error.at(path.display()) } else { error })
+        result.map_err(|error| {
+            if error.kind() == ErrorKind::Data {
+                error.at(path.display())
+            } else {
+                error
+            }
+        })
     }
 
     fn read_with<T>(&self, read: Reader<T>, path: &Path, mut options: ReadOptions) -> Result<T> {
@@ -66,28 +96,52 @@ impl Session {
     }
 
     /// Reads data to learn from, once `options` are checked.
-    pub(crate) fn read(&self, path: &Path, args: &ReadArgs, options: &Options, labels_needed: bool) -> Result<Dataset> {
+    pub(crate) fn read(
+        &self,
+        path: &Path,
+        args: &ReadArgs,
+        options: &Options,
+        labels_needed: bool,
+    ) -> Result<Dataset> {
         options.check()?;
         let mut reading = args.options()?;
-        let kernel = options.kernel.iter().map(ToString::to_string).filter(|kernel| kernel.contains("input="));
-        let hints: Vec<String> = options.embedding.iter().map(ToString::to_string).chain(kernel).collect();
+        let kernel = options
+            .kernel
+            .iter()
+            .map(ToString::to_string)
+            .filter(|kernel| kernel.contains("input="));
+        let hints: Vec<String> = options
+            .embedding
+            .iter()
+            .map(ToString::to_string)
+            .chain(kernel)
+            .collect();
         reading.embedding = (!hints.is_empty()).then(|| hints.join(" "));
         (reading.seed, reading.labels_needed) = (options.seed, labels_needed);
         let data = self.read_with(mercer_io::read, path, reading)?;
         // Whether bags stay on disk goes by their size, so a script that gives the flag must not fail on a small study.
         if self.has_cache && !is_on_disk(data.inputs()) {
             let why = "it serves only the large bags of a sample sheet, which stay on disk";
-            self.context.observer().warn(&format!("--cache has nothing to keep for {}; {why}", path.display()));
+            self.context.observer().warn(&format!(
+                "--cache has nothing to keep for {}; {why}",
+                path.display()
+            ));
         }
         Ok(data)
     }
 
     /// Reads a second file as the `first` was read.
-    pub(crate) fn read_like(&self, path: &Path, args: &ReadArgs, first: &Dataset) -> Result<Dataset> {
+    pub(crate) fn read_like(
+        &self,
+        path: &Path,
+        args: &ReadArgs,
+        first: &Dataset,
+    ) -> Result<Dataset> {
         self.read_with(
             mercer_io::read,
             path,
-            args.options()?.like(first.inputs().kind(), first.columns(), first.recipe()),
+            args.options()?
+                .like(first.inputs().kind(), first.columns(), first.recipe()),
         )
     }
 
@@ -97,8 +151,19 @@ impl Session {
     }
 
     /// The same with another reader.
-    pub(crate) fn read_for_with<T>(&self, read: Reader<T>, path: &Path, args: &ReadArgs, model: &Model) -> Result<T> {
-        self.read_with(read, path, args.options()?.like(model.kind(), model.columns(), model.recipe()))
+    pub(crate) fn read_for_with<T>(
+        &self,
+        read: Reader<T>,
+        path: &Path,
+        args: &ReadArgs,
+        model: &Model,
+    ) -> Result<T> {
+        self.read_with(
+            read,
+            path,
+            args.options()?
+                .like(model.kind(), model.columns(), model.recipe()),
+        )
     }
 
     pub(crate) fn note(&self, message: &str) {
@@ -116,17 +181,29 @@ fn is_on_disk(inputs: &Inputs) -> bool {
 /// Whether `path` is named as a model file or begins as one.
 pub(crate) fn is_model(path: &Path) -> bool {
     let mut start = Vec::new();
-    let begins =
-        path.is_file() && std::fs::File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok();
-    path.extension().is_some_and(|extension| extension == "mercer") || (begins && Model::is_model(&start))
+    let begins = path.is_file()
+        && std::fs::File::open(path)
+            .and_then(|file| file.take(64).read_to_end(&mut start))
+            .is_ok();
+    path.extension()
+        .is_some_and(|extension| extension == "mercer")
+        || (begins && Model::is_model(&start))
 }
 
 pub(crate) fn load_model(path: &Path) -> Result<Model> {
-    let bytes = std::fs::read(path)
-        .map_err(|error| Error::new(ErrorKind::Io, format!("cannot read the model ({error}); check the path")));
+    let bytes = std::fs::read(path).map_err(|error| {
+        Error::new(
+            ErrorKind::Io,
+            format!("cannot read the model ({error}); check the path"),
+        )
+    });
     let open = |bytes: Vec<u8>| match bytes.starts_with(b"svm_type ") {
-        true => Err(Error::data("this is a model of LIBSVM; use it with `mercer libsvm predict`")),
+        true => Err(Error::data(
+            "this is a model of LIBSVM; use it with `mercer libsvm predict`",
+        )),
         false => Model::from_bytes(&bytes),
     };
-    bytes.and_then(open).map_err(|error| error.at(path.display()))
+    bytes
+        .and_then(open)
+        .map_err(|error| error.at(path.display()))
 }

@@ -7,20 +7,46 @@ use serde_json::{Value, json};
 
 /// Rows of cells in aligned columns. The first `left` columns are text, and the others numbers.
 pub(crate) fn aligned(rows: &[Vec<String>], left: usize) -> String {
-    let width = |k: usize| rows.iter().filter_map(|row| row.get(k)).map(|cell| cell.chars().count()).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let width = |k: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(k))
+            .map(|cell| cell.chars().count())
+            .max()
+            .unwrap_or(0)
+    };
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0))
+        .map(width)
+        .collect();
     let cell = |(k, (cell, &width)): (usize, (&String, &usize))| {
-        if k < left { format!("{cell:width$}") } else { format!("{cell:>width$}") }
+        if k < left {
+            format!("{cell:width$}")
+        } else {
+            format!("{cell:>width$}")
+        }
     };
     let line = |row: &Vec<String>| {
-        row.iter().zip(&widths).enumerate().map(cell).collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+        row.iter()
+            .zip(&widths)
+            .enumerate()
+            .map(cell)
+            .collect::<Vec<_>>()
+            .join("  ")
+            .trim_end()
+            .to_owned()
+            + "\n"
     };
     rows.iter().map(line).collect()
 }
 
 /// Names and values, a line each.
 pub(crate) fn facts(facts: Vec<(&str, String)>) -> String {
-    aligned(&facts.into_iter().map(|(name, value)| vec![name.to_owned(), value]).collect::<Vec<_>>(), 2)
+    aligned(
+        &facts
+            .into_iter()
+            .map(|(name, value)| vec![name.to_owned(), value])
+            .collect::<Vec<_>>(),
+        2,
+    )
 }
 
 /// A number to four digits.
@@ -30,7 +56,11 @@ pub(crate) fn short(value: f64) -> String {
 
 /// Up to a dozen names.
 pub(crate) fn some(names: &[String]) -> String {
-    let more = if names.len() > 12 { format!(", ... ({} in all)", names.len()) } else { String::new() };
+    let more = if names.len() > 12 {
+        format!(", ... ({} in all)", names.len())
+    } else {
+        String::new()
+    };
     names[..names.len().min(12)].join(", ") + &more
 }
 
@@ -44,13 +74,27 @@ pub(crate) fn data(data: &Dataset) -> String {
         Kind::Graph | Kind::Tree => "nodes",
         _ => "",
     };
-    let size = if parts.is_empty() { String::new() } else { format!(", {} {parts}", inputs.points()) };
-    let columns = data.columns().filter(|names| !names.is_empty()).map(|names| format!(", columns {}", some(names)));
-    format!("{} examples of kind {kind}{size}{}", inputs.len(), columns.unwrap_or_default())
+    let size = if parts.is_empty() {
+        String::new()
+    } else {
+        format!(", {} {parts}", inputs.points())
+    };
+    let columns = data
+        .columns()
+        .filter(|names| !names.is_empty())
+        .map(|names| format!(", columns {}", some(names)));
+    format!(
+        "{} examples of kind {kind}{size}{}",
+        inputs.len(),
+        columns.unwrap_or_default()
+    )
 }
 
 pub(crate) fn approximation_json(approximation: Option<Approximation>) -> Value {
-    approximation.map_or(Value::Null, |own| json!({"method": own.method, "size": own.size, "error": own.error}))
+    approximation.map_or(
+        Value::Null,
+        |own| json!({"method": own.method, "size": own.size, "error": own.error}),
+    )
 }
 
 pub(crate) fn model_json(model: &Model) -> Value {
@@ -72,18 +116,40 @@ pub(crate) fn model_json(model: &Model) -> Value {
 }
 
 pub(crate) fn model(model: &Model) -> Vec<(&'static str, String)> {
-    let classes = if model.classes().is_empty() { String::new() } else { format!(" as {}", some(model.classes())) };
+    let classes = if model.classes().is_empty() {
+        String::new()
+    } else {
+        format!(" as {}", some(model.classes()))
+    };
     let mut facts = vec![
         ("Task", format!("{}{classes}", model.task().name())),
         ("Embedding", model.embedding().to_string()),
         ("Kernel", model.kernel().to_string()),
         ("Learner", model.learner().to_string()),
-        ("Support", format!("{} of {} examples", model.support().len(), model.examples())),
-        ("Universal", format!("{}: {}", model.universal().verdict, model.universal().reason)),
+        (
+            "Support",
+            format!("{} of {} examples", model.support().len(), model.examples()),
+        ),
+        (
+            "Universal",
+            format!(
+                "{}: {}",
+                model.universal().verdict,
+                model.universal().reason
+            ),
+        ),
     ];
-    facts.extend(model.approximation().map(|approximation| ("Approximation", approximation.to_string())));
+    facts.extend(
+        model
+            .approximation()
+            .map(|approximation| ("Approximation", approximation.to_string())),
+    );
     facts.extend(model.search_score().map(|score| {
-        let score = format!("{} {}", title(model.search_metric()), value(model.search_metric(), score));
+        let score = format!(
+            "{} {}",
+            title(model.search_metric()),
+            value(model.search_metric(), score)
+        );
         (
             "Search",
             format!(
@@ -101,7 +167,11 @@ fn value(name: &str, value: f64) -> String {
 
 fn figure(metric: &Metric) -> String {
     let format = |own| value(metric.name, own);
-    format(metric.value) + &metric.spread.map(|spread| format!(" ± {}", format(spread))).unwrap_or_default()
+    format(metric.value)
+        + &metric
+            .spread
+            .map(|spread| format!(" ± {}", format(spread)))
+            .unwrap_or_default()
 }
 
 /// All figures on one line.
@@ -123,17 +193,44 @@ pub(crate) fn scores(sets: [(&str, &Scores); 2]) -> String {
             .collect()
     };
     let header = vec![String::new(), sets[0].0.to_owned(), sets[1].0.to_owned()];
-    aligned(&[header].into_iter().chain((0..sets[0].1.metrics.len()).map(row)).collect::<Vec<_>>(), 3)
+    aligned(
+        &[header]
+            .into_iter()
+            .chain((0..sets[0].1.metrics.len()).map(row))
+            .collect::<Vec<_>>(),
+        3,
+    )
 }
 
 pub(crate) fn confusion(scores: &Scores) -> String {
-    let header = ["true \\ predicted".to_owned()].into_iter().chain(scores.classes.iter().cloned()).collect();
+    let header = ["true \\ predicted".to_owned()]
+        .into_iter()
+        .chain(scores.classes.iter().cloned())
+        .collect();
     let row = |(name, counts): (&String, &Vec<usize>)| {
-        [name.clone()].into_iter().chain(counts.iter().map(usize::to_string)).collect()
+        [name.clone()]
+            .into_iter()
+            .chain(counts.iter().map(usize::to_string))
+            .collect()
     };
-    aligned(&[header].into_iter().chain(scores.classes.iter().zip(&scores.confusion).map(row)).collect::<Vec<_>>(), 1)
+    aligned(
+        &[header]
+            .into_iter()
+            .chain(scores.classes.iter().zip(&scores.confusion).map(row))
+            .collect::<Vec<_>>(),
+        1,
+    )
 }
 
 pub(crate) fn metrics_json(scores: &Scores) -> Value {
-    scores.metrics.iter().map(|metric| (metric.name, json!({"value": metric.value, "spread": metric.spread}))).collect()
+    scores
+        .metrics
+        .iter()
+        .map(|metric| {
+            (
+                metric.name,
+                json!({"value": metric.value, "spread": metric.spread}),
+            )
+        })
+        .collect()
 }

@@ -29,20 +29,40 @@ impl Names {
                 columns.push(column);
             }
         }
-        Self { all, named, aliases, index }
+        Self {
+            all,
+            named,
+            aliases,
+            index,
+        }
     }
 
     /// `x1`, `x2` and so on, for a file without names.
     pub(crate) fn numbered(prefix: &str, count: usize) -> Self {
-        Self::new((1..=count).map(|number| format!("{prefix}{number}")).collect(), Vec::new(), false)
+        Self::new(
+            (1..=count)
+                .map(|number| format!("{prefix}{number}"))
+                .collect(),
+            Vec::new(),
+            false,
+        )
     }
 
     /// The column of this name. Letter case matters only if it has to.
     pub(crate) fn find(&self, name: &str) -> Result<Option<usize>> {
         let alike = self.index.get(&key(name)).map_or(&[][..], Vec::as_slice);
-        let exact: Vec<usize> = alike.iter().copied().filter(|&column| self.all[column] == name).collect();
+        let exact: Vec<usize> = alike
+            .iter()
+            .copied()
+            .filter(|&column| self.all[column] == name)
+            .collect();
         match if exact.is_empty() { alike } else { &exact } {
-            [a, b, ..] => bail!("columns {} and {} are both called {}; rename one", a + 1, b + 1, quoted(name)),
+            [a, b, ..] => bail!(
+                "columns {} and {} are both called {}; rename one",
+                a + 1,
+                b + 1,
+                quoted(name)
+            ),
             found => Ok(found.first().copied()),
         }
     }
@@ -50,15 +70,29 @@ impl Names {
     /// The column that `--option` names.
     pub(crate) fn require(&self, name: &str, option: &str) -> Result<usize> {
         let Some(column) = self.find(name)? else {
-            bail!("there is no column {}; give --{option} one of {}", quoted(name), self.listed());
+            bail!(
+                "there is no column {}; give --{option} one of {}",
+                quoted(name),
+                self.listed()
+            );
         };
         Ok(column)
     }
 
     pub(crate) fn listed(&self) -> String {
-        let alias = |column: usize| self.aliases.get(column).filter(|a| !a.is_empty() && **a != self.all[column]);
-        let named = self.all.iter().enumerate().filter(|(_, name)| !name.is_empty());
-        listed(named.map(|(column, name)| alias(column).map_or(name.clone(), |alias| format!("{name} ({alias})"))))
+        let alias = |column: usize| {
+            self.aliases
+                .get(column)
+                .filter(|a| !a.is_empty() && **a != self.all[column])
+        };
+        let named = self
+            .all
+            .iter()
+            .enumerate()
+            .filter(|(_, name)| !name.is_empty());
+        listed(named.map(|(column, name)| {
+            alias(column).map_or(name.clone(), |alias| format!("{name} ({alias})"))
+        }))
     }
 }
 
@@ -86,19 +120,38 @@ impl Choice {
     pub(crate) fn pick(&self, names: &Names, free: &[usize]) -> Result<Vec<Pick>> {
         let Some(wanted) = &self.wanted else {
             let own = self.own(names, free)?;
-            ensure!(!own.is_empty(), "no column is left to hold the values; the columns are {}", names.listed());
-            own.iter().try_for_each(|(_, name)| names.find(name).map(drop))?;
+            ensure!(
+                !own.is_empty(),
+                "no column is left to hold the values; the columns are {}",
+                names.listed()
+            );
+            own.iter()
+                .try_for_each(|(_, name)| names.find(name).map(drop))?;
             return Ok(own);
         };
-        let found = wanted.iter().map(|name| names.find(name)).collect::<Result<Vec<_>>>()?;
-        if let Some(columns) = found.iter().copied().collect::<Option<Vec<usize>>>().filter(|_| names.named) {
+        let found = wanted
+            .iter()
+            .map(|name| names.find(name))
+            .collect::<Result<Vec<_>>>()?;
+        if let Some(columns) = found
+            .iter()
+            .copied()
+            .collect::<Option<Vec<usize>>>()
+            .filter(|_| names.named)
+        {
             return Ok(columns.into_iter().zip(wanted.clone()).collect());
         }
         if self.made_up || !names.named || !self.columns.is_empty() {
             let own = self.own(names, free)?;
-            let is_used = |pick: &&Pick| own.len() == wanted.len() || !self.left_out.contains(&pick.1);
+            let is_used =
+                |pick: &&Pick| own.len() == wanted.len() || !self.left_out.contains(&pick.1);
             if own.iter().filter(is_used).count() == wanted.len() {
-                return Ok(own.iter().filter(is_used).map(|pick| pick.0).zip(wanted.clone()).collect());
+                return Ok(own
+                    .iter()
+                    .filter(is_used)
+                    .map(|pick| pick.0)
+                    .zip(wanted.clone())
+                    .collect());
             }
             ensure!(
                 names.named && !self.made_up,
@@ -107,7 +160,11 @@ impl Choice {
                 wanted.len()
             );
         }
-        let absent = wanted.iter().zip(found).filter(|(_, found)| found.is_none()).map(|(name, _)| name);
+        let absent = wanted
+            .iter()
+            .zip(found)
+            .filter(|(_, found)| found.is_none())
+            .map(|(name, _)| name);
         bail!(
             "a column of the earlier data is missing: {}. The columns here are {}; rename them, or list the \
              right ones in order with --columns",
@@ -127,17 +184,27 @@ impl Choice {
     pub(crate) fn own(&self, names: &Names, free: &[usize]) -> Result<Vec<Pick>> {
         let mut dropped = FxHashSet::default();
         for name in &self.drop {
-            dropped.extend(if self.lenient { names.find(name)? } else { Some(names.require(name, "drop")?) });
+            dropped.extend(if self.lenient {
+                names.find(name)?
+            } else {
+                Some(names.require(name, "drop")?)
+            });
         }
         let (mut picks, mut seen) = (Vec::new(), FxHashSet::default());
         for name in &self.columns {
             let column = names.require(name, "columns")?;
             ensure!(seen.insert(column), usage: "--columns names {} twice; name it once", quoted(name));
             let own = &names.all[column];
-            picks.push((column, if key(own) == key(name) { own } else { name }.clone()));
+            picks.push((
+                column,
+                if key(own) == key(name) { own } else { name }.clone(),
+            ));
         }
         if self.columns.is_empty() {
-            picks.extend(free.iter().map(|&column| (column, names.all[column].clone())));
+            picks.extend(
+                free.iter()
+                    .map(|&column| (column, names.all[column].clone())),
+            );
         }
         picks.retain(|pick| !dropped.contains(&pick.0));
         Ok(picks)
@@ -158,6 +225,8 @@ pub(crate) fn select(values: Vec<f64>, width: usize, columns: &[usize]) -> Vec<f
         return values;
     }
     let mut picked = Vec::with_capacity(values.len() / width * columns.len());
-    values.chunks_exact(width).for_each(|row| picked.extend(columns.iter().map(|&column| row[column])));
+    values
+        .chunks_exact(width)
+        .for_each(|row| picked.extend(columns.iter().map(|&column| row[column])));
     picked
 }

@@ -22,12 +22,19 @@ macro_rules! ensure {
 
 /// A failure to read, told apart from content that is damaged.
 pub(crate) fn unreadable(error: io::Error) -> Error {
-    if let Some(own) = error.get_ref().and_then(|inner| inner.downcast_ref::<Error>()) {
+    if let Some(own) = error
+        .get_ref()
+        .and_then(|inner| inner.downcast_ref::<Error>())
+    {
         return own.clone();
     }
     match error.kind() {
-        io::ErrorKind::NotFound => Error::new(ErrorKind::Io, "there is no such file; check the path"),
-        io::ErrorKind::UnexpectedEof => Error::data("the file is cut short (truncated); copy or export it again"),
+        io::ErrorKind::NotFound => {
+            Error::new(ErrorKind::Io, "there is no such file; check the path")
+        }
+        io::ErrorKind::UnexpectedEof => {
+            Error::data("the file is cut short (truncated); copy or export it again")
+        }
         io::ErrorKind::FileTooLarge => Error::data(error.to_string()),
         io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput => damaged(error),
         _ => Error::new(ErrorKind::Io, format!("cannot read it: {error}")),
@@ -36,22 +43,40 @@ pub(crate) fn unreadable(error: io::Error) -> Error {
 
 /// A decoder's complaint about a file's content.
 pub(crate) fn damaged(why: impl std::fmt::Display) -> Error {
-    Error::data(format!("the file is damaged or of an unsupported sort ({why}); copy or export it again"))
+    Error::data(format!(
+        "the file is damaged or of an unsupported sort ({why}); copy or export it again"
+    ))
 }
 
 /// Text from a file in backticks, short and printable enough for a message.
 pub(crate) fn quoted(text: &str) -> String {
     let mut shown = String::new();
     for c in text.chars().take(60) {
-        if c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if c.is_control() {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
+        }
     }
-    format!("`{shown}{}`", if text.chars().nth(60).is_some() { "..." } else { "" })
+    format!(
+        "`{shown}{}`",
+        if text.chars().nth(60).is_some() {
+            "..."
+        } else {
+            ""
+        }
+    )
 }
 
 /// The first few names, and how many more there are.
 pub(crate) fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
     let mut names = names.into_iter();
-    let first = names.by_ref().take(16).map(|name| quoted(name.as_ref())).collect::<Vec<_>>().join(", ");
+    let first = names
+        .by_ref()
+        .take(16)
+        .map(|name| quoted(name.as_ref()))
+        .collect::<Vec<_>>()
+        .join(", ");
     match names.count() {
         0 => first,
         more => format!("{first} and {more} more"),

@@ -19,8 +19,7 @@ use crate::source::Source;
 use crate::table::{Known, Table};
 
 /// The options that go into a recipe. Those on how a file is written stay out, as the next file may differ.
-const REPLAYED: &str =
-    "id label time weight example-weight group text file drop missing case compensate arcsinh subsample";
+const REPLAYED: &str = "id label time weight example-weight group text file drop missing case compensate arcsinh subsample";
 
 /// The options on how a table is written, and those that every layout of a table takes.
 pub(crate) const DIALECT: &str = "delimiter decimal encoding quotes skip header worksheet";
@@ -80,13 +79,20 @@ impl<'a> Job<'a> {
         if let Some(precedent) = &options.precedent {
             replayed = precedent.recipe.clone();
             earlier = Some(match replayed.get(LEARNED) {
-                Some(json) => serde_json::from_str(json)
-                    .map_err(|why| Error::data(format!("the model's recipe is damaged ({why}); fit it again")))?,
+                Some(json) => serde_json::from_str(json).map_err(|why| {
+                    Error::data(format!(
+                        "the model's recipe is damaged ({why}); fit it again"
+                    ))
+                })?,
                 None => {
                     let why = "the model's named inputs were not read from a file; pass new ones as the first were";
                     ensure!(precedent.kind != Kind::Mixed, "{why}");
                     let values = precedent.columns.clone().unwrap_or_default();
-                    Learned { kind: precedent.kind.to_string(), values, ..Learned::default() }
+                    Learned {
+                        kind: precedent.kind.to_string(),
+                        values,
+                        ..Learned::default()
+                    }
                 }
             });
         }
@@ -95,9 +101,24 @@ impl<'a> Job<'a> {
         for (name, value) in replayed.iter().chain(&options.given) {
             settings.set(name, value)?;
         }
-        replayed.extend(options.given.clone().into_iter().filter(|(name, _)| has(REPLAYED, name)));
+        replayed.extend(
+            options
+                .given
+                .clone()
+                .into_iter()
+                .filter(|(name, _)| has(REPLAYED, name)),
+        );
         let dialect = settings.dialect.clone();
-        Ok(Self { options, settings, dialect, context, earlier, places: None, replayed, learned: RefCell::default() })
+        Ok(Self {
+            options,
+            settings,
+            dialect,
+            context,
+            earlier,
+            places: None,
+            replayed,
+            learned: RefCell::default(),
+        })
     }
 
     pub(crate) fn learn(&self) -> RefMut<'_, Learned> {
@@ -106,8 +127,11 @@ impl<'a> Job<'a> {
 
     /// Stores all that [`ReadOptions::like`] needs.
     pub(crate) fn record(&self, data: Dataset) -> Result<Dataset> {
-        let learned = serde_json::to_string(&*self.learned.borrow()).map_err(|why| Error::data(why.to_string()))?;
-        let data = self.replayed.iter().fold(data, |data, (name, value)| data.with_recipe(name, value.clone()));
+        let learned = serde_json::to_string(&*self.learned.borrow())
+            .map_err(|why| Error::data(why.to_string()))?;
+        let data = self.replayed.iter().fold(data, |data, (name, value)| {
+            data.with_recipe(name, value.clone())
+        });
         Ok(data.with_recipe(LEARNED, learned))
     }
 
@@ -121,19 +145,35 @@ impl<'a> Job<'a> {
 
     /// The context with no one listening, for a look at what will be read again.
     pub(crate) fn quiet(&self) -> Context {
-        self.context.clone().with_observer(Arc::new(Remarks::default()))
+        self.context
+            .clone()
+            .with_observer(Arc::new(Remarks::default()))
     }
 
     /// Whether the user set the option, as opposed to a recipe.
     pub(crate) fn is_given(&self, name: &str) -> bool {
-        self.options.given.get(name).is_some_and(|value| !value.is_empty())
+        self.options
+            .given
+            .get(name)
+            .is_some_and(|value| !value.is_empty())
     }
 
     /// Refuses every option but those `taken`, as it would not act on `what`.
     pub(crate) fn accept(&self, what: &str, taken: &[&str]) -> Result<()> {
-        let for_labels = if self.settings.labels.is_some() { "id label example-weight group" } else { "" };
-        let is_taken = |name: &str| name == "labels" || has(for_labels, name) || taken.iter().any(|all| has(all, name));
-        match self.options.given.keys().find(|name| self.is_given(name) && !is_taken(name)) {
+        let for_labels = if self.settings.labels.is_some() {
+            "id label example-weight group"
+        } else {
+            ""
+        };
+        let is_taken = |name: &str| {
+            name == "labels" || has(for_labels, name) || taken.iter().any(|all| has(all, name))
+        };
+        match self
+            .options
+            .given
+            .keys()
+            .find(|name| self.is_given(name) && !is_taken(name))
+        {
             // The options of the earlier data come along to the next file, whatever that is.
             Some(name) if self.earlier.is_none() => {
                 bail!(usage: "--{name} has no effect on {what}; leave it out, or check --kind")
@@ -150,14 +190,20 @@ impl<'a> Job<'a> {
     /// The kind that the user stated, that the earlier data had, or that the embedding is for.
     pub(crate) fn wanted_kind(&self) -> Option<Kind> {
         let earlier = || self.earlier.as_ref()?.kind.parse().ok();
-        let terms = self.options.embedding.iter().flat_map(|spec| spec.split(['(', ';', ' ']));
+        let terms = self
+            .options
+            .embedding
+            .iter()
+            .flat_map(|spec| spec.split(['(', ';', ' ']));
         let mut hints = terms.filter_map(|term| match term.split([':', ')']).next()? {
             "mean" | "fourier" => Some(Kind::Distribution),
             "hellinger" | "chi-squared" => Some(Kind::Histogram),
             // Quadrature weights belong to the columns of vectors.
             "l2" if term.contains(":weights=") => Some(Kind::Vector),
             "l2" | "windows" => Some(Kind::Signal),
-            "spectrum" | "mismatch" | "gapped" | "positional" | "subsequence" | "words" => Some(Kind::String),
+            "spectrum" | "mismatch" | "gapped" | "positional" | "subsequence" | "words" => {
+                Some(Kind::String)
+            }
             "wl" | "shortest-path" | "random-walk" => Some(Kind::Graph),
             "subset-tree" => Some(Kind::Tree),
             _ => None,
@@ -167,13 +213,22 @@ impl<'a> Job<'a> {
 
     /// The names after `input=` in the embedding.
     pub(crate) fn named_inputs(&self) -> Vec<&str> {
-        let after = self.options.embedding.iter().flat_map(|spec| spec.split("input=").skip(1));
-        after.filter_map(|rest| rest.split([':', ';', ')', ' ']).next()).collect()
+        let after = self
+            .options
+            .embedding
+            .iter()
+            .flat_map(|spec| spec.split("input=").skip(1));
+        after
+            .filter_map(|rest| rest.split([':', ';', ')', ' ']).next())
+            .collect()
     }
 
     /// How to choose the value columns.
     pub(crate) fn choice(&self) -> Choice {
-        let earlier = self.earlier.as_ref().filter(|earlier| !earlier.values.is_empty());
+        let earlier = self
+            .earlier
+            .as_ref()
+            .filter(|earlier| !earlier.values.is_empty());
         Choice {
             columns: self.settings.columns.clone(),
             drop: self.settings.drop.clone(),
@@ -186,7 +241,10 @@ impl<'a> Job<'a> {
 
     /// Opens a file that the data or an option names.
     pub(crate) fn source(&self, path: &Path) -> Result<Source> {
-        self.options.outputs.iter().try_for_each(|output| crate::write::check_distinct(output, path))?;
+        self.options
+            .outputs
+            .iter()
+            .try_for_each(|output| crate::write::check_distinct(output, path))?;
         Source::new(path, self.context)
     }
 
@@ -195,12 +253,31 @@ impl<'a> Job<'a> {
     }
 
     pub(crate) fn known_names(&self) -> Known {
-        let Settings { id, label, time, weight, group, text, file, columns, .. } = &self.settings;
-        let roles = [id, label, time, weight, group, text, file].into_iter().flatten();
-        let earlier = self.earlier.iter().flat_map(|earlier| earlier.values.iter().take(20));
-        let named = roles.chain(columns).flat_map(|names| settings::list(&names.to_lowercase()));
+        let Settings {
+            id,
+            label,
+            time,
+            weight,
+            group,
+            text,
+            file,
+            columns,
+            ..
+        } = &self.settings;
+        let roles = [id, label, time, weight, group, text, file]
+            .into_iter()
+            .flatten();
+        let earlier = self
+            .earlier
+            .iter()
+            .flat_map(|earlier| earlier.values.iter().take(20));
+        let named = roles
+            .chain(columns)
+            .flat_map(|names| settings::list(&names.to_lowercase()));
         Known {
-            roles: named.chain(["id", "label", "file", "text"].map(str::to_owned)).collect(),
+            roles: named
+                .chain(["id", "label", "file", "text"].map(str::to_owned))
+                .collect(),
             earlier: earlier.map(|name| name.to_lowercase()).collect(),
         }
     }

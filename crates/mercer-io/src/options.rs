@@ -57,8 +57,22 @@ impl ReadOptions {
     /// Value columns are matched by name and come in the earlier order; others are ignored. Columns of labels, groups
     /// and example weights may be absent. Options that were [`set`](Self::set) win over the recipe.
     #[must_use]
-    pub fn like(self, kind: Kind, columns: Option<&[String]>, recipe: &BTreeMap<String, String>) -> Self {
-        let columns = columns.filter(|columns| !columns.is_empty()).map(<[String]>::to_vec);
-        Self { precedent: Some(Precedent { kind, columns, recipe: recipe.clone() }), ..self }
+    pub fn like(
+        self,
+        kind: Kind,
+        columns: Option<&[String]>,
+        recipe: &BTreeMap<String, String>,
+    ) -> Self {
+        let columns = columns
+            .filter(|columns| !columns.is_empty())
+            .map(<[String]>::to_vec);
+        Self {
+            precedent: Some(Precedent {
+                kind,
+                columns,
+                recipe: recipe.clone(),
+            }),
+            ..self
+        }
     }
 }

@@ -26,21 +26,41 @@ pub fn read(path: &Path, options: &ReadOptions, context: &Context) -> Result<Dat
 
 /// As [`read`], and also gives the place that each point, bin or reading has among its example's rows in the file.
 /// The list is empty unless some rows may have been dropped or not drawn.
-pub fn read_with_places(path: &Path, options: &ReadOptions, context: &Context) -> Result<(Dataset, Places)> {
+pub fn read_with_places(
+    path: &Path,
+    options: &ReadOptions,
+    context: &Context,
+) -> Result<(Dataset, Places)> {
     run(path, options, true, context)
 }
 
-fn run(path: &Path, options: &ReadOptions, traced: bool, context: &Context) -> Result<(Dataset, Places)> {
+fn run(
+    path: &Path,
+    options: &ReadOptions,
+    traced: bool,
+    context: &Context,
+) -> Result<(Dataset, Places)> {
     let read = || {
         let mut job = Job::new(options, context)?;
-        let leaves_out = job.settings.subsample.is_some() || job.settings.missing == Some(Missing::Drop);
+        let leaves_out =
+            job.settings.subsample.is_some() || job.settings.missing == Some(Missing::Drop);
         job.places = (traced && leaves_out).then(RefCell::default);
-        let examples = if path.is_dir() { tu::read(path, &job)? } else { file(&job.source(path)?, &mut job)? };
+        let examples = if path.is_dir() {
+            tu::read(path, &job)?
+        } else {
+            file(&job.source(path)?, &mut job)?
+        };
         let kind = examples.inputs.kind();
         if let Some(stated) = job.stated_kind() {
-            ensure!(kind == stated, "it holds examples of kind {kind}, not {stated}; leave out --kind");
+            ensure!(
+                kind == stated,
+                "it holds examples of kind {kind}, not {stated}; leave out --kind"
+            );
         }
-        Ok((examples.into_dataset(&job)?, job.places.unwrap_or_default().into_inner()))
+        Ok((
+            examples.into_dataset(&job)?,
+            job.places.unwrap_or_default().into_inner(),
+        ))
     };
     read().map_err(|error| error.at(source::title(path)))
 }
@@ -58,25 +78,45 @@ fn file(source: &Source, job: &mut Job) -> Result<Examples> {
         Format::Fcs | Format::Png | Format::Jpeg => points::lone(source, job),
         Format::Wav => {
             job.accept("sound", &["columns drop"])?;
-            recordings::read(std::slice::from_ref(source), job.choice(), About::lone(source.path()), job)
+            recordings::read(
+                std::slice::from_ref(source),
+                job.choice(),
+                About::lone(source.path()),
+                job,
+            )
         }
     }
 }
 
 fn sparse(source: &Source, job: &Job) -> Result<Examples> {
     job.accept("LIBSVM text", &["encoding"])?;
-    let (labels, vectors) = libsvm::parse(Text::open(source, job.settings.dialect.encoding, job.context)?)?;
+    let (labels, vectors) = libsvm::parse(Text::open(
+        source,
+        job.settings.dialect.encoding,
+        job.context,
+    )?)?;
     let inputs = if job.wanted_kind() == Some(Kind::Precomputed) {
         // Index 0 holds a serial number, and index j the kernel value against training example j.
         let (rows, columns) = (vectors.len(), vectors.width().saturating_sub(1));
         job::afford(rows.saturating_mul(columns), job.context)?;
         let entry = |row, column| {
             let (indices, values) = vectors.row(row);
-            indices.binary_search(&(column as u32 + 1)).map_or(0.0, |place| values[place])
+            indices
+                .binary_search(&(column as u32 + 1))
+                .map_or(0.0, |place| values[place])
         };
-        Inputs::Precomputed(Precomputed::new(mercer::data::Matrix::from_fn(rows, columns, entry))?)
+        Inputs::Precomputed(Precomputed::new(mercer::data::Matrix::from_fn(
+            rows, columns, entry,
+        ))?)
     } else {
         Inputs::Sparse(vectors)
     };
-    Ok(Examples { inputs, columns: Vec::new(), about: About { labels: vec![labels], ..About::default() } })
+    Ok(Examples {
+        inputs,
+        columns: Vec::new(),
+        about: About {
+            labels: vec![labels],
+            ..About::default()
+        },
+    })
 }

@@ -39,12 +39,22 @@ pub(crate) fn each_file<T: Send>(
     let remarks: Vec<Arc<Remarks>> = files.iter().map(|_| Arc::default()).collect();
     let one = |place: usize| {
         context.check()?;
-        work(place, &context.clone().with_observer(remarks[place].clone())).map_err(|error| files[place].blame(error))
+        work(
+            place,
+            &context.clone().with_observer(remarks[place].clone()),
+        )
+        .map_err(|error| files[place].blame(error))
     };
-    let results: Vec<Result<T>> = context.install(|| Ok((0..files.len()).into_par_iter().map(one).collect()))?;
+    let results: Vec<Result<T>> =
+        context.install(|| Ok((0..files.len()).into_par_iter().map(one).collect()))?;
     let mut said: Vec<((bool, String), &Source, usize)> = Vec::new();
     for (file, remarks) in files.iter().zip(&remarks) {
-        for remark in remarks.0.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+        for remark in remarks
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .drain(..)
+        {
             match said.iter().position(|earlier| earlier.0 == remark) {
                 Some(place) => said[place].2 += 1,
                 None if said.len() < 20 => said.push((remark, file, 0)),
@@ -53,9 +63,17 @@ pub(crate) fn each_file<T: Send>(
         }
     }
     for ((is_warning, message), file, others) in said {
-        let others = if others == 0 { String::new() } else { format!(" and {others} more") };
+        let others = if others == 0 {
+            String::new()
+        } else {
+            format!(" and {others} more")
+        };
         let message = format!("{}{others}: {message}", source::title(file.path()));
-        if is_warning { context.observer().warn(&message) } else { context.observer().note(&message) }
+        if is_warning {
+            context.observer().warn(&message)
+        } else {
+            context.observer().note(&message)
+        }
     }
     results.into_iter().collect()
 }

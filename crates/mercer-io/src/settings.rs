@@ -79,10 +79,21 @@ const NAMES: &str = "kind, id, label, labels, time, weight, example-weight, grou
     covariates, categorical, missing, case, delimiter, decimal, encoding, quotes, skip, header, worksheet, dates, \
     compensate, spillover, arcsinh, subsample, seed, embedding";
 
-const YES_NO: [(&str, bool); 4] = [("yes", true), ("no", false), ("true", true), ("false", false)];
+const YES_NO: [(&str, bool); 4] = [
+    ("yes", true),
+    ("no", false),
+    ("true", true),
+    ("false", false),
+];
 
-const DELIMITERS: [(&str, u8); 6] =
-    [("comma", b','), ("semicolon", b';'), ("tab", b'\t'), ("\\t", b'\t'), ("space", b' '), ("pipe", b'|')];
+const DELIMITERS: [(&str, u8); 6] = [
+    ("comma", b','),
+    ("semicolon", b';'),
+    ("tab", b'\t'),
+    ("\\t", b'\t'),
+    ("space", b' '),
+    ("pipe", b'|'),
+];
 
 impl Settings {
     pub(crate) fn set(&mut self, name: &str, value: &str) -> Result<()> {
@@ -103,16 +114,29 @@ impl Settings {
             "covariates" => self.covariates = list(value),
             "categorical" => self.categorical = list(value),
             "missing" => {
-                let ways = [("refuse", Missing::Refuse), ("drop", Missing::Drop), ("impute", Missing::Impute)];
+                let ways = [
+                    ("refuse", Missing::Refuse),
+                    ("drop", Missing::Drop),
+                    ("impute", Missing::Impute),
+                ];
                 self.missing = Some(choice(name, value, &ways)?);
             }
             "case" => {
-                let ways = [("keep", Case::Keep), ("upper", Case::Upper), ("lower", Case::Lower)];
+                let ways = [
+                    ("keep", Case::Keep),
+                    ("upper", Case::Upper),
+                    ("lower", Case::Lower),
+                ];
                 self.case = Some(choice(name, value, &ways)?);
             }
             "compensate" => self.compensate = choice(name, value, &YES_NO)?,
             "spillover" => self.spillover = path(),
-            "arcsinh" => self.arcsinh = list(value).iter().map(|entry| cofactor(entry)).collect::<Result<_>>()?,
+            "arcsinh" => {
+                self.arcsinh = list(value)
+                    .iter()
+                    .map(|entry| cofactor(entry))
+                    .collect::<Result<_>>()?
+            }
             "subsample" if value == "all" => self.subsample = None,
             "subsample" => {
                 self.subsample = Some(whole(name, value)?);
@@ -134,7 +158,12 @@ impl Dialect {
                 });
             }
             "decimal" => {
-                let marks = [("point", Mark::Point), ("comma", Mark::Comma), (".", Mark::Point), (",", Mark::Comma)];
+                let marks = [
+                    ("point", Mark::Point),
+                    ("comma", Mark::Comma),
+                    (".", Mark::Point),
+                    (",", Mark::Comma),
+                ];
                 self.decimal = Some(choice(name, value, &marks)?);
             }
             "encoding" => {
@@ -150,7 +179,10 @@ impl Dialect {
             "header" => self.header = Some(choice(name, value, &YES_NO)?),
             "worksheet" => self.worksheet = Some(value.to_owned()),
             "dates" => {
-                let orders = [("day-first", DateOrder::DayFirst), ("month-first", DateOrder::MonthFirst)];
+                let orders = [
+                    ("day-first", DateOrder::DayFirst),
+                    ("month-first", DateOrder::MonthFirst),
+                ];
                 self.dates = Some(choice(name, value, &orders)?);
             }
             _ => bail!(usage: "unknown reading option `{name}`; use one of {NAMES}"),
@@ -161,15 +193,26 @@ impl Dialect {
 
 /// The items of a comma-separated list.
 pub(crate) fn list(value: &str) -> Vec<String> {
-    value.split(',').map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned).collect()
+    value
+        .split(',')
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 pub(crate) fn whole<T: FromStr>(name: &str, value: &str) -> Result<T> {
-    value.trim().parse().map_err(|_| Error::usage(format!("--{name} takes a whole number from 0 up, not `{value}`")))
+    value.trim().parse().map_err(|_| {
+        Error::usage(format!(
+            "--{name} takes a whole number from 0 up, not `{value}`"
+        ))
+    })
 }
 
 fn choice<T: Copy>(name: &str, value: &str, choices: &[(&str, T)]) -> Result<T> {
-    let found = choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(value.trim()));
+    let found = choices
+        .iter()
+        .find(|choice| choice.0.eq_ignore_ascii_case(value.trim()));
     found.map(|choice| choice.1).ok_or_else(|| {
         let known = crate::error::listed(choices.iter().map(|choice| choice.0));
         Error::usage(format!("--{name} cannot be `{value}`; use one of {known}"))
@@ -177,10 +220,17 @@ fn choice<T: Copy>(name: &str, value: &str, choices: &[(&str, T)]) -> Result<T> 
 }
 
 fn cofactor(entry: &str) -> Result<(Option<String>, f64)> {
-    let (column, value) = entry.rsplit_once('=').map_or((None, entry), |(column, value)| (Some(column.trim()), value));
+    let (column, value) = entry
+        .rsplit_once('=')
+        .map_or((None, entry), |(column, value)| {
+            (Some(column.trim()), value)
+        });
     let cofactor = match value.trim() {
         "none" => Some(0.0),
-        value => value.parse().ok().filter(|cofactor| (1e-30..=1e30).contains(cofactor)),
+        value => value
+            .parse()
+            .ok()
+            .filter(|cofactor| (1e-30..=1e30).contains(cofactor)),
     };
     let Some(cofactor) = cofactor else {
         bail!(usage: "--arcsinh takes positive cofactors, as in `150` or `150,CD3=500,FSC-A=none`, not `{entry}`");

@@ -33,21 +33,42 @@ impl Source {
         } else {
             let about = path.metadata().map_err(unreadable)?;
             ensure!(!about.is_dir(), "this is a folder; name a file");
-            let is_plain = about.is_file() && !path.starts_with("/dev/stdin") && !path.starts_with("/dev/fd");
-            if is_plain { None } else { Some(Held::new(File::open(path).map_err(unreadable)?, u64::MAX, context)?) }
+            let is_plain =
+                about.is_file() && !path.starts_with("/dev/stdin") && !path.starts_with("/dev/fd");
+            if is_plain {
+                None
+            } else {
+                Some(Held::new(
+                    File::open(path).map_err(unreadable)?,
+                    u64::MAX,
+                    context,
+                )?)
+            }
         };
-        let mut source = Self { path: path.to_owned(), held, packed: false, listed: false };
+        let mut source = Self {
+            path: path.to_owned(),
+            held,
+            packed: false,
+            listed: false,
+        };
         source.packed = source.head(2)? == [0x1f, 0x8b];
         Ok(source)
     }
 
     /// The same input as one that a sample sheet names.
     pub(crate) fn listed(self) -> Self {
-        Self { listed: true, ..self }
+        Self {
+            listed: true,
+            ..self
+        }
     }
 
     pub(crate) fn blame(&self, error: Error) -> Error {
-        if self.listed { error.at(self.path.display()) } else { error }
+        if self.listed {
+            error.at(self.path.display())
+        } else {
+            error
+        }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -56,17 +77,27 @@ impl Source {
 
     /// The folder that paths inside the file are relative to.
     pub(crate) fn folder(&self) -> &Path {
-        self.path.parent().filter(|_| self.held.is_none()).unwrap_or(Path::new(""))
+        self.path
+            .parent()
+            .filter(|_| self.held.is_none())
+            .unwrap_or(Path::new(""))
     }
 
     /// The file's name in lower case, without `.gz`.
     pub(crate) fn name(&self) -> String {
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let name = self
+            .path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
         name.strip_suffix(".gz").unwrap_or(&name).to_owned()
     }
 
     pub(crate) fn has_extension(&self, extensions: &[&str]) -> bool {
-        self.name().rsplit_once('.').is_some_and(|(_, own)| extensions.contains(&own))
+        self.name()
+            .rsplit_once('.')
+            .is_some_and(|(_, own)| extensions.contains(&own))
     }
 
     /// The file itself, if its content is there as it is.
@@ -80,7 +111,12 @@ impl Source {
         if !self.packed {
             return Ok(u64::MAX);
         }
-        Ok(self.raw()?.seek(SeekFrom::End(0)).map_err(unreadable)?.saturating_mul(limits::PACKING).max(1 << 30))
+        Ok(self
+            .raw()?
+            .seek(SeekFrom::End(0))
+            .map_err(unreadable)?
+            .saturating_mul(limits::PACKING)
+            .max(1 << 30))
     }
 
     fn raw(&self) -> Result<Box<dyn Seekable>> {
@@ -92,13 +128,20 @@ impl Source {
 
     /// The content from its start.
     pub(crate) fn open(&self) -> Result<Box<dyn Read>> {
-        Ok(if self.packed { Box::new(MultiGzDecoder::new(self.raw()?)) } else { self.raw()? })
+        Ok(if self.packed {
+            Box::new(MultiGzDecoder::new(self.raw()?))
+        } else {
+            self.raw()?
+        })
     }
 
     /// The content with its length, for formats that jump about.
     pub(crate) fn seekable(&self, context: &Context) -> Result<(Box<dyn Seekable>, u64)> {
-        let mut bytes =
-            if self.packed { Box::new(Held::new(self.open()?, self.room()?, context)?) } else { self.raw()? };
+        let mut bytes = if self.packed {
+            Box::new(Held::new(self.open()?, self.room()?, context)?)
+        } else {
+            self.raw()?
+        };
         let length = bytes.seek(SeekFrom::End(0)).map_err(unreadable)?;
         bytes.rewind().map_err(unreadable)?;
         Ok((bytes, length))
@@ -107,7 +150,10 @@ impl Source {
     /// Up to `count` bytes from the start.
     pub(crate) fn head(&self, count: u64) -> Result<Vec<u8>> {
         let mut head = Vec::new();
-        self.open()?.take(count).read_to_end(&mut head).map_err(unreadable)?;
+        self.open()?
+            .take(count)
+            .read_to_end(&mut head)
+            .map_err(unreadable)?;
         Ok(head)
     }
 }
@@ -130,10 +176,16 @@ impl Held {
                 most >> 20
             );
         }
-        Ok(Self { copy: Arc::new(Mutex::new(copy)), at: 0 })
+        Ok(Self {
+            copy: Arc::new(Mutex::new(copy)),
+            at: 0,
+        })
     }
 
-    fn with<T>(&mut self, work: impl FnOnce(&mut SpooledTempFile) -> io::Result<T>) -> io::Result<T> {
+    fn with<T>(
+        &mut self,
+        work: impl FnOnce(&mut SpooledTempFile) -> io::Result<T>,
+    ) -> io::Result<T> {
         let mut copy = self.copy.lock().unwrap_or_else(PoisonError::into_inner);
         copy.seek(SeekFrom::Start(self.at))?;
         let result = work(&mut copy)?;
@@ -156,5 +208,9 @@ impl Seek for Held {
 
 /// What messages call the input.
 pub(crate) fn title(path: &Path) -> String {
-    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+    if path == Path::new("-") {
+        "standard input".into()
+    } else {
+        path.display().to_string()
+    }
 }

@@ -26,31 +26,63 @@ pub(crate) struct Text {
 }
 
 impl Text {
-    pub(crate) fn open(source: &Source, encoding: Option<&'static Encoding>, context: &Context) -> Result<Self> {
-        Ok(Self { context: Some(context.clone()), ..Self::decoding(source, encoding)? })
+    pub(crate) fn open(
+        source: &Source,
+        encoding: Option<&'static Encoding>,
+        context: &Context,
+    ) -> Result<Self> {
+        Ok(Self {
+            context: Some(context.clone()),
+            ..Self::decoding(source, encoding)?
+        })
     }
 
     fn new(input: impl Read + 'static, room: u64) -> Self {
-        Self { input: Box::new(input), last: b'\n', line: 1, line_length: 0, room, spent: false, context: None }
+        Self {
+            input: Box::new(input),
+            last: b'\n',
+            line: 1,
+            line_length: 0,
+            room,
+            spent: false,
+            context: None,
+        }
     }
 
     fn decoding(source: &Source, encoding: Option<&'static Encoding>) -> Result<Self> {
         let head = source.head(256)?;
-        let zeros = |parity| head.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
+        let zeros = |parity| {
+            head.iter()
+                .skip(parity)
+                .step_by(2)
+                .filter(|&&byte| byte == 0)
+                .count()
+        };
         let unmarked = match (zeros(0), zeros(1)) {
             (0, odd) if 4 * odd > head.len() => Some(UTF_16LE),
             (even, 0) if 4 * even > head.len() => Some(UTF_16BE),
             _ => None,
         };
         let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding(encoding.or(unmarked)).bom_override(true).utf8_passthru(true).strip_bom(true);
+        decoder
+            .encoding(encoding.or(unmarked))
+            .bom_override(true)
+            .utf8_passthru(true)
+            .strip_bom(true);
         Ok(Self::new(decoder.build(source.open()?), source.room()?))
     }
 
     /// Up to `count` bytes from the start, for guessing what the file is.
-    pub(crate) fn head(source: &Source, encoding: Option<&'static Encoding>, count: u64) -> Result<Vec<u8>> {
+    pub(crate) fn head(
+        source: &Source,
+        encoding: Option<&'static Encoding>,
+        count: u64,
+    ) -> Result<Vec<u8>> {
         let mut head = Vec::new();
-        Self::decoding(source, encoding)?.take(count).read_to_end(&mut head).map_err(unreadable)?;
+        Self::decoding(source, encoding)?
+            .take(count)
+            .read_to_end(&mut head)
+            .map_err(unreadable)?;
         Ok(head)
     }
 
@@ -81,7 +113,10 @@ impl Read for Text {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let too_large = |message| Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
         while !buffer.is_empty() {
-            self.context.as_ref().map_or(Ok(()), Context::check).map_err(io::Error::other)?;
+            self.context
+                .as_ref()
+                .map_or(Ok(()), Context::check)
+                .map_err(io::Error::other)?;
             let count = self.input.read(buffer)?;
             if count == 0 {
                 buffer[0] = b'\n';
@@ -89,7 +124,8 @@ impl Read for Text {
                 return Ok(usize::from(!self.spent));
             }
             let kept = self.unify_line_ends(&mut buffer[..count]);
-            self.line_length = memchr::memrchr(b'\n', &buffer[..kept]).map_or(self.line_length + kept, |at| kept - at);
+            self.line_length = memchr::memrchr(b'\n', &buffer[..kept])
+                .map_or(self.line_length + kept, |at| kept - at);
             self.line += memchr::memchr_iter(b'\n', &buffer[..kept]).count();
             self.room = self.room.saturating_sub(count as u64);
             if self.line_length > limits::LINE {
@@ -113,7 +149,10 @@ impl Read for Text {
 
 /// UTF-8 if the bytes are that, and else Windows-1252.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    std::str::from_utf8(bytes).map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::Borrowed)
+    std::str::from_utf8(bytes).map_or_else(
+        |_| WINDOWS_1252.decode_without_bom_handling(bytes).0,
+        Cow::Borrowed,
+    )
 }
 
 /// As [`decode`], but so that text which looks the same is the same: accents are composed (NFC), and the no-break spaces
@@ -124,7 +163,15 @@ pub(crate) fn composed(bytes: &[u8]) -> Cow<'_, str> {
     if text.is_ascii() || (unicode_normalization::is_nfc(&text) && !text.contains(NO_BREAK)) {
         return text;
     }
-    text.nfc().map(|letter| if NO_BREAK.contains(&letter) { ' ' } else { letter }).collect()
+    text.nfc()
+        .map(|letter| {
+            if NO_BREAK.contains(&letter) {
+                ' '
+            } else {
+                letter
+            }
+        })
+        .collect()
 }
 
 /// Passes each line that is not blank to `take`, trimmed. Errors get the line's number.
@@ -162,8 +209,13 @@ mod tests {
     #[test]
     fn endless_input_is_refused() {
         let drain = |byte, line_length, room| {
-            let mut text = Text { line_length, ..Text::new(io::repeat(byte), room) };
-            io::copy(&mut text, &mut io::sink()).unwrap_err().to_string()
+            let mut text = Text {
+                line_length,
+                ..Text::new(io::repeat(byte), room)
+            };
+            io::copy(&mut text, &mut io::sink())
+                .unwrap_err()
+                .to_string()
         };
         assert!(drain(b'x', limits::LINE - 100_000, u64::MAX).contains("line 1 is over the limit"));
         assert!(drain(b'\n', 0, 100_000).contains("unpacks to over the limit"));

@@ -11,7 +11,10 @@ use same_file::Handle;
 ///
 /// A symbolic link is followed, and an earlier file's permissions are kept. Pipes and devices, such as
 /// `/dev/stdout`, are written directly, and so is standard output if `path` is `-`.
-pub fn write_atomic(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub fn write_atomic(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     let written = destination(path).and_then(|destination| match destination {
         Destination::Stdout => buffered(io::stdout().lock(), write),
         Destination::Stream => buffered(OpenOptions::new().append(true).open(path)?, write),
@@ -36,25 +39,38 @@ pub fn check_outputs(outputs: &[&Path], inputs: &[&Path]) -> Result<()> {
 
 /// Gives the one name of where `output` goes.
 fn check_output(output: &Path, inputs: &[&Path]) -> Result<PathBuf> {
-    let Destination::File(target) = destination(output).map_err(|error| unwritable(output, &error))? else {
+    let Destination::File(target) =
+        destination(output).map_err(|error| unwritable(output, &error))?
+    else {
         return Ok(output.to_owned());
     };
-    inputs.iter().try_for_each(|input| check_distinct(output, input))?;
+    inputs
+        .iter()
+        .try_for_each(|input| check_distinct(output, input))?;
     if !folder(&target).is_dir() {
         let (output, folder) = (output.display(), folder(&target).display());
-        let message = format!("cannot write {output}: the folder {folder} does not exist; create it first");
+        let message =
+            format!("cannot write {output}: the folder {folder} does not exist; create it first");
         return Err(Error::new(ErrorKind::Io, message));
     }
     let folder = temporary(&target).and_then(|_| folder(&target).canonicalize());
-    Ok(folder.map_err(|error| unwritable(output, &error))?.join(target.file_name().unwrap_or_default()))
+    Ok(folder
+        .map_err(|error| unwritable(output, &error))?
+        .join(target.file_name().unwrap_or_default()))
 }
 
 pub(crate) fn check_distinct(output: &Path, input: &Path) -> Result<()> {
     let same = |a: &Path, b: &Path| same_file::is_same_file(a, b).unwrap_or(false);
-    let is_graph_part = || output.to_string_lossy().trim_end_matches(".gz").ends_with(".txt");
+    let is_graph_part = || {
+        output
+            .to_string_lossy()
+            .trim_end_matches(".gz")
+            .ends_with(".txt")
+    };
     let clash = output.is_file()
         && if input == Path::new("-") {
-            Handle::stdin().is_ok_and(|stdin| Handle::from_path(output).is_ok_and(|output| output == stdin))
+            Handle::stdin()
+                .is_ok_and(|stdin| Handle::from_path(output).is_ok_and(|output| output == stdin))
         } else if input.is_dir() {
             is_graph_part() && same(folder(output), input)
         } else {
@@ -74,7 +90,12 @@ fn destination(path: &Path) -> io::Result<Destination> {
     if path == Path::new("-") || path == Path::new("/dev/stdout") {
         return Ok(Destination::Stdout);
     }
-    if path.is_dir() || path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) {
+    if path.is_dir()
+        || path
+            .as_os_str()
+            .to_string_lossy()
+            .ends_with(std::path::is_separator)
+    {
         return Err(io::Error::other("it is a folder; name a file"));
     }
     if path.metadata().is_ok_and(|about| !about.is_file()) {
@@ -95,10 +116,15 @@ fn destination(path: &Path) -> io::Result<Destination> {
 }
 
 fn folder(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
-fn buffered(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+fn buffered(
+    out: impl Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, out);
     write(&mut out)?;
     out.flush()
@@ -107,7 +133,10 @@ fn buffered(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()
 fn temporary(target: &Path) -> io::Result<tempfile::NamedTempFile> {
     // Opening it ourselves gives the permissions of any new file, where a temporary one would be private.
     let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-    tempfile::Builder::new().prefix(".mercer-").suffix(".tmp").make_in(folder(target), create)
+    tempfile::Builder::new()
+        .prefix(".mercer-")
+        .suffix(".tmp")
+        .make_in(folder(target), create)
 }
 
 fn replace(target: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
@@ -123,5 +152,8 @@ fn replace(target: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Error {
-    Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()))
+    Error::new(
+        ErrorKind::Io,
+        format!("cannot write {}: {error}", path.display()),
+    )
 }

@@ -15,12 +15,34 @@ const QUICK: usize = 500;
 /// `None` if the iteration fails, as it does on NaN.
 pub fn symmetric_eigen(matrix: &[f64], size: usize) -> Option<(Vec<f64>, Vec<f64>)> {
     let (mut values, mut vectors) = (Diag::<f64>::zeros(size), Mat::<f64>::zeros(size, size));
-    let needs = self_adjoint_evd_scratch::<f64>(size, ComputeEigenvectors::Yes, Par::Seq, Default::default());
-    let (matrix, mut scratch) = (MatRef::from_column_major_slice(matrix, size, size), MemBuffer::new(needs));
+    let needs = self_adjoint_evd_scratch::<f64>(
+        size,
+        ComputeEigenvectors::Yes,
+        Par::Seq,
+        Default::default(),
+    );
+    let (matrix, mut scratch) = (
+        MatRef::from_column_major_slice(matrix, size, size),
+        MemBuffer::new(needs),
+    );
     let stack = MemStack::new(&mut scratch);
-    self_adjoint_evd(matrix, values.as_mut(), Some(vectors.as_mut()), Par::Seq, stack, Default::default()).ok()?;
+    self_adjoint_evd(
+        matrix,
+        values.as_mut(),
+        Some(vectors.as_mut()),
+        Par::Seq,
+        stack,
+        Default::default(),
+    )
+    .ok()?;
     let order = (0..size).rev();
-    Some((order.clone().map(|k| values[k]).collect(), order.flat_map(|k| vectors.col_as_slice(k)).copied().collect()))
+    Some((
+        order.clone().map(|k| values[k]).collect(),
+        order
+            .flat_map(|k| vectors.col_as_slice(k))
+            .copied()
+            .collect(),
+    ))
 }
 
 /// As [`symmetric_eigen`], but gives `None` soon after `proceed` says no. faer cannot be stopped, so a large matrix
@@ -52,9 +74,15 @@ mod tests {
     #[test]
     fn a_large_matrix_is_finished_or_given_up() {
         let size = QUICK + 1;
-        let diagonal: Vec<f64> =
-            (0..size * size).map(|at| if at % (size + 1) == 0 { at as f64 } else { 0.0 }).collect();
-        assert_eq!(symmetric_eigen_while(diagonal.clone(), size, &|| true).unwrap().0[0], (size * size - 1) as f64);
+        let diagonal: Vec<f64> = (0..size * size)
+            .map(|at| if at % (size + 1) == 0 { at as f64 } else { 0.0 })
+            .collect();
+        assert_eq!(
+            symmetric_eigen_while(diagonal.clone(), size, &|| true)
+                .unwrap()
+                .0[0],
+            (size * size - 1) as f64
+        );
         assert_eq!(symmetric_eigen_while(diagonal, size, &|| false), None);
     }
 

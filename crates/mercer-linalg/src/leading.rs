@@ -31,7 +31,11 @@ fn norm(x: &[f64]) -> f64 {
 fn products(a: &[f64], b: &[f64], size: usize) -> Vec<f64> {
     let (rows, columns) = (a.len() / size, b.len() / size);
     let mut out = vec![0.0; rows * columns];
-    multiply(View::new(a, rows, size), View::new(b, columns, size).t(), &mut out);
+    multiply(
+        View::new(a, rows, size),
+        View::new(b, columns, size).t(),
+        &mut out,
+    );
     out
 }
 
@@ -39,7 +43,11 @@ fn products(a: &[f64], b: &[f64], size: usize) -> Vec<f64> {
 fn combine(weights: &[f64], basis: &[f64], size: usize) -> Vec<f64> {
     let known = basis.len() / size;
     let mut out = vec![0.0; weights.len() / known * size];
-    multiply(View::new(weights, weights.len() / known, known), View::new(basis, known, size), &mut out);
+    multiply(
+        View::new(weights, weights.len() / known, known),
+        View::new(basis, known, size),
+        &mut out,
+    );
     out
 }
 
@@ -47,7 +55,10 @@ fn combine(weights: &[f64], basis: &[f64], size: usize) -> Vec<f64> {
 fn deflate(block: &mut [f64], basis: &[f64], size: usize) {
     if !basis.is_empty() && !block.is_empty() {
         let inside = combine(&products(block, basis, size), basis, size);
-        block.iter_mut().zip(inside).for_each(|(x, inside)| *x -= inside);
+        block
+            .iter_mut()
+            .zip(inside)
+            .for_each(|(x, inside)| *x -= inside);
     }
 }
 
@@ -85,23 +96,51 @@ pub fn leading_eigen<E>(
         images.extend(apply(&block)?);
         basis.extend(block);
         let known = basis.len() / size;
-        let Some((mut values, rotation)) = symmetric_eigen(&products(&basis, &images, size), known) else { break };
-        let leading = |rows: usize, of: &[f64]| combine(&rotation[..rows.min(known) * known], of, size);
+        let Some((mut values, rotation)) = symmetric_eigen(&products(&basis, &images, size), known)
+        else {
+            break;
+        };
+        let leading =
+            |rows: usize, of: &[f64]| combine(&rotation[..rows.min(known) * known], of, size);
         let (mut vectors, mut residuals) = (leading(width, &basis), leading(width, &images));
-        for ((residual, vector), value) in residuals.chunks_mut(size).zip(vectors.chunks(size)).zip(&values) {
-            residual.iter_mut().zip(vector).for_each(|(residual, x)| *residual -= value * x);
+        for ((residual, vector), value) in residuals
+            .chunks_mut(size)
+            .zip(vectors.chunks(size))
+            .zip(&values)
+        {
+            residual
+                .iter_mut()
+                .zip(vector)
+                .for_each(|(residual, x)| *residual -= value * x);
         }
         least = least.min(values[known - 1]);
         let open = |residual: &&[f64]| norm(residual) > TOLERANCE * values[0].max(-least);
-        let converged = !residuals.chunks(size).take(count).any(|residual| open(&residual));
+        let converged = !residuals
+            .chunks(size)
+            .take(count)
+            .any(|residual| open(&residual));
         if known + width > (4 * width).max(160) {
             (basis, images) = (leading(2 * width, &basis), leading(2 * width, &images));
         }
-        block = extension(residuals.chunks(size).filter(open).flatten().copied().collect(), &basis, size);
+        block = extension(
+            residuals
+                .chunks(size)
+                .filter(open)
+                .flatten()
+                .copied()
+                .collect(),
+            &basis,
+            size,
+        );
         if converged || block.is_empty() || step == MOST_STEPS {
             values.truncate(count);
             vectors.truncate(count * size);
-            return Ok(Some(Leading { values, vectors, least, converged: converged || block.is_empty() }));
+            return Ok(Some(Leading {
+                values,
+                vectors,
+                least,
+                converged: converged || block.is_empty(),
+            }));
         }
     }
     Ok(None)
@@ -117,16 +156,32 @@ mod tests {
         // One spectrum falls slowly, and the other has rank 2.
         let slow = |i: f64, j: f64| (-(i - j).abs() / 3.0).exp();
         for entry in [slow, |i: f64, j: f64| (i - j).cos()] {
-            let matrix: Vec<f64> = (0..size * size).map(|at| entry((at / size) as f64, (at % size) as f64)).collect();
-            let (mut state, apply) = (0.0_f64, |block: &[f64]| Ok::<_, ()>(products(block, &matrix, size)));
+            let matrix: Vec<f64> = (0..size * size)
+                .map(|at| entry((at / size) as f64, (at % size) as f64))
+                .collect();
+            let (mut state, apply) = (0.0_f64, |block: &[f64]| {
+                Ok::<_, ()>(products(block, &matrix, size))
+            });
             let mut random = || {
                 state += 1.0;
                 (state * state).sin()
             };
-            let found = leading_eigen(size, 5, &mut random, &apply).unwrap().unwrap();
+            let found = leading_eigen(size, 5, &mut random, &apply)
+                .unwrap()
+                .unwrap();
             let (values, vectors) = symmetric_eigen(&matrix, size).unwrap();
-            assert!(found.converged && found.values.iter().zip(&values).all(|(a, b)| (a - b).abs() < 1e-9));
-            assert!((products(&found.vectors[..size], &vectors[..size], size)[0].abs() - 1.0).abs() < 1e-9);
+            assert!(
+                found.converged
+                    && found
+                        .values
+                        .iter()
+                        .zip(&values)
+                        .all(|(a, b)| (a - b).abs() < 1e-9)
+            );
+            assert!(
+                (products(&found.vectors[..size], &vectors[..size], size)[0].abs() - 1.0).abs()
+                    < 1e-9
+            );
         }
     }
 }

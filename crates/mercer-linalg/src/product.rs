@@ -28,11 +28,20 @@ impl<'a, T> View<'a, T> {
 fn product<T: ComplexField>(a: MatRef<'_, T>, b: MatRef<'_, T>, one: T, out: &mut [T]) {
     let columns = b.ncols();
     assert_eq!(out.len(), a.nrows() * columns);
-    out.par_chunks_mut((BAND * columns).max(1)).enumerate().for_each(|(band, out)| {
-        let rows = out.len() / columns;
-        let out = MatMut::from_row_major_slice_mut(out, rows, columns);
-        matmul(out, Accum::Replace, a.subrows(band * BAND, rows), b, one.clone(), Par::Seq);
-    });
+    out.par_chunks_mut((BAND * columns).max(1))
+        .enumerate()
+        .for_each(|(band, out)| {
+            let rows = out.len() / columns;
+            let out = MatMut::from_row_major_slice_mut(out, rows, columns);
+            matmul(
+                out,
+                Accum::Replace,
+                a.subrows(band * BAND, rows),
+                b,
+                one.clone(),
+                Par::Seq,
+            );
+        });
 }
 
 /// Sets `out`, row after row, to a·b.
@@ -53,7 +62,11 @@ mod tests {
     fn products_match_a_triple_loop() {
         let a: Vec<f64> = (0..400 * 7).map(|i| f64::from(i).sin()).collect();
         let mut out = vec![0.0; 400 * 5];
-        multiply(View::new(&a, 400, 7), View::new(&a[..35], 5, 7).t(), &mut out);
+        multiply(
+            View::new(&a, 400, 7),
+            View::new(&a[..35], 5, 7).t(),
+            &mut out,
+        );
         for (at, got) in out.iter().enumerate() {
             let want: f64 = (0..7).map(|k| a[at / 5 * 7 + k] * a[at % 5 * 7 + k]).sum();
             assert!((got - want).abs() < 1e-13);

@@ -18,9 +18,18 @@ use crate::reports::page;
 use crate::session::Session;
 
 #[pyfunction]
-pub(crate) fn fit(py: Python<'_>, batch: Batch<'_>, choices: Choices, session: &Session) -> PyResult<Model> {
+pub(crate) fn fit(
+    py: Python<'_>,
+    batch: Batch<'_>,
+    choices: Choices,
+    session: &Session,
+) -> PyResult<Model> {
     let data = batch.take(session)?;
-    session.run(py, |context| mercer::fit(&data()?, &choices.options()?, context)).map(Model)
+    session
+        .run(py, |context| {
+            mercer::fit(&data()?, &choices.options()?, context)
+        })
+        .map(Model)
 }
 
 #[pyfunction]
@@ -31,9 +40,17 @@ pub(crate) fn gram<'py>(
     choices: Choices,
     session: &Session,
 ) -> PyResult<Table<'py>> {
-    let (data, other) = (batch.take(session)?, other.map(|other| other.take(session)).transpose()?);
+    let (data, other) = (
+        batch.take(session)?,
+        other.map(|other| other.take(session)).transpose()?,
+    );
     let matrix = session.run(py, |context| {
-        mercer::gram(&data()?, other.map(|other| other()).transpose()?.as_ref(), &choices.options()?, context)
+        mercer::gram(
+            &data()?,
+            other.map(|other| other()).transpose()?.as_ref(),
+            &choices.options()?,
+            context,
+        )
     })?;
     table(py, matrix.values)
 }
@@ -49,9 +66,21 @@ pub(crate) fn evaluate<'py>(
     session: &Session,
 ) -> PyResult<Bound<'py, PyDict>> {
     let data = batch.take(session)?;
-    let done = session.run(py, |context| mercer::evaluate(&data()?, &choices.options()?, folds, repeats, context))?;
-    let values = |scores: &Scores| scores.metrics.iter().map(|metric| (metric.name, metric.value)).into_py_dict(py);
-    let spreads = done.scores.metrics.iter().map(|metric| (metric.name, metric.spread.unwrap_or(f64::NAN)));
+    let done = session.run(py, |context| {
+        mercer::evaluate(&data()?, &choices.options()?, folds, repeats, context)
+    })?;
+    let values = |scores: &Scores| {
+        scores
+            .metrics
+            .iter()
+            .map(|metric| (metric.name, metric.value))
+            .into_py_dict(py)
+    };
+    let spreads = done
+        .scores
+        .metrics
+        .iter()
+        .map(|metric| (metric.name, metric.spread.unwrap_or(f64::NAN)));
     let facts = PyDict::new(py);
     facts.set_item("metric", done.scores.metrics[0].name)?;
     facts.set_item("score", done.scores.score())?;
@@ -75,9 +104,18 @@ pub(crate) fn compare<'py>(
     permutations: usize,
     session: &Session,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (data, other) = (batch.take(session)?, other.map(|other| other.take(session)).transpose()?);
+    let (data, other) = (
+        batch.take(session)?,
+        other.map(|other| other.take(session)).transpose()?,
+    );
     let done = session.run(py, |context| match other {
-        Some(other) => mercer::compare_sets(&data()?, &other()?, &choices.options()?, permutations, context),
+        Some(other) => mercer::compare_sets(
+            &data()?,
+            &other()?,
+            &choices.options()?,
+            permutations,
+            context,
+        ),
         None => mercer::compare(&data()?, &choices.options()?, permutations, context),
     })?;
     let facts = PyDict::new(py);
@@ -88,7 +126,10 @@ pub(crate) fn compare<'py>(
     facts.set_item("null", PyArray1::from_vec(py, done.null))?;
     facts.set_item("embedding", done.embedding.to_string())?;
     facts.set_item("kernel", done.kernel.to_string())?;
-    facts.set_item("approximation", done.approximation.map(|it| (it.method, it.size, it.error)))?;
+    facts.set_item(
+        "approximation",
+        done.approximation.map(|it| (it.method, it.size, it.error)),
+    )?;
     Ok(facts)
 }
 
@@ -103,7 +144,9 @@ pub(crate) fn read<'py>(
     let like = like.as_ref().map(|model| &model.get().0);
     let data = session.run(py, |context| {
         let mut options = ReadOptions::default();
-        settings.iter().try_for_each(|(name, value)| options.set(name, value))?;
+        settings
+            .iter()
+            .try_for_each(|(name, value)| options.set(name, value))?;
         if let Some(model) = like {
             options = options.like(model.kind(), model.columns(), model.recipe());
         }

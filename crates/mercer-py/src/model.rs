@@ -18,7 +18,13 @@ use crate::session::{Session, raise};
 type Places<'py> = Bound<'py, PyArray1<isize>>;
 
 /// A function's support examples, their coefficients, its bias, the solver's steps, and its objective.
-type Function<'py> = (Places<'py>, Bound<'py, PyArray1<f64>>, f64, usize, Option<f64>);
+type Function<'py> = (
+    Places<'py>,
+    Bound<'py, PyArray1<f64>>,
+    f64,
+    usize,
+    Option<f64>,
+);
 
 #[pyclass(frozen, module = "mercer._core")]
 pub(crate) struct Model(pub(crate) mercer::Model);
@@ -27,11 +33,16 @@ pub(crate) struct Model(pub(crate) mercer::Model);
 impl Model {
     #[new]
     fn new(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
-        py.detach(|| mercer::Model::from_bytes_with(bytes, Arc::new(Features))).map(Self).map_err(raise)
+        py.detach(|| mercer::Model::from_bytes_with(bytes, Arc::new(Features)))
+            .map(Self)
+            .map_err(raise)
     }
 
     /// A pickle holds the bytes of the model file.
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Bound<'py, PyBytes>,))> {
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(Bound<'py, PyType>, (Bound<'py, PyBytes>,))> {
         let bytes = py.detach(|| self.0.to_bytes()).map_err(raise)?;
         Ok((py.get_type::<Self>(), (PyBytes::new(py, &bytes),)))
     }
@@ -42,22 +53,44 @@ impl Model {
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
         let write = |bytes: Vec<u8>| mercer_io::write_atomic(&path, |out| out.write_all(&bytes));
-        py.detach(|| self.0.to_bytes().and_then(write)).map_err(raise)
+        py.detach(|| self.0.to_bytes().and_then(write))
+            .map_err(raise)
     }
 
     fn predict(&self, py: Python<'_>, batch: Batch<'_>, session: &Session) -> PyResult<Prediction> {
         let data = batch.take(session)?;
-        session.run(py, |context| self.0.predict(&data()?, context)).map(Prediction)
+        session
+            .run(py, |context| self.0.predict(&data()?, context))
+            .map(Prediction)
     }
 
-    fn predict_with_intervals(&self, py: Python<'_>, batch: Batch<'_>, session: &Session) -> PyResult<Prediction> {
+    fn predict_with_intervals(
+        &self,
+        py: Python<'_>,
+        batch: Batch<'_>,
+        session: &Session,
+    ) -> PyResult<Prediction> {
         let data = batch.take(session)?;
-        session.run(py, |context| self.0.predict_with_intervals(&data()?, context)).map(Prediction)
+        session
+            .run(py, |context| {
+                self.0.predict_with_intervals(&data()?, context)
+            })
+            .map(Prediction)
     }
 
-    fn project<'py>(&self, py: Python<'py>, batch: Batch<'_>, session: &Session) -> PyResult<Table<'py>> {
+    fn project<'py>(
+        &self,
+        py: Python<'py>,
+        batch: Batch<'_>,
+        session: &Session,
+    ) -> PyResult<Table<'py>> {
         let data = batch.take(session)?;
-        table(py, session.run(py, |context| self.0.project(&data()?, context))?.coordinates)
+        table(
+            py,
+            session
+                .run(py, |context| self.0.project(&data()?, context))?
+                .coordinates,
+        )
     }
 
     /// The eigenvalue of each axis, and the sum of all, those left out included.
@@ -81,7 +114,12 @@ impl Model {
         session: &Session,
     ) -> PyResult<Table<'py>> {
         let data = batch.take(session)?;
-        table(py, session.run(py, |context| self.0.inner_products(&other.0, &data()?, context))?)
+        table(
+            py,
+            session.run(py, |context| {
+                self.0.inner_products(&other.0, &data()?, context)
+            })?,
+        )
     }
 
     #[getter]
@@ -107,7 +145,9 @@ impl Model {
 
     #[getter]
     fn approximation(&self) -> Option<(String, usize, Option<f64>)> {
-        self.0.approximation().map(|it| (it.method, it.size, it.error))
+        self.0
+            .approximation()
+            .map(|it| (it.method, it.size, it.error))
     }
 
     #[getter]
@@ -157,7 +197,8 @@ impl Model {
 
     fn functions<'py>(&self, py: Python<'py>) -> Vec<Function<'py>> {
         let one = |function: &mercer::Function| {
-            let (examples, coefficients): (Vec<usize>, Vec<f64>) = function.terms.iter().copied().unzip();
+            let (examples, coefficients): (Vec<usize>, Vec<f64>) =
+                function.terms.iter().copied().unzip();
             (
                 places(py, examples),
                 PyArray1::from_vec(py, coefficients),
@@ -177,7 +218,13 @@ impl Model {
     #[getter]
     fn trials(&self) -> Vec<(String, String, String, f64, bool)> {
         let one = |t: &mercer::Trial| {
-            (t.embedding.to_string(), t.kernel.to_string(), t.learner.to_string(), t.score, t.complete)
+            (
+                t.embedding.to_string(),
+                t.kernel.to_string(),
+                t.learner.to_string(),
+                t.score,
+                t.complete,
+            )
         };
         self.0.trials().iter().map(one).collect()
     }
@@ -207,24 +254,50 @@ impl Prediction {
     }
 
     fn quantiles<'py>(&self, py: Python<'py>) -> PyResult<Table<'py>> {
-        table(py, offered(self.0.quantiles(), "this model gives no quantiles; use the learner `quantile`")?.1)
+        table(
+            py,
+            offered(
+                self.0.quantiles(),
+                "this model gives no quantiles; use the learner `quantile`",
+            )?
+            .1,
+        )
     }
 
     fn deviations<'py>(&self, py: Python<'py>) -> PyResult<Table<'py>> {
-        table(py, offered(self.0.deviations(), "this model gives no deviations; use the learner `gp`")?.clone())
+        table(
+            py,
+            offered(
+                self.0.deviations(),
+                "this model gives no deviations; use the learner `gp`",
+            )?
+            .clone(),
+        )
     }
 
     fn log_densities<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let cure = "a density needs plain vectors and a kernel with a finite integral; use `novelty` for this model";
-        Ok(PyArray1::from_vec(py, offered(self.0.log_densities(), cure)?))
+        Ok(PyArray1::from_vec(
+            py,
+            offered(self.0.log_densities(), cure)?,
+        ))
     }
 
     fn novelties<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        Ok(PyArray1::from_slice(py, offered(self.0.novelties(), "this model gives a density; use `score_samples`")?))
+        Ok(PyArray1::from_slice(
+            py,
+            offered(
+                self.0.novelties(),
+                "this model gives a density; use `score_samples`",
+            )?,
+        ))
     }
 
     fn probabilities<'py>(&self, py: Python<'py>, session: &Session) -> PyResult<Table<'py>> {
-        table(py, session.run(py, |context| self.0.probabilities(context))?)
+        table(
+            py,
+            session.run(py, |context| self.0.probabilities(context))?,
+        )
     }
 
     fn intervals<'py>(&self, py: Python<'py>, level: f64) -> PyResult<(Table<'py>, Table<'py>)> {

@@ -17,10 +17,17 @@ impl Embedding for Features {
         Spec::new("function")
     }
 
-    fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, _: &Run) -> Result<Embedded<'a>> {
+    fn embed<'a>(
+        &self,
+        rows: &'a Inputs,
+        columns: Option<&'a Inputs>,
+        _: &Run,
+    ) -> Result<Embedded<'a>> {
         let vectors = |inputs: &Inputs| match inputs {
             Inputs::Dense(matrix) => Ok(matrix.clone()),
-            _ => Err(Error::usage("the embedding `function` stands for a Python function; pass the function itself")),
+            _ => Err(Error::usage(
+                "the embedding `function` stands for a Python function; pass the function itself",
+            )),
         };
         Embedded::dense(vectors(rows)?, columns.map(vectors).transpose()?)
     }

@@ -30,9 +30,14 @@ impl Executor for Workers {
         Python::attach(|py| {
             let failed = |error: PyErr| lower(py, &error);
             let parts: Vec<_> = parts.iter().map(|part| PyBytes::new(py, part)).collect();
-            let results = self.0.bind(py).call1((parts, jobs.to_vec())).map_err(failed)?;
+            let results = self
+                .0
+                .bind(py)
+                .call1((parts, jobs.to_vec()))
+                .map_err(failed)?;
             let outcome = results.try_iter().map_err(failed)?.try_for_each(|item| {
-                let finished: Option<(usize, PyBackedBytes)> = item.and_then(|item| item.extract()).map_err(failed)?;
+                let finished: Option<(usize, PyBackedBytes)> =
+                    item.and_then(|item| item.extract()).map_err(failed)?;
                 py.detach(|| report(finished.as_ref().map(|(job, bytes)| (*job, &bytes[..]))))
             });
             outcome.and(results.call_method0("close").map(drop).map_err(failed))
@@ -43,8 +48,16 @@ impl Executor for Workers {
 /// Does one job on one thread, as a worker has a slot for each of its own.
 #[pyfunction]
 pub(crate) fn perform(py: Python<'_>, parts: Vec<PyBackedBytes>) -> PyResult<Bound<'_, PyBytes>> {
-    let (context, parts) = (Context::default().with_threads(1), parts.iter().map(|part| &part[..]).collect::<Vec<_>>());
-    let result =
-        py.detach(|| remote::perform(&parts, &|addresses| mercer_io::open_cohort(addresses, &context), &context));
+    let (context, parts) = (
+        Context::default().with_threads(1),
+        parts.iter().map(|part| &part[..]).collect::<Vec<_>>(),
+    );
+    let result = py.detach(|| {
+        remote::perform(
+            &parts,
+            &|addresses| mercer_io::open_cohort(addresses, &context),
+            &context,
+        )
+    });
     Ok(PyBytes::new(py, &result.map_err(raise)?))
 }

@@ -40,15 +40,31 @@ pub(crate) fn fit_report(
     session: &Session,
 ) -> PyResult<Page> {
     let data = batch.take(session)?;
-    session.run(py, |context| Ok(page(&Report::fit(&model.0, &data()?, &choices.options()?, context)?)))
+    session.run(py, |context| {
+        Ok(page(&Report::fit(
+            &model.0,
+            &data()?,
+            &choices.options()?,
+            context,
+        )?))
+    })
 }
 
 #[pyfunction]
-pub(crate) fn projection_report(py: Python<'_>, model: &Model, batch: Batch<'_>, session: &Session) -> PyResult<Page> {
+pub(crate) fn projection_report(
+    py: Python<'_>,
+    model: &Model,
+    batch: Batch<'_>,
+    session: &Session,
+) -> PyResult<Page> {
     let data = batch.take(session)?;
     session.run(py, |context| {
         let data = data()?;
-        Ok(page(&Report::projection(&model.0, &data, &model.0.project(&data, context)?)))
+        Ok(page(&Report::projection(
+            &model.0,
+            &data,
+            &model.0.project(&data, context)?,
+        )))
     })
 }
 
@@ -64,17 +80,39 @@ pub(crate) fn explain<'py>(
     let (report, explanation) = session.run(py, |context| {
         let data = ids.into_iter().try_fold(data()?, Dataset::with_ids)?;
         let explanation = model.0.explain(&data, context)?;
-        Ok((page(&Report::explanation(&model.0, &data, &explanation)), explanation))
+        Ok((
+            page(&Report::explanation(&model.0, &data, &explanation)),
+            explanation,
+        ))
     })?;
     let example = |own: Explained| {
-        let contributions: Vec<_> =
-            own.contributions.into_iter().map(|values| PyArray1::from_vec(py, values)).collect();
-        (contributions, own.class, own.score, own.reference, own.similar)
+        let contributions: Vec<_> = own
+            .contributions
+            .into_iter()
+            .map(|values| PyArray1::from_vec(py, values))
+            .collect();
+        (
+            contributions,
+            own.class,
+            own.score,
+            own.reference,
+            own.similar,
+        )
     };
-    let contrasts = explanation.contrasts.into_iter().map(|own| (own.class, own.column, own.top, own.rest, own.effect));
+    let contrasts = explanation
+        .contrasts
+        .into_iter()
+        .map(|own| (own.class, own.column, own.top, own.rest, own.effect));
     let facts = PyDict::new(py);
     facts.set_item("inputs", explanation.inputs)?;
-    facts.set_item("examples", explanation.examples.into_iter().map(example).collect::<Vec<_>>())?;
+    facts.set_item(
+        "examples",
+        explanation
+            .examples
+            .into_iter()
+            .map(example)
+            .collect::<Vec<_>>(),
+    )?;
     facts.set_item("contrasts", contrasts.collect::<Vec<_>>())?;
     facts.set_item("report", report)?;
     Ok(facts)

@@ -58,11 +58,16 @@ impl Observer for News {
 
 impl News {
     fn deliver(&self, listener: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (messages, progress) = (std::mem::take(&mut *lock(&self.messages)), lock(&self.progress).take());
+        let (messages, progress) = (
+            std::mem::take(&mut *lock(&self.messages)),
+            lock(&self.progress).take(),
+        );
         for (method, message) in messages {
             listener.call_method1(method, (message,))?;
         }
-        progress.map_or(Ok(()), |progress| listener.call_method1("progress", progress).map(drop))
+        progress.map_or(Ok(()), |progress| {
+            listener.call_method1("progress", progress).map(drop)
+        })
     }
 }
 
@@ -76,12 +81,26 @@ pub(crate) struct Session {
 #[pymethods]
 impl Session {
     #[new]
-    fn new(threads: Option<usize>, memory: Option<usize>, listener: Py<PyAny>, spread: Option<Py<PyAny>>) -> Self {
-        let start = || threads.map_or_else(Context::default, |threads| Context::default().with_threads(threads));
+    fn new(
+        threads: Option<usize>,
+        memory: Option<usize>,
+        listener: Py<PyAny>,
+        spread: Option<Py<PyAny>>,
+    ) -> Self {
+        let start = || {
+            threads.map_or_else(Context::default, |threads| {
+                Context::default().with_threads(threads)
+            })
+        };
         let shared = lock(&CONTEXTS).entry(threads).or_insert_with(start).clone();
         let memory = memory.unwrap_or(shared.memory());
-        let workers = spread.into_iter().map(|spread| Arc::new(Workers(spread)) as _);
-        Self { context: workers.fold(shared.with_memory(memory), Context::with_executor), listener }
+        let workers = spread
+            .into_iter()
+            .map(|spread| Arc::new(Workers(spread)) as _);
+        Self {
+            context: workers.fold(shared.with_memory(memory), Context::with_executor),
+            listener,
+        }
     }
 }
 
@@ -96,22 +115,36 @@ impl Session {
         let context = &self.context.detached().with_observer(news.clone());
         std::thread::scope(|scope| {
             let (alive, ended) = mpsc::channel::<()>();
-            let worker = std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, move || {
-                let _alive = alive;
-                work(context)
-            })?;
+            let worker = std::thread::Builder::new()
+                .stack_size(8 << 20)
+                .spawn_scoped(scope, move || {
+                    let _alive = alive;
+                    work(context)
+                })?;
             let (ended, mut heard) = (Mutex::new(ended), Ok(()));
-            while heard.is_ok() && py.detach(|| lock(&ended).recv_timeout(TICK)) == Err(RecvTimeoutError::Timeout) {
-                heard = py.check_signals().and_then(|()| news.deliver(listener)).inspect_err(|_| context.cancel());
+            while heard.is_ok()
+                && py.detach(|| lock(&ended).recv_timeout(TICK)) == Err(RecvTimeoutError::Timeout)
+            {
+                heard = py
+                    .check_signals()
+                    .and_then(|()| news.deliver(listener))
+                    .inspect_err(|_| context.cancel());
             }
-            let result = py.detach(|| worker.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let result = py
+                .detach(|| worker.join())
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             heard.and_then(|()| news.deliver(listener))?;
             result.map_err(raise)
         })
     }
 
     /// Runs a short parallel loop on the session's threads.
-    pub(crate) fn install<T: Send>(&self, py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<T> {
-        py.detach(|| self.context.install(|| Ok(work()))).map_err(raise)
+    pub(crate) fn install<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce() -> T + Send,
+    ) -> PyResult<T> {
+        py.detach(|| self.context.install(|| Ok(work())))
+            .map_err(raise)
     }
 }

@@ -32,7 +32,9 @@ pub(crate) fn text(text: impl Display) -> Markup {
             '<' => out.push_str("&lt;"),
             '>' => out.push_str("&gt;"),
             '"' => out.push_str("&quot;"),
-            _ if character.is_control() && !character.is_ascii_whitespace() => out.push(char::REPLACEMENT_CHARACTER),
+            _ if character.is_control() && !character.is_ascii_whitespace() => {
+                out.push(char::REPLACEMENT_CHARACTER)
+            }
             _ => out.push(character),
         }
     }
@@ -46,7 +48,10 @@ pub(crate) struct Tag {
 }
 
 pub(crate) fn tag(name: &'static str) -> Tag {
-    Tag { name, start: format!("<{name}") }
+    Tag {
+        name,
+        start: format!("<{name}"),
+    }
 }
 
 impl Tag {
@@ -60,12 +65,26 @@ impl Tag {
     }
 
     /// Sets attributes to lengths in pixels.
-    pub(crate) fn at<const N: usize>(self, attributes: [&'static str; N], values: [f64; N]) -> Self {
-        attributes.into_iter().zip(values).fold(self, |tag, (name, value)| tag.set(name, format_args!("{value:.1}")))
+    pub(crate) fn at<const N: usize>(
+        self,
+        attributes: [&'static str; N],
+        values: [f64; N],
+    ) -> Self {
+        attributes
+            .into_iter()
+            .zip(values)
+            .fold(self, |tag, (name, value)| {
+                tag.set(name, format_args!("{value:.1}"))
+            })
     }
 
     pub(crate) fn with(self, children: impl IntoIterator<Item = Markup>) -> Markup {
-        Markup(format!("{}>{}</{}>", self.start, children.into_iter().collect::<Markup>().0, self.name))
+        Markup(format!(
+            "{}>{}</{}>",
+            self.start,
+            children.into_iter().collect::<Markup>().0,
+            self.name
+        ))
     }
 
     pub(crate) fn text(self, content: impl Display) -> Markup {
@@ -82,6 +101,9 @@ mod tests {
     #[test]
     fn text_and_attributes_are_escaped() {
         let markup = super::tag("p").set("title", "\"><b>").text("</p>&amp;\0");
-        assert_eq!(markup.as_str(), "<p title=\"&quot;&gt;&lt;b&gt;\">&lt;/p&gt;&amp;amp;\u{fffd}</p>");
+        assert_eq!(
+            markup.as_str(),
+            "<p title=\"&quot;&gt;&lt;b&gt;\">&lt;/p&gt;&amp;amp;\u{fffd}</p>"
+        );
     }
 }

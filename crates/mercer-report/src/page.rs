@@ -28,7 +28,11 @@ pub struct Report {
 
 impl Report {
     pub(crate) fn new(title: &str, lead: String) -> Self {
-        Self { title: title.to_owned(), lead, body: Vec::new() }
+        Self {
+            title: title.to_owned(),
+            lead,
+            body: Vec::new(),
+        }
     }
 
     #[must_use]
@@ -52,18 +56,39 @@ impl Report {
     /// The whole page.
     pub fn html(&self) -> String {
         let head = tag("head").with([Markup::literal(HEAD), tag("title").text(&self.title)]);
-        let top = [tag("h1").text(&self.title), tag("p").class("lead").text(&self.lead)];
+        let top = [
+            tag("h1").text(&self.title),
+            tag("p").class("lead").text(&self.lead),
+        ];
         let foot = tag("footer").text(concat!("Made by Mercer ", env!("CARGO_PKG_VERSION")));
-        let body = tag("body").with(top.into_iter().chain(self.body.iter().cloned()).chain([foot]));
-        let page = [Markup::literal("<!DOCTYPE html>\n"), tag("html").set("lang", "en").with([head, body]), text('\n')];
+        let body = tag("body").with(
+            top.into_iter()
+                .chain(self.body.iter().cloned())
+                .chain([foot]),
+        );
+        let page = [
+            Markup::literal("<!DOCTYPE html>\n"),
+            tag("html").set("lang", "en").with([head, body]),
+            text('\n'),
+        ];
         page.into_iter().collect::<Markup>().as_str().to_owned()
     }
 
     /// The page in a sandboxed `iframe`, to go inside another, such as a notebook.
     #[doc(hidden)]
     pub fn framed(&self) -> String {
-        let frame = tag("iframe").set("sandbox", "").set("title", &self.title).set("srcdoc", self.html());
-        frame.set("style", "width:100%;height:640px;border:1px solid #ddd;resize:vertical").empty().as_str().to_owned()
+        let frame = tag("iframe")
+            .set("sandbox", "")
+            .set("title", &self.title)
+            .set("srcdoc", self.html());
+        frame
+            .set(
+                "style",
+                "width:100%;height:640px;border:1px solid #ddd;resize:vertical",
+            )
+            .empty()
+            .as_str()
+            .to_owned()
     }
 }
 
@@ -80,20 +105,39 @@ pub(crate) fn paragraph(words: impl Display) -> Markup {
 }
 
 /// A heading, how to read what follows, and blocks that flow side by side.
-pub(crate) fn section(title: &str, guide: &str, blocks: impl IntoIterator<Item = Markup>) -> Markup {
-    let guide = if guide.is_empty() { Markup::default() } else { paragraph(guide) };
-    tag("section").with([tag("h2").text(title), guide, tag("div").class("flow").with(blocks)])
+pub(crate) fn section(
+    title: &str,
+    guide: &str,
+    blocks: impl IntoIterator<Item = Markup>,
+) -> Markup {
+    let guide = if guide.is_empty() {
+        Markup::default()
+    } else {
+        paragraph(guide)
+    };
+    tag("section").with([
+        tag("h2").text(title),
+        guide,
+        tag("div").class("flow").with(blocks),
+    ])
 }
 
-pub(crate) fn figure(title: &str, content: impl IntoIterator<Item = Markup>, caption: &str) -> Markup {
+pub(crate) fn figure(
+    title: &str,
+    content: impl IntoIterator<Item = Markup>,
+    caption: &str,
+) -> Markup {
     let parts = [tag("h3").text(title)].into_iter().chain(content);
     tag("figure").with(parts.chain([tag("figcaption").text(caption)]))
 }
 
 /// Rows that each begin with their name, under a header unless that is empty.
 pub(crate) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Markup {
-    let header = (!header.is_empty()).then(|| tag("tr").with(header.iter().map(|name| tag("th").text(name))));
+    let header = (!header.is_empty())
+        .then(|| tag("tr").with(header.iter().map(|name| tag("th").text(name))));
     let cell = |(place, cell)| tag(if place == 0 { "th" } else { "td" }).text(cell);
-    let rows = rows.into_iter().map(|row| tag("tr").with(row.into_iter().enumerate().map(cell)));
+    let rows = rows
+        .into_iter()
+        .map(|row| tag("tr").with(row.into_iter().enumerate().map(cell)));
     tag("table").with(header.into_iter().chain(rows))
 }

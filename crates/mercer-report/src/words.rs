@@ -12,7 +12,11 @@ pub(crate) fn short(value: f64) -> String {
 }
 
 pub(crate) fn percent(fraction: f64) -> String {
-    if fraction.is_nan() { short(fraction) } else { format!("{:.1}%", 100.0 * fraction) }
+    if fraction.is_nan() {
+        short(fraction)
+    } else {
+        format!("{:.1}%", 100.0 * fraction)
+    }
 }
 
 /// At most `most` characters of a name, which bounds the size of a page.
@@ -30,14 +34,26 @@ pub(crate) fn name(name: &str) -> String {
 
 /// A count with its noun, as in `1,797 examples`.
 pub(crate) fn count(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        grouped(count),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 fn grouped(count: usize) -> String {
-    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+    if count < 1000 {
+        count.to_string()
+    } else {
+        format!("{},{:03}", grouped(count / 1000), count % 1000)
+    }
 }
 
 /// How many of `all` examples a figure shows.
 pub(crate) fn shown(some: usize, all: usize) -> String {
-    if some < all { format!("{} of the {}", grouped(some), count(all, "example")) } else { count(all, "example") }
+    if some < all {
+        format!("{} of the {}", grouped(some), count(all, "example"))
+    } else {
+        count(all, "example")
+    }
 }

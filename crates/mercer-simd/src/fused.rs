@@ -24,8 +24,11 @@ struct Fused<'a> {
 /// it holds tiny values at the [`FLOOR`] where that gives 0.
 #[inline(always)]
 fn decay<S: Simd>(simd: S, rate: S::f32s, limit: S::f32s, mut x: [S::f32s; 2]) -> [S::f32s; 2] {
-    let (magic, mut holders, mut values) =
-        (simd.splat_f32s(magic(23) as f32), x, [simd.splat_f32s(SHORT[5] as f32); 2]);
+    let (magic, mut holders, mut values) = (
+        simd.splat_f32s(magic(23) as f32),
+        x,
+        [simd.splat_f32s(SHORT[5] as f32); 2],
+    );
     for i in 0..2 {
         x[i] = simd.min_f32s(x[i], limit);
         holders[i] = simd.mul_add_e_f32s(x[i], rate, magic);
@@ -48,9 +51,18 @@ impl WithSimd for Fused<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { gamma, rows, weights, panels, sums } = self;
+        let Self {
+            gamma,
+            rows,
+            weights,
+            panels,
+            sums,
+        } = self;
         let rate = (gamma * LOG2_E).clamp(1e-35, 1e37);
-        let (rate, limit) = (simd.splat_f32s(-rate as f32), simd.splat_f32s((FLOOR / rate) as f32));
+        let (rate, limit) = (
+            simd.splat_f32s(-rate as f32),
+            simd.splat_f32s((FLOOR / rate) as f32),
+        );
         let sums = &mut sums[..panels.len().next_multiple_of(2 * S::F32_LANES)];
         let sums = S::as_mut_simd_f32s(sums).0.as_chunks_mut::<2>().0;
         for (group, weights) in rows.iter().zip(weights) {
@@ -59,7 +71,10 @@ impl WithSimd for Fused<'_> {
                 let tile = tall::<f32, S, { Metric::Dot as u8 }>(simd, group, &values, panel);
                 let mut totals = *sums;
                 for i in 0..TALL {
-                    let (kernels, weight) = (decay(simd, rate, limit, tile[i]), simd.splat_f32s(weights[i]));
+                    let (kernels, weight) = (
+                        decay(simd, rate, limit, tile[i]),
+                        simd.splat_f32s(weights[i]),
+                    );
                     totals[0] = simd.mul_add_e_f32s(kernels[0], weight, totals[0]);
                     totals[1] = simd.mul_add_e_f32s(kernels[1], weight, totals[1]);
                 }
@@ -71,7 +86,19 @@ impl WithSimd for Fused<'_> {
 
 /// See [`SumGaussians`](crate::SumGaussians).
 #[inline(never)]
-pub(crate) fn sum(gamma: f64, rows: &[Row<'_, f32>], weights: &[f32], panels: &Panels<f32>, sums: &mut [f32]) {
+pub(crate) fn sum(
+    gamma: f64,
+    rows: &[Row<'_, f32>],
+    weights: &[f32],
+    panels: &Panels<f32>,
+    sums: &mut [f32],
+) {
     assert!(rows.len().is_multiple_of(TALL) && weights.len() == rows.len());
-    dispatch(Fused { gamma, rows: rows.as_chunks().0, weights: weights.as_chunks().0, panels, sums });
+    dispatch(Fused {
+        gamma,
+        rows: rows.as_chunks().0,
+        weights: weights.as_chunks().0,
+        panels,
+        sums,
+    });
 }

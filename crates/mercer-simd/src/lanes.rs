@@ -77,7 +77,12 @@ pub trait Float:
     /// `|a|`.
     fn magnitude<S: Simd>(simd: S, a: Self::Vector<S>) -> Self::Vector<S>;
     /// `a * b + c`.
-    fn times_plus<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>, c: Self::Vector<S>) -> Self::Vector<S>;
+    fn times_plus<S: Simd>(
+        simd: S,
+        a: Self::Vector<S>,
+        b: Self::Vector<S>,
+        c: Self::Vector<S>,
+    ) -> Self::Vector<S>;
 }
 
 macro_rules! float {
@@ -100,17 +105,27 @@ macro_rules! float {
             }
             #[inline(always)]
             fn fused<S: Simd>(self, b: Self, c: Self) -> Self {
-                if S::IS_SCALAR { self * b + c } else { self.mul_add(b, c) }
+                if S::IS_SCALAR {
+                    self * b + c
+                } else {
+                    self.mul_add(b, c)
+                }
             }
             #[inline(always)]
             fn shifted(self, holder: Self) -> Self {
-                Self::from_bits(self.to_bits().wrapping_add(holder.to_bits() << Self::MANTISSA))
+                Self::from_bits(
+                    self.to_bits()
+                        .wrapping_add(holder.to_bits() << Self::MANTISSA),
+                )
             }
             #[inline(always)]
             fn split(self) -> (Self, Self) {
                 let offset = std::$float::consts::FRAC_1_SQRT_2.to_bits();
                 let exponent = (self.to_bits().wrapping_sub(offset) as $bits) >> Self::MANTISSA;
-                let mantissa = Self::from_bits(self.to_bits().wrapping_sub((exponent << Self::MANTISSA) as _));
+                let mantissa = Self::from_bits(
+                    self.to_bits()
+                        .wrapping_sub((exponent << Self::MANTISSA) as _),
+                );
                 (exponent as i32 as $float, mantissa)
             }
             #[inline(always)]
@@ -130,12 +145,35 @@ macro_rules! float {
                 simd.$abs(a)
             }
             #[inline(always)]
-            fn times_plus<S: Simd>(simd: S, a: S::$vector, b: S::$vector, c: S::$vector) -> S::$vector {
+            fn times_plus<S: Simd>(
+                simd: S,
+                a: S::$vector,
+                b: S::$vector,
+                c: S::$vector,
+            ) -> S::$vector {
                 simd.$fma(a, b, c)
             }
         }
     };
 }
 
-float!(f32, i32, f32s, splat_f32s, add_f32s, sub_f32s, abs_f32s, mul_add_e_f32s);
-float!(f64, i64, f64s, splat_f64s, add_f64s, sub_f64s, abs_f64s, mul_add_e_f64s);
+float!(
+    f32,
+    i32,
+    f32s,
+    splat_f32s,
+    add_f32s,
+    sub_f32s,
+    abs_f32s,
+    mul_add_e_f32s
+);
+float!(
+    f64,
+    i64,
+    f64s,
+    splat_f64s,
+    add_f64s,
+    sub_f64s,
+    abs_f64s,
+    mul_add_e_f64s
+);

@@ -32,8 +32,18 @@ macro_rules! real {
             const SUM_GAUSSIANS: Option<SumGaussians<Self>> = $fused;
 
             #[inline(never)]
-            fn tile(metric: Metric, rows: &[Row<'_, Self>], panels: &Panels<Self>, out: &mut [Self]) {
-                dispatch(tile::Tile { metric, rows, panels, out })
+            fn tile(
+                metric: Metric,
+                rows: &[Row<'_, Self>],
+                panels: &Panels<Self>,
+                out: &mut [Self],
+            ) {
+                dispatch(tile::Tile {
+                    metric,
+                    rows,
+                    panels,
+                    out,
+                })
             }
             #[inline(never)]
             fn map(shape: Shape, values: &mut [Self]) {
@@ -41,7 +51,14 @@ macro_rules! real {
             }
             #[inline(never)]
             fn map_and_sum(shape: Shape, block: &[Self], weights: &[Self], sums: &mut [Self]) {
-                dispatch(shape::Shaped(shape, shape::Summed { block, weights, sums }))
+                dispatch(shape::Shaped(
+                    shape,
+                    shape::Summed {
+                        block,
+                        weights,
+                        sums,
+                    },
+                ))
             }
             #[inline(never)]
             fn combine(rows: &[(f64, &[Self])], sums: &mut [f64]) {

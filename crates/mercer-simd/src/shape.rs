@@ -27,7 +27,14 @@ pub enum Shape {
 
 /// The minimax polynomial for 2^r on [−½, ½] that is exact at 0. Its relative error is 1e-7.
 #[allow(clippy::approx_constant)]
-pub(crate) const SHORT: [f64; 6] = [1.0, 0.693_147_0, 0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_472_7];
+pub(crate) const SHORT: [f64; 6] = [
+    1.0,
+    0.693_147_0,
+    0.240_222_42,
+    0.055_507_336,
+    0.009_671_513,
+    0.001_326_472_7,
+];
 
 /// In f32, kernel values end at 2 to minus this, as subnormal numbers would slow every later sum.
 pub(crate) const FLOOR: f64 = 90.0;
@@ -67,8 +74,16 @@ fn decay<T: Float, S: Simd>(rate: T, x: T) -> T {
     let magic = T::of(magic(T::MANTISSA));
     let holder = x.fused::<S>(rate, magic);
     let fraction = x.fused::<S>(rate, magic - holder);
-    let value = if single::<T>() { horner::<T, S, 6>(&SHORT, fraction) } else { horner::<T, S, 14>(&LONG, fraction) };
-    if holder > magic - T::of(if single::<T>() { FLOOR } else { 900.0 }) { value.shifted(holder) } else { T::default() }
+    let value = if single::<T>() {
+        horner::<T, S, 6>(&SHORT, fraction)
+    } else {
+        horner::<T, S, 14>(&LONG, fraction)
+    };
+    if holder > magic - T::of(if single::<T>() { FLOOR } else { 900.0 }) {
+        value.shifted(holder)
+    } else {
+        T::default()
+    }
 }
 
 /// log₂(1 + x) for x ≥ 0, from the series of artanh.
@@ -84,7 +99,11 @@ fn log2_1p<T: Float, S: Simd>(x: T) -> T {
     };
     let one = T::of(1.0);
     let (exponent, mantissa) = (one + x).split();
-    let excess = if exponent > T::default() { mantissa - one } else { x };
+    let excess = if exponent > T::default() {
+        mantissa - one
+    } else {
+        x
+    };
     let z = excess / (excess + T::of(2.0));
     let series = if single::<T>() {
         horner::<T, S, 5>(&[ODD[0], ODD[1], ODD[2], ODD[3], ODD[4]], z * z)
@@ -131,7 +150,11 @@ pub(crate) struct Summed<'a, T> {
 impl<T: Float> Loop<T> for Summed<'_, T> {
     #[inline(always)]
     fn run<S: Simd>(self, function: impl Fn(T) -> T) {
-        for (row, &weight) in self.block.chunks_exact(self.sums.len().max(1)).zip(self.weights) {
+        for (row, &weight) in self
+            .block
+            .chunks_exact(self.sums.len().max(1))
+            .zip(self.weights)
+        {
             for (sum, &value) in self.sums.iter_mut().zip(row) {
                 *sum = function(value).fused::<S>(weight, *sum);
             }
@@ -205,7 +228,14 @@ fn power<T: Float>(mut base: T, mut degree: u32) -> T {
 
 #[inline(always)]
 fn tanh<T: Float, S: Simd>(x: T) -> T {
-    const SERIES: [f64; 6] = [1.0, -1.0 / 3.0, 2.0 / 15.0, -17.0 / 315.0, 62.0 / 2835.0, -1382.0 / 155925.0];
+    const SERIES: [f64; 6] = [
+        1.0,
+        -1.0 / 3.0,
+        2.0 / 15.0,
+        -17.0 / 315.0,
+        62.0 / 2835.0,
+        -1382.0 / 155925.0,
+    ];
     let (one, size) = (T::of(1.0), if x < T::default() { -x } else { x });
     let tail = decay::<T, S>(T::of(-2.0 * LOG2_E), size);
     let far = (one - tail) / (one + tail);

@@ -31,14 +31,24 @@ struct Best<S: Simd> {
 impl<S: Simd> Best<S> {
     #[inline(always)]
     fn new(simd: S) -> Self {
-        const LANES: [f32; PAD] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
+        const LANES: [f32; PAD] = [
+            0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.,
+        ];
         let next = S::as_simd_f32s(&LANES).0[0];
-        Self { value: simd.splat_f32s(f32::NEG_INFINITY), index: next, next }
+        Self {
+            value: simd.splat_f32s(f32::NEG_INFINITY),
+            index: next,
+            next,
+        }
     }
 
     #[inline(always)]
     fn offer(&mut self, simd: S, value: S::f32s) {
-        self.index = simd.select_f32s(simd.greater_than_f32s(value, self.value), self.next, self.index);
+        self.index = simd.select_f32s(
+            simd.greater_than_f32s(value, self.value),
+            self.next,
+            self.index,
+        );
         self.value = simd.max_f32s(value, self.value);
         self.next = simd.add_f32s(self.next, simd.splat_f32s(S::F32_LANES as f32));
     }
@@ -47,7 +57,11 @@ impl<S: Simd> Best<S> {
     fn winner(&self, simd: S) -> (usize, f32) {
         let value = simd.reduce_max_f32s(self.value);
         let beaten = simd.less_than_f32s(self.value, simd.splat_f32s(value));
-        (simd.reduce_min_f32s(simd.select_f32s(beaten, simd.splat_f32s(f32::MAX), self.index)) as usize, value)
+        (
+            simd.reduce_min_f32s(simd.select_f32s(beaten, simd.splat_f32s(f32::MAX), self.index))
+                as usize,
+            value,
+        )
     }
 }
 
@@ -65,8 +79,11 @@ impl WithSimd for Update<'_> {
         let slopes = S::as_mut_simd_f32s(self.slopes).0;
         let lanes = |k: usize| &S::as_simd_f32s(self.inputs[k]).0[..slopes.len()];
         let (risen, fallen, rise, fall) = (lanes(0), lanes(1), lanes(2), lanes(3));
-        let (step, mut best, mut lowest) =
-            (simd.splat_f32s(self.step), Best::new(simd), simd.splat_f32s(f32::INFINITY));
+        let (step, mut best, mut lowest) = (
+            simd.splat_f32s(self.step),
+            Best::new(simd),
+            simd.splat_f32s(f32::INFINITY),
+        );
         for k in 0..slopes.len() {
             let slope = simd.mul_add_e_f32s(step, simd.sub_f32s(fallen[k], risen[k]), slopes[k]);
             slopes[k] = slope;
@@ -74,13 +91,28 @@ impl WithSimd for Update<'_> {
             lowest = simd.min_f32s(simd.add_f32s(slope, fall[k]), lowest);
         }
         let (index, highest) = best.winner(simd);
-        Extremes { index, highest, lowest: simd.reduce_min_f32s(lowest) }
+        Extremes {
+            index,
+            highest,
+            lowest: simd.reduce_min_f32s(lowest),
+        }
     }
 }
 
 /// Updates the slopes after one variable rose by `step` and another fell by it, given their kernel rows.
-pub fn update(slopes: &mut [f32], step: f32, risen: &[f32], fallen: &[f32], rise: &[f32], fall: &[f32]) -> Extremes {
-    dispatch(Update { slopes, step, inputs: [risen, fallen, rise, fall] })
+pub fn update(
+    slopes: &mut [f32],
+    step: f32,
+    risen: &[f32],
+    fallen: &[f32],
+    rise: &[f32],
+    fall: &[f32],
+) -> Extremes {
+    dispatch(Update {
+        slopes,
+        step,
+        inputs: [risen, fallen, rise, fall],
+    })
 }
 
 struct Partner<'a> {
@@ -98,13 +130,22 @@ impl WithSimd for Partner<'_> {
         let slopes = S::as_simd_f32s(self.inputs[0]).0;
         let lanes = |k: usize| &S::as_simd_f32s(self.inputs[k]).0[..slopes.len()];
         let (fall, row, diagonal) = (lanes(1), lanes(2), lanes(3));
-        let (slope, own, flattest) =
-            (simd.splat_f32s(self.slope), simd.splat_f32s(self.own), simd.splat_f32s(self.flattest));
-        let (zero, minus_two, mut best) = (simd.splat_f32s(0.0), simd.splat_f32s(-2.0), Best::new(simd));
+        let (slope, own, flattest) = (
+            simd.splat_f32s(self.slope),
+            simd.splat_f32s(self.own),
+            simd.splat_f32s(self.flattest),
+        );
+        let (zero, minus_two, mut best) =
+            (simd.splat_f32s(0.0), simd.splat_f32s(-2.0), Best::new(simd));
         for k in 0..slopes.len() {
-            let gap = simd.max_f32s(simd.sub_f32s(slope, simd.add_f32s(slopes[k], fall[k])), zero);
-            let curvature =
-                simd.max_f32s(simd.mul_add_e_f32s(minus_two, row[k], simd.add_f32s(own, diagonal[k])), flattest);
+            let gap = simd.max_f32s(
+                simd.sub_f32s(slope, simd.add_f32s(slopes[k], fall[k])),
+                zero,
+            );
+            let curvature = simd.max_f32s(
+                simd.mul_add_e_f32s(minus_two, row[k], simd.add_f32s(own, diagonal[k])),
+                flattest,
+            );
             best.offer(simd, simd.div_f32s(simd.mul_f32s(gap, gap), curvature));
         }
         best.winner(simd).0
@@ -113,6 +154,18 @@ impl WithSimd for Partner<'_> {
 
 /// The variable whose fall gains most, to second order, against the rise of variable `i` with kernel row `row`.
 /// Curvatures below `flattest`, as an indefinite matrix has, count as `flattest`.
-pub fn partner(i: usize, slopes: &[f32], fall: &[f32], row: &[f32], diagonal: &[f32], flattest: f32) -> usize {
-    dispatch(Partner { slope: slopes[i], own: diagonal[i], flattest, inputs: [slopes, fall, row, diagonal] })
+pub fn partner(
+    i: usize,
+    slopes: &[f32],
+    fall: &[f32],
+    row: &[f32],
+    diagonal: &[f32],
+    flattest: f32,
+) -> usize {
+    dispatch(Partner {
+        slope: slopes[i],
+        own: diagonal[i],
+        flattest,
+        inputs: [slopes, fall, row, diagonal],
+    })
 }

@@ -17,11 +17,19 @@ impl<T: Float> WithSimd for Combine<'_, T> {
         let len = self.sums.len();
         let (fours, rest) = self.rows.as_chunks::<4>();
         for [a, b, c, d] in fours {
-            let rows = a.1[..len].iter().zip(&b.1[..len]).zip(&c.1[..len]).zip(&d.1[..len]);
+            let rows = a.1[..len]
+                .iter()
+                .zip(&b.1[..len])
+                .zip(&c.1[..len])
+                .zip(&d.1[..len]);
             let weights = [a.0, b.0, c.0, d.0];
             for (sum, (((a, b), c), d)) in self.sums.iter_mut().zip(rows) {
-                let two = b.wide().fused::<S>(weights[1], a.wide().fused::<S>(weights[0], *sum));
-                *sum = d.wide().fused::<S>(weights[3], c.wide().fused::<S>(weights[2], two));
+                let two = b
+                    .wide()
+                    .fused::<S>(weights[1], a.wide().fused::<S>(weights[0], *sum));
+                *sum = d
+                    .wide()
+                    .fused::<S>(weights[3], c.wide().fused::<S>(weights[2], two));
             }
         }
         for &(weight, row) in rest {
@@ -50,8 +58,14 @@ impl WithSimd for Dot<'_> {
         for (&a, &b) in a.iter().zip(b) {
             sums[0] = simd.mul_add_e_f32s(a, b, sums[0]);
         }
-        let sum = simd.add_f32s(simd.add_f32s(sums[0], sums[1]), simd.add_f32s(sums[2], sums[3]));
-        a_rest.iter().zip(b_rest).fold(simd.reduce_sum_f32s(sum), |sum, (a, b)| sum + a * b)
+        let sum = simd.add_f32s(
+            simd.add_f32s(sums[0], sums[1]),
+            simd.add_f32s(sums[2], sums[3]),
+        );
+        a_rest
+            .iter()
+            .zip(b_rest)
+            .fold(simd.reduce_sum_f32s(sum), |sum, (a, b)| sum + a * b)
     }
 }
 

@@ -31,31 +31,59 @@ fn at_every_width(test: impl Fn()) {
 }
 
 fn numbers<T: Real>(count: usize, seed: usize) -> Vec<T> {
-    (0..count).map(|i| T::of((((i + 1) * (i + seed + 3)) as f64 * 0.7391).sin() * 2.0)).collect()
+    (0..count)
+        .map(|i| T::of((((i + 1) * (i + seed + 3)) as f64 * 0.7391).sin() * 2.0))
+        .collect()
 }
 
 fn check_tiles<T: Real>(epsilon: f64) {
-    for (rows, columns, dim) in [(1, 1, 1), (6, 16, 2), (13, 131, 7), (5, 64, 33), (24, 300, 3)] {
+    for (rows, columns, dim) in [
+        (1, 1, 1),
+        (6, 16, 2),
+        (13, 131, 7),
+        (5, 64, 33),
+        (24, 300, 3),
+    ] {
         let (a, b) = (numbers::<T>(rows * dim, 1), numbers::<T>(columns * dim, 2));
-        let row = |values| Row { values, indices: None, start: T::of(0.25) };
+        let row = |values| Row {
+            values,
+            indices: None,
+            start: T::of(0.25),
+        };
         let panels = Panels::new(columns, dim, T::of(1.0), |j| row(&b[j * dim..][..dim]));
         let indices: Vec<u32> = (0..dim as u32).collect();
-        for (metric, sparse) in
-            [(Metric::Dot, false), (Metric::Dot, true), (Metric::Squares, false), (Metric::Absolute, false)]
-        {
-            let left: Vec<_> =
-                a.chunks(dim).map(|x| Row { indices: sparse.then_some(&indices[..]), ..row(x) }).collect();
+        for (metric, sparse) in [
+            (Metric::Dot, false),
+            (Metric::Dot, true),
+            (Metric::Squares, false),
+            (Metric::Absolute, false),
+        ] {
+            let left: Vec<_> = a
+                .chunks(dim)
+                .map(|x| Row {
+                    indices: sparse.then_some(&indices[..]),
+                    ..row(x)
+                })
+                .collect();
             let mut out = vec![T::default(); rows * columns];
             T::tile(metric, &left, &panels, &mut out);
             for (at, got) in out.iter().enumerate() {
                 let term = |k: usize| {
-                    let (x, y) = (a[at / columns * dim + k].wide(), b[at % columns * dim + k].wide());
+                    let (x, y) = (
+                        a[at / columns * dim + k].wide(),
+                        b[at % columns * dim + k].wide(),
+                    );
                     [x * y, (x - y).powi(2), (x - y).abs()][metric as usize]
                 };
                 let want = 0.5 + (0..dim).map(term).sum::<f64>();
                 // A term is rounded up to three times, and each addition once, by at most half of epsilon.
-                let bound = (dim + 3) as f64 * epsilon / 2.0 * (0.5 + (0..dim).map(|k| term(k).abs()).sum::<f64>());
-                assert!((got.wide() - want).abs() <= bound, "{metric:?} at {at}: {} for {want}", got.wide());
+                let bound = (dim + 3) as f64 * epsilon / 2.0
+                    * (0.5 + (0..dim).map(|k| term(k).abs()).sum::<f64>());
+                assert!(
+                    (got.wide() - want).abs() <= bound,
+                    "{metric:?} at {at}: {} for {want}",
+                    got.wide()
+                );
             }
         }
     }
@@ -74,11 +102,25 @@ fn tiles_match_plain_sums() {
 fn product_tiles_match_plain_products() {
     at_every_width(|| {
         let (a, b) = (numbers::<f32>(13 * 3, 1), numbers::<f32>(70 * 3, 2));
-        let row = |values| Row { values, indices: None, start: 0.0 };
-        let (panels, mut out) = (Panels::new(70, 3, 1.0, |j| row(&b[3 * j..][..3])), vec![0.0; 13 * 70]);
-        f32::tile(Metric::Product, &a.chunks(3).map(row).collect::<Vec<_>>(), &panels, &mut out);
+        let row = |values| Row {
+            values,
+            indices: None,
+            start: 0.0,
+        };
+        let (panels, mut out) = (
+            Panels::new(70, 3, 1.0, |j| row(&b[3 * j..][..3])),
+            vec![0.0; 13 * 70],
+        );
+        f32::tile(
+            Metric::Product,
+            &a.chunks(3).map(row).collect::<Vec<_>>(),
+            &panels,
+            &mut out,
+        );
         for (at, &got) in out.iter().enumerate() {
-            let factor = |k: usize| 1.0 + (f64::from(a[at / 70 * 3 + k]) - f64::from(b[at % 70 * 3 + k])).powi(2);
+            let factor = |k: usize| {
+                1.0 + (f64::from(a[at / 70 * 3 + k]) - f64::from(b[at % 70 * 3 + k])).powi(2)
+            };
             let want: f64 = (0..3).map(factor).product();
             assert!((f64::from(got) + 1.0 - want).abs() < 1e-6 * want, "at {at}");
         }
@@ -89,10 +131,20 @@ fn product_tiles_match_plain_products() {
 fn the_fused_loop_matches_the_double_sum() {
     at_every_width(|| {
         for (columns, dim, gamma) in [(1, 1, 0.7), (37, 6, 0.2), (256, 16, 0.03), (40, 3, 1e60)] {
-            let (a, b, weights) =
-                (numbers::<f32>(12 * dim, 1), numbers::<f32>(columns * dim, 2), [0.5, 0.25].repeat(6));
-            let row = |values| Row { values, indices: None, start: crate::dot(values, values) };
-            let (panels, mut sums) = (Panels::new(columns, dim, -2.0, |j| row(&b[j * dim..][..dim])), [1.0; 256]);
+            let (a, b, weights) = (
+                numbers::<f32>(12 * dim, 1),
+                numbers::<f32>(columns * dim, 2),
+                [0.5, 0.25].repeat(6),
+            );
+            let row = |values| Row {
+                values,
+                indices: None,
+                start: crate::dot(values, values),
+            };
+            let (panels, mut sums) = (
+                Panels::new(columns, dim, -2.0, |j| row(&b[j * dim..][..dim])),
+                [1.0; 256],
+            );
             f32::SUM_GAUSSIANS.unwrap()(
                 gamma,
                 &a.chunks(dim).map(row).collect::<Vec<_>>(),
@@ -101,9 +153,20 @@ fn the_fused_loop_matches_the_double_sum() {
                 &mut sums,
             );
             for (y, &got) in b.chunks(dim).zip(&sums) {
-                let distance = |x: &[f32]| x.iter().zip(y).map(|(x, y)| (x.wide() - y.wide()).powi(2)).sum::<f64>();
-                let terms = a.chunks(dim).zip(&weights).map(|(x, weight)| weight.wide() * (-gamma * distance(x)).exp());
-                assert!((got.wide() - 1.0 - terms.sum::<f64>()).abs() < 3e-6, "{columns} x {dim}");
+                let distance = |x: &[f32]| {
+                    x.iter()
+                        .zip(y)
+                        .map(|(x, y)| (x.wide() - y.wide()).powi(2))
+                        .sum::<f64>()
+                };
+                let terms = a
+                    .chunks(dim)
+                    .zip(&weights)
+                    .map(|(x, weight)| weight.wide() * (-gamma * distance(x)).exp());
+                assert!(
+                    (got.wide() - 1.0 - terms.sum::<f64>()).abs() < 3e-6,
+                    "{columns} x {dim}"
+                );
             }
         }
     });
@@ -115,7 +178,9 @@ fn check_shapes<T: Real>(tolerance: f64) {
         (Shape::Identity, |x| x),
         (Shape::Gaussian(0.7), |x| (-0.7 * x.max(0.0)).exp()),
         (Shape::Laplace(1.3), |x| (-1.3 * x.max(0.0).sqrt()).exp()),
-        (Shape::Student(2.0, 1.5), |x| (1.0 + 2.0 * x.max(0.0)).powf(-1.5)),
+        (Shape::Student(2.0, 1.5), |x| {
+            (1.0 + 2.0 * x.max(0.0)).powf(-1.5)
+        }),
         (Shape::Polynomial(0.5, 1.0, 3), |x| (0.5 * x + 1.0).powi(3)),
         (Shape::Polynomial(0.5, 0.0, 5), |x| (0.5 * x).powi(5)),
         (Shape::Sigmoid(0.5, 0.0), |x| (0.5 * x).tanh()),
@@ -124,10 +189,19 @@ fn check_shapes<T: Real>(tolerance: f64) {
     for (shape, plain) in cases {
         let (mut mapped, mut sums) = (inputs.clone(), vec![T::default(); inputs.len()]);
         T::map(shape, &mut mapped);
-        T::map_and_sum(shape, &inputs.repeat(2), &[T::of(1.5), T::of(0.5)], &mut sums);
+        T::map_and_sum(
+            shape,
+            &inputs.repeat(2),
+            &[T::of(1.5), T::of(0.5)],
+            &mut sums,
+        );
         for ((x, got), sum) in inputs.iter().zip(mapped).zip(sums) {
             let want = plain(x.wide());
-            assert!((got.wide() - want).abs() <= tolerance * want.abs(), "{shape:?} at {}", x.wide());
+            assert!(
+                (got.wide() - want).abs() <= tolerance * want.abs(),
+                "{shape:?} at {}",
+                x.wide()
+            );
             assert!((sum.wide() - 2.0 * want).abs() <= 2.0 * tolerance * want.abs());
         }
     }
@@ -148,12 +222,20 @@ fn shapes_match_the_standard_library() {
 fn sums_match_plain_loops() {
     at_every_width(|| {
         let values = numbers::<f32>(7 * 77, 5);
-        let rows: Vec<(f64, &[f32])> = values.chunks(77).enumerate().map(|(i, row)| (i as f64 - 2.0, row)).collect();
+        let rows: Vec<(f64, &[f32])> = values
+            .chunks(77)
+            .enumerate()
+            .map(|(i, row)| (i as f64 - 2.0, row))
+            .collect();
         let (mut wide, mut narrow) = (vec![0.0; 77], vec![0.0; 77]);
         f32::combine(&rows, &mut wide);
-        rows.iter().for_each(|&(weight, row)| crate::axpy(weight as f32, row, &mut narrow));
+        rows.iter()
+            .for_each(|&(weight, row)| crate::axpy(weight as f32, row, &mut narrow));
         for j in 0..77 {
-            let want: f64 = rows.iter().map(|(weight, row)| weight * f64::from(row[j])).sum();
+            let want: f64 = rows
+                .iter()
+                .map(|(weight, row)| weight * f64::from(row[j]))
+                .sum();
             assert!((wide[j] - want).abs() < 1e-13 && (f64::from(narrow[j]) - want).abs() < 1e-5);
         }
         let want: f32 = rows[0].1.iter().zip(rows[1].1).map(|(a, b)| a * b).sum();
@@ -164,16 +246,38 @@ fn sums_match_plain_loops() {
 #[test]
 fn smo_passes_pick_what_plain_scans_pick() {
     at_every_width(|| {
-        let (mut slopes, a, b) = (numbers::<f32>(96, 1), numbers::<f32>(96, 2), numbers::<f32>(96, 3));
-        let rise: Vec<f32> = (0..96).map(|k| if k % 3 == 0 { f32::NEG_INFINITY } else { 0.0 }).collect();
-        let fall: Vec<f32> = (0..96).map(|k| if k % 4 == 0 { f32::INFINITY } else { 0.0 }).collect();
+        let (mut slopes, a, b) = (
+            numbers::<f32>(96, 1),
+            numbers::<f32>(96, 2),
+            numbers::<f32>(96, 3),
+        );
+        let rise: Vec<f32> = (0..96)
+            .map(|k| if k % 3 == 0 { f32::NEG_INFINITY } else { 0.0 })
+            .collect();
+        let fall: Vec<f32> = (0..96)
+            .map(|k| if k % 4 == 0 { f32::INFINITY } else { 0.0 })
+            .collect();
         let want: Vec<f32> = (0..96).map(|k| slopes[k] + 0.5 * (b[k] - a[k])).collect();
         let found = smo::update(&mut slopes, 0.5, &a, &b, &rise, &fall);
         assert_eq!(slopes, want);
-        let best = |score: &dyn Fn(usize) -> f32| (0..96).max_by(|&x, &y| score(x).total_cmp(&score(y))).unwrap();
+        let best = |score: &dyn Fn(usize) -> f32| {
+            (0..96)
+                .max_by(|&x, &y| score(x).total_cmp(&score(y)))
+                .unwrap()
+        };
         let i = best(&|k| want[k] + rise[k]);
-        assert_eq!(found, smo::Extremes { index: i, highest: want[i], lowest: want[best(&|k| -want[k] - fall[k])] });
+        assert_eq!(
+            found,
+            smo::Extremes {
+                index: i,
+                highest: want[i],
+                lowest: want[best(&|k| -want[k] - fall[k])]
+            }
+        );
         let gain = |k: usize| (want[i] - want[k] - fall[k]).max(0.0).powi(2) / (6.0 - 2.0 * a[k]);
-        assert_eq!(smo::partner(i, &slopes, &fall, &a, &[3.0; 96], 1e-12), best(&gain));
+        assert_eq!(
+            smo::partner(i, &slopes, &fall, &a, &[3.0; 96], 1e-12),
+            best(&gain)
+        );
     });
 }

@@ -54,14 +54,30 @@ impl<T: Float> Panels<T> {
         let mut storage = vec![T::default(); len.next_multiple_of(width * WIDE) * (dim + 1) + 64];
         let skip = storage.as_ptr().align_offset(64).min(64);
         for j in 0..len {
-            let (row, lane) = (point(j), &mut storage[skip + (j / width) * width * (dim + 1) + j % width..]);
+            let (row, lane) = (
+                point(j),
+                &mut storage[skip + (j / width) * width * (dim + 1) + j % width..],
+            );
             lane[0] = row.start;
             match row.indices {
-                None => row.values.iter().enumerate().for_each(|(k, &x)| lane[(k + 1) * width] = factor * x),
-                Some(at) => at.iter().zip(row.values).for_each(|(&k, &x)| lane[(k as usize + 1) * width] = factor * x),
+                None => row
+                    .values
+                    .iter()
+                    .enumerate()
+                    .for_each(|(k, &x)| lane[(k + 1) * width] = factor * x),
+                Some(at) => at
+                    .iter()
+                    .zip(row.values)
+                    .for_each(|(&k, &x)| lane[(k as usize + 1) * width] = factor * x),
             }
         }
-        Self { storage, skip, width, len, dim }
+        Self {
+            storage,
+            skip,
+            width,
+            len,
+            dim,
+        }
     }
 
     /// The number of points.
@@ -117,7 +133,12 @@ impl<T: Float> WithSimd for Tile<'_, T> {
 
 /// Adds one coordinate to the sums of a row and a panel.
 #[inline(always)]
-fn step<T: Float, S: Simd, const METRIC: u8>(simd: S, sums: &mut [T::Vector<S>; 2], a: T, line: &[T::Vector<S>; 2]) {
+fn step<T: Float, S: Simd, const METRIC: u8>(
+    simd: S,
+    sums: &mut [T::Vector<S>; 2],
+    a: T,
+    line: &[T::Vector<S>; 2],
+) {
     let a = T::splat(simd, a);
     for (sum, &b) in sums.iter_mut().zip(line) {
         let difference = T::minus(simd, a, b);
@@ -131,7 +152,12 @@ fn step<T: Float, S: Simd, const METRIC: u8>(simd: S, sums: &mut [T::Vector<S>; 
             // In this form, a product that overflows stays infinite and never becomes NaN.
             let one = T::splat(simd, T::of(1.0));
             let factor = T::times_plus(simd, difference, difference, one);
-            T::times_plus(simd, T::plus(simd, *sum, one), factor, T::splat(simd, T::of(-1.0)))
+            T::times_plus(
+                simd,
+                T::plus(simd, *sum, one),
+                factor,
+                T::splat(simd, T::of(-1.0)),
+            )
         };
     }
 }
@@ -180,7 +206,12 @@ pub(crate) fn tall<T: Float, S: Simd, const METRIC: u8>(
         #[allow(clippy::needless_range_loop)]
         for k in 0..4 {
             for i in 0..TALL {
-                step::<T, S, METRIC>(simd, &mut sums[i], values[i].as_chunks::<4>().0[turn][k], &four[k]);
+                step::<T, S, METRIC>(
+                    simd,
+                    &mut sums[i],
+                    values[i].as_chunks::<4>().0[turn][k],
+                    &four[k],
+                );
             }
         }
     }
@@ -196,12 +227,27 @@ impl<T: Float> Tile<'_, T> {
     /// Both routes add the coordinates in the same order, so a pair's value does not depend on its neighbours.
     #[inline(always)]
     fn run<S: Simd, const METRIC: u8>(self, simd: S) {
-        let Self { rows, panels, out, .. } = self;
+        let Self {
+            rows, panels, out, ..
+        } = self;
         let (len, dim) = (panels.len, panels.dim);
-        let dense = if rows.iter().all(|row| row.indices.is_none()) { rows.len() / TALL * TALL } else { 0 };
-        for panel in 0..if dense > 0 { len.div_ceil(panels.width) } else { 0 } {
+        let dense = if rows.iter().all(|row| row.indices.is_none()) {
+            rows.len() / TALL * TALL
+        } else {
+            0
+        };
+        for panel in 0..if dense > 0 {
+            len.div_ceil(panels.width)
+        } else {
+            0
+        } {
             let lines = panels.panel::<S>(panel);
-            for (group, out) in rows[..dense].as_chunks::<TALL>().0.iter().zip(out.chunks_exact_mut(TALL * len)) {
+            for (group, out) in rows[..dense]
+                .as_chunks::<TALL>()
+                .0
+                .iter()
+                .zip(out.chunks_exact_mut(TALL * len))
+            {
                 let sums = tall::<T, S, METRIC>(simd, group, &coordinates(group, dim), lines);
                 for i in 0..TALL {
                     store::<T, S>(&mut out[i * len..][..len], panel, sums[i]);
@@ -211,7 +257,10 @@ impl<T: Float> Tile<'_, T> {
         for first in (0..len.div_ceil(panels.width)).step_by(WIDE) {
             let panel = |p: usize| &panels.panel::<S>(first + p)[..dim + 1];
             let group = [panel(0), panel(1), panel(2), panel(3)];
-            for (row, out) in rows[dense..].iter().zip(out[dense * len..].chunks_exact_mut(len)) {
+            for (row, out) in rows[dense..]
+                .iter()
+                .zip(out[dense * len..].chunks_exact_mut(len))
+            {
                 let mut sums = [group[0][0]; WIDE];
                 for p in 0..WIDE {
                     sums[p] = begin::<T, S>(simd, row.start, &group[p][0]);

@@ -22,9 +22,18 @@ fn draw(count: usize, noise: f64, random: &mut ChaCha8Rng) -> Result<(Dataset, V
     let (mut bags, mut labels) = (Vec::new(), Vec::new());
     for _ in 0..count {
         let far = (uniform() * (POINTS + 1) as f64) as usize;
-        bags.push(Matrix::from_fn(POINTS, 1, |point, _| uniform() + if point < far { 3.0 } else { 0.0 }));
+        bags.push(Matrix::from_fn(POINTS, 1, |point, _| {
+            uniform() + if point < far { 3.0 } else { 0.0 }
+        }));
         let mixed = (0.25..0.75).contains(&(far as f64 / POINTS as f64));
-        labels.push(if mixed != (uniform() < noise) { "mixed" } else { "pure" }.to_owned());
+        labels.push(
+            if mixed != (uniform() < noise) {
+                "mixed"
+            } else {
+                "pure"
+            }
+            .to_owned(),
+        );
     }
     let data = Dataset::new(Inputs::Bags(Bags::from_matrices(&bags)?))?;
     Ok((data.with_targets(Targets::Text(labels.clone()))?, labels))
@@ -37,8 +46,9 @@ fn main() -> Result<()> {
     println!("examples  gaussian  linear  Bayes risk");
     for size in SIZES {
         // Small sets are drawn several times, so that luck does not hide the trend.
-        let sets =
-            (0..400_usize.div_ceil(size)).map(|_| draw(size, BAYES_RISK, &mut random)).collect::<Result<Vec<_>>>()?;
+        let sets = (0..400_usize.div_ceil(size))
+            .map(|_| draw(size, BAYES_RISK, &mut random))
+            .collect::<Result<Vec<_>>>()?;
         // A consistent schedule: λ → 0 and nλ / ln n → ∞.
         let lambda = 0.005 / (size as f64).sqrt();
         let risk = |kernel: &str| -> Result<f64> {
@@ -49,18 +59,28 @@ fn main() -> Result<()> {
             (options.scale, options.calibrate) = (Some(Scale::None), false);
             let mut wrong = 0;
             for (train, _) in &sets {
-                let prediction = mercer::fit(train, &options, &context)?.predict(&test, &context)?;
-                wrong += (0..truth.len()).filter(|&i| prediction.label(i) != truth[i]).count();
+                let prediction =
+                    mercer::fit(train, &options, &context)?.predict(&test, &context)?;
+                wrong += (0..truth.len())
+                    .filter(|&i| prediction.label(i) != truth[i])
+                    .count();
             }
             // The expected error once the test labels are flipped too.
-            Ok(BAYES_RISK + (1.0 - 2.0 * BAYES_RISK) * wrong as f64 / (sets.len() * truth.len()) as f64)
+            Ok(BAYES_RISK
+                + (1.0 - 2.0 * BAYES_RISK) * wrong as f64 / (sets.len() * truth.len()) as f64)
         };
         let (gaussian, linear) = (risk("gaussian:gamma=4")?, risk("linear")?);
         println!("{size:8}  {gaussian:8.3}  {linear:6.3}  {BAYES_RISK:10.3}");
         risks.push((gaussian, linear));
     }
     let (first, last) = (risks[0].0, risks[SIZES.len() - 1].0);
-    assert!(last < first && last < BAYES_RISK + 0.01, "the universal kernel should approach the Bayes risk");
-    assert!(risks.iter().all(|risk| risk.1 > BAYES_RISK + 0.15), "the linear kernel should stall far above it");
+    assert!(
+        last < first && last < BAYES_RISK + 0.01,
+        "the universal kernel should approach the Bayes risk"
+    );
+    assert!(
+        risks.iter().all(|risk| risk.1 > BAYES_RISK + 0.15),
+        "the linear kernel should stall far above it"
+    );
     Ok(())
 }

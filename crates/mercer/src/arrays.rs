@@ -47,20 +47,28 @@ impl Arrays {
     }
 
     pub(crate) fn put_counts(&mut self, name: &str, counts: impl IntoIterator<Item = usize>) {
-        self.0.insert(name.to_owned(), Array::Counts(counts.into_iter().map(|count| count as u64).collect()));
+        self.0.insert(
+            name.to_owned(),
+            Array::Counts(counts.into_iter().map(|count| count as u64).collect()),
+        );
     }
 
     pub(crate) fn counts<T: TryFrom<u64>>(&self, name: &str) -> Result<Vec<T>> {
         match self.0.get(name) {
-            Some(Array::Counts(counts)) => {
-                counts.iter().map(|&count| T::try_from(count).map_err(|_| missing(name))).collect()
-            }
+            Some(Array::Counts(counts)) => counts
+                .iter()
+                .map(|&count| T::try_from(count).map_err(|_| missing(name)))
+                .collect(),
             _ => Err(missing(name)),
         }
     }
 
     /// Stores texts as their bytes end to end, and their lengths.
-    pub(crate) fn put_texts<S: AsRef<str>>(&mut self, name: &str, texts: impl IntoIterator<Item = S>) {
+    pub(crate) fn put_texts<S: AsRef<str>>(
+        &mut self,
+        name: &str,
+        texts: impl IntoIterator<Item = S>,
+    ) {
         let mut bytes = Vec::new();
         let append = |text: S| {
             bytes.extend_from_slice(text.as_ref().as_bytes());
@@ -71,24 +79,41 @@ impl Arrays {
     }
 
     pub(crate) fn texts(&self, name: &str) -> Result<Vec<String>> {
-        let Some(Array::Bytes(bytes)) = self.0.get(name) else { return Err(missing(name)) };
+        let Some(Array::Bytes(bytes)) = self.0.get(name) else {
+            return Err(missing(name));
+        };
         let mut rest = &bytes[..];
         let take = |length: usize| String::from_utf8(rest.split_off(..length)?.to_vec()).ok();
-        let texts: Option<_> = self.counts(&format!("{name}-lengths"))?.into_iter().map(take).collect();
+        let texts: Option<_> = self
+            .counts(&format!("{name}-lengths"))?
+            .into_iter()
+            .map(take)
+            .collect();
         texts.ok_or_else(|| missing(name))
     }
 
     /// Stores all of `arrays` under `folder/`.
     pub(crate) fn put_folder(&mut self, folder: &str, arrays: Arrays) {
-        self.0.extend(arrays.0.into_iter().map(|(name, array)| (format!("{folder}/{name}"), array)));
+        self.0.extend(
+            arrays
+                .0
+                .into_iter()
+                .map(|(name, array)| (format!("{folder}/{name}"), array)),
+        );
     }
 
     /// Removes and returns what is under `folder/`.
     pub(crate) fn take_folder(&mut self, folder: &str) -> Arrays {
         let prefix = format!("{folder}/");
-        let (inside, outside): (BTreeMap<_, _>, _) =
-            std::mem::take(&mut self.0).into_iter().partition(|entry| entry.0.starts_with(&prefix));
+        let (inside, outside): (BTreeMap<_, _>, _) = std::mem::take(&mut self.0)
+            .into_iter()
+            .partition(|entry| entry.0.starts_with(&prefix));
         self.0 = outside;
-        Self(inside.into_iter().map(|(name, array)| (name[prefix.len()..].to_owned(), array)).collect())
+        Self(
+            inside
+                .into_iter()
+                .map(|(name, array)| (name[prefix.len()..].to_owned(), array))
+                .collect(),
+        )
     }
 }

@@ -32,7 +32,10 @@ pub struct Claim {
 impl Claim {
     /// A verdict with its reason.
     pub fn new(verdict: Verdict, reason: impl Into<String>) -> Self {
-        Self { verdict, reason: reason.into() }
+        Self {
+            verdict,
+            reason: reason.into(),
+        }
     }
 }
 
@@ -51,15 +54,20 @@ pub struct Approximation {
 impl Approximation {
     /// An approximation by `method` with `size` features.
     pub fn new(method: &str, size: usize, error: Option<f64>) -> Self {
-        Self { method: method.to_owned(), size, error }
+        Self {
+            method: method.to_owned(),
+            size,
+            error,
+        }
     }
 
     /// An embedding's `own` approximation, under the low-rank route if that has a `rank`.
     pub(crate) fn with_rank(own: Option<Self>, rank: Option<usize>) -> Option<Self> {
         match (own, rank) {
-            (Some(own), Some(rank)) => {
-                Some(Self { method: format!("low-rank nystrom of rank {rank} over {}", own.method), ..own })
-            }
+            (Some(own), Some(rank)) => Some(Self {
+                method: format!("low-rank nystrom of rank {rank} over {}", own.method),
+                ..own
+            }),
             (own, rank) => own.or(rank.map(|rank| Self::new("low-rank nystrom", rank, None))),
         }
     }
@@ -68,6 +76,7 @@ impl Approximation {
 impl fmt::Display for Approximation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} with {} features", self.method, self.size)?;
-        self.error.map_or(Ok(()), |error| write!(f, ", estimated error {error:.2e}"))
+        self.error
+            .map_or(Ok(()), |error| write!(f, ", estimated error {error:.2e}"))
     }
 }

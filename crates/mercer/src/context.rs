@@ -40,7 +40,11 @@ impl Pool {
             .num_threads(threads)
             .stack_size(16 << 20)
             .build()
-            .map_err(|error| Error::usage(format!("cannot start {threads} threads ({error}); ask for fewer")))?;
+            .map_err(|error| {
+                Error::usage(format!(
+                    "cannot start {threads} threads ({error}); ask for fewer"
+                ))
+            })?;
         Ok(slot.insert((std::process::id(), Arc::new(pool))).1.clone())
     }
 }
@@ -77,7 +81,10 @@ impl Default for Context {
 impl std::fmt::Debug for Context {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut fields = f.debug_struct("Context");
-        fields.field("threads", &self.threads).field("memory", &self.memory).field("cache", &self.cache);
+        fields
+            .field("threads", &self.threads)
+            .field("memory", &self.memory)
+            .field("cache", &self.cache);
         fields.finish_non_exhaustive()
     }
 }
@@ -86,7 +93,11 @@ impl Context {
     /// Uses this many threads, at least one.
     #[must_use]
     pub fn with_threads(self, threads: usize) -> Self {
-        Self { threads: threads.max(1), pool: Arc::default(), ..self }
+        Self {
+            threads: threads.max(1),
+            pool: Arc::default(),
+            ..self
+        }
     }
 
     /// Keeps matrices and caches within this many bytes.
@@ -98,7 +109,10 @@ impl Context {
     /// Keeps the embeddings of large bags in this folder, so that a stopped run can resume.
     #[must_use]
     pub fn with_cache(self, folder: PathBuf) -> Self {
-        Self { cache: Some(folder), ..self }
+        Self {
+            cache: Some(folder),
+            ..self
+        }
     }
 
     pub(crate) fn cache(&self) -> Option<&Path> {
@@ -109,7 +123,10 @@ impl Context {
     #[doc(hidden)]
     #[must_use]
     pub fn with_executor(self, executor: Arc<dyn Executor>) -> Self {
-        Self { executor: Some(executor), ..self }
+        Self {
+            executor: Some(executor),
+            ..self
+        }
     }
 
     pub(crate) fn executor(&self) -> Option<&dyn Executor> {
@@ -126,7 +143,10 @@ impl Context {
     #[must_use]
     #[doc(hidden)]
     pub fn detached(&self) -> Self {
-        Self { cancelled: Arc::default(), ..self.clone() }
+        Self {
+            cancelled: Arc::default(),
+            ..self.clone()
+        }
     }
 
     /// The memory budget in bytes.
@@ -167,7 +187,9 @@ impl Context {
             return Ok(());
         }
         let (needed, budget) = (size(bytes), size(self.memory as f64));
-        let message = format!("{what} needs {needed}, over the memory budget of {budget}; raise --memory, or {cure}");
+        let message = format!(
+            "{what} needs {needed}, over the memory budget of {budget}; raise --memory, or {cure}"
+        );
         Err(Error::new(ErrorKind::Memory, message))
     }
 }
@@ -175,5 +197,9 @@ impl Context {
 /// A number of bytes as people read it.
 pub(crate) fn size(bytes: f64) -> String {
     let power = (bytes.max(1.0).log2() / 10.0).floor().clamp(1.0, 4.0);
-    format!("{:.1} {}", bytes / 1024_f64.powf(power), ["KiB", "MiB", "GiB", "TiB"][power as usize - 1])
+    format!(
+        "{:.1} {}",
+        bytes / 1024_f64.powf(power),
+        ["KiB", "MiB", "GiB", "TiB"][power as usize - 1]
+    )
 }

@@ -51,21 +51,36 @@ pub fn evaluate(
     let examples = Examples::new(&data, task, &options)?;
     examples.check_classes(true, run)?;
     let (mut random, rows) = (Random::new(run.seed, "evaluation"), &examples.origins);
-    let splits: Vec<_> =
-        (0..repeats).flat_map(|_| select::splits(rows, data.targets(), data.groups(), folds, &mut random)).collect();
+    let splits: Vec<_> = (0..repeats)
+        .flat_map(|_| select::splits(rows, data.targets(), data.groups(), folds, &mut random))
+        .collect();
     ensure!(
         !splits.is_empty(),
         "there is only one example or group, so nothing can be held out; add more, or use --test"
     );
     if splits.len() < folds * repeats {
-        run.note(&format!("using {} folds, as there are no more examples or groups", splits.len() / repeats));
+        run.note(&format!(
+            "using {} folds, as there are no more examples or groups",
+            splits.len() / repeats
+        ));
     }
     context.install(|| {
         let fold = |(place, split): (usize, &select::Split)| {
-            let run = run.part(place as f64 / splits.len() as f64, (place + 1) as f64 / splits.len() as f64);
-            let fold = Fold::new(&data.select(&split.train), &data.select(&split.test), &options, &run);
-            let mut fold = fold.map_err(|error| error.at(format!("in fold {} of {}", place + 1, splits.len())))?;
-            fold.outcomes.iter_mut().for_each(|outcomes| outcomes.examples.clone_from(&split.test));
+            let run = run.part(
+                place as f64 / splits.len() as f64,
+                (place + 1) as f64 / splits.len() as f64,
+            );
+            let fold = Fold::new(
+                &data.select(&split.train),
+                &data.select(&split.test),
+                &options,
+                &run,
+            );
+            let mut fold = fold
+                .map_err(|error| error.at(format!("in fold {} of {}", place + 1, splits.len())))?;
+            fold.outcomes
+                .iter_mut()
+                .for_each(|outcomes| outcomes.examples.clone_from(&split.test));
             fold.model.take_if(|_| place > 0);
             Ok(fold)
         };
@@ -74,10 +89,18 @@ pub fn evaluate(
 }
 
 /// Fits on `data` and scores on `test`.
-pub fn evaluate_on(data: &Dataset, test: &Dataset, options: &Options, context: &Context) -> Result<Evaluation> {
+pub fn evaluate_on(
+    data: &Dataset,
+    test: &Dataset,
+    options: &Options,
+    context: &Context,
+) -> Result<Evaluation> {
     let run = &options.run(context);
     let (data, options) = settle(data, options, run)?;
-    ensure!(test.targets().is_some(), "the test data has no labels to score against; name their column with --label");
+    ensure!(
+        test.targets().is_some(),
+        "the test data has no labels to score against; name their column with --label"
+    );
     if let (Some(trained), Some(tested)) = (data.groups(), test.groups()) {
         let trained: rustc_hash::FxHashSet<&String> = trained.iter().collect();
         if let Some(group) = tested.iter().find(|group| trained.contains(group)) {
@@ -96,8 +119,20 @@ fn settle(data: &Dataset, options: &Options, run: &Run) -> Result<(Dataset, Opti
     options.check()?;
     let (learner, _) = options.learner_for(data, run)?;
     ensure!(learner.task != Task::Describe, usage: "`{}` learns without labels, so it has no score; use fit, then predict on examples labelled 1 and -1", learner.name);
-    let targets = data.targets().map(|targets| targets.for_task(learner.task)).transpose()?;
-    Ok((Dataset { targets, ..data.clone() }, Options { task: Some(learner.task), ..options.clone() }))
+    let targets = data
+        .targets()
+        .map(|targets| targets.for_task(learner.task))
+        .transpose()?;
+    Ok((
+        Dataset {
+            targets,
+            ..data.clone()
+        },
+        Options {
+            task: Some(learner.task),
+            ..options.clone()
+        },
+    ))
 }
 
 struct Fold {
@@ -113,7 +148,8 @@ impl Fold {
         let outcomes = |options: &Options, run: &Run| {
             let model = train(data, options, &run.part(0.0, 0.95))?;
             let prediction = model.predict_in(test, &run.part(0.95, 1.0))?;
-            let mut outcomes = Outcomes::new(test, &prediction.classes(), prediction.scores().clone())?;
+            let mut outcomes =
+                Outcomes::new(test, &prediction.classes(), prediction.scores().clone())?;
             outcomes.probabilities = prediction.probabilities(&run.context).ok();
             Ok((outcomes, model))
         };
@@ -128,13 +164,24 @@ impl Fold {
                     calibrate: false,
                     ..options.clone()
                 };
-                ("bag means", outcomes(&means, &run.part(0.8, 1.0).quietly())?.0)
+                (
+                    "bag means",
+                    outcomes(&means, &run.part(0.8, 1.0).quietly())?.0,
+                )
             }
             _ => constant(data, test)?,
         };
-        let choice =
-            Specs { embedding: model.embedding(), kernel: model.kernel().clone(), learner: model.learner().clone() };
-        Ok(Self { outcomes: [own, baseline], baseline_name, choice, model: Some(model) })
+        let choice = Specs {
+            embedding: model.embedding(),
+            kernel: model.kernel().clone(),
+            learner: model.learner().clone(),
+        };
+        Ok(Self {
+            outcomes: [own, baseline],
+            baseline_name,
+            choice,
+            model: Some(model),
+        })
     }
 }
 
@@ -144,23 +191,53 @@ fn constant(data: &Dataset, test: &Dataset) -> Result<(&'static str, Outcomes)> 
     let (name, classes, scores) = match data.targets() {
         Some(Targets::Classes { names, codes }) => {
             let mut totals = vec![0.0; names.len()];
-            codes.iter().enumerate().for_each(|(row, &code)| totals[code] += weight(row));
-            ("commonest class", names.iter().map(String::as_str).collect(), totals)
+            codes
+                .iter()
+                .enumerate()
+                .for_each(|(row, &code)| totals[code] += weight(row));
+            (
+                "commonest class",
+                names.iter().map(String::as_str).collect(),
+                totals,
+            )
         }
         Some(Targets::Values(values)) => {
             let mean = |target: usize| {
-                crate::stats::moments(values.iter().enumerate().map(|(row, y)| (y[target], weight(row)))).0
+                crate::stats::moments(
+                    values
+                        .iter()
+                        .enumerate()
+                        .map(|(row, y)| (y[target], weight(row))),
+                )
+                .0
             };
-            ("training mean", Vec::new(), (0..values.columns()).map(mean).collect())
+            (
+                "training mean",
+                Vec::new(),
+                (0..values.columns()).map(mean).collect(),
+            )
         }
         _ => return Err(crate::Error::data("the data has no labels")),
     };
-    Ok((name, Outcomes::new(test, &classes, Matrix::from_fn(test.inputs.len(), scores.len(), |_, k| scores[k]))?))
+    Ok((
+        name,
+        Outcomes::new(
+            test,
+            &classes,
+            Matrix::from_fn(test.inputs.len(), scores.len(), |_, k| scores[k]),
+        )?,
+    ))
 }
 
 fn gather(mut folds: Vec<Fold>) -> Result<Evaluation> {
-    let model = folds[0].model.take().ok_or_else(|| crate::Error::data("no model was fitted"))?;
-    let (baseline_name, choices) = (folds[0].baseline_name, folds.iter().map(|fold| fold.choice.clone()).collect());
+    let model = folds[0]
+        .model
+        .take()
+        .ok_or_else(|| crate::Error::data("no model was fitted"))?;
+    let (baseline_name, choices) = (
+        folds[0].baseline_name,
+        folds.iter().map(|fold| fold.choice.clone()).collect(),
+    );
     let (own, baseline) = folds.into_iter().map(|fold| fold.outcomes.into()).unzip();
     Ok(Evaluation {
         scores: Scores::of_folds(own),

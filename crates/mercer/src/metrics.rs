@@ -78,24 +78,32 @@ pub struct Scores {
 impl Outcomes {
     /// Pairs `scores`, whose columns are `classes` or else values, with the labels of `data`.
     pub(crate) fn new(data: &Dataset, classes: &[&str], scores: Matrix) -> Result<Self> {
-        let targets = data
-            .targets()
-            .ok_or_else(|| Error::data("the data has no labels to score against; name their column with --label"))?;
-        let truth = match targets.for_task(if classes.is_empty() { Task::Regress } else { Task::Classify })? {
+        let targets = data.targets().ok_or_else(|| {
+            Error::data("the data has no labels to score against; name their column with --label")
+        })?;
+        let truth = match targets.for_task(if classes.is_empty() {
+            Task::Regress
+        } else {
+            Task::Classify
+        })? {
             Targets::Classes { names: own, codes } => {
                 let mut names: Vec<String> = classes.iter().map(|&name| name.to_owned()).collect();
                 let place = |name: &String| {
-                    let known = names
-                        .iter()
-                        .position(|known| known == name)
-                        .or_else(|| names.iter().position(|known| class_key(known) == class_key(name)));
+                    let known = names.iter().position(|known| known == name).or_else(|| {
+                        names
+                            .iter()
+                            .position(|known| class_key(known) == class_key(name))
+                    });
                     known.unwrap_or_else(|| {
                         names.push(name.clone());
                         names.len() - 1
                     })
                 };
                 let places: Vec<usize> = own.iter().map(place).collect();
-                Targets::Classes { names, codes: crate::data::pick(&places, &codes) }
+                Targets::Classes {
+                    names,
+                    codes: crate::data::pick(&places, &codes),
+                }
             }
             Targets::Values(values) if values.columns() != scores.columns() => {
                 return Err(Error::data(format!(
@@ -106,20 +114,33 @@ impl Outcomes {
             }
             values => values,
         };
-        let weights = data.weights.clone().unwrap_or_else(|| vec![1.0; scores.rows()]);
-        Ok(Self { examples: (0..scores.rows()).collect(), truth, scores, probabilities: None, weights })
+        let weights = data
+            .weights
+            .clone()
+            .unwrap_or_else(|| vec![1.0; scores.rows()]);
+        Ok(Self {
+            examples: (0..scores.rows()).collect(),
+            truth,
+            scores,
+            probabilities: None,
+            weights,
+        })
     }
 
     /// The area under the ROC curve of each class against the rest, averaged over the classes that have one.
     fn auc(&self, codes: &[usize]) -> f64 {
         let one = |class: usize| {
-            let (mut order, score): (Vec<usize>, _) =
-                ((0..codes.len()).collect(), |row: usize| self.scores.row(row)[class]);
+            let (mut order, score): (Vec<usize>, _) = ((0..codes.len()).collect(), |row: usize| {
+                self.scores.row(row)[class]
+            });
             order.sort_by(|&a, &b| score(a).total_cmp(&score(b)));
             let (mut area, mut positives, mut negatives) = (0.0, 0.0, 0.0);
             for tied in order.chunk_by(|&a, &b| score(a) == score(b)) {
                 let weight = |side: bool| {
-                    tied.iter().filter(|&&row| (codes[row] == class) == side).map(|&row| self.weights[row]).sum::<f64>()
+                    tied.iter()
+                        .filter(|&&row| (codes[row] == class) == side)
+                        .map(|&row| self.weights[row])
+                        .sum::<f64>()
                 };
                 area += weight(true) * (negatives + weight(false) / 2.0);
                 (positives, negatives) = (positives + weight(true), negatives + weight(false));
@@ -132,16 +153,28 @@ impl Outcomes {
 
 /// The mean of the values that are not NaN.
 fn mean(values: impl Iterator<Item = f64> + Clone) -> f64 {
-    moments(values.filter(|value| !value.is_nan()).map(|value| (value, 1.0))).0
+    moments(
+        values
+            .filter(|value| !value.is_nan())
+            .map(|value| (value, 1.0)),
+    )
+    .0
 }
 
 /// Each figure over these folds together.
 fn figures(folds: &[Outcomes]) -> [(&'static str, f64); 3] {
-    let rows = || folds.iter().flat_map(|fold| (0..fold.scores.rows()).map(move |row| (fold, row)));
+    let rows = || {
+        folds
+            .iter()
+            .flat_map(|fold| (0..fold.scores.rows()).map(move |row| (fold, row)))
+    };
     if let Targets::Classes { names, .. } = &folds[0].truth {
-        let (mut totals, mut hits, mut areas) = (vec![0.0; names.len()], vec![0.0; names.len()], Vec::new());
+        let (mut totals, mut hits, mut areas) =
+            (vec![0.0; names.len()], vec![0.0; names.len()], Vec::new());
         for fold in folds {
-            let Targets::Classes { codes, .. } = &fold.truth else { continue };
+            let Targets::Classes { codes, .. } = &fold.truth else {
+                continue;
+            };
             for (row, &code) in codes.iter().enumerate() {
                 totals[code] += fold.weights[row];
                 hits[code] += fold.weights[row] * f64::from(argmax(fold.scores.row(row)) == code);
@@ -152,7 +185,11 @@ fn figures(folds: &[Outcomes]) -> [(&'static str, f64); 3] {
             hits.iter().sum::<f64>() / totals.iter().sum::<f64>(),
             hits.iter().zip(&totals).map(|(hit, total)| hit / total),
         );
-        return [("accuracy", accuracy), ("balanced_accuracy", mean(recalls)), ("auc", mean(areas.into_iter()))];
+        return [
+            ("accuracy", accuracy),
+            ("balanced_accuracy", mean(recalls)),
+            ("auc", mean(areas.into_iter())),
+        ];
     }
     let truth = |fold: &Outcomes, row: usize, target: usize| match &fold.truth {
         Targets::Values(values) => values.row(row)[target],
@@ -160,14 +197,24 @@ fn figures(folds: &[Outcomes]) -> [(&'static str, f64); 3] {
     };
     let error = |target: usize, power: i32| {
         moments(rows().map(|(fold, row)| {
-            ((fold.scores.row(row)[target] - truth(fold, row, target)).abs().powi(power), fold.weights[row])
+            (
+                (fold.scores.row(row)[target] - truth(fold, row, target))
+                    .abs()
+                    .powi(power),
+                fold.weights[row],
+            )
         }))
         .0
     };
     let explained = |target: usize| {
-        let (mean, deviation) = moments(rows().map(|(fold, row)| (truth(fold, row, target), fold.weights[row])));
+        let (mean, deviation) =
+            moments(rows().map(|(fold, row)| (truth(fold, row, target), fold.weights[row])));
         // Targets that vary by rounding alone are constant.
-        if deviation > 1e-13 * mean.abs() { 1.0 - error(target, 2) / deviation.powi(2) } else { f64::NAN }
+        if deviation > 1e-13 * mean.abs() {
+            1.0 - error(target, 2) / deviation.powi(2)
+        } else {
+            f64::NAN
+        }
     };
     let targets = || 0..folds[0].scores.columns();
     [
@@ -181,37 +228,78 @@ impl Scores {
     /// Scores `prediction` against the labels of `data`, by its example weights.
     pub fn new(prediction: &Prediction, data: &Dataset) -> Result<Self> {
         let (answers, examples) = (prediction.scores().rows(), data.inputs.len());
-        crate::error::ensure!(answers == examples, "there are {answers} predictions for {examples} examples");
-        Ok(Self::of_folds(vec![Outcomes::new(data, &prediction.classes(), prediction.scores().clone())?]))
+        crate::error::ensure!(
+            answers == examples,
+            "there are {answers} predictions for {examples} examples"
+        );
+        Ok(Self::of_folds(vec![Outcomes::new(
+            data,
+            &prediction.classes(),
+            prediction.scores().clone(),
+        )?]))
     }
 
     /// There is at least one fold, and all have the same classes.
     pub(crate) fn of_folds(folds: Vec<Outcomes>) -> Self {
         let each: Vec<_> = folds.chunks(1).map(figures).collect();
         let metric = |(place, (name, value)): (usize, (&'static str, f64))| {
-            let values: Vec<f64> = each.iter().map(|fold| fold[place].1).filter(|value| !value.is_nan()).collect();
-            let (count, deviation) = (values.len() as f64, moments(values.iter().map(|&value| (value, 1.0))).1);
-            Metric { name, value, spread: (count > 1.0).then(|| deviation * (count / (count - 1.0)).sqrt()) }
+            let values: Vec<f64> = each
+                .iter()
+                .map(|fold| fold[place].1)
+                .filter(|value| !value.is_nan())
+                .collect();
+            let (count, deviation) = (
+                values.len() as f64,
+                moments(values.iter().map(|&value| (value, 1.0))).1,
+            );
+            Metric {
+                name,
+                value,
+                spread: (count > 1.0).then(|| deviation * (count / (count - 1.0)).sqrt()),
+            }
         };
-        let metrics = figures(&folds).into_iter().enumerate().map(metric).collect();
+        let metrics = figures(&folds)
+            .into_iter()
+            .enumerate()
+            .map(metric)
+            .collect();
         let (mut classes, mut confusion) = (Vec::new(), Vec::new());
         for fold in &folds {
-            let Targets::Classes { names, codes } = &fold.truth else { continue };
+            let Targets::Classes { names, codes } = &fold.truth else {
+                continue;
+            };
             classes.clone_from(names);
             confusion.resize(names.len(), vec![0; names.len()]);
-            let counted = codes.iter().zip(fold.scores.iter()).zip(&fold.weights).filter(|entry| *entry.1 > 0.0);
+            let counted = codes
+                .iter()
+                .zip(fold.scores.iter())
+                .zip(&fold.weights)
+                .filter(|entry| *entry.1 > 0.0);
             counted.for_each(|((&code, scores), _)| confusion[code][argmax(scores)] += 1);
         }
-        Self { metrics, classes, confusion, folds }
+        Self {
+            metrics,
+            classes,
+            confusion,
+            folds,
+        }
     }
 
     /// Warns of labels that the model does not know, and so always gets wrong.
     #[doc(hidden)]
     pub fn warn_of_new_classes(&self, context: &Context) {
-        let (known, new) = self.classes.split_at(self.folds[0].scores.columns().min(self.classes.len()));
+        let (known, new) = self
+            .classes
+            .split_at(self.folds[0].scores.columns().min(self.classes.len()));
         if !new.is_empty() {
-            let list =
-                |names: &[String]| names.iter().take(10).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+            let list = |names: &[String]| {
+                names
+                    .iter()
+                    .take(10)
+                    .map(|name| format!("`{name}`"))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            };
             let (known, new) = (list(known), list(new));
             context.observer().warn(&format!(
                 "labels that training did not have count as errors: {new}; if they stand for {known}, spell them alike"
@@ -232,7 +320,11 @@ mod tests {
 
     fn scores(labels: &[&str], classes: &[&str], scores: Matrix) -> Vec<f64> {
         let data = Dataset::new(Inputs::Dense(scores.clone())).unwrap();
-        let data = data.with_targets(Targets::Text(labels.iter().map(|&label| label.into()).collect())).unwrap();
+        let data = data
+            .with_targets(Targets::Text(
+                labels.iter().map(|&label| label.into()).collect(),
+            ))
+            .unwrap();
         Scores::of_folds(vec![Outcomes::new(&data, classes, scores).unwrap()])
             .metrics
             .iter()
@@ -243,10 +335,24 @@ mod tests {
     #[test]
     fn figures_match_a_count_by_hand() {
         let margins = [2.0, 1.0, -0.5, 1.0, -3.0];
-        let both = Matrix::from_fn(5, 2, |i, class| if class == 0 { margins[i] } else { -margins[i] });
-        assert_eq!(scores(&["a", "a", "a", "b", "b"], &["a", "b"], both), [0.6, (2.0 / 3.0 + 0.5) / 2.0, 4.5 / 6.0]);
-        let values = scores(&["1", "2", "6"], &[], Matrix::new(3, 1, vec![1.0, 3.0, 4.0]).unwrap());
-        for (got, want) in values.iter().zip([1.0 - 5.0 / 14.0, (5.0_f64 / 3.0).sqrt(), 1.0]) {
+        let both = Matrix::from_fn(
+            5,
+            2,
+            |i, class| if class == 0 { margins[i] } else { -margins[i] },
+        );
+        assert_eq!(
+            scores(&["a", "a", "a", "b", "b"], &["a", "b"], both),
+            [0.6, (2.0 / 3.0 + 0.5) / 2.0, 4.5 / 6.0]
+        );
+        let values = scores(
+            &["1", "2", "6"],
+            &[],
+            Matrix::new(3, 1, vec![1.0, 3.0, 4.0]).unwrap(),
+        );
+        for (got, want) in values
+            .iter()
+            .zip([1.0 - 5.0 / 14.0, (5.0_f64 / 3.0).sqrt(), 1.0])
+        {
             assert!((got - want).abs() < 1e-12);
         }
     }

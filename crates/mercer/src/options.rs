@@ -32,8 +32,14 @@ impl FromStr for Scale {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let found = [Self::Standard, Self::Range, Self::None].into_iter().find(|scale| scale.name() == text);
-        found.ok_or_else(|| Error::usage(format!("unknown scale `{text}`; use standard, range or none")))
+        let found = [Self::Standard, Self::Range, Self::None]
+            .into_iter()
+            .find(|scale| scale.name() == text);
+        found.ok_or_else(|| {
+            Error::usage(format!(
+                "unknown scale `{text}`; use standard, range or none"
+            ))
+        })
     }
 }
 
@@ -59,8 +65,12 @@ impl FromStr for Precision {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let found = [Self::Single, Self::Double].into_iter().find(|precision| precision.name() == text);
-        found.ok_or_else(|| Error::usage(format!("unknown precision `{text}`; use single or double")))
+        let found = [Self::Single, Self::Double]
+            .into_iter()
+            .find(|precision| precision.name() == text);
+        found.ok_or_else(|| {
+            Error::usage(format!("unknown precision `{text}`; use single or double"))
+        })
     }
 }
 
@@ -83,11 +93,14 @@ impl FromStr for ClassWeights {
             return Ok(Self::Balanced);
         }
         let pair = |part: &str| {
-            part.rsplit_once('=').and_then(|(label, w)| Some((label.trim().to_owned(), w.trim().parse().ok()?)))
+            part.rsplit_once('=')
+                .and_then(|(label, w)| Some((label.trim().to_owned(), w.trim().parse().ok()?)))
         };
         let pairs = text.split(',').map(pair).collect::<Option<_>>();
         pairs.map(Self::Given).ok_or_else(|| {
-            Error::usage(format!("cannot read the class weights `{text}`; write balanced, or LABEL=WEIGHT,..."))
+            Error::usage(format!(
+                "cannot read the class weights `{text}`; write balanced, or LABEL=WEIGHT,..."
+            ))
         })
     }
 }
@@ -109,10 +122,16 @@ impl Rank {
     /// The rank for this many `examples`, or `None` for exact training.
     pub(crate) fn resolve(self, examples: usize, cubic: bool, run: &Run) -> Option<usize> {
         let memory = run.context.memory() as f64;
-        let most = if cubic { 20_000.min((memory / 5.0).sqrt() as usize) } else { 150_000 };
+        let most = if cubic {
+            20_000.min((memory / 5.0).sqrt() as usize)
+        } else {
+            150_000
+        };
         match self {
             Self::Auto if examples > most => {
-                let rank = 1024.min((memory / 400.0).sqrt() as usize).clamp(1, examples);
+                let rank = 1024
+                    .min((memory / 400.0).sqrt() as usize)
+                    .clamp(1, examples);
                 run.note(&format!("{examples} examples are too many for exact training, so it takes the low-rank route with rank {rank} (see --rank)"));
                 Some(rank)
             }
@@ -130,7 +149,9 @@ impl FromStr for Rank {
             ("auto", _) => Ok(Self::Auto),
             ("exact", _) => Ok(Self::Exact),
             (_, Ok(rank @ 1..)) => Ok(Self::Fixed(rank)),
-            _ => Err(Error::usage(format!("unknown rank `{text}`; use auto, exact or a whole number above 0"))),
+            _ => Err(Error::usage(format!(
+                "unknown rank `{text}`; use auto, exact or a whole number above 0"
+            ))),
         }
     }
 }
@@ -173,7 +194,10 @@ impl std::fmt::Debug for Options {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Options")
             .field("embedding", &self.embedding)
-            .field("custom_embedding", &self.custom_embedding.as_ref().map(|custom| custom.spec()))
+            .field(
+                "custom_embedding",
+                &self.custom_embedding.as_ref().map(|custom| custom.spec()),
+            )
             .field("kernel", &self.kernel)
             .field("learner", &self.learner)
             .field("rank", &self.rank)
@@ -213,11 +237,17 @@ impl Default for Options {
 impl Options {
     /// Checks every name, key and range that can be checked without data. Whatever takes options does this too.
     pub fn check(&self) -> Result<()> {
-        self.embedding.iter().try_for_each(|spec| self.catalogue().check(spec))?;
+        self.embedding
+            .iter()
+            .try_for_each(|spec| self.catalogue().check(spec))?;
         self.kernel.iter().try_for_each(kernel::check)?;
         ensure!(self.folds >= 2, usage: "cross-validation needs at least 2 folds, not {}", self.folds);
         if let Some(learner) = self.learner.as_ref().map(learner::find).transpose()? {
-            let (name, own, asked) = (learner.name, learner.task, self.task.unwrap_or(learner.task));
+            let (name, own, asked) = (
+                learner.name,
+                learner.task,
+                self.task.unwrap_or(learner.task),
+            );
             ensure!(own == asked, usage: "`{name}` is a learner to {}, but the task is to {}; change one of them", own.name(), asked.name());
         }
         Ok(())
@@ -232,17 +262,26 @@ impl Options {
     /// Whether `folds` and whether `calibrate` can change a fit to data of this `kind`.
     #[doc(hidden)]
     pub fn uses_folds_and_calibration(&self, kind: Kind) -> (bool, bool) {
-        let Some(learner) = self.learner.as_ref().and_then(|spec| learner::find(spec).ok()) else {
+        let Some(learner) = self
+            .learner
+            .as_ref()
+            .and_then(|spec| learner::find(spec).ok())
+        else {
             return (self.needs_labels(), self.needs_labels());
         };
         // These have probabilities or variances of their own; a precomputed kernel gives no variance.
-        let own = learner.name == "logistic" || (learner.tuning() == Tuning::Evidence && kind != Kind::Precomputed);
+        let own = learner.name == "logistic"
+            || (learner.tuning() == Tuning::Evidence && kind != Kind::Precomputed);
         let calibrates = learner.task != Task::Describe && !own;
-        (calibrates || !matches!(learner.tuning(), Tuning::Evidence | Tuning::None), calibrates)
+        (
+            calibrates || !matches!(learner.tuning(), Tuning::Evidence | Tuning::None),
+            calibrates,
+        )
     }
 
     fn given_task(&self) -> Option<Task> {
-        self.task.or_else(|| Some(learner::find(self.learner.as_ref()?).ok()?.task))
+        self.task
+            .or_else(|| Some(learner::find(self.learner.as_ref()?).ok()?.task))
     }
 
     pub(crate) fn catalogue(&self) -> Catalogue {
@@ -256,25 +295,42 @@ impl Options {
     /// The kernel for this kind of data.
     pub(crate) fn kernel_for(&self, kind: Kind) -> Result<Spec> {
         let given = kind == Kind::Precomputed;
-        let spec = self.kernel.clone().unwrap_or_else(|| Spec::new(if given { "linear" } else { "gaussian" }));
+        let spec = self
+            .kernel
+            .clone()
+            .unwrap_or_else(|| Spec::new(if given { "linear" } else { "gaussian" }));
         ensure!(!given || spec.name() == "linear", usage: "precomputed values are the kernel already; leave out --kernel");
         Ok(spec)
     }
 
     /// The learner for this data, with its spec.
-    pub(crate) fn learner_for(&self, data: &Dataset, run: &Run) -> Result<(&'static Learner, Spec)> {
+    pub(crate) fn learner_for(
+        &self,
+        data: &Dataset,
+        run: &Run,
+    ) -> Result<(&'static Learner, Spec)> {
         let task = match (self.given_task(), data.targets()) {
             (Some(task @ Task::Describe), _) | (Some(task), Some(_)) => task,
             (None, Some(targets)) => {
                 let task = targets.guess_task();
                 if matches!(targets, Targets::Text(_)) {
-                    run.note(&format!("task: {} (guessed from the labels; set --task to change)", task.name()));
+                    run.note(&format!(
+                        "task: {} (guessed from the labels; set --task to change)",
+                        task.name()
+                    ));
                 }
                 task
             }
-            (_, None) => return Err(Error::data("the data has no labels; name their column with --label")),
+            (_, None) => {
+                return Err(Error::data(
+                    "the data has no labels; name their column with --label",
+                ));
+            }
         };
-        let spec = self.learner.clone().unwrap_or_else(|| learner::default(task));
+        let spec = self
+            .learner
+            .clone()
+            .unwrap_or_else(|| learner::default(task));
         Ok((learner::find(&spec)?, spec))
     }
 }

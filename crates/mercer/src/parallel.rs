@@ -16,11 +16,14 @@ const TASKS: usize = 1024;
 /// Calls `work` with each place below `count`, but may skip those after one for which it gave false.
 fn schedule(count: usize, work: &(dyn Fn(usize) -> bool + Sync)) {
     let failed = AtomicUsize::new(usize::MAX);
-    (0..count).into_par_iter().with_max_len(count.div_ceil(TASKS).max(1)).for_each(|place| {
-        if place < failed.load(Ordering::Relaxed) && !work(place) {
-            failed.fetch_min(place, Ordering::Relaxed);
-        }
-    });
+    (0..count)
+        .into_par_iter()
+        .with_max_len(count.div_ceil(TASKS).max(1))
+        .for_each(|place| {
+            if place < failed.load(Ordering::Relaxed) && !work(place) {
+                failed.fetch_min(place, Ordering::Relaxed);
+            }
+        });
 }
 
 /// The results in order. Those after the first that is not `good` may be left out.
@@ -29,17 +32,25 @@ fn results<I: Send, T: Send>(
     work: impl Fn(I) -> T + Sync,
     good: fn(&T) -> bool,
 ) -> impl Iterator<Item = T> {
-    let slots: Vec<_> = items.into_iter().map(|item| Mutex::new((Some(item), None))).collect();
+    let slots: Vec<_> = items
+        .into_iter()
+        .map(|item| Mutex::new((Some(item), None)))
+        .collect();
     schedule(slots.len(), &|place| {
         let (item, result) = &mut *slots[place].lock().unwrap_or_else(PoisonError::into_inner);
         *result = item.take().map(&work);
         result.as_ref().is_some_and(good)
     });
-    slots.into_iter().map_while(|slot| slot.into_inner().unwrap_or_else(PoisonError::into_inner).1)
+    slots
+        .into_iter()
+        .map_while(|slot| slot.into_inner().unwrap_or_else(PoisonError::into_inner).1)
 }
 
 /// `work` of each item, in order.
-pub(crate) fn map<I: Send, T: Send>(items: impl IntoIterator<Item = I>, work: impl Fn(I) -> T + Sync) -> Vec<T> {
+pub(crate) fn map<I: Send, T: Send>(
+    items: impl IntoIterator<Item = I>,
+    work: impl Fn(I) -> T + Sync,
+) -> Vec<T> {
     results(items, work, |_| true).collect()
 }
 
@@ -79,9 +90,16 @@ mod tests {
             let calls = AtomicUsize::new(0);
             let work = |i: usize| {
                 calls.fetch_add(1, Ordering::Relaxed);
-                if i < 400 { Ok(()) } else { Err(Error::data(format!("item {i}"))) }
+                if i < 400 {
+                    Ok(())
+                } else {
+                    Err(Error::data(format!("item {i}")))
+                }
             };
-            let error = Context::default().with_threads(threads).install(|| try_each(0..1000, work)).unwrap_err();
+            let error = Context::default()
+                .with_threads(threads)
+                .install(|| try_each(0..1000, work))
+                .unwrap_err();
             assert_eq!(error.to_string(), "item 400");
             assert!(threads > 1 || calls.into_inner() == 401);
         }

@@ -22,8 +22,15 @@ pub struct Projection {
 impl Model {
     /// The examples of `data` on the axes of a `pca` or `discriminant` model.
     pub fn project(&self, data: &Dataset, context: &Context) -> Result<Projection> {
-        let Axes { eigenvalues, total, map } =
-            self.history.axes.clone().ok_or_else(|| cannot_project(&self.learner))?;
+        let Axes {
+            eigenvalues,
+            total,
+            map,
+        } = self
+            .history
+            .axes
+            .clone()
+            .ok_or_else(|| cannot_project(&self.learner))?;
         let prediction = self.predict(data, context)?;
         let values = prediction.decisions();
         let mapped = |map: Matrix| {
@@ -31,31 +38,63 @@ impl Model {
                 dot(values.row(i), map.row(j)) + map.row(j)[values.columns()]
             })
         };
-        let shares = eigenvalues.iter().map(|value| if total > 0.0 { (value / total).min(1.0) } else { 0.0 }).collect();
-        Ok(Projection { coordinates: map.map_or_else(|| values.clone(), mapped), eigenvalues, shares })
+        let shares = eigenvalues
+            .iter()
+            .map(|value| {
+                if total > 0.0 {
+                    (value / total).min(1.0)
+                } else {
+                    0.0
+                }
+            })
+            .collect();
+        Ok(Projection {
+            coordinates: map.map_or_else(|| values.clone(), mapped),
+            eigenvalues,
+            shares,
+        })
     }
 
     /// For a `pca` or `discriminant` model, the [eigenvalues](Projection::eigenvalues) of its axes, and the sum of all,
     /// those left out included.
     pub fn eigenvalues(&self) -> Option<(&[f64], f64)> {
-        self.history.axes.as_ref().map(|axes| (&axes.eigenvalues[..], axes.total))
+        self.history
+            .axes
+            .as_ref()
+            .map(|axes| (&axes.eigenvalues[..], axes.total))
     }
 }
 
 fn cannot_project(learner: &Spec) -> Error {
-    Error::usage(format!("`{}` has no axes to project on; use pca or discriminant", learner.name()))
+    Error::usage(format!(
+        "`{}` has no axes to project on; use pca or discriminant",
+        learner.name()
+    ))
 }
 
 /// Finds axes for `data` and puts its examples on them. The model [projects](Model::project) new examples.
 ///
 /// The learner of `options` is `pca`, which is the default, or `discriminant`; each takes `components`.
-pub fn project(data: &Dataset, options: &Options, context: &Context) -> Result<(Model, Projection)> {
+pub fn project(
+    data: &Dataset,
+    options: &Options,
+    context: &Context,
+) -> Result<(Model, Projection)> {
     let learner = options.learner.clone().unwrap_or_else(|| Spec::new("pca"));
     if !matches!(learner.name(), "pca" | "discriminant") {
         return Err(cannot_project(&learner));
     }
-    let model = crate::fit(data, &Options { learner: Some(learner), ..options.clone() }, context)?;
-    model.project(data, context).map(|projection| (model, projection))
+    let model = crate::fit(
+        data,
+        &Options {
+            learner: Some(learner),
+            ..options.clone()
+        },
+        context,
+    )?;
+    model
+        .project(data, context)
+        .map(|projection| (model, projection))
 }
 
 /// The first `count` terms of Mercer's expansion k(x, y) = Σ λⱼψⱼ(x)ψⱼ(y), under the distribution of `data`.
@@ -69,6 +108,16 @@ pub fn eigenfunctions(
     context: &Context,
 ) -> Result<(Model, Projection)> {
     ensure!(options.learner.is_none(), usage: "eigenfunctions belong to the kernel alone; leave out the learner");
-    let learner = Spec::new("pca").with("components", count).with("center", false).with("whiten", true);
-    project(data, &Options { learner: Some(learner), ..options.clone() }, context)
+    let learner = Spec::new("pca")
+        .with("components", count)
+        .with("center", false)
+        .with("whiten", true);
+    project(
+        data,
+        &Options {
+            learner: Some(learner),
+            ..options.clone()
+        },
+        context,
+    )
 }

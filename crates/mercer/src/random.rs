@@ -9,8 +9,9 @@ impl Random {
     /// Each `purpose` gets its own stream, so that one use of a seed does not disturb another.
     pub(crate) fn new(seed: u64, purpose: &str) -> Self {
         let mut generator = ChaCha8Rng::seed_from_u64(seed);
-        generator
-            .set_stream(purpose.bytes().fold(0, |hash: u64, byte| hash.wrapping_mul(131).wrapping_add(byte.into())));
+        generator.set_stream(purpose.bytes().fold(0, |hash: u64, byte| {
+            hash.wrapping_mul(131).wrapping_add(byte.into())
+        }));
         Self(generator)
     }
 

@@ -16,7 +16,13 @@ pub struct Run {
 
 impl Run {
     pub(crate) fn new(context: &Context, precision: Precision, seed: u64) -> Self {
-        Self { context: context.clone(), precision, seed, span: (0.0, 1.0), quiet: false }
+        Self {
+            context: context.clone(),
+            precision,
+            seed,
+            span: (0.0, 1.0),
+            quiet: false,
+        }
     }
 
     /// The arithmetic that the user asked for.
@@ -40,18 +46,30 @@ impl Run {
 
     /// The step that takes this job from the fraction `from` to `to`. An empty share reports no progress.
     pub(crate) fn part(&self, from: f64, to: f64) -> Self {
-        Self { span: (self.at(from), self.at(to)), ..self.clone() }
+        Self {
+            span: (self.at(from), self.at(to)),
+            ..self.clone()
+        }
     }
 
     /// The same job without notes and warnings, for trials whose model the user does not get.
     pub(crate) fn quietly(&self) -> Self {
-        Self { quiet: true, ..self.clone() }
+        Self {
+            quiet: true,
+            ..self.clone()
+        }
     }
 
     /// The same job with `bytes` of the budget already spent.
     pub(crate) fn less_memory(&self, bytes: usize) -> Self {
-        let context = self.context.clone().with_memory(self.context.memory().saturating_sub(bytes));
-        Self { context, ..self.clone() }
+        let context = self
+            .context
+            .clone()
+            .with_memory(self.context.memory().saturating_sub(bytes));
+        Self {
+            context,
+            ..self.clone()
+        }
     }
 
     fn at(&self, fraction: f64) -> f64 {
@@ -87,13 +105,19 @@ pub(crate) struct Meter<'a> {
 
 impl<'a> Meter<'a> {
     pub(crate) fn new(run: &'a Run, stage: &'a str, total: usize) -> Self {
-        Self { run, stage, total, done: 0.into() }
+        Self {
+            run,
+            stage,
+            total,
+            done: 0.into(),
+        }
     }
 
     /// Counts `steps` more, and fails if the job is cancelled.
     pub(crate) fn add(&self, steps: usize) -> Result<()> {
         let done = self.done.fetch_add(steps, Ordering::Relaxed) + steps;
-        self.run.progress(self.stage, done as f64 / self.total.max(1) as f64);
+        self.run
+            .progress(self.stage, done as f64 / self.total.max(1) as f64);
         self.run.check()
     }
 }

@@ -10,13 +10,30 @@ pub(crate) fn median_positive(mut values: Vec<f64>) -> Option<f64> {
 /// The weighted mean and population deviation of (value, weight) pairs.
 pub(crate) fn moments(pairs: impl Iterator<Item = (f64, f64)> + Clone) -> (f64, f64) {
     let total: f64 = pairs.clone().map(|pair| pair.1).sum();
-    let mean = pairs.clone().map(|(value, weight)| value * weight).sum::<f64>() / total;
-    (mean, (pairs.map(|(value, weight)| weight * (value - mean).powi(2)).sum::<f64>() / total).sqrt())
+    let mean = pairs
+        .clone()
+        .map(|(value, weight)| value * weight)
+        .sum::<f64>()
+        / total;
+    (
+        mean,
+        (pairs
+            .map(|(value, weight)| weight * (value - mean).powi(2))
+            .sum::<f64>()
+            / total)
+            .sqrt(),
+    )
 }
 
 /// The place of the first largest value.
 pub(crate) fn argmax(values: &[f64]) -> usize {
-    (0..values.len()).fold(0, |best, place| if values[place] > values[best] { place } else { best })
+    (0..values.len()).fold(0, |best, place| {
+        if values[place] > values[best] {
+            place
+        } else {
+            best
+        }
+    })
 }
 
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {

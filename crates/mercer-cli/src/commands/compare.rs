@@ -44,13 +44,25 @@ pub(crate) struct Compare {
 
 impl Compare {
     pub(super) fn run(self) -> Result<()> {
-        let inputs: Vec<_> = [&self.data].into_iter().chain(&self.other).map(PathBuf::as_path).collect();
-        let session = Session::new(&self.running, &inputs, &[self.output.as_ref(), self.report.path.as_ref()])?
-            .with_cache(self.kernel.cache.as_ref());
+        let inputs: Vec<_> = [&self.data]
+            .into_iter()
+            .chain(&self.other)
+            .map(PathBuf::as_path)
+            .collect();
+        let session = Session::new(
+            &self.running,
+            &inputs,
+            &[self.output.as_ref(), self.report.path.as_ref()],
+        )?
+        .with_cache(self.kernel.cache.as_ref());
         let mut options = self.kernel.options();
         options.rank = self.rank.unwrap_or(options.rank);
         let data = session.read(&self.data, &self.reading, &options, self.other.is_none())?;
-        let other = self.other.as_ref().map(|path| session.read_like(path, &self.reading, &data)).transpose()?;
+        let other = self
+            .other
+            .as_ref()
+            .map(|path| session.read_like(path, &self.reading, &data))
+            .transpose()?;
         let mut comparison = session.work(&self.data, |context| match &other {
             Some(other) => mercer::compare_sets(&data, other, &options, self.permutations, context),
             None => mercer::compare(&data, &options, self.permutations, context),
@@ -58,11 +70,21 @@ impl Compare {
         if let [first, second] = inputs[..] {
             comparison.labels = [first, second].map(|path| path.display().to_string());
         }
-        session.show(self.output.as_deref(), || object(&comparison), || text(&comparison))?;
-        self.report.write(&session, ("compare", &self.data), |context| match &other {
-            Some(other) => Report::comparison_with_data(&comparison, &mercer::pool(&data, other)?, &options, context),
-            None => Report::comparison_with_data(&comparison, &data, &options, context),
-        })
+        session.show(
+            self.output.as_deref(),
+            || object(&comparison),
+            || text(&comparison),
+        )?;
+        self.report
+            .write(&session, ("compare", &self.data), |context| match &other {
+                Some(other) => Report::comparison_with_data(
+                    &comparison,
+                    &mercer::pool(&data, other)?,
+                    &options,
+                    context,
+                ),
+                None => Report::comparison_with_data(&comparison, &data, &options, context),
+            })
     }
 }
 
@@ -83,17 +105,37 @@ fn object(comparison: &Comparison) -> Value {
 
 fn text(comparison: &Comparison) -> String {
     let Comparison { labels, sizes, .. } = comparison;
-    let units = comparison.groups.map_or("the examples".into(), |groups| format!("{groups} groups"));
+    let units = comparison
+        .groups
+        .map_or("the examples".into(), |groups| format!("{groups} groups"));
     let mut facts = vec![
-        ("Samples", format!("{} ({} examples) and {} ({})", labels[0], sizes[0], labels[1], sizes[1])),
+        (
+            "Samples",
+            format!(
+                "{} ({} examples) and {} ({})",
+                labels[0], sizes[0], labels[1], sizes[1]
+            ),
+        ),
         ("Embedding", comparison.embedding.to_string()),
         ("Kernel", comparison.kernel.to_string()),
-        ("MMD²", format!("{} (unbiased)", show::short(comparison.statistic))),
+        (
+            "MMD²",
+            format!("{} (unbiased)", show::short(comparison.statistic)),
+        ),
         (
             "p-value",
-            format!("{}, from {} permutations of {units}", show::short(comparison.p_value), comparison.null.len()),
+            format!(
+                "{}, from {} permutations of {units}",
+                show::short(comparison.p_value),
+                comparison.null.len()
+            ),
         ),
     ];
-    facts.extend(comparison.approximation.as_ref().map(|approximation| ("Approximation", approximation.to_string())));
+    facts.extend(
+        comparison
+            .approximation
+            .as_ref()
+            .map(|approximation| ("Approximation", approximation.to_string())),
+    );
     show::facts(facts)
 }

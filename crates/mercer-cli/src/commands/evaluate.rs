@@ -50,20 +50,39 @@ pub(crate) struct Evaluate {
 
 impl Evaluate {
     pub(super) fn run(self) -> Result<()> {
-        let inputs: Vec<_> = [&self.data].into_iter().chain(&self.test).map(PathBuf::as_path).collect();
-        let session = Session::new(&self.running, &inputs, &[self.output.as_ref(), self.report.path.as_ref()])?
-            .with_cache(self.learning.kernel.cache.as_ref());
+        let inputs: Vec<_> = [&self.data]
+            .into_iter()
+            .chain(&self.test)
+            .map(PathBuf::as_path)
+            .collect();
+        let session = Session::new(
+            &self.running,
+            &inputs,
+            &[self.output.as_ref(), self.report.path.as_ref()],
+        )?
+        .with_cache(self.learning.kernel.cache.as_ref());
         let mut options = self.learning.options();
-        (options.folds, options.calibrate) = (self.inner_folds.unwrap_or(options.folds), self.report.path.is_some());
+        (options.folds, options.calibrate) = (
+            self.inner_folds.unwrap_or(options.folds),
+            self.report.path.is_some(),
+        );
         let data = session.read(&self.data, &self.reading, &options, true)?;
-        let test = self.test.as_ref().map(|path| session.read_like(path, &self.reading, &data)).transpose()?;
+        let test = self
+            .test
+            .as_ref()
+            .map(|path| session.read_like(path, &self.reading, &data))
+            .transpose()?;
         let evaluation = session.work(&self.data, |context| match &test {
             Some(test) => mercer::evaluate_on(&data, test, &options, context),
             None => mercer::evaluate(&data, &options, self.folds, self.repeats.into(), context),
         })?;
         let method = match &self.test {
             Some(path) => {
-                format!("{} held-out examples of {}", test.map_or(0, |test| test.inputs().len()), path.display())
+                format!(
+                    "{} held-out examples of {}",
+                    test.map_or(0, |test| test.inputs().len()),
+                    path.display()
+                )
             }
             None => format!(
                 "{} folds of nested cross-validation; ± is the deviation between folds",
@@ -76,7 +95,8 @@ impl Evaluate {
             || text(&evaluation, show::data(&data), method),
         )?;
         let report = |context: &_| Report::evaluation(&evaluation, &data, &options, context);
-        self.report.write(&session, ("evaluate", &self.data), report)
+        self.report
+            .write(&session, ("evaluate", &self.data), report)
     }
 }
 
@@ -85,8 +105,15 @@ fn texts(specs: &Specs) -> [String; 3] {
 }
 
 fn object(evaluation: &Evaluation) -> Value {
-    let Evaluation { scores, baseline, .. } = evaluation;
-    let choice = |specs: &Specs| ["embedding", "kernel", "learner"].into_iter().zip(texts(specs)).collect::<Value>();
+    let Evaluation {
+        scores, baseline, ..
+    } = evaluation;
+    let choice = |specs: &Specs| {
+        ["embedding", "kernel", "learner"]
+            .into_iter()
+            .zip(texts(specs))
+            .collect::<Value>()
+    };
     json!({
         "metric": scores.metrics[0].name,
         "score": scores.score(),
@@ -100,14 +127,35 @@ fn object(evaluation: &Evaluation) -> Value {
 }
 
 fn text(evaluation: &Evaluation, read: String, method: String) -> String {
-    let Evaluation { scores, baseline, choices, .. } = evaluation;
+    let Evaluation {
+        scores,
+        baseline,
+        choices,
+        ..
+    } = evaluation;
     let mut facts = vec![("Read", read), ("Scored on", method)];
     if let [choice] = &choices[..] {
-        facts.extend(["Embedding", "Kernel", "Learner"].into_iter().zip(texts(choice)));
+        facts.extend(
+            ["Embedding", "Kernel", "Learner"]
+                .into_iter()
+                .zip(texts(choice)),
+        );
     }
-    facts.extend(evaluation.model.approximation().map(|approximation| ("Approximation", approximation.to_string())));
-    let mut parts = vec![show::facts(facts), show::scores([("Mercer", scores), (evaluation.baseline_name, baseline)])];
+    facts.extend(
+        evaluation
+            .model
+            .approximation()
+            .map(|approximation| ("Approximation", approximation.to_string())),
+    );
+    let mut parts = vec![
+        show::facts(facts),
+        show::scores([("Mercer", scores), (evaluation.baseline_name, baseline)]),
+    ];
     // A wider matrix is unreadable as text; --json has it whole.
-    parts.extend((1..=40).contains(&scores.classes.len()).then(|| show::confusion(scores)));
+    parts.extend(
+        (1..=40)
+            .contains(&scores.classes.len())
+            .then(|| show::confusion(scores)),
+    );
     parts.join("\n")
 }

@@ -47,19 +47,39 @@ impl Explain {
         let outputs = [self.table.output.as_ref(), self.report.path.as_ref()];
         let session = Session::new(&self.running, &[&self.model, &self.data], &outputs)?;
         let model = load_model(&self.model)?;
-        let (data, places) = session.read_for_with(mercer_io::read_with_places, &self.data, &self.reading, &model)?;
+        let (data, places) = session.read_for_with(
+            mercer_io::read_with_places,
+            &self.data,
+            &self.reading,
+            &model,
+        )?;
         let places = Places::new(&data, places);
         let explanation = session.work(&self.data, |context| model.explain(&data, context))?;
         if session.json {
-            session.show(self.table.output.as_deref(), || object(&data, &explanation, &places), String::new)?;
+            session.show(
+                self.table.output.as_deref(),
+                || object(&data, &explanation, &places),
+                String::new,
+            )?;
         } else {
             let columns = if model.kind() == Kind::Mixed { 7 } else { 6 };
-            let header = ["id", "part", "contribution", "class", "score", "reference", "input"].map(str::to_owned);
+            let header = [
+                "id",
+                "part",
+                "contribution",
+                "class",
+                "score",
+                "reference",
+                "input",
+            ]
+            .map(str::to_owned);
             let rows = rows(&data, &explanation, &places).map(|row| row.into_iter().take(columns));
             session.csv(&self.table, header.into_iter().take(columns), rows)?;
             notes(&data, &explanation).for_each(|note| session.note(&note));
         }
-        self.report.write(&session, ("explain", &self.data), |_| Ok(Report::explanation(&model, &data, &explanation)))
+        self.report.write(&session, ("explain", &self.data), |_| {
+            Ok(Report::explanation(&model, &data, &explanation))
+        })
     }
 }
 
@@ -71,12 +91,21 @@ struct Places {
 
 impl Places {
     fn new(data: &Dataset, lists: Vec<Vec<usize>>) -> Self {
-        let input = if let Inputs::Named(parts) = data.inputs() { parts[0].0.clone() } else { String::new() };
+        let input = if let Inputs::Named(parts) = data.inputs() {
+            parts[0].0.clone()
+        } else {
+            String::new()
+        };
         Self { input, lists }
     }
 
     fn of(&self, example: usize, input: &str, part: usize) -> usize {
-        self.lists.get(example).filter(|_| input == self.input).and_then(|list| list.get(part)).copied().unwrap_or(part)
+        self.lists
+            .get(example)
+            .filter(|_| input == self.input)
+            .and_then(|list| list.get(part))
+            .copied()
+            .unwrap_or(part)
     }
 }
 
@@ -85,32 +114,52 @@ fn rows<'a>(
     explanation: &'a Explanation,
     places: &'a Places,
 ) -> impl Iterator<Item = [String; 7]> + 'a {
-    explanation.examples.iter().enumerate().flat_map(move |(i, own)| {
-        own.contributions.iter().zip(&explanation.inputs).flat_map(move |(contributions, input)| {
-            let (id, class) = (data.id(i), own.class.clone().unwrap_or_default());
-            let (score, reference) = (number(own.score), number(own.reference));
-            contributions.iter().enumerate().map(move |(part, &value)| {
-                [
-                    id.clone(),
-                    places.of(i, input, part).to_string(),
-                    number(value),
-                    class.clone(),
-                    score.clone(),
-                    reference.clone(),
-                    input.clone(),
-                ]
-            })
+    explanation
+        .examples
+        .iter()
+        .enumerate()
+        .flat_map(move |(i, own)| {
+            own.contributions.iter().zip(&explanation.inputs).flat_map(
+                move |(contributions, input)| {
+                    let (id, class) = (data.id(i), own.class.clone().unwrap_or_default());
+                    let (score, reference) = (number(own.score), number(own.reference));
+                    contributions.iter().enumerate().map(move |(part, &value)| {
+                        [
+                            id.clone(),
+                            places.of(i, input, part).to_string(),
+                            number(value),
+                            class.clone(),
+                            score.clone(),
+                            reference.clone(),
+                            input.clone(),
+                        ]
+                    })
+                },
+            )
         })
-    })
 }
 
 fn notes<'a>(data: &'a Dataset, explanation: &'a Explanation) -> impl Iterator<Item = String> + 'a {
     let similar = |(i, own): (usize, &Explained)| {
-        let ids: Vec<String> = own.similar.iter().map(|(id, cosine)| format!("{id} (cosine {cosine:.3})")).collect();
-        (!ids.is_empty()).then(|| format!("{} is most like the training examples {}", data.id(i), ids.join(", ")))
+        let ids: Vec<String> = own
+            .similar
+            .iter()
+            .map(|(id, cosine)| format!("{id} (cosine {cosine:.3})"))
+            .collect();
+        (!ids.is_empty()).then(|| {
+            format!(
+                "{} is most like the training examples {}",
+                data.id(i),
+                ids.join(", ")
+            )
+        })
     };
     let contrast = |own: &Contrast| {
-        let class = own.class.as_ref().map(|class| format!(" to {class}")).unwrap_or_default();
+        let class = own
+            .class
+            .as_ref()
+            .map(|class| format!(" to {class}"))
+            .unwrap_or_default();
         let (top, rest) = (short(own.top), short(own.rest));
         format!(
             "the points that contribute most{class} have a mean {} of {top}, against {rest} in the rest",
@@ -118,9 +167,14 @@ fn notes<'a>(data: &'a Dataset, explanation: &'a Explanation) -> impl Iterator<I
         )
     };
     let more = explanation.examples.len() > NOTED || explanation.contrasts.len() > NOTED;
-    (explanation.examples.iter().take(NOTED).enumerate().filter_map(similar))
-        .chain(explanation.contrasts.iter().take(NOTED).map(contrast))
-        .chain(more.then(|| "these are the first few; --json lists all".to_owned()))
+    (explanation
+        .examples
+        .iter()
+        .take(NOTED)
+        .enumerate()
+        .filter_map(similar))
+    .chain(explanation.contrasts.iter().take(NOTED).map(contrast))
+    .chain(more.then(|| "these are the first few; --json lists all".to_owned()))
 }
 
 fn object(data: &Dataset, explanation: &Explanation, places: &Places) -> Value {

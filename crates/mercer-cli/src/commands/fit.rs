@@ -41,23 +41,34 @@ pub(crate) struct Fit {
 
 impl Fit {
     pub(super) fn run(self) -> Result<()> {
-        let session = Session::new(&self.running, &[&self.data], &[Some(&self.output), self.report.path.as_ref()])?
-            .with_cache(self.learning.kernel.cache.as_ref());
+        let session = Session::new(
+            &self.running,
+            &[&self.data],
+            &[Some(&self.output), self.report.path.as_ref()],
+        )?
+        .with_cache(self.learning.kernel.cache.as_ref());
         let mut options = self.learning.options();
-        (options.folds, options.calibrate) = (self.folds.unwrap_or(options.folds), !self.no_calibration);
+        (options.folds, options.calibrate) =
+            (self.folds.unwrap_or(options.folds), !self.no_calibration);
         let data = session.read(&self.data, &self.reading, &options, options.needs_labels())?;
         let (folds, calibration) = options.uses_folds_and_calibration(data.inputs().kind());
-        for (flag, idle) in
-            [("folds", self.folds.is_some() && !folds), ("no-calibration", self.no_calibration && !calibration)]
-        {
+        for (flag, idle) in [
+            ("folds", self.folds.is_some() && !folds),
+            ("no-calibration", self.no_calibration && !calibration),
+        ] {
             if idle {
-                return Err(Error::usage(format!("--{flag} has no effect on this learner; leave it out")));
+                return Err(Error::usage(format!(
+                    "--{flag} has no effect on this learner; leave it out"
+                )));
             }
         }
         let model = session.work(&self.data, |context| mercer::fit(&data, &options, context))?;
         let bytes = model.to_bytes()?;
         session.write(Some(&self.output), |out| out.write_all(&bytes))?;
-        let ends = [("Read", show::data(&data)), ("Saved", self.output.display().to_string())];
+        let ends = [
+            ("Read", show::data(&data)),
+            ("Saved", self.output.display().to_string()),
+        ];
         session.show(
             None,
             || show::model_json(&model),

@@ -38,15 +38,30 @@ pub(crate) struct Gram {
 
 impl Gram {
     pub(super) fn run(self) -> Result<()> {
-        let inputs: Vec<_> = [&self.data].into_iter().chain(&self.other).map(PathBuf::as_path).collect();
-        let session =
-            Session::new(&self.running, &inputs, &[self.table.output.as_ref()])?.with_cache(self.kernel.cache.as_ref());
+        let inputs: Vec<_> = [&self.data]
+            .into_iter()
+            .chain(&self.other)
+            .map(PathBuf::as_path)
+            .collect();
+        let session = Session::new(&self.running, &inputs, &[self.table.output.as_ref()])?
+            .with_cache(self.kernel.cache.as_ref());
         let (options, output) = (self.kernel.options(), self.table.output.as_deref());
         let data = session.read(&self.data, &self.reading, &options, false)?;
-        let other = self.other.as_ref().map(|path| session.read_like(path, &self.reading, &data)).transpose()?;
-        let mut gram = session.work(&self.data, |context| mercer::gram(&data, other.as_ref(), &options, context))?;
-        session.note(&format!("--embedding '{}' --kernel '{}'", gram.embedding, gram.kernel));
-        gram.approximation.as_ref().inspect(|approximation| session.note(&format!("approximated by {approximation}")));
+        let other = self
+            .other
+            .as_ref()
+            .map(|path| session.read_like(path, &self.reading, &data))
+            .transpose()?;
+        let mut gram = session.work(&self.data, |context| {
+            mercer::gram(&data, other.as_ref(), &options, context)
+        })?;
+        session.note(&format!(
+            "--embedding '{}' --kernel '{}'",
+            gram.embedding, gram.kernel
+        ));
+        gram.approximation
+            .as_ref()
+            .inspect(|approximation| session.note(&format!("approximated by {approximation}")));
         let (mut rows, mut columns) = (ids(&data), ids(other.as_ref().unwrap_or(&data)));
         if self.transpose {
             std::mem::swap(&mut rows, &mut columns);
@@ -59,7 +74,10 @@ impl Gram {
             "row_ids": rows,
             "column_ids": columns,
         });
-        if output.and_then(|path| path.extension()).is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
+        if output
+            .and_then(|path| path.extension())
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+        {
             session.write(output, |out| mercer_io::write_npy(out, &gram.values))?;
             return session.show(None, || object, String::new);
         }
@@ -71,6 +89,10 @@ impl Gram {
             .into_iter()
             .zip(gram.values.iter())
             .map(|(id, row)| [id].into_iter().chain(row.iter().copied().map(number)));
-        session.csv(&self.table, ["id".to_owned()].into_iter().chain(columns), lines)
+        session.csv(
+            &self.table,
+            ["id".to_owned()].into_iter().chain(columns),
+            lines,
+        )
     }
 }

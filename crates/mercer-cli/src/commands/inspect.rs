@@ -17,7 +17,9 @@ const LISTED: usize = 50;
 
 /// Say what is in a data file or a model
 #[derive(Args)]
-#[command(after_help = "Examples:\n  mercer inspect cells.csv\n  mercer inspect model.mercer --json")]
+#[command(
+    after_help = "Examples:\n  mercer inspect cells.csv\n  mercer inspect model.mercer --json"
+)]
 pub(crate) struct Inspect {
     /// Data, or a model
     #[arg(value_name = "FILE")]
@@ -36,18 +38,29 @@ pub(crate) struct Inspect {
 
 impl Inspect {
     pub(super) fn run(self) -> Result<()> {
-        let (session, output) =
-            (Session::new(&self.running, &[&self.path], &[self.output.as_ref()])?, self.output.as_deref());
+        let (session, output) = (
+            Session::new(&self.running, &[&self.path], &[self.output.as_ref()])?,
+            self.output.as_deref(),
+        );
         if is_model(&self.path) {
             if self.reading != ReadArgs::default() || self.seed.is_some() {
-                return Err(Error::usage("options for reading data have no effect on a model; leave them out"));
+                return Err(Error::usage(
+                    "options for reading data have no effect on a model; leave them out",
+                ));
             }
             let model = load_model(&self.path)?;
             let columns = model
                 .columns()
                 .filter(|names| !names.is_empty())
                 .map(|names| format!(", columns {}", show::some(names)));
-            let takes = vec![("Takes", format!("examples of kind {}{}", model.kind(), columns.unwrap_or_default()))];
+            let takes = vec![(
+                "Takes",
+                format!(
+                    "examples of kind {}{}",
+                    model.kind(),
+                    columns.unwrap_or_default()
+                ),
+            )];
             return session.show(
                 output,
                 || show::model_json(&model),
@@ -64,16 +77,19 @@ impl Inspect {
 
 /// Each class with its number of examples, if the labels look like classes.
 fn classes(data: &Dataset) -> Option<Vec<(String, usize)>> {
-    let targets = data.targets().filter(|targets| targets.guess_task() == Task::Classify)?;
-    let Ok(Targets::Classes { names, codes }) = targets.for_task(Task::Classify) else { return None };
+    let targets = data
+        .targets()
+        .filter(|targets| targets.guess_task() == Task::Classify)?;
+    let Ok(Targets::Classes { names, codes }) = targets.for_task(Task::Classify) else {
+        return None;
+    };
     let mut counts = vec![0; names.len()];
     codes.into_iter().for_each(|code| counts[code] += 1);
     Some(names.into_iter().zip(counts).collect())
 }
 
 fn object(data: &Dataset, columns: &[Column]) -> Value {
-    let column =
-        |column: &Column| json!({"name": column.name, "mean": column.mean, "min": column.min, "max": column.max});
+    let column = |column: &Column| json!({"name": column.name, "mean": column.mean, "min": column.min, "max": column.max});
     json!({
         "kind": data.inputs().kind().to_string(),
         "examples": data.inputs().len(),
@@ -86,19 +102,34 @@ fn object(data: &Dataset, columns: &[Column]) -> Value {
 
 fn text(data: &Dataset, columns: &[Column]) -> String {
     let counted = |classes: Vec<(String, usize)>| {
-        show::some(&classes.iter().map(|(name, count)| format!("{name} ({count})")).collect::<Vec<_>>())
+        show::some(
+            &classes
+                .iter()
+                .map(|(name, count)| format!("{name} ({count})"))
+                .collect::<Vec<_>>(),
+        )
     };
-    let labels =
-        classes(data).map(counted).unwrap_or_else(|| data.targets().map_or("none", |_| "not classes").to_owned());
+    let labels = classes(data)
+        .map(counted)
+        .unwrap_or_else(|| data.targets().map_or("none", |_| "not classes").to_owned());
     let mut text = show::facts(vec![("Read", show::data(data)), ("Labels", labels)]);
     if !columns.is_empty() {
         let row = |column: &Column| {
-            [column.name.clone()].into_iter().chain([column.mean, column.min, column.max].map(show::short)).collect()
+            [column.name.clone()]
+                .into_iter()
+                .chain([column.mean, column.min, column.max].map(show::short))
+                .collect()
         };
         let header = ["column", "mean", "min", "max"].map(String::from).to_vec();
         text += &format!(
             "\n{}",
-            show::aligned(&[header].into_iter().chain(columns.iter().take(LISTED).map(row)).collect::<Vec<_>>(), 1)
+            show::aligned(
+                &[header]
+                    .into_iter()
+                    .chain(columns.iter().take(LISTED).map(row))
+                    .collect::<Vec<_>>(),
+                1
+            )
         );
     }
     if columns.len() > LISTED {

@@ -11,7 +11,9 @@ use crate::session::Session;
 
 /// Print a script that completes this command in a shell
 #[derive(Args)]
-#[command(after_help = "Example:\n  mercer completions bash > ~/.local/share/bash-completion/completions/mercer")]
+#[command(
+    after_help = "Example:\n  mercer completions bash > ~/.local/share/bash-completion/completions/mercer"
+)]
 pub(crate) struct Completions {
     /// The shell
     shell: clap_complete::Shell,
@@ -47,16 +49,31 @@ impl Man {
 
 /// Writes a section for each command under `parent`, whose own heading is `title`.
 fn subcommands(parent: &clap::Command, title: &str, out: &mut dyn Write) -> io::Result<()> {
-    for command in parent.get_subcommands().filter(|command| command.get_name() != "help") {
+    for command in parent
+        .get_subcommands()
+        .filter(|command| command.get_name() != "help")
+    {
         let title = format!("{title} {}", command.get_name().to_uppercase());
-        writeln!(out, ".SH \"{title}\"\n{}", command.get_about().unwrap_or_default())?;
+        writeln!(
+            out,
+            ".SH \"{title}\"\n{}",
+            command.get_about().unwrap_or_default()
+        )?;
         let (page, mut sections) = (clap_mangen::Man::new(command.clone()), Vec::new());
         page.render_synopsis_section(&mut sections)?;
         page.render_options_section(&mut sections)?;
-        out.write_all(String::from_utf8_lossy(&sections).replace(".SH ", ".SS ").as_bytes())?;
+        out.write_all(
+            String::from_utf8_lossy(&sections)
+                .replace(".SH ", ".SS ")
+                .as_bytes(),
+        )?;
         if let Some(text) = command.get_after_help() {
             // `.nf` keeps the lines as they are, and `\&` keeps one from being taken for a request.
-            let text = text.to_string().replace('\\', "\\e").replace('-', "\\-").replace('\n', "\n\\&");
+            let text = text
+                .to_string()
+                .replace('\\', "\\e")
+                .replace('-', "\\-")
+                .replace('\n', "\n\\&");
             writeln!(out, ".PP\n.nf\n{text}\n.fi")?;
         }
         subcommands(command, &title, out)?;

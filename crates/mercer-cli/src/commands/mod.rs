@@ -68,7 +68,11 @@ mod tests {
         fn check(command: &clap::Command) {
             let mut names: Vec<_> = command.get_arguments().map(clap::Arg::get_id).collect();
             names.sort();
-            assert!(names.windows(2).all(|pair| pair[0] != pair[1]), "{}", command.get_name());
+            assert!(
+                names.windows(2).all(|pair| pair[0] != pair[1]),
+                "{}",
+                command.get_name()
+            );
             command.get_subcommands().for_each(check);
         }
         check(&<super::Command as clap::CommandFactory>::command());

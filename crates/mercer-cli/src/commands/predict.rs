@@ -45,52 +45,89 @@ pub(crate) struct Predict {
 
 impl Predict {
     pub(super) fn run(self) -> Result<()> {
-        let session = Session::new(&self.running, &[&self.model, &self.data], &[self.table.output.as_ref()])?;
+        let session = Session::new(
+            &self.running,
+            &[&self.model, &self.data],
+            &[self.table.output.as_ref()],
+        )?;
         let model = load_model(&self.model)?;
         let data = session.read_for(&self.data, &self.reading, &model)?;
         let prediction = session.work(&self.data, |context| {
-            if self.intervals { model.predict_with_intervals(&data, context) } else { model.predict(&data, context) }
+            if self.intervals {
+                model.predict_with_intervals(&data, context)
+            } else {
+                model.predict(&data, context)
+            }
         })?;
-        let (mut table, classes, scores) = (Table::default(), prediction.classes(), prediction.scores());
+        let (mut table, classes, scores) =
+            (Table::default(), prediction.classes(), prediction.scores());
         let numbered = |name: &'static str| {
-            move |k: usize| if scores.columns() == 1 { name.into() } else { format!("{name}_{}", k + 1) }
+            move |k: usize| {
+                if scores.columns() == 1 {
+                    name.into()
+                } else {
+                    format!("{name}_{}", k + 1)
+                }
+            }
         };
         table.text("id", ids(&data));
         if classes.is_empty() {
             table.matrix(scores, numbered("prediction"));
         } else {
-            table.text("prediction", (0..scores.rows()).map(|i| prediction.label(i)).collect());
+            table.text(
+                "prediction",
+                (0..scores.rows()).map(|i| prediction.label(i)).collect(),
+            );
         }
-        if let Some((levels, quantiles)) = prediction.quantiles().filter(|(levels, _)| levels.len() > 1) {
+        if let Some((levels, quantiles)) = prediction
+            .quantiles()
+            .filter(|(levels, _)| levels.len() > 1)
+        {
             table.matrix(&quantiles, |k| format!("q_{}", levels[k]));
         }
-        prediction.log_densities().into_iter().for_each(|logs| table.numbers("log_density", logs));
-        prediction.novelties().into_iter().for_each(|novelties| table.numbers("novelty", novelties.to_vec()));
+        prediction
+            .log_densities()
+            .into_iter()
+            .for_each(|logs| table.numbers("log_density", logs));
+        prediction
+            .novelties()
+            .into_iter()
+            .for_each(|novelties| table.numbers("novelty", novelties.to_vec()));
         if self.scores && classes.is_empty() {
-            return Err(Error::usage("--scores needs a model with classes; this one's prediction is its score"));
+            return Err(Error::usage(
+                "--scores needs a model with classes; this one's prediction is its score",
+            ));
         } else if self.scores {
             table.matrix(scores, |k| format!("score_{}", classes[k]));
         }
         if self.probabilities {
-            table.matrix(&prediction.probabilities(&session.context)?, |k| format!("p_{}", classes[k]));
+            table.matrix(&prediction.probabilities(&session.context)?, |k| {
+                format!("p_{}", classes[k])
+            });
         }
         if self.intervals {
             let (lower, upper) = prediction.intervals(self.level)?;
             table.matrix(&lower, numbered("lower"));
             table.matrix(&upper, numbered("upper"));
-            prediction.deviations().inspect(|deviations| table.matrix(deviations, numbered("deviation")));
+            prediction
+                .deviations()
+                .inspect(|deviations| table.matrix(deviations, numbered("deviation")));
         }
         session.table(&self.table, &table)?;
         if data.targets().is_some() && (model.task() != Task::Describe || !classes.is_empty()) {
             match Scores::new(&prediction, &data) {
                 // A model that learnt without labels is scored only by those that it predicts, 1 and -1.
-                Ok(scores) if model.task() == Task::Describe && scores.classes.len() > classes.len() => {}
+                Ok(scores)
+                    if model.task() == Task::Describe && scores.classes.len() > classes.len() => {}
                 Err(_) if model.task() == Task::Describe => {}
                 Ok(scores) => {
                     scores.warn_of_new_classes(&session.context);
                     session.note(&show::scores_line(&scores));
                 }
-                Err(error) => session.context.observer().warn(&format!("the predictions are not scored: {error}")),
+                Err(error) => session
+                    .context
+                    .observer()
+                    .warn(&format!("the predictions are not scored: {error}")),
             }
         }
         Ok(())

@@ -65,33 +65,64 @@ pub(crate) struct Project {
 impl Project {
     fn find_axes(&self, session: &Session) -> Result<(Dataset, Model, Projection)> {
         let mut options = self.kernel.options();
-        let method = if matches!(self.method, Some(Method::Discriminant)) { "discriminant" } else { "pca" };
+        let method = if matches!(self.method, Some(Method::Discriminant)) {
+            "discriminant"
+        } else {
+            "pca"
+        };
         let learner = self.learner.clone().unwrap_or_else(|| Spec::new(method));
         if self.components.is_some() && learner.get("components").is_some() {
-            return Err(Error::usage("--components and --learner both give the number of axes; leave one out"));
+            return Err(Error::usage(
+                "--components and --learner both give the number of axes; leave one out",
+            ));
         }
-        options.learner = Some(self.components.into_iter().fold(learner, |spec, count| spec.with("components", count)));
-        (options.rank, options.calibrate) = (self.rank.unwrap_or(options.rank), self.save.is_some());
+        options.learner = Some(
+            self.components
+                .into_iter()
+                .fold(learner, |spec, count| spec.with("components", count)),
+        );
+        (options.rank, options.calibrate) =
+            (self.rank.unwrap_or(options.rank), self.save.is_some());
         let data = session.read(&self.data, &self.reading, &options, options.needs_labels())?;
-        let (model, projection) = session.work(&self.data, |context| mercer::project(&data, &options, context))?;
+        let (model, projection) = session.work(&self.data, |context| {
+            mercer::project(&data, &options, context)
+        })?;
         let (embedding, kernel, learner) = (model.embedding(), model.kernel(), model.learner());
-        session.note(&format!("--embedding '{embedding}' --kernel '{kernel}' --learner '{learner}'"));
-        model.approximation().inspect(|approximation| session.note(&format!("approximated by {approximation}")));
-        let shares: Vec<String> = projection.shares.iter().map(|share| format!("{:.1}%", 100.0 * share)).collect();
+        session.note(&format!(
+            "--embedding '{embedding}' --kernel '{kernel}' --learner '{learner}'"
+        ));
+        model
+            .approximation()
+            .inspect(|approximation| session.note(&format!("approximated by {approximation}")));
+        let shares: Vec<String> = projection
+            .shares
+            .iter()
+            .map(|share| format!("{:.1}%", 100.0 * share))
+            .collect();
         session.note(&format!("the axes explain {}", crate::show::some(&shares)));
         Ok((data, model, projection))
     }
 
     pub(super) fn run(self) -> Result<()> {
-        let inputs: Vec<_> = [&self.data].into_iter().chain(&self.model).map(PathBuf::as_path).collect();
-        let outputs = [self.table.output.as_ref(), self.save.as_ref(), self.report.path.as_ref()];
-        let session = Session::new(&self.running, &inputs, &outputs)?.with_cache(self.kernel.cache.as_ref());
+        let inputs: Vec<_> = [&self.data]
+            .into_iter()
+            .chain(&self.model)
+            .map(PathBuf::as_path)
+            .collect();
+        let outputs = [
+            self.table.output.as_ref(),
+            self.save.as_ref(),
+            self.report.path.as_ref(),
+        ];
+        let session =
+            Session::new(&self.running, &inputs, &outputs)?.with_cache(self.kernel.cache.as_ref());
         let (data, model, projection) = match &self.model {
             None => self.find_axes(&session)?,
             Some(path) => {
                 let model = load_model(path)?;
                 let data = session.read_for(&self.data, &self.reading, &model)?;
-                let projection = session.work(&self.data, |context| model.project(&data, context))?;
+                let projection =
+                    session.work(&self.data, |context| model.project(&data, context))?;
                 (data, model, projection)
             }
         };
@@ -103,6 +134,8 @@ impl Project {
         table.text("id", ids(&data));
         table.matrix(&projection.coordinates, |k| format!("component_{}", k + 1));
         session.table(&self.table, &table)?;
-        self.report.write(&session, ("project", &self.data), |_| Ok(Report::projection(&model, &data, &projection)))
+        self.report.write(&session, ("project", &self.data), |_| {
+            Ok(Report::projection(&model, &data, &projection))
+        })
     }
 }

@@ -24,12 +24,22 @@ impl ReportArgs {
         (command, data): (&str, &Path),
         make: impl FnOnce(&Context) -> Result<Report>,
     ) -> Result<()> {
-        let Some(path) = &self.path else { return Ok(()) };
+        let Some(path) = &self.path else {
+            return Ok(());
+        };
         // Under Python, the interpreter's own arguments come first.
-        let words = std::env::args_os().skip(1).skip_while(|word| word != command);
+        let words = std::env::args_os()
+            .skip(1)
+            .skip_while(|word| word != command);
         let words: Vec<String> = words.map(|word| quoted(&word.to_string_lossy())).collect();
-        let name = data.file_name().unwrap_or(data.as_os_str()).to_string_lossy();
-        let page = session.work(data, make)?.with_origin(&name, &format!("mercer {}", words.join(" "))).html();
+        let name = data
+            .file_name()
+            .unwrap_or(data.as_os_str())
+            .to_string_lossy();
+        let page = session
+            .work(data, make)?
+            .with_origin(&name, &format!("mercer {}", words.join(" ")))
+            .html();
         session.write(Some(path), |out| out.write_all(page.as_bytes()))?;
         session.note(&format!("the report is in {}", path.display()));
         Ok(())
@@ -38,6 +48,13 @@ impl ReportArgs {
 
 /// One word for a POSIX shell.
 fn quoted(word: &str) -> String {
-    let plain = !word.is_empty() && word.chars().all(|own| own.is_alphanumeric() || "-_./:=,+@%".contains(own));
-    if plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    let plain = !word.is_empty()
+        && word
+            .chars()
+            .all(|own| own.is_alphanumeric() || "-_./:=,+@%".contains(own));
+    if plain {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }

@@ -14,11 +14,19 @@ struct Desk(tempfile::TempDir);
 impl Desk {
     /// It holds `bags.csv`: rings of two sizes whose centres say nothing, with a donor for every two.
     fn new() -> Self {
-        let (desk, mut text) = (Self(tempfile::tempdir().unwrap()), String::from("id,label,x,y,donor\n"));
+        let (desk, mut text) = (
+            Self(tempfile::tempdir().unwrap()),
+            String::from("id,label,x,y,donor\n"),
+        );
         for (point, bag) in (0..6).flat_map(|point| (0..24).map(move |bag| (point, bag))) {
-            let (angle, radius) =
-                (f64::from(point) * 1.047 + f64::from(bag), 1.0 + f64::from(bag % 2) + 0.01 * f64::from(bag));
-            let (label, shift) = (["small", "large"][bag as usize % 2], 0.1 * f64::from(bag * bag).sin());
+            let (angle, radius) = (
+                f64::from(point) * 1.047 + f64::from(bag),
+                1.0 + f64::from(bag % 2) + 0.01 * f64::from(bag),
+            );
+            let (label, shift) = (
+                ["small", "large"][bag as usize % 2],
+                0.1 * f64::from(bag * bag).sin(),
+            );
             writeln!(
                 text,
                 "{bag:03},{label},{:.4},{:.4},d{}",
@@ -42,7 +50,9 @@ impl Desk {
 
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mercer"));
-        command.args(line.split_whitespace()).current_dir(self.0.path());
+        command
+            .args(line.split_whitespace())
+            .current_dir(self.0.path());
         command
     }
 
@@ -54,7 +64,11 @@ impl Desk {
     #[track_caller]
     fn ok(&self, line: &str) -> String {
         let output = self.run(line);
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{line}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -69,7 +83,10 @@ impl Desk {
         let output = self.run(line);
         let said = String::from_utf8_lossy(&output.stderr);
         assert_eq!(output.status.code(), Some(code), "{line}: {said}");
-        assert!(output.stdout.is_empty() && words.iter().all(|word| said.contains(word)), "{line}: {said}");
+        assert!(
+            output.stdout.is_empty() && words.iter().all(|word| said.contains(word)),
+            "{line}: {said}"
+        );
     }
 
     fn files(&self) -> usize {

@@ -18,13 +18,16 @@ pub fn read_libsvm(path: &Path, context: &Context) -> Result<(Vec<String>, Spars
 }
 
 pub(crate) fn parse(text: Text) -> Result<(Vec<String>, Sparse)> {
-    let (mut labels, mut offsets, mut indices, mut values) = (Vec::new(), vec![0], Vec::new(), Vec::new());
+    let (mut labels, mut offsets, mut indices, mut values) =
+        (Vec::new(), vec![0], Vec::new(), Vec::new());
     text::for_each_line(text, |line| {
         let line = line[..memchr::memchr(b'#', line).unwrap_or(line.len())].trim_ascii_end();
         if line.is_empty() {
             return Ok(());
         }
-        let label = Some(token(line)).filter(|token| !token.contains(&b':')).unwrap_or_default();
+        let label = Some(token(line))
+            .filter(|token| !token.contains(&b':'))
+            .unwrap_or_default();
         labels.push(check_label(label)?);
         let (start, mut rest) = (indices.len(), line[label.len()..].trim_ascii_start());
         if rest.starts_with(b"qid:") {
@@ -39,12 +42,18 @@ pub(crate) fn parse(text: Text) -> Result<(Vec<String>, Sparse)> {
         offsets.push(indices.len());
         sort(&mut indices[start..], &mut values[start..])
     })?;
-    ensure!(!labels.is_empty(), "the file is empty; it needs a line for each example");
+    ensure!(
+        !labels.is_empty(),
+        "the file is empty; it needs a line for each example"
+    );
     Ok((labels, Sparse::new(offsets, indices, values)?))
 }
 
 fn token(text: &[u8]) -> &[u8] {
-    &text[..text.iter().position(u8::is_ascii_whitespace).unwrap_or(text.len())]
+    &text[..text
+        .iter()
+        .position(u8::is_ascii_whitespace)
+        .unwrap_or(text.len())]
 }
 
 /// A label is a word or a finite number, but not the wreck of a number.
@@ -59,7 +68,11 @@ fn check_label(label: &[u8]) -> Result<String> {
         "{} is several labels, and an example may have only one; keep one",
         quoted(&text)
     );
-    ensure!(sound, "the label {} is neither a finite number nor a word; mend it", quoted(&text));
+    ensure!(
+        sound,
+        "the label {} is neither a finite number nor a word; mend it",
+        quoted(&text)
+    );
     Ok(text.into_owned())
 }
 
@@ -80,13 +93,20 @@ fn complaint(token: &[u8]) -> Error {
     let token = text::decode(token);
     let why = match token.split_once(':') {
         None => "has no colon; write index:value".into(),
-        Some((index, _)) if index.is_empty() || !index.bytes().all(|byte| byte.is_ascii_digit()) => {
+        Some((index, _))
+            if index.is_empty() || !index.bytes().all(|byte| byte.is_ascii_digit()) =>
+        {
             "has no whole number from 0 up as its index; write index:value".into()
         }
         Some((index, _)) if index.parse::<u32>().is_err() => {
-            format!("has an index over the limit of {}; renumber the features", u32::MAX)
+            format!(
+                "has an index over the limit of {}; renumber the features",
+                u32::MAX
+            )
         }
-        Some(_) => format!("has no finite number, of size up to {LARGEST:e}, as its value; mend or remove it"),
+        Some(_) => format!(
+            "has no finite number, of size up to {LARGEST:e}, as its value; mend or remove it"
+        ),
     };
     Error::data(format!("{} {why}", quoted(&token)))
 }
@@ -95,7 +115,11 @@ fn sort(indices: &mut [u32], values: &mut [f64]) -> Result<()> {
     if indices.is_sorted_by(|a, b| a < b) {
         return Ok(());
     }
-    let mut entries: Vec<(u32, f64)> = indices.iter().copied().zip(values.iter().copied()).collect();
+    let mut entries: Vec<(u32, f64)> = indices
+        .iter()
+        .copied()
+        .zip(values.iter().copied())
+        .collect();
     entries.sort_by_key(|entry| entry.0);
     if let Some([_, (index, value)]) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         bail!("`{index}:{value}` repeats the index {index}; give each index once");

@@ -36,17 +36,31 @@ pub(crate) fn read(source: &Source, job: &Job) -> Result<Examples> {
     job.accept("a .ts file", &["encoding columns drop dates missing"])?;
     let (mut promises, mut in_data) = (Promises::default(), false);
     let (axis, (readings, labels)) = (Axis::new(job.settings.dialect.dates), Default::default());
-    let mut parser = Parser { axis, readings, starts: vec![0], labels, channels: None, lengths: (usize::MAX, 0) };
-    text::for_each_line(Text::open(source, job.settings.dialect.encoding, job.context)?, |line| {
-        match line[0] {
-            b'#' | b'%' => {}
-            b'@' if !in_data => in_data = promises.add(&text::decode(&line[1..])),
-            _ if in_data => parser.add(&text::decode(line), promises.labelled)?,
-            _ => bail!("data comes before the line `@data`; add that line, or rename a file that is no .ts"),
-        }
-        job::afford(3 * parser.readings.len(), job.context)
-    })?;
-    let Some(channels) = parser.channels else { bail!("the file is empty of signals; it needs some after `@data`") };
+    let mut parser = Parser {
+        axis,
+        readings,
+        starts: vec![0],
+        labels,
+        channels: None,
+        lengths: (usize::MAX, 0),
+    };
+    text::for_each_line(
+        Text::open(source, job.settings.dialect.encoding, job.context)?,
+        |line| {
+            match line[0] {
+                b'#' | b'%' => {}
+                b'@' if !in_data => in_data = promises.add(&text::decode(&line[1..])),
+                _ if in_data => parser.add(&text::decode(line), promises.labelled)?,
+                _ => bail!(
+                    "data comes before the line `@data`; add that line, or rename a file that is no .ts"
+                ),
+            }
+            job::afford(3 * parser.readings.len(), job.context)
+        },
+    )?;
+    let Some(channels) = parser.channels else {
+        bail!("the file is empty of signals; it needs some after `@data`")
+    };
     promises.check(&parser, channels, job);
 
     let stamps = parser.axis.finish(job.context)?;
@@ -61,21 +75,39 @@ pub(crate) fn read(source: &Source, job: &Job) -> Result<Examples> {
             values.resize(row + channels, f64::NAN);
             axis.push(at);
             for (channel, value) in moment.iter().map(|&reading| parser.readings[reading]) {
-                ensure!(values[row + channel].is_nan(), "example {signal} has two readings at {at}; keep one");
+                ensure!(
+                    values[row + channel].is_nan(),
+                    "example {signal} has two readings at {at}; keep one"
+                );
                 values[row + channel] = value;
             }
         }
         offsets.push(axis.len());
     }
-    let about = About { labels: if promises.labelled { vec![parser.labels] } else { Vec::new() }, ..About::default() };
-    Readings { axis, values, offsets }.choose(channels, &job.choice(), about, job)
+    let about = About {
+        labels: if promises.labelled {
+            vec![parser.labels]
+        } else {
+            Vec::new()
+        },
+        ..About::default()
+    };
+    Readings {
+        axis,
+        values,
+        offsets,
+    }
+    .choose(channels, &job.choice(), about, job)
 }
 
 impl Promises {
     /// Takes a line of the header, and says whether it is the last.
     fn add(&mut self, line: &str) -> bool {
         let mut words = line.split_whitespace();
-        let (keyword, value) = (words.next().unwrap_or("").to_lowercase(), words.next().unwrap_or(""));
+        let (keyword, value) = (
+            words.next().unwrap_or("").to_lowercase(),
+            words.next().unwrap_or(""),
+        );
         let holds = value.eq_ignore_ascii_case("true");
         match keyword.as_str() {
             "classlabel" | "targetlabel" if holds => {
@@ -94,16 +126,35 @@ impl Promises {
         let (shortest, longest) = parser.lengths;
         let trust = |what: String| job.warn(&format!("{what}; the rows are trusted"));
         if self.equal_lengths && shortest < longest {
-            trust(format!("the header promises equal lengths, but they run from {shortest} to {longest}"));
-        } else if let Some(length) = self.length.filter(|&length| self.equal_lengths && length != longest) {
-            trust(format!("the header promises a length of {length}, but the rows have {longest}"));
+            trust(format!(
+                "the header promises equal lengths, but they run from {shortest} to {longest}"
+            ));
+        } else if let Some(length) = self
+            .length
+            .filter(|&length| self.equal_lengths && length != longest)
+        {
+            trust(format!(
+                "the header promises a length of {length}, but the rows have {longest}"
+            ));
         }
         if let Some(promised) = self.channels.filter(|&promised| promised != channels) {
-            trust(format!("the header promises {}, but the rows have {channels}", counted(promised, "channel")));
+            trust(format!(
+                "the header promises {}, but the rows have {channels}",
+                counted(promised, "channel")
+            ));
         }
-        let is_new = |label: &&String| !label.is_empty() && !self.classes.contains(&label.to_lowercase());
-        if let Some(label) = parser.labels.iter().find(is_new).filter(|_| !self.classes.is_empty()) {
-            trust(format!("the header does not list the class {}", quoted(label)));
+        let is_new =
+            |label: &&String| !label.is_empty() && !self.classes.contains(&label.to_lowercase());
+        if let Some(label) = parser
+            .labels
+            .iter()
+            .find(is_new)
+            .filter(|_| !self.classes.is_empty())
+        {
+            trust(format!(
+                "the header does not list the class {}",
+                quoted(label)
+            ));
         }
     }
 }
@@ -118,12 +169,21 @@ impl Parser {
         };
         let mut channels: Vec<&str> = line.split(is_break).map(str::trim).collect();
         if labelled {
-            let label = channels.pop().filter(|label| !channels.is_empty() && !label.contains(','));
-            let Some(label) = label else { bail!("the row has no label after a colon; it may be cut short") };
-            self.labels.push(if label == "?" { "" } else { label }.to_owned());
+            let label = channels
+                .pop()
+                .filter(|label| !channels.is_empty() && !label.contains(','));
+            let Some(label) = label else {
+                bail!("the row has no label after a colon; it may be cut short")
+            };
+            self.labels
+                .push(if label == "?" { "" } else { label }.to_owned());
         }
         let (count, first) = (channels.len(), *self.channels.get_or_insert(channels.len()));
-        ensure!(count == first, "the row has {}, but the first has {first}; mend it", counted(count, "channel"));
+        ensure!(
+            count == first,
+            "the row has {}, but the first has {first}; mend it",
+            counted(count, "channel")
+        );
         for (channel, text) in channels.into_iter().enumerate() {
             let start = self.readings.len();
             if text.starts_with('(') {
@@ -143,7 +203,10 @@ impl Parser {
 
     fn add_stamped(&mut self, channel: usize, text: &str) -> Result<()> {
         for pair in text.split_inclusive(')') {
-            let inner = pair.trim_start_matches([',', ' ']).strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+            let inner = pair
+                .trim_start_matches([',', ' '])
+                .strip_prefix('(')
+                .and_then(|rest| rest.strip_suffix(')'));
             let Some((stamp, value)) = inner.and_then(|inner| inner.rsplit_once(',')) else {
                 bail!("{} is no `(time,value)` pair; mend it", quoted(pair));
             };
@@ -161,6 +224,9 @@ fn number(text: &str) -> Result<f64> {
     match fast_float2::parse::<f64, _>(text.trim()) {
         Ok(value) if value.abs() <= LARGEST => Ok(value),
         _ if is_missing(text.trim().as_bytes()) => Ok(f64::NAN),
-        _ => bail!("{} is no finite number of size up to {LARGEST:e}; mend it, or write `?` for a gap", quoted(text)),
+        _ => bail!(
+            "{} is no finite number of size up to {LARGEST:e}; mend it, or write `?` for a gap",
+            quoted(text)
+        ),
     }
 }

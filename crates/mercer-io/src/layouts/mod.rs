@@ -57,7 +57,12 @@ struct Scanned {
 pub(crate) fn read(source: &Source, job: &Job) -> Result<Examples> {
     let table = job.table(source)?;
     let roles = Roles::of_examples(&table, source, job)?;
-    let layout = Layout { source, table, roles, job };
+    let layout = Layout {
+        source,
+        table,
+        roles,
+        job,
+    };
     if layout.roles.file.is_some() {
         return sheet::read(layout);
     }
@@ -68,45 +73,89 @@ pub(crate) fn read(source: &Source, job: &Job) -> Result<Examples> {
         kind @ (Kind::String | Kind::Tree) => strings::read(layout, kind),
         Kind::Vector => vectors::read(layout),
         Kind::Precomputed => vectors::read_precomputed(layout),
-        kind => bail!("a table cannot hold examples of kind {kind}; graphs come as a folder in the TU format"),
+        kind => bail!(
+            "a table cannot hold examples of kind {kind}; graphs come as a folder in the TU format"
+        ),
     }
 }
 
 /// A table of nothing but what is known about `count` examples.
 pub(crate) fn label_table(source: &Source, count: usize, job: &Job) -> Result<About> {
     let open = |header| {
-        let table = Table::open(source, &Dialect { header, ..Dialect::default() }, &job.known_names(), job.context)?;
+        let table = Table::open(
+            source,
+            &Dialect {
+                header,
+                ..Dialect::default()
+            },
+            &job.known_names(),
+            job.context,
+        )?;
         let roles = Roles::of_labels(&table, job)?;
-        let span = if roles.id.is_some() { Span::Many } else { Span::One };
+        let span = if roles.id.is_some() {
+            Span::Many
+        } else {
+            Span::One
+        };
         let mut nothing = Features::numbers(Vec::new(), Gaps::Kept);
-        Ok(Layout { source, table, roles, job }.scan(span, &mut nothing, |_, _| Ok(()))?.about)
+        Ok(Layout {
+            source,
+            table,
+            roles,
+            job,
+        }
+        .scan(span, &mut nothing, |_, _| Ok(()))?
+        .about)
     };
     // In a bare list of words, only the count tells a heading from the first label.
     let about: About = open(None)?;
-    let is_short = about.ids.is_empty() && about.labels.len() == 1 && about.labels[0].len() + 1 == count;
+    let is_short =
+        about.ids.is_empty() && about.labels.len() == 1 && about.labels[0].len() + 1 == count;
     let is_label = |word: &String| about.labels[0].contains(word);
-    let first = Table::open(source, &Dialect::default(), &Known::default(), &job.quiet())?.header.names;
-    if is_short && first.iter().all(is_label) { open(Some(false)) } else { Ok(about) }
+    let first = Table::open(source, &Dialect::default(), &Known::default(), &job.quiet())?
+        .header
+        .names;
+    if is_short && first.iter().all(is_label) {
+        open(Some(false))
+    } else {
+        Ok(about)
+    }
 }
 
 impl Layout<'_> {
     /// The table from its start, without a second round of notes.
     fn reopen(&self) -> Result<Table> {
-        Table::open(self.source, &self.job.dialect, &self.job.known_names(), &self.job.quiet())
+        Table::open(
+            self.source,
+            &self.job.dialect,
+            &self.job.known_names(),
+            &self.job.quiet(),
+        )
     }
 
     /// Names the main input, and if the data is to be mixed, takes as covariates the columns that may be.
     fn mix(&mut self, main: &str, span: Span) -> Result<()> {
-        let earlier = self.job.earlier.as_ref().map(|earlier| earlier.main.as_str());
+        let earlier = self
+            .job
+            .earlier
+            .as_ref()
+            .map(|earlier| earlier.main.as_str());
         self.job.learn().main = earlier.unwrap_or(main).to_owned();
         if !self.roles.lacks_covariates(self.job) {
             return Ok(());
         }
         let mut columns = self.roles.undropped(self.job);
         if let Some(id) = self.roles.id.filter(|_| span == Span::Many) {
-            let (mut table, mut firsts) = (self.reopen()?, FxHashMap::<Vec<u8>, Vec<Vec<u8>>>::default());
+            let (mut table, mut firsts) = (
+                self.reopen()?,
+                FxHashMap::<Vec<u8>, Vec<Vec<u8>>>::default(),
+            );
             while let Some(row) = table.next()?.filter(|_| !columns.is_empty()) {
-                let cells = || (0..self.roles.names.all.len()).map(|column| row.bytes(column).to_vec()).collect();
+                let cells = || {
+                    (0..self.roles.names.all.len())
+                        .map(|column| row.bytes(column).to_vec())
+                        .collect()
+                };
                 let first = firsts.entry(row.bytes(id).to_vec()).or_insert_with(cells);
                 columns.retain(|&column| first[column] == row.bytes(column));
             }
@@ -124,10 +173,15 @@ impl Layout<'_> {
 
     /// Notes the columns that are left over.
     fn note_unused(&self, used: &[usize]) {
-        let unused = self.roles.undropped(self.job).into_iter().filter(|column| !used.contains(column));
+        let unused = self
+            .roles
+            .undropped(self.job)
+            .into_iter()
+            .filter(|column| !used.contains(column));
         let names = listed(unused.map(|column| &self.roles.names.all[column]));
         if !names.is_empty() && self.job.earlier.is_none() {
-            self.job.note(&format!("not used: {names} (see --covariates and --group)"));
+            self.job
+                .note(&format!("not used: {names} (see --covariates and --group)"));
         }
     }
 
@@ -141,7 +195,10 @@ impl Layout<'_> {
             && self.counts_rows(*column)
         {
             let cure = "if it is an index, --drop it, or name it with --id";
-            self.job.warn(&format!("the column {} counts the rows, and is taken as a value; {cure}", quoted(name)));
+            self.job.warn(&format!(
+                "the column {} counts the rows, and is taken as a value; {cure}",
+                quoted(name)
+            ));
         }
         self.job.learn().values = columns::names_of(&picks);
         self.job.learn().made_up = !self.roles.names.named;
@@ -151,19 +208,38 @@ impl Layout<'_> {
     /// Whether a column goes 0, 1, 2 or 1, 2, 3 for long enough to be no measurement.
     fn counts_rows(&self, column: usize) -> bool {
         let rows = || self.table.sample().map(|row| row.number(column).ok());
-        rows().len() >= 20 && (0..2).any(|start| rows().zip(start..).all(|(value, n)| value == Some(f64::from(n))))
+        rows().len() >= 20
+            && (0..2).any(|start| {
+                rows()
+                    .zip(start..)
+                    .all(|(value, n)| value == Some(f64::from(n)))
+            })
     }
 
     /// The columns of a wide table, in which `place` tells from its name where each lies. If it cannot, they are
     /// matched by name and lie at 0, 1, 2 and so on.
-    fn wide<T>(&self, place: impl Fn(&[String]) -> Option<Vec<T>>) -> Result<(Vec<Pick>, Option<Vec<T>>)> {
+    fn wide<T>(
+        &self,
+        place: impl Fn(&[String]) -> Option<Vec<T>>,
+    ) -> Result<(Vec<Pick>, Option<Vec<T>>)> {
         let (names, earlier) = (&self.roles.names, self.job.earlier.as_ref());
-        let wanted = earlier.map(|earlier| earlier.places.clone()).filter(|places| names.named && !places.is_empty());
+        let wanted = earlier
+            .map(|earlier| earlier.places.clone())
+            .filter(|places| names.named && !places.is_empty());
         let by_name = wanted.is_some();
-        let picks = Choice { wanted, made_up: false, ..self.job.choice() }.pick(names, &self.roles.free)?;
+        let picks = Choice {
+            wanted,
+            made_up: false,
+            ..self.job.choice()
+        }
+        .pick(names, &self.roles.free)?;
         self.roles.check_values(&picks)?;
         let headings = columns::names_of(&picks);
-        let places = if names.named && !by_name { place(&headings) } else { None };
+        let places = if names.named && !by_name {
+            place(&headings)
+        } else {
+            None
+        };
         if places.is_none() && names.named {
             self.job.learn().places = headings;
         }
@@ -179,11 +255,20 @@ impl Layout<'_> {
     ) -> Result<Scanned> {
         let mut roster = Roster::new(&self.table, &self.roles, span, self.source, self.job)?;
         let (mut owners, mut values, mut dropped) = (Vec::new(), Vec::new(), 0);
-        let mut places = self.job.places.as_ref().filter(|_| span == Span::Many).map(RefCell::borrow_mut);
+        let mut places = self
+            .job
+            .places
+            .as_ref()
+            .filter(|_| span == Span::Many)
+            .map(RefCell::borrow_mut);
         let mut rows_of = FxHashMap::<String, usize>::default();
         while let Some(row) = self.table.next()? {
             let start = values.len();
-            let owner = if features.push(row, &mut values)? { roster.admit(row)? } else { None };
+            let owner = if features.push(row, &mut values)? {
+                roster.admit(row)?
+            } else {
+                None
+            };
             if let Some(places) = &mut places {
                 let seen = rows_of.entry(roster.id_of(row).into_owned()).or_default();
                 if let Some(owner) = owner {
@@ -202,11 +287,21 @@ impl Layout<'_> {
                 dropped += 1;
             }
         }
-        ensure!(!owners.is_empty(), "every row has a missing value; --drop the empty column, or give --missing impute");
+        ensure!(
+            !owners.is_empty(),
+            "every row has a missing value; --drop the empty column, or give --missing impute"
+        );
         if dropped > 0 {
-            self.job.warn(&format!("dropped {} with missing values", counted(dropped, "row")));
+            self.job.warn(&format!(
+                "dropped {} with missing values",
+                counted(dropped, "row")
+            ));
         }
-        Ok(Scanned { owners, values, about: roster.finish()? })
+        Ok(Scanned {
+            owners,
+            values,
+            about: roster.finish()?,
+        })
     }
 }
 
@@ -234,9 +329,13 @@ impl Grouping {
     }
 
     fn apply(&self, values: Vec<f64>, width: usize) -> Vec<f64> {
-        let Some(order) = &self.order else { return values };
+        let Some(order) = &self.order else {
+            return values;
+        };
         let mut grouped = Vec::with_capacity(values.len());
-        order.iter().for_each(|&row| grouped.extend_from_slice(&values[row * width..][..width]));
+        order
+            .iter()
+            .for_each(|&row| grouped.extend_from_slice(&values[row * width..][..width]));
         grouped
     }
 }

@@ -33,13 +33,25 @@ struct Reader<'a> {
 }
 
 pub(crate) fn read(files: &[Source], choice: Choice, about: About, job: &Job) -> Result<Examples> {
-    let mut reader =
-        Reader { choice, settings: &job.settings, known: job.known_names(), needs_time: job.is_given("time") };
-    let first = reader.read(&files[0], &job.quiet()).map_err(|error| files[0].blame(error))?;
+    let mut reader = Reader {
+        choice,
+        settings: &job.settings,
+        known: job.known_names(),
+        needs_time: job.is_given("time"),
+    };
+    let first = reader
+        .read(&files[0], &job.quiet())
+        .map_err(|error| files[0].blame(error))?;
     reader.choice.follow(&first.channels, first.named);
     job.learn().made_up = reader.choice.made_up;
-    let mut all = Readings { axis: Vec::new(), values: Vec::new(), offsets: vec![0] };
-    for recording in each_file(files, job.context, |place, context| reader.read(&files[place], context))? {
+    let mut all = Readings {
+        axis: Vec::new(),
+        values: Vec::new(),
+        offsets: vec![0],
+    };
+    for recording in each_file(files, job.context, |place, context| {
+        reader.read(&files[place], context)
+    })? {
         job::afford(all.values.len() + recording.values.len(), job.context)?;
         all.axis.extend(recording.axis);
         all.values.extend(recording.values);
@@ -55,15 +67,26 @@ impl Reader<'_> {
             Format::Npy => {
                 let array = Array::open(file, context)?;
                 let (rows, width) = (array.shape[0], array.width());
-                (counting(rows).collect(), Matrix::new(rows, width, array.load(context)?)?)
+                (
+                    counting(rows).collect(),
+                    Matrix::new(rows, width, array.load(context)?)?,
+                )
             }
             format if format.is_table() => return self.table(file, context),
             _ => bail!("a signal's file must be a table, .npy or WAV; convert it, or check --kind"),
         };
         let width = readings.columns();
-        let picks = self.choice.pick(&Names::numbered("v", width), &(0..width).collect::<Vec<_>>())?;
+        let picks = self.choice.pick(
+            &Names::numbered("v", width),
+            &(0..width).collect::<Vec<_>>(),
+        )?;
         let values = columns::select(readings.into_values(), width, &columns::places_of(&picks));
-        Ok(Recording { axis, values, channels: columns::names_of(&picks), named: false })
+        Ok(Recording {
+            axis,
+            values,
+            channels: columns::names_of(&picks),
+            named: false,
+        })
     }
 
     fn table(&self, file: &Source, context: &Context) -> Result<Recording> {
@@ -80,13 +103,19 @@ impl Reader<'_> {
             }
             for &(column, _) in &picks {
                 let value = row.number(column)?;
-                ensure!(!value.is_nan() || settings.missing != Some(Missing::Refuse), "{}", row.missing(column, CURE));
+                ensure!(
+                    !value.is_nan() || settings.missing != Some(Missing::Refuse),
+                    "{}",
+                    row.missing(column, CURE)
+                );
                 values.push(value);
             }
         }
         axis.check_midnight(|_| 0, context);
         if time.is_none() {
-            context.observer().note("there is no column `t` or `time`, so the readings lie at 0, 1, 2 and so on");
+            context
+                .observer()
+                .note("there is no column `t` or `time`, so the readings lie at 0, 1, 2 and so on");
         }
         Ok(Recording {
             axis: axis.finish(context)?,

@@ -25,18 +25,35 @@ use crate::text::{self, Text};
 /// otherwise its files.
 pub(crate) fn part_dialects(source: &Source, job: &mut Job) {
     let given = job.dialect.clone();
-    let guessed = Dialect { skip: None, header: None, delimiter: None, worksheet: None, ..given.clone() };
+    let guessed = Dialect {
+        skip: None,
+        header: None,
+        delimiter: None,
+        worksheet: None,
+        ..given.clone()
+    };
     let fits = |dialect: &Dialect| {
         let table = Table::open(source, dialect, &job.known_names(), &job.quiet());
         table.is_ok_and(|table| Roles::is_sheet(&table, source, job))
     };
-    if !["skip", "header", "delimiter", "worksheet"].iter().any(|name| job.is_given(name)) {
+    if !["skip", "header", "delimiter", "worksheet"]
+        .iter()
+        .any(|name| job.is_given(name))
+    {
         return;
     }
     if fits(&given) {
         // To pass these on would cost the files their header, or rows.
-        let (skip, header) = (given.skip.filter(|&skip| skip == 0), given.header.filter(|&header| header));
-        job.settings.dialect = Dialect { skip, header, worksheet: None, ..given };
+        let (skip, header) = (
+            given.skip.filter(|&skip| skip == 0),
+            given.header.filter(|&header| header),
+        );
+        job.settings.dialect = Dialect {
+            skip,
+            header,
+            worksheet: None,
+            ..given
+        };
     } else if fits(&guessed) {
         job.dialect = guessed;
     }
@@ -48,22 +65,50 @@ pub(super) fn read(mut layout: Layout) -> Result<Examples> {
     layout.mix("file", Span::One)?;
     layout.note_unused(&[]);
     let (mut files, mut typed) = (Vec::new(), Vec::new());
-    let scanned = layout.scan(Span::One, &mut Features::numbers(Vec::new(), Gaps::Kept), |row, _| {
-        let name = text::decode(row.bytes(column));
-        ensure!(!name.is_empty(), "{}", row.missing(column, "name the example's file"));
-        // A sheet may come from Windows, and `./` keeps a file called `-` from being standard input.
-        let base = if name == "-" { Path::new(".").join(folder) } else { folder.to_owned() };
-        let path = Some(base.join(&*name)).filter(|path| path.exists()).unwrap_or(base.join(name.replace('\\', "/")));
-        let cure = "paths are relative to the sheet; if the column holds no files, --drop it";
-        ensure!(path.is_file(), "{}", row.error(column, &format!("there is no file {}; {cure}", path.display())));
-        files.push(job.source(&path).map_err(|error| error.at(path.display()))?.listed());
-        typed.push(name.into_owned());
-        Ok(())
-    })?;
+    let scanned = layout.scan(
+        Span::One,
+        &mut Features::numbers(Vec::new(), Gaps::Kept),
+        |row, _| {
+            let name = text::decode(row.bytes(column));
+            ensure!(
+                !name.is_empty(),
+                "{}",
+                row.missing(column, "name the example's file")
+            );
+            // A sheet may come from Windows, and `./` keeps a file called `-` from being standard input.
+            let base = if name == "-" {
+                Path::new(".").join(folder)
+            } else {
+                folder.to_owned()
+            };
+            let path = Some(base.join(&*name))
+                .filter(|path| path.exists())
+                .unwrap_or(base.join(name.replace('\\', "/")));
+            let cure = "paths are relative to the sheet; if the column holds no files, --drop it";
+            ensure!(
+                path.is_file(),
+                "{}",
+                row.error(
+                    column,
+                    &format!("there is no file {}; {cure}", path.display())
+                )
+            );
+            files.push(
+                job.source(&path)
+                    .map_err(|error| error.at(path.display()))?
+                    .listed(),
+            );
+            typed.push(name.into_owned());
+            Ok(())
+        },
+    )?;
     let mut sorted: Vec<&String> = typed.iter().collect();
     sorted.sort_unstable();
     if let Some([name, _]) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
-        job.warn(&format!("the sheet names {} more than once, which can flatter a score", quoted(name)));
+        job.warn(&format!(
+            "the sheet names {} more than once, which can flatter a score",
+            quoted(name)
+        ));
     }
     let mut about = scanned.about;
     if layout.roles.id.is_none() {
@@ -71,10 +116,21 @@ pub(super) fn read(mut layout: Layout) -> Result<Examples> {
     }
     // `--drop` may name the sheet's columns as well as the files'.
     let mut choice = job.choice();
-    choice.drop.retain(|name| layout.roles.names.find(name).is_ok_and(|found| found.is_none()));
+    choice.drop.retain(|name| {
+        layout
+            .roles
+            .names
+            .find(name)
+            .is_ok_and(|found| found.is_none())
+    });
 
     let (kind, bins) = look(&files[0], job).map_err(|error| files[0].blame(error))?;
-    let accept = |own| job.accept(&format!("a sample sheet of kind {kind}"), &[DIALECT, ROLES, "file", own]);
+    let accept = |own| {
+        job.accept(
+            &format!("a sample sheet of kind {kind}"),
+            &[DIALECT, ROLES, "file", own],
+        )
+    };
     match (kind, bins) {
         (Kind::Distribution, _) => {
             accept("columns time weight compensate spillover arcsinh subsample")?;
@@ -86,7 +142,14 @@ pub(super) fn read(mut layout: Layout) -> Result<Examples> {
         }
         (Kind::Histogram, Some((bins, columns))) => {
             accept("weight")?;
-            let (values, offsets) = points::load(files, Choice { columns, ..Choice::default() }, job)?;
+            let (values, offsets) = points::load(
+                files,
+                Choice {
+                    columns,
+                    ..Choice::default()
+                },
+                job,
+            )?;
             bins.assemble(&values, offsets, about, job)
         }
         (Kind::String | Kind::Tree, _) => {
@@ -112,14 +175,27 @@ fn look(file: &Source, job: &Job) -> Result<(Kind, Option<NamedBins>)> {
     }
     let format = Format::of(file, &job.settings.dialect)?;
     if format.is_table() {
-        let roles = Roles::of_one(&Table::open(file, &job.settings.dialect, &job.known_names(), &job.quiet())?)?;
+        let roles = Roles::of_one(&Table::open(
+            file,
+            &job.settings.dialect,
+            &job.known_names(),
+            &job.quiet(),
+        )?)?;
         let free = roles.undropped(job);
-        bins = Bins::find(&roles.names, &free, job).filter(|bins| bins.columns.len() == free.len()).map(|bins| {
-            let names = bins.columns.iter().map(|&column| roles.names.all[column].clone()).collect();
-            (bins, names)
-        });
-        let has_time =
-            job.settings.time.is_none() && roles.usual(&signals::TIME).is_some_and(|time| free.contains(&time));
+        bins = Bins::find(&roles.names, &free, job)
+            .filter(|bins| bins.columns.len() == free.len())
+            .map(|bins| {
+                let names = bins
+                    .columns
+                    .iter()
+                    .map(|&column| roles.names.all[column].clone())
+                    .collect();
+                (bins, names)
+            });
+        let has_time = job.settings.time.is_none()
+            && roles
+                .usual(&signals::TIME)
+                .is_some_and(|time| free.contains(&time));
         if has_time && !job.is_given("arcsinh") {
             seen = Kind::Signal;
         }
@@ -129,12 +205,16 @@ fn look(file: &Source, job: &Job) -> Result<(Kind, Option<NamedBins>)> {
     }
     let kind = match (job.stated_kind(), wanted) {
         (Some(kind), _) => kind,
-        (None, None | Some(Kind::Distribution | Kind::Histogram)) if bins.is_some() => Kind::Histogram,
+        (None, None | Some(Kind::Distribution | Kind::Histogram)) if bins.is_some() => {
+            Kind::Histogram
+        }
         (None, Some(Kind::Histogram)) => Kind::Distribution,
         (None, wanted) => wanted.unwrap_or(seen),
     };
     if wanted.is_none() {
-        job.note(&format!("read as a sample sheet of kind {kind}, going by its first file (see --kind)"));
+        job.note(&format!(
+            "read as a sample sheet of kind {kind}, going by its first file (see --kind)"
+        ));
     }
     Ok((kind, bins))
 }
@@ -143,13 +223,26 @@ fn texts(files: &[Source], kind: Kind, about: About, job: &Job) -> Result<Exampl
     let encoding = job.settings.dialect.encoding;
     let whole = |place: usize, context: &Context| {
         let (mut bytes, most) = (Vec::new(), crate::limits::LINE);
-        Text::open(&files[place], encoding, context)?.take(most as u64).read_to_end(&mut bytes).map_err(unreadable)?;
-        ensure!(bytes.len() < most, "the text is over the limit of {} MiB; split it", most >> 20);
+        Text::open(&files[place], encoding, context)?
+            .take(most as u64)
+            .read_to_end(&mut bytes)
+            .map_err(unreadable)?;
+        ensure!(
+            bytes.len() < most,
+            "the text is over the limit of {} MiB; split it",
+            most >> 20
+        );
         Ok(text::composed(&bytes).trim().to_owned())
     };
     let inputs = match kind {
-        Kind::Tree => Inputs::Trees(each_file(files, job.context, |place, context| whole(place, context)?.parse())?),
+        Kind::Tree => Inputs::Trees(each_file(files, job.context, |place, context| {
+            whole(place, context)?.parse()
+        })?),
         _ => strings::finish(each_file(files, job.context, whole)?, false, job),
     };
-    Ok(Examples { inputs, columns: Vec::new(), about })
+    Ok(Examples {
+        inputs,
+        columns: Vec::new(),
+        about,
+    })
 }

@@ -33,15 +33,31 @@ pub(super) struct Files {
 
 impl Files {
     pub(super) fn new(plan: Plan, members: Vec<Member>, context: Context) -> Self {
-        let sizes = members.iter().map(|member| plan.preparation.kept(member.count)).collect();
-        Self { weighted: members.iter().any(|member| member.weighted), plan, sizes, members, context }
+        let sizes = members
+            .iter()
+            .map(|member| plan.preparation.kept(member.count))
+            .collect();
+        Self {
+            weighted: members.iter().any(|member| member.weighted),
+            plan,
+            sizes,
+            members,
+            context,
+        }
     }
 
     /// All points, their weights if they have any, and where each bag starts.
     pub(super) fn load(&self, context: &Context) -> Result<(Vec<f64>, Vec<f64>, Vec<usize>)> {
-        job::afford(self.sizes.iter().sum::<usize>().saturating_mul(2 * self.dim()), context)?;
+        job::afford(
+            self.sizes
+                .iter()
+                .sum::<usize>()
+                .saturating_mul(2 * self.dim()),
+            context,
+        )?;
         let one = |bag: usize| {
-            let (mut values, mut weights) = (Vec::with_capacity(self.sizes[bag] * self.dim()), Vec::new());
+            let (mut values, mut weights) =
+                (Vec::with_capacity(self.sizes[bag] * self.dim()), Vec::new());
             self.stream(bag, &mut |points, own| {
                 values.extend_from_slice(points.values());
                 weights.extend_from_slice(own.unwrap_or_default());
@@ -49,7 +65,8 @@ impl Files {
             })?;
             Ok((values, weights))
         };
-        let bags: Vec<Result<_>> = context.install(|| Ok((0..self.sizes.len()).into_par_iter().map(one).collect()))?;
+        let bags: Vec<Result<_>> =
+            context.install(|| Ok((0..self.sizes.len()).into_par_iter().map(one).collect()))?;
         let (mut values, mut weights, mut offsets) = (Vec::new(), Vec::new(), vec![0]);
         for bag in bags {
             let (own_values, own_weights) = bag?;
@@ -65,10 +82,17 @@ impl Files {
         let one = |member: &Member| {
             let mut places: Vec<usize> = (0..member.count).collect();
             if self.plan.missing == Missing::Drop {
-                let (mut file, mut whole) = (PointFile::open(&member.source, &self.plan, &self.context)?, Vec::new());
+                let (mut file, mut whole) = (
+                    PointFile::open(&member.source, &self.plan, &self.context)?,
+                    Vec::new(),
+                );
                 while let Some(values) = file.next(&member.columns, Missing::Drop)? {
                     context.check()?;
-                    whole.extend(values.chunks(member.columns.len()).map(|point| !point.iter().any(|x| x.is_nan())));
+                    whole.extend(
+                        values
+                            .chunks(member.columns.len())
+                            .map(|point| !point.iter().any(|x| x.is_nan())),
+                    );
                 }
                 places = (0..whole.len()).filter(|&row| whole[row]).collect();
             }
@@ -76,7 +100,10 @@ impl Files {
             places.shrink_to_fit();
             Ok(places)
         };
-        self.members.iter().map(|member| one(member).map_err(|error| member.source.blame(error))).collect()
+        self.members
+            .iter()
+            .map(|member| one(member).map_err(|error| member.source.blame(error)))
+            .collect()
     }
 
     /// The file's own faults come back as the outer error, and those of `take` as the inner.
@@ -85,9 +112,11 @@ impl Files {
         let changed = "the file has changed since it was first read; run again";
         let mut file = PointFile::open(&member.source, plan, &self.context)?;
         ensure!(file.names.all == member.names, "{changed}");
-        let (mut draw, mut seen, mut has_mass) = (plan.preparation.draw(member.count), 0, !member.weighted);
-        let is_plain =
-            plan.missing == Missing::Refuse && plan.preparation.kept(member.count) == member.count && !self.weighted;
+        let (mut draw, mut seen, mut has_mass) =
+            (plan.preparation.draw(member.count), 0, !member.weighted);
+        let is_plain = plan.missing == Missing::Refuse
+            && plan.preparation.kept(member.count) == member.count
+            && !self.weighted;
         while let Some(mut values) = file.next(&member.columns, plan.missing)? {
             let mut weights = Vec::new();
             if is_plain {
@@ -104,8 +133,13 @@ impl Files {
                     );
                     seen += 1;
                     if draw.keeps() {
-                        let fill =
-                            |(column, &value): (usize, &f64)| if value.is_nan() { plan.fills[column] } else { value };
+                        let fill = |(column, &value): (usize, &f64)| {
+                            if value.is_nan() {
+                                plan.fills[column]
+                            } else {
+                                value
+                            }
+                        };
                         values.extend(point[..dim].iter().enumerate().map(fill));
                         weights.push(weight);
                         has_mass |= weight > 0.0;
@@ -122,7 +156,10 @@ impl Files {
             }
         }
         ensure!(seen == member.count, "{changed}");
-        ensure!(has_mass, "the weights are all zero; drop the file, or give it some mass");
+        ensure!(
+            has_mass,
+            "the weights are all zero; drop the file, or give it some mass"
+        );
         Ok(Ok(()))
     }
 }
@@ -138,7 +175,8 @@ impl BagSource for Files {
 
     fn stream(&self, bag: usize, take: &mut ChunkSink) -> Result<()> {
         let member = &self.members[bag];
-        self.pass(member, take).map_err(|error| member.source.blame(error))?
+        self.pass(member, take)
+            .map_err(|error| member.source.blame(error))?
     }
 
     fn address(&self, bag: usize) -> Option<String> {
@@ -149,9 +187,33 @@ impl BagSource for Files {
         let member = &self.members[bag];
         let path = member.source.path().canonicalize().ok()?;
         let about = path.metadata().ok().filter(|about| about.is_file())?;
-        let changed = about.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos();
-        let Plan { dialect, compensation, missing, fills, preparation, .. } = &self.plan;
-        let how = (&member.columns, member.weighted, dialect, compensation, missing, fills, preparation);
-        Some(format!("{} {} {changed} {how:?}", path.display(), about.len()))
+        let changed = about
+            .modified()
+            .ok()?
+            .duration_since(std::time::UNIX_EPOCH)
+            .ok()?
+            .as_nanos();
+        let Plan {
+            dialect,
+            compensation,
+            missing,
+            fills,
+            preparation,
+            ..
+        } = &self.plan;
+        let how = (
+            &member.columns,
+            member.weighted,
+            dialect,
+            compensation,
+            missing,
+            fills,
+            preparation,
+        );
+        Some(format!(
+            "{} {} {changed} {how:?}",
+            path.display(),
+            about.len()
+        ))
     }
 }

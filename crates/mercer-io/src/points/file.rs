@@ -45,9 +45,17 @@ impl PointFile {
         let (reader, names, mut free) = match format {
             Format::Npy => {
                 let array = Array::open(source, context)?;
-                ensure!(array.shape.len() < 3, "the array has the shape {:?}; make it a row a point", array.shape);
+                ensure!(
+                    array.shape.len() < 3,
+                    "the array has the shape {:?}; make it a row a point",
+                    array.shape
+                );
                 let width = array.width();
-                (Reader::Array(array), Names::numbered("x", width), (0..width).collect())
+                (
+                    Reader::Array(array),
+                    Names::numbered("x", width),
+                    (0..width).collect(),
+                )
             }
             Format::Fcs => {
                 let mut fcs = Fcs::open(source, context)?;
@@ -57,27 +65,49 @@ impl PointFile {
             }
             Format::Png | Format::Jpeg => {
                 weight = Some(3);
-                let names = Names::new(["red", "green", "blue", ""].map(str::to_owned).into(), Vec::new(), true);
-                (Reader::Colours(image::colours(source, format, context)?), names, vec![0, 1, 2])
+                let names = Names::new(
+                    ["red", "green", "blue", ""].map(str::to_owned).into(),
+                    Vec::new(),
+                    true,
+                );
+                (
+                    Reader::Colours(image::colours(source, format, context)?),
+                    names,
+                    vec![0, 1, 2],
+                )
             }
             format if format.is_table() => {
                 let table = Table::open(source, &plan.dialect, &plan.known, context)?;
                 let Roles { names, free, .. } = Roles::of_one(&table)?;
                 (Reader::Table(Box::new(table)), names, free)
             }
-            _ => bail!("a file of points must be a table, .npy, FCS, PNG or JPEG; convert it, or check --kind"),
+            _ => bail!(
+                "a file of points must be a table, .npy, FCS, PNG or JPEG; convert it, or check --kind"
+            ),
         };
         if let Some(name) = &plan.weight {
             weight = Some(names.require(name, "weight")?);
             free.retain(|&column| Some(column) != weight);
         }
-        Ok(Self { reader, names, free, weight, compensated, passed: 0 })
+        Ok(Self {
+            reader,
+            names,
+            free,
+            weight,
+            compensated,
+            passed: 0,
+        })
     }
 
     /// What each of `columns` is stained for.
     pub(super) fn markers(&self, columns: &[usize]) -> Vec<String> {
-        let Reader::Fcs(fcs) = &self.reader else { return Vec::new() };
-        columns.iter().map(|&column| fcs.marker(column).to_owned()).collect()
+        let Reader::Fcs(fcs) = &self.reader else {
+            return Vec::new();
+        };
+        columns
+            .iter()
+            .map(|&column| fcs.marker(column).to_owned())
+            .collect()
     }
 
     /// The number of rows, which a table has to be gone through for.
@@ -98,14 +128,20 @@ impl PointFile {
         match &mut self.reader {
             Reader::Array(array) => array.read(rows, &mut values)?,
             Reader::Fcs(fcs) => fcs.read(rows, &mut values)?,
-            Reader::Colours(colours) => values.extend(colours[4 * self.passed..].iter().take(4 * rows)),
+            Reader::Colours(colours) => {
+                values.extend(colours[4 * self.passed..].iter().take(4 * rows))
+            }
             Reader::Table(table) => {
                 while values.len() < rows * columns.len()
                     && let Some(row) = table.next()?
                 {
                     for &column in columns {
                         let value = row.number(column)?;
-                        ensure!(!value.is_nan() || missing != Missing::Refuse, "{}", row.missing(column, CURE));
+                        ensure!(
+                            !value.is_nan() || missing != Missing::Refuse,
+                            "{}",
+                            row.missing(column, CURE)
+                        );
                         values.push(value);
                     }
                 }
@@ -121,13 +157,34 @@ impl PointFile {
 
     fn check(&self, values: &[f64], columns: &[usize], missing: Missing) -> Result<()> {
         // Without an early exit, this loop is vectorised.
-        if values.iter().fold(true, |sound, value| sound & (value.abs() <= LARGEST)) {
+        if values
+            .iter()
+            .fold(true, |sound, value| sound & (value.abs() <= LARGEST))
+        {
             return Ok(());
         }
-        let is_unusable = |value: &f64| if value.is_nan() { missing == Missing::Refuse } else { value.abs() > LARGEST };
-        let Some(at) = values.iter().position(is_unusable) else { return Ok(()) };
-        let (row, name) = (self.passed + at / columns.len(), quoted(&self.names.all[columns[at % columns.len()]]));
-        let cure = if values[at].is_nan() { CURE } else { "replace it, or --drop the column" };
-        bail!("point {row} (from 0), column {name}, is {:e}; {cure}", values[at])
+        let is_unusable = |value: &f64| {
+            if value.is_nan() {
+                missing == Missing::Refuse
+            } else {
+                value.abs() > LARGEST
+            }
+        };
+        let Some(at) = values.iter().position(is_unusable) else {
+            return Ok(());
+        };
+        let (row, name) = (
+            self.passed + at / columns.len(),
+            quoted(&self.names.all[columns[at % columns.len()]]),
+        );
+        let cure = if values[at].is_nan() {
+            CURE
+        } else {
+            "replace it, or --drop the column"
+        };
+        bail!(
+            "point {row} (from 0), column {name}, is {:e}; {cure}",
+            values[at]
+        )
     }
 }

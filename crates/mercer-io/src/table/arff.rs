@@ -24,26 +24,52 @@ pub(super) fn open(source: &Source, dialect: &Dialect, context: &Context) -> Res
         line.clear();
         above += 1;
         let length = input.read_until(b'\n', &mut line).map_err(unreadable)?;
-        ensure!(length > 0, "there is no `@data` line; the file is cut short, or is no ARFF");
+        ensure!(
+            length > 0,
+            "there is no `@data` line; the file is cut short, or is no ARFF"
+        );
         let line = text::decode(line.trim_ascii());
-        let Some((keyword, rest)) = line.split_once(char::is_whitespace) else { continue };
+        let Some((keyword, rest)) = line.split_once(char::is_whitespace) else {
+            continue;
+        };
         if keyword.eq_ignore_ascii_case("@attribute") {
             let rest = rest.trim_start();
-            let quoted = rest.strip_prefix(['\'', '"']).and_then(|inner| inner.split_once(&rest[..1]));
-            let (name, sort) = quoted.or_else(|| rest.split_once(char::is_whitespace)).unwrap_or((rest, ""));
+            let quoted = rest
+                .strip_prefix(['\'', '"'])
+                .and_then(|inner| inner.split_once(&rest[..1]));
+            let (name, sort) = quoted
+                .or_else(|| rest.split_once(char::is_whitespace))
+                .unwrap_or((rest, ""));
             let is_flat = !sort.trim().eq_ignore_ascii_case("relational");
-            ensure!(is_flat, "line {above}: relational attributes are not supported; use a long table or a .ts file");
+            ensure!(
+                is_flat,
+                "line {above}: relational attributes are not supported; use a long table or a .ts file"
+            );
             names.push(name.to_owned());
         }
     }
-    let records = Box::new(Arff { input, line, number: above });
-    Ok(Opened { records, names: Some(names), delimiter: Some(b','), row_names: false })
+    let records = Box::new(Arff {
+        input,
+        line,
+        number: above,
+    });
+    Ok(Opened {
+        records,
+        names: Some(names),
+        delimiter: Some(b','),
+        row_names: false,
+    })
 }
 
 impl Records for Arff {
     fn next(&mut self, record: &mut Record) -> Result<bool> {
         self.line.clear();
-        if self.input.read_until(b'\n', &mut self.line).map_err(unreadable)? == 0 {
+        if self
+            .input
+            .read_until(b'\n', &mut self.line)
+            .map_err(unreadable)?
+            == 0
+        {
             return Ok(false);
         }
         self.number += 1;
@@ -53,7 +79,10 @@ impl Records for Arff {
             "line {number}: sparse ARFF is not supported; save it dense, or as LIBSVM text"
         );
         record.line = number;
-        ensure!(split(line, &mut record.cells), "line {number}: a quote opens and is never closed; close it");
+        ensure!(
+            split(line, &mut record.cells),
+            "line {number}: a quote opens and is never closed; close it"
+        );
         Ok(true)
     }
 }

@@ -6,8 +6,17 @@ use mercer::{Context, Error, Result};
 use crate::error::quoted;
 use crate::settings::DateOrder;
 
-const UNAMBIGUOUS: [&str; 9] =
-    ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y", "%Y-%B-%d"];
+const UNAMBIGUOUS: [&str; 9] = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%d.%m.%Y",
+    "%d %B %Y",
+    "%d-%B-%Y",
+    "%B %d, %Y",
+    "%B %d %Y",
+    "%Y-%B-%d",
+];
 const DAY_FIRST: [&str; 5] = ["%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y", "%d-%B-%y"];
 const MONTH_FIRST: [&str; 5] = ["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%d.%m.%y", "%d-%B-%y"];
 const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
@@ -31,7 +40,12 @@ pub(crate) struct Axis {
 
 impl Axis {
     pub(crate) fn new(order: Option<DateOrder>) -> Self {
-        Self { order, sort: None, readings: Default::default(), unclear: None }
+        Self {
+            order,
+            sort: None,
+            readings: Default::default(),
+            unclear: None,
+        }
     }
 
     pub(crate) fn push_number(&mut self, value: f64) -> Result<()> {
@@ -41,31 +55,54 @@ impl Axis {
 
     pub(crate) fn push_text(&mut self, text: &str) -> Result<()> {
         if let Some(time) = clock(text) {
-            self.readings[0].push(f64::from(time.num_seconds_from_midnight()) + f64::from(time.nanosecond()) / 1e9);
+            self.readings[0].push(
+                f64::from(time.num_seconds_from_midnight()) + f64::from(time.nanosecond()) / 1e9,
+            );
             return self.expect(Sort::Clock);
         }
-        let both = match days(text, &UNAMBIGUOUS).or_else(|| days(&format!("{text}-01"), &UNAMBIGUOUS[..1])) {
+        let both = match days(text, &UNAMBIGUOUS)
+            .or_else(|| days(&format!("{text}-01"), &UNAMBIGUOUS[..1]))
+        {
             Some(days) => [Some(days); 2],
             None => [days(text, &DAY_FIRST), days(text, &MONTH_FIRST)],
         };
-        ensure!(both != [None; 2], "{} is no number or date; write dates as 2024-01-31 13:45:00", quoted(text));
+        ensure!(
+            both != [None; 2],
+            "{} is no number or date; write dates as 2024-01-31 13:45:00",
+            quoted(text)
+        );
         if both[0] != both[1] && self.unclear.is_none() {
             self.unclear = Some(quoted(text));
         }
-        self.readings.iter_mut().zip(both).for_each(|(readings, days)| readings.push(days.unwrap_or(f64::NAN)));
+        self.readings
+            .iter_mut()
+            .zip(both)
+            .for_each(|(readings, days)| readings.push(days.unwrap_or(f64::NAN)));
         self.expect(Sort::Date)
     }
 
     fn expect(&mut self, sort: Sort) -> Result<()> {
-        ensure!(*self.sort.get_or_insert(sort) == sort, "the axis mixes numbers, dates or times of day; use one sort");
+        ensure!(
+            *self.sort.get_or_insert(sort) == sort,
+            "the axis mixes numbers, dates or times of day; use one sort"
+        );
         Ok(())
     }
 
     /// Warns if times of day rise but for a fall at midnight. `owner` gives the signal of each.
     pub(crate) fn check_midnight(&self, owner: impl Fn(usize) -> usize, context: &Context) {
-        let steps = self.readings[0].windows(2).enumerate().filter(|&(at, _)| owner(at) == owner(at + 1));
-        let mut falls = steps.map(|(_, pair)| pair[0] - pair[1]).filter(|&fall| fall > 0.0).peekable();
-        if self.sort == Some(Sort::Clock) && falls.peek().is_some() && falls.all(|fall| fall > 43_200.0) {
+        let steps = self.readings[0]
+            .windows(2)
+            .enumerate()
+            .filter(|&(at, _)| owner(at) == owner(at + 1));
+        let mut falls = steps
+            .map(|(_, pair)| pair[0] - pair[1])
+            .filter(|&fall| fall > 0.0)
+            .peekable();
+        if self.sort == Some(Sort::Clock)
+            && falls.peek().is_some()
+            && falls.all(|fall| fall > 43_200.0)
+        {
             context
                 .observer()
                 .warn("the times seem to pass midnight, but are sorted as those of one day; add their dates");
@@ -74,30 +111,44 @@ impl Axis {
 
     pub(crate) fn finish(self, context: &Context) -> Result<Vec<f64>> {
         match self.sort {
-            Some(Sort::Date) => context.observer().note("the axis holds dates, counted in days from 1970-01-01"),
-            Some(Sort::Clock) => context.observer().note("the axis holds times of day, counted in seconds"),
+            Some(Sort::Date) => context
+                .observer()
+                .note("the axis holds dates, counted in days from 1970-01-01"),
+            Some(Sort::Clock) => context
+                .observer()
+                .note("the axis holds times of day, counted in seconds"),
             _ => {}
         }
         let Some(example) = self.unclear else {
             let [values, _] = self.readings;
             return Ok(values);
         };
-        let [days, months] = self.readings.map(|all| Some(all).filter(|all| !all.iter().any(|value| value.is_nan())));
+        let [days, months] = self
+            .readings
+            .map(|all| Some(all).filter(|all| !all.iter().any(|value| value.is_nan())));
         let values = match (self.order, days, months) {
-            (Some(DateOrder::DayFirst), values, _) | (Some(DateOrder::MonthFirst), _, values) => values,
+            (Some(DateOrder::DayFirst), values, _) | (Some(DateOrder::MonthFirst), _, values) => {
+                values
+            }
             (None, Some(_), Some(_)) => {
-                bail!("the date {example} can be read in two ways; give --dates day-first or --dates month-first")
+                bail!(
+                    "the date {example} can be read in two ways; give --dates day-first or --dates month-first"
+                )
             }
             (None, days, months) => days.or(months),
         };
         values.ok_or_else(|| {
-            Error::data(format!("the dates from {example} on do not all fit one order of day and month; see --dates"))
+            Error::data(format!(
+                "the dates from {example} on do not all fit one order of day and month; see --dates"
+            ))
         })
     }
 }
 
 fn clock(text: &str) -> Option<NaiveTime> {
-    CLOCKS.iter().find_map(|format| NaiveTime::parse_from_str(text, format).ok())
+    CLOCKS
+        .iter()
+        .find_map(|format| NaiveTime::parse_from_str(text, format).ok())
 }
 
 fn days(text: &str, formats: &[&str]) -> Option<f64> {
@@ -115,12 +166,20 @@ fn at(date: NaiveDate, rest: &str) -> Option<NaiveDateTime> {
         return Some(date.and_time(NaiveTime::MIN));
     }
     let rest = rest.strip_prefix([' ', 'T', 't', ','])?.trim_start();
-    let rest = ["Z", "z", "UTC", "GMT"].iter().find_map(|zone| rest.strip_suffix(zone)).unwrap_or(rest);
+    let rest = ["Z", "z", "UTC", "GMT"]
+        .iter()
+        .find_map(|zone| rest.strip_suffix(zone))
+        .unwrap_or(rest);
     let (time, zone) = rest.split_at(rest.find(['+', '-']).unwrap_or(rest.len()));
     let moment = date.and_time(clock(time.trim_end())?);
     if zone.is_empty() {
         return Some(moment);
     }
-    let zone: chrono::FixedOffset = if zone.len() == 3 { format!("{zone}00").parse() } else { zone.parse() }.ok()?;
+    let zone: chrono::FixedOffset = if zone.len() == 3 {
+        format!("{zone}00").parse()
+    } else {
+        zone.parse()
+    }
+    .ok()?;
     moment.checked_sub_offset(zone)
 }

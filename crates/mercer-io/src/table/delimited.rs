@@ -29,50 +29,116 @@ pub(super) fn open(source: &Source, dialect: &Dialect, context: &Context) -> Res
         "this is binary data in no known format; save it as CSV, xlsx, Parquet or .npy, or set --encoding"
     );
     if std::str::from_utf8(&head).is_err_and(|error| error.error_len().is_some()) {
-        context.observer().note("the text is not UTF-8, so it is read as Windows-1252 (see --encoding)");
+        context
+            .observer()
+            .note("the text is not UTF-8, so it is read as Windows-1252 (see --encoding)");
     }
     let declared = match head.strip_prefix(b"\"").unwrap_or(&head) {
         [b's', b'e', b'p', b'=', delimiter, b'"' | b'\n', ..] => Some(*delimiter),
         _ => None,
     };
-    let delimiter = dialect.delimiter.or(declared).unwrap_or_else(|| guess_delimiter(&head, dialect));
-    let reader = parser(Watched::new(Text::open(source, dialect.encoding, context)?, delimiter), delimiter, dialect);
+    let delimiter = dialect
+        .delimiter
+        .or(declared)
+        .unwrap_or_else(|| guess_delimiter(&head, dialect));
+    let reader = parser(
+        Watched::new(Text::open(source, dialect.encoding, context)?, delimiter),
+        delimiter,
+        dialect,
+    );
     let (declared, watches_quotes) = (declared.is_some(), !dialect.unquoted);
-    let records = Delimited { reader, delimiter, declared, watches_quotes, context: context.clone() };
+    let records = Delimited {
+        reader,
+        delimiter,
+        declared,
+        watches_quotes,
+        context: context.clone(),
+    };
     // With commas, a cell too many is more likely a decimal comma, unless the names are in quotes as R writes them.
-    let row_names = delimiter != b',' || head.split(|&byte| byte == b'\n').take(2).all(|line| line.starts_with(b"\""));
-    Ok(Opened { records: Box::new(records), names: None, delimiter: Some(delimiter), row_names })
+    let row_names = delimiter != b','
+        || head
+            .split(|&byte| byte == b'\n')
+            .take(2)
+            .all(|line| line.starts_with(b"\""));
+    Ok(Opened {
+        records: Box::new(records),
+        names: None,
+        delimiter: Some(delimiter),
+        row_names,
+    })
 }
 
 fn parser<R: Read>(input: R, delimiter: u8, dialect: &Dialect) -> csv::Reader<R> {
     let mut builder = ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).buffer_capacity(1 << 16).terminator(csv::Terminator::Any(b'\n'));
-    builder.delimiter(delimiter).quoting(!dialect.unquoted).from_reader(input)
+    builder
+        .has_headers(false)
+        .flexible(true)
+        .buffer_capacity(1 << 16)
+        .terminator(csv::Terminator::Any(b'\n'));
+    builder
+        .delimiter(delimiter)
+        .quoting(!dialect.unquoted)
+        .from_reader(input)
 }
 
 /// The delimiter that cuts the most rows into the same number of cells. A comma may be a decimal mark, and so it
 /// loses ties; a space may be part of any text, and so it has to set numbers apart.
 fn guess_delimiter(head: &[u8], dialect: &Dialect) -> u8 {
-    let skipped = memchr::memchr_iter(b'\n', head).take(dialect.skip.unwrap_or(0) as usize).last();
+    let skipped = memchr::memchr_iter(b'\n', head)
+        .take(dialect.skip.unwrap_or(0) as usize)
+        .last();
     let head = &head[skipped.map_or(0, |end| end + 1)..];
     if !dialect.unquoted && is_quoted_and_spaced(head) {
         return b' ';
     }
     let score = |delimiter: u8| {
-        let rows = parser(head, delimiter, dialect).into_byte_records().map_while(csv::Result::ok).take(200);
-        let rows: Vec<ByteRecord> = rows.filter(|row| !row.as_slice().starts_with(b"#")).collect();
-        let width = |row: &ByteRecord| row.iter().filter(|cell| delimiter != b' ' || !cell.is_empty()).count();
+        let rows = parser(head, delimiter, dialect)
+            .into_byte_records()
+            .map_while(csv::Result::ok)
+            .take(200);
+        let rows: Vec<ByteRecord> = rows
+            .filter(|row| !row.as_slice().starts_with(b"#"))
+            .collect();
+        let width = |row: &ByteRecord| {
+            row.iter()
+                .filter(|cell| delimiter != b' ' || !cell.is_empty())
+                .count()
+        };
         let mut widths: Vec<usize> = rows.iter().map(width).filter(|&width| width > 1).collect();
         widths.sort_unstable();
-        let agreeing = widths.chunk_by(|a, b| a == b).map(<[usize]>::len).max().unwrap_or(0);
-        let has_numbers = || 2 * rows.iter().filter(|row| row.iter().any(number::is_numeric)).count() >= rows.len();
+        let agreeing = widths
+            .chunk_by(|a, b| a == b)
+            .map(<[usize]>::len)
+            .max()
+            .unwrap_or(0);
+        let has_numbers = || {
+            2 * rows
+                .iter()
+                .filter(|row| row.iter().any(number::is_numeric))
+                .count()
+                >= rows.len()
+        };
         let plausible = 2 * widths.len() >= rows.len() && (delimiter != b' ' || has_numbers());
-        if plausible { agreeing + widths.len() } else { 0 }
+        if plausible {
+            agreeing + widths.len()
+        } else {
+            0
+        }
     };
-    let scored = b",|;\t".iter().filter(|delimiter| head.contains(delimiter)).map(|&each| (score(each), each));
+    let scored = b",|;\t"
+        .iter()
+        .filter(|delimiter| head.contains(delimiter))
+        .map(|&each| (score(each), each));
     match scored.max_by_key(|scored| scored.0) {
         Some((1.., delimiter)) => delimiter,
-        _ if score(b' ') > 0 && !head.split(|&byte| byte == b'\n').next().is_some_and(is_one_word) => b' ',
+        _ if score(b' ') > 0
+            && !head
+                .split(|&byte| byte == b'\n')
+                .next()
+                .is_some_and(is_one_word) =>
+        {
+            b' '
+        }
         _ => b',',
     }
 }
@@ -101,7 +167,10 @@ impl Records for Delimited {
             let breaks = memchr::memchr_iter(b'\n', cells.as_slice()).count() as u64;
             record.line = end.saturating_sub(breaks + u64::from(!unclosed));
             let line = record.line;
-            ensure!(!unclosed, "line {line}: a quote opens and is never closed; close it, or give --quotes no");
+            ensure!(
+                !unclosed,
+                "line {line}: a quote opens and is never closed; close it, or give --quotes no"
+            );
             if cells.iter().any(|cell| self.holds_rows(cell, cells.len())) {
                 self.context.observer().warn(&format!(
                     "line {line}: a quoted cell runs over lines that look like rows; \
@@ -109,7 +178,12 @@ impl Records for Delimited {
                 ));
             }
         }
-        if let Some(line) = self.reader.get_ref().stray.filter(|&line| self.watches_quotes && line < end) {
+        if let Some(line) = self
+            .reader
+            .get_ref()
+            .stray
+            .filter(|&line| self.watches_quotes && line < end)
+        {
             self.watches_quotes = false;
             self.context.observer().warn(&format!(
                 "line {line}: text follows a closing quote, and the quotes are dropped; \
@@ -118,11 +192,22 @@ impl Records for Delimited {
         }
         if self.delimiter == b' ' {
             let skip = usize::from(cells.get(0) == Some(b"#") && cells.len() > 1);
-            let mut kept: Vec<Vec<u8>> = cells.iter().skip(skip).filter(|c| !c.is_empty()).map(Vec::from).collect();
-            kept.iter_mut().take(skip).for_each(|first| first.insert(0, b'#'));
+            let mut kept: Vec<Vec<u8>> = cells
+                .iter()
+                .skip(skip)
+                .filter(|c| !c.is_empty())
+                .map(Vec::from)
+                .collect();
+            kept.iter_mut()
+                .take(skip)
+                .for_each(|first| first.insert(0, b'#'));
             *cells = kept.into();
         }
-        if std::mem::take(&mut self.declared) { self.next(record) } else { Ok(true) }
+        if std::mem::take(&mut self.declared) {
+            self.next(record)
+        } else {
+            Ok(true)
+        }
     }
 }
 

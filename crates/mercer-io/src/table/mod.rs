@@ -44,16 +44,22 @@ impl Record {
     }
 
     fn filled(&self) -> impl Iterator<Item = &[u8]> {
-        self.cells.iter().map(row::trim).filter(|cell| !cell.is_empty())
+        self.cells
+            .iter()
+            .map(row::trim)
+            .filter(|cell| !cell.is_empty())
     }
 
     /// Whether it is empty, or a rule such as `----,----`.
     fn is_blank(&self) -> bool {
-        self.filled().all(|cell| cell.len() > 2 && cell.iter().all(|byte| b"-=".contains(byte)))
+        self.filled()
+            .all(|cell| cell.len() > 2 && cell.iter().all(|byte| b"-=".contains(byte)))
     }
 
     fn is_comment(&self) -> bool {
-        self.cells.get(0).is_some_and(|cell| cell.starts_with(b"#") && !is_missing(cell))
+        self.cells
+            .get(0)
+            .is_some_and(|cell| cell.starts_with(b"#") && !is_missing(cell))
     }
 }
 
@@ -96,8 +102,15 @@ pub(crate) struct Header {
 impl Header {
     /// The number that a name spells.
     pub(crate) fn number(&self, text: &str) -> Option<f64> {
-        number::parse(text.as_bytes(), if self.typed { Some(Mark::Point) } else { self.mark })
-            .filter(|value| value.is_finite())
+        number::parse(
+            text.as_bytes(),
+            if self.typed {
+                Some(Mark::Point)
+            } else {
+                self.mark
+            },
+        )
+        .filter(|value| value.is_finite())
     }
 }
 
@@ -116,7 +129,12 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub(crate) fn open(source: &Source, dialect: &Dialect, known: &Known, context: &Context) -> Result<Self> {
+    pub(crate) fn open(
+        source: &Source,
+        dialect: &Dialect,
+        known: &Known,
+        context: &Context,
+    ) -> Result<Self> {
         let format = Format::of(source, dialect)?;
         let mut opened = match format {
             Format::Workbook => workbook::open(source, dialect, context)?,
@@ -124,7 +142,9 @@ impl Table {
             #[cfg(feature = "parquet")]
             Format::Parquet => parquet::open(source, known, context)?,
             #[cfg(not(feature = "parquet"))]
-            Format::Parquet => bail!("this build reads no Parquet; build with the feature `parquet`, or save as CSV"),
+            Format::Parquet => bail!(
+                "this build reads no Parquet; build with the feature `parquet`, or save as CSV"
+            ),
             _ => delimited::open(source, dialect, context)?,
         };
         ensure!(
@@ -132,60 +152,119 @@ impl Table {
             usage: "--worksheet is for xlsx workbooks, and this is none; leave it out"
         );
         let (mut sample, mut record, mut bytes) = (Vec::new(), Record::default(), 0);
-        while sample.len() < SAMPLE.0 && (bytes < SAMPLE.1 || sample.len() < 8) && opened.records.next(&mut record)? {
+        while sample.len() < SAMPLE.0
+            && (bytes < SAMPLE.1 || sample.len() < 8)
+            && opened.records.next(&mut record)?
+        {
             context.check()?;
             let width = record.cells.len();
-            ensure!(width <= limits::COLUMNS, "{width} columns are over the limit of {}; use fewer", limits::COLUMNS);
+            ensure!(
+                width <= limits::COLUMNS,
+                "{width} columns are over the limit of {}; use fewer",
+                limits::COLUMNS
+            );
             if !record.is_blank() && record.line > dialect.skip.unwrap_or(0) {
                 bytes += record.cells.as_slice().len() + 8 * width;
                 sample.push(record.clone());
             }
         }
-        ensure!(!sample.is_empty(), "the file is empty; it needs a header and at least one row");
+        ensure!(
+            !sample.is_empty(),
+            "the file is empty; it needs a header and at least one row"
+        );
 
-        let unit = if opened.delimiter.is_some() { "line" } else { "row" };
+        let unit = if opened.delimiter.is_some() {
+            "line"
+        } else {
+            "row"
+        };
         let mut heading = None;
         if opened.names.is_none() {
             let place = header::find(&sample, dialect, known);
-            let above = sample.drain(..place.unwrap_or_else(|above| above)).filter(|row| !row.is_comment()).count();
+            let above = sample
+                .drain(..place.unwrap_or_else(|above| above))
+                .filter(|row| !row.is_comment())
+                .count();
             if above > 0 {
                 let above = counted(above, unit);
-                context.observer().note(&format!("skipped {above} above the header (--skip sets how many)"));
+                context.observer().note(&format!(
+                    "skipped {above} above the header (--skip sets how many)"
+                ));
             }
             heading = place.is_ok().then(|| sample.remove(0));
         }
         let named = opened.names.is_some() || heading.is_some();
         let has_remarks = opened.names.is_none();
-        let mut names = opened.names.unwrap_or_else(|| header::names(heading.as_ref(), &sample));
+        let mut names = opened
+            .names
+            .unwrap_or_else(|| header::names(heading.as_ref(), &sample));
         if heading.is_some()
             && opened.row_names
             && header::lacks_first(names.len(), &sample, opened.delimiter == Some(b','))
         {
-            context.observer().note("the header is one cell short, so the first column is taken as row names");
+            context
+                .observer()
+                .note("the header is one cell short, so the first column is taken as row names");
             names.insert(0, String::new());
         }
         if !named {
             let last = names.len();
-            context.observer().note(&format!("found no header, so the columns are x1 to x{last} (see --header)"));
+            context.observer().note(&format!(
+                "found no header, so the columns are x1 to x{last} (see --header)"
+            ));
         }
-        let typed = heading.as_ref().is_some_and(|heading| heading.typed.contains(&true));
+        let typed = heading
+            .as_ref()
+            .is_some_and(|heading| heading.typed.contains(&true));
         let mut body = Body::new(heading, names.len(), has_remarks, unit);
         sample.retain(|record| body.keeps(record, context));
         body.skip_units(&mut sample, context);
-        ensure!(!sample.is_empty(), "the table has a header but no rows; it is empty of examples");
+        ensure!(
+            !sample.is_empty(),
+            "the table has a header but no rows; it is empty of examples"
+        );
         let cells = || {
-            let all = sample.iter().flat_map(|record| record.cells.iter().enumerate().map(move |cell| (record, cell)));
+            let all = sample.iter().flat_map(|record| {
+                record
+                    .cells
+                    .iter()
+                    .enumerate()
+                    .map(move |cell| (record, cell))
+            });
             all.filter_map(|(record, (column, cell))| (!record.is_typed(column)).then_some(cell))
         };
-        let mark = dialect.decimal.or_else(|| number::guess_mark(cells(), opened.delimiter, context));
-        let (header, context) = (Header { names, named, mark, typed, unit }, context.clone());
+        let mark = dialect
+            .decimal
+            .or_else(|| number::guess_mark(cells(), opened.delimiter, context));
+        let (header, context) = (
+            Header {
+                names,
+                named,
+                mark,
+                typed,
+                unit,
+            },
+            context.clone(),
+        );
         let (records, current) = (opened.records, sample[sample.len() - 1].clone());
-        Ok(Self { header, format, body, sample, records, passed: 0, current, spare: record, context })
+        Ok(Self {
+            header,
+            format,
+            body,
+            sample,
+            records,
+            passed: 0,
+            current,
+            spare: record,
+            context,
+        })
     }
 
     /// The first rows, of which there is at least one. They stay here however far the table is read.
     pub(crate) fn sample(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
-        self.sample.iter().map(|record| Row::new(&self.header, record))
+        self.sample
+            .iter()
+            .map(|record| Row::new(&self.header, record))
     }
 
     /// The number of rows.
@@ -205,7 +284,11 @@ impl Table {
         } else {
             loop {
                 if !self.records.next(&mut self.spare)? {
-                    self.body.check_last(&std::mem::take(&mut self.current), &self.sample, &self.context);
+                    self.body.check_last(
+                        &std::mem::take(&mut self.current),
+                        &self.sample,
+                        &self.context,
+                    );
                     return Ok(None);
                 } else if self.body.keeps(&self.spare, &self.context) {
                     std::mem::swap(&mut self.current, &mut self.spare);
@@ -216,7 +299,9 @@ impl Table {
         };
         self.passed += 1;
         let row = Row::new(&self.header, record);
-        if let Some(extra) = (width..record.cells.len()).find(|&column| !row.bytes(column).is_empty()) {
+        if let Some(extra) =
+            (width..record.cells.len()).find(|&column| !row.bytes(column).is_empty())
+        {
             bail!(
                 "{} has {} cells where the header has {width}, so {} is under no column; put quotes round cells \
                  that hold the delimiter or a decimal comma, or set --delimiter or --skip",

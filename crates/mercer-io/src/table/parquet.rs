@@ -52,54 +52,110 @@ pub(super) fn open(source: &Source, known: &Known, context: &Context) -> Result<
         let ((mut content, length), mut held) = (source.seekable(context)?, Vec::new());
         crate::job::afford((length / 8) as usize, context)?;
         content.read_to_end(&mut held).map_err(unreadable)?;
-        Box::new(guarded(|| SerializedFileReader::new(bytes::Bytes::from(held)))?)
+        Box::new(guarded(|| {
+            SerializedFileReader::new(bytes::Bytes::from(held))
+        })?)
     };
     let columns = file.metadata().file_metadata().schema_descr().columns();
     if let Some(nested) = columns.iter().find(|column| column.max_rep_level() > 0) {
-        bail!("column {} holds lists; flatten it to a value a cell", quoted(&nested.path().parts()[0]));
+        bail!(
+            "column {} holds lists; flatten it to a value a cell",
+            quoted(&nested.path().parts()[0])
+        );
     }
-    let is_plain = |name: &String| !known.contains(&name.to_lowercase()) && !["t", "time"].contains(&&**name);
-    for name in indices(&*file).iter().filter(|name| !name.starts_with("__index_level_") && is_plain(name)) {
+    let is_plain =
+        |name: &String| !known.contains(&name.to_lowercase()) && !["t", "time"].contains(&&**name);
+    for name in indices(&*file)
+        .iter()
+        .filter(|name| !name.starts_with("__index_level_") && is_plain(name))
+    {
         let cure = "if it is no value, name it with --id, or --drop it";
-        context.observer().warn(&format!("the column {} was the frame's index; {cure}", quoted(name)));
+        context.observer().warn(&format!(
+            "the column {} was the frame's index; {cure}",
+            quoted(name)
+        ));
     }
     // pandas stores an index without a name under this one.
-    let name = |name: String| if name.starts_with("__index_level_") { String::new() } else { name };
-    let names = columns.iter().map(|column| name(column.path().string())).collect();
+    let name = |name: String| {
+        if name.starts_with("__index_level_") {
+            String::new()
+        } else {
+            name
+        }
+    };
+    let names = columns
+        .iter()
+        .map(|column| name(column.path().string()))
+        .collect();
     let batch = vec![ByteRecord::new(); columns.len()];
     let is_text = |column: &ColumnDescriptor| {
-        column.physical_type() == parquet::basic::Type::BYTE_ARRAY && column.converted_type() != ConvertedType::DECIMAL
+        column.physical_type() == parquet::basic::Type::BYTE_ARRAY
+            && column.converted_type() != ConvertedType::DECIMAL
     };
     let typed = columns.iter().map(|column| !is_text(column)).collect();
-    let records = Parquet { file, typed, groups: 0, readers: Vec::new(), batch, place: 0, passed: 0 };
-    Ok(Opened { records: Box::new(records), names: Some(names), delimiter: None, row_names: false })
+    let records = Parquet {
+        file,
+        typed,
+        groups: 0,
+        readers: Vec::new(),
+        batch,
+        place: 0,
+        passed: 0,
+    };
+    Ok(Opened {
+        records: Box::new(records),
+        names: Some(names),
+        delimiter: None,
+        row_names: false,
+    })
 }
 
 /// The columns that pandas made of a frame's index.
 fn indices(file: &dyn FileReader) -> Vec<String> {
-    let pairs = file.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-    let texts = pairs.filter(|pair| pair.key == "pandas").filter_map(|pair| pair.value.as_deref());
-    let facts =
-        texts.filter_map(|text| serde_json::from_str::<serde_json::Value>(text).ok()).next().unwrap_or_default();
-    facts["index_columns"].as_array().into_iter().flatten().filter_map(|name| Some(name.as_str()?.to_owned())).collect()
+    let pairs = file
+        .metadata()
+        .file_metadata()
+        .key_value_metadata()
+        .into_iter()
+        .flatten();
+    let texts = pairs
+        .filter(|pair| pair.key == "pandas")
+        .filter_map(|pair| pair.value.as_deref());
+    let facts = texts
+        .filter_map(|text| serde_json::from_str::<serde_json::Value>(text).ok())
+        .next()
+        .unwrap_or_default();
+    facts["index_columns"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|name| Some(name.as_str()?.to_owned()))
+        .collect()
 }
 
 /// The library panics on some damaged files.
 fn guarded<T>(work: impl FnOnce() -> Decoded<T>) -> Result<T> {
-    let decoded = catch_unwind(AssertUnwindSafe(work)).map_err(|_| damaged("it cannot be decoded as Parquet"))?;
+    let decoded = catch_unwind(AssertUnwindSafe(work))
+        .map_err(|_| damaged("it cannot be decoded as Parquet"))?;
     decoded.map_err(|why| match why.to_string().contains("brotli") {
-        true => mercer::Error::data("brotli compression is not supported; save it with snappy, zstd or gzip"),
+        true => mercer::Error::data(
+            "brotli compression is not supported; save it with snappy, zstd or gzip",
+        ),
         false => damaged(why),
     })
 }
 
 impl Records for Parquet {
     fn next(&mut self, record: &mut Record) -> Result<bool> {
-        if self.batch.is_empty() || (self.place == self.batch[0].len() && !guarded(|| self.refill())?) {
+        if self.batch.is_empty()
+            || (self.place == self.batch[0].len() && !guarded(|| self.refill())?)
+        {
             return Ok(false);
         }
         record.cells.clear();
-        self.batch.iter().for_each(|column| record.cells.push_field(&column[self.place]));
+        self.batch
+            .iter()
+            .for_each(|column| record.cells.push_field(&column[self.place]));
         (self.place, self.passed) = (self.place + 1, self.passed + 1);
         record.line = self.passed;
         record.typed.clone_from(&self.typed);
@@ -108,11 +164,22 @@ impl Records for Parquet {
 
     /// A row of nothing but nulls is passed over, so the count holds only if some column has none.
     fn total(&self) -> Option<usize> {
-        let (about, groups) = (self.file.metadata().file_metadata(), self.file.metadata().row_groups());
+        let (about, groups) = (
+            self.file.metadata().file_metadata(),
+            self.file.metadata().row_groups(),
+        );
         let is_full = |column| {
-            groups.iter().all(|group| group.column(column).statistics().and_then(|s| s.null_count_opt()) == Some(0))
+            groups.iter().all(|group| {
+                group
+                    .column(column)
+                    .statistics()
+                    .and_then(|s| s.null_count_opt())
+                    == Some(0)
+            })
         };
-        (0..self.batch.len()).any(is_full).then(|| about.num_rows().try_into().ok())?
+        (0..self.batch.len())
+            .any(is_full)
+            .then(|| about.num_rows().try_into().ok())?
     }
 }
 
@@ -123,31 +190,65 @@ impl Parquet {
         self.place = 0;
         self.batch.iter_mut().for_each(ByteRecord::clear);
         loop {
-            let columns = self.file.metadata().file_metadata().schema_descr().columns();
-            for ((reader, column), cells) in self.readers.iter_mut().zip(columns).zip(&mut self.batch) {
+            let columns = self
+                .file
+                .metadata()
+                .file_metadata()
+                .schema_descr()
+                .columns();
+            for ((reader, column), cells) in
+                self.readers.iter_mut().zip(columns).zip(&mut self.batch)
+            {
                 read(reader, column, rows, cells)?;
             }
-            if self.batch.iter().any(|cells| cells.len() != self.batch[0].len()) {
+            if self
+                .batch
+                .iter()
+                .any(|cells| cells.len() != self.batch[0].len())
+            {
                 return Err(ParquetError::General("its columns differ in length".into()));
             } else if !self.batch[0].is_empty() || self.groups == self.file.num_row_groups() {
                 return Ok(!self.batch[0].is_empty());
             }
             let group = self.file.get_row_group(self.groups)?;
-            self.readers =
-                (0..self.batch.len()).map(|column| group.get_column_reader(column)).collect::<Decoded<_>>()?;
+            self.readers = (0..self.batch.len())
+                .map(|column| group.get_column_reader(column))
+                .collect::<Decoded<_>>()?;
             self.groups += 1;
         }
     }
 }
 
-fn read(reader: &mut ColumnReader, column: &ColumnDescriptor, rows: usize, cells: &mut ByteRecord) -> Decoded<()> {
-    let (meaning, mut batch) = (Meaning::of(column), Batch { rows, present: column.max_def_level(), cells });
+fn read(
+    reader: &mut ColumnReader,
+    column: &ColumnDescriptor,
+    rows: usize,
+    cells: &mut ByteRecord,
+) -> Decoded<()> {
+    let (meaning, mut batch) = (
+        Meaning::of(column),
+        Batch {
+            rows,
+            present: column.max_def_level(),
+            cells,
+        },
+    );
     let is_unsigned = matches!(meaning, Meaning::Unsigned);
-    let float = |value: f64, out: &mut Vec<u8>| out.write_all(ryu::Buffer::new().format(value).as_bytes());
+    let float =
+        |value: f64, out: &mut Vec<u8>| out.write_all(ryu::Buffer::new().format(value).as_bytes());
     let bytes = |bytes: &[u8], out: &mut Vec<u8>| match meaning {
         Meaning::Decimal(_) => {
-            let sign = if bytes.first().is_some_and(|&first| first >= 0x80) { -1 } else { 0 };
-            meaning.write(bytes.iter().fold(sign, |value, &byte| value << 8 | i128::from(byte)), out)
+            let sign = if bytes.first().is_some_and(|&first| first >= 0x80) {
+                -1
+            } else {
+                0
+            };
+            meaning.write(
+                bytes
+                    .iter()
+                    .fold(sign, |value, &byte| value << 8 | i128::from(byte)),
+                out,
+            )
         }
         _ if column.logical_type_ref() == Some(&LogicalType::Float16) => {
             float(Scalar::Half.decode(bytes, false, u64::MAX), out)
@@ -155,19 +256,41 @@ fn read(reader: &mut ColumnReader, column: &ColumnDescriptor, rows: usize, cells
         _ => out.write_all(bytes),
     };
     match reader {
-        ColumnReader::BoolColumnReader(reader) => batch.fill(reader, |value, out| write!(out, "{value}")),
+        ColumnReader::BoolColumnReader(reader) => {
+            batch.fill(reader, |value, out| write!(out, "{value}"))
+        }
         ColumnReader::Int32ColumnReader(reader) => batch.fill(reader, |&value, out| {
-            meaning.write(if is_unsigned { (value as u32).into() } else { value.into() }, out)
+            meaning.write(
+                if is_unsigned {
+                    (value as u32).into()
+                } else {
+                    value.into()
+                },
+                out,
+            )
         }),
         ColumnReader::Int64ColumnReader(reader) => batch.fill(reader, |&value, out| {
-            meaning.write(if is_unsigned { (value as u64).into() } else { value.into() }, out)
+            meaning.write(
+                if is_unsigned {
+                    (value as u64).into()
+                } else {
+                    value.into()
+                },
+                out,
+            )
         }),
-        ColumnReader::Int96ColumnReader(reader) => {
-            batch.fill(reader, |value, out| Meaning::Moment(1_000_000).write(value.to_micros().into(), out))
+        ColumnReader::Int96ColumnReader(reader) => batch.fill(reader, |value, out| {
+            Meaning::Moment(1_000_000).write(value.to_micros().into(), out)
+        }),
+        ColumnReader::FloatColumnReader(reader) => {
+            batch.fill(reader, |&value, out| float(value.into(), out))
         }
-        ColumnReader::FloatColumnReader(reader) => batch.fill(reader, |&value, out| float(value.into(), out)),
-        ColumnReader::DoubleColumnReader(reader) => batch.fill(reader, |&value, out| float(value, out)),
-        ColumnReader::ByteArrayColumnReader(reader) => batch.fill(reader, |value, out| bytes(value.data(), out)),
+        ColumnReader::DoubleColumnReader(reader) => {
+            batch.fill(reader, |&value, out| float(value, out))
+        }
+        ColumnReader::ByteArrayColumnReader(reader) => {
+            batch.fill(reader, |value, out| bytes(value.data(), out))
+        }
         ColumnReader::FixedLenByteArrayColumnReader(reader) => {
             batch.fill(reader, |value, out| bytes(value.data(), out))
         }
@@ -193,7 +316,9 @@ impl Batch<'_> {
         for row in 0..rows {
             cell.clear();
             if levels.get(row).is_none_or(|&level| level == self.present) {
-                values.next().map_or(Ok(()), |value| write(value, &mut cell))?;
+                values
+                    .next()
+                    .map_or(Ok(()), |value| write(value, &mut cell))?;
             }
             self.cells.push_field(&cell);
         }
@@ -203,7 +328,8 @@ impl Batch<'_> {
 
 impl Meaning {
     fn of(column: &ColumnDescriptor) -> Self {
-        let is_nanoseconds = |utc| column.logical_type_ref() == Some(&LogicalType::timestamp(utc, TimeUnit::NANOS));
+        let is_nanoseconds =
+            |utc| column.logical_type_ref() == Some(&LogicalType::timestamp(utc, TimeUnit::NANOS));
         match column.converted_type() {
             _ if is_nanoseconds(true) || is_nanoseconds(false) => Self::Moment(1_000_000_000),
             ConvertedType::TIMESTAMP_MICROS => Self::Moment(1_000_000),
@@ -218,7 +344,9 @@ impl Meaning {
     fn write(self, value: i128, out: &mut Vec<u8>) -> std::io::Result<()> {
         let moment = |seconds: i128, nanoseconds: i128| {
             let moment = DateTime::from_timestamp(seconds as i64, nanoseconds as u32);
-            moment.map(|moment| moment.naive_utc()).ok_or_else(|| std::io::Error::other("a date is out of range"))
+            moment
+                .map(|moment| moment.naive_utc())
+                .ok_or_else(|| std::io::Error::other("a date is out of range"))
         };
         match self {
             Self::Signed | Self::Unsigned | Self::Decimal(0) => write!(out, "{value}"),
@@ -226,7 +354,14 @@ impl Meaning {
             Self::Days => write!(out, "{}", moment(value * 86_400, 0)?.date()),
             Self::Moment(parts) => {
                 let parts = i128::from(parts);
-                write!(out, "{}", moment(value.div_euclid(parts), value.rem_euclid(parts) * (1_000_000_000 / parts))?)
+                write!(
+                    out,
+                    "{}",
+                    moment(
+                        value.div_euclid(parts),
+                        value.rem_euclid(parts) * (1_000_000_000 / parts)
+                    )?
+                )
             }
         }
     }

@@ -25,7 +25,13 @@ pub(super) struct Watched<R> {
 
 impl<R> Watched<R> {
     pub(super) fn new(input: R, delimiter: u8) -> Self {
-        Self { input, delimiter, state: State::CellStart, line: 1, stray: None }
+        Self {
+            input,
+            delimiter,
+            state: State::CellStart,
+            line: 1,
+            stray: None,
+        }
     }
 
     fn step(&mut self, byte: u8) {
@@ -50,7 +56,9 @@ impl<R: Read> Read for Watched<R> {
         let mut bytes = &buffer[..count];
         // Outside quotes, only the last byte before the next one matters.
         if matches!(self.state, State::CellStart | State::Plain) {
-            let passed = memchr::memchr(b'"', bytes).unwrap_or(count).saturating_sub(1);
+            let passed = memchr::memchr(b'"', bytes)
+                .unwrap_or(count)
+                .saturating_sub(1);
             self.line += memchr::memchr_iter(b'\n', &bytes[..passed]).count() as u64;
             bytes = &bytes[passed..];
         }
@@ -66,9 +74,13 @@ mod tests {
     #[test]
     fn text_after_a_quote_is_found_wherever_reads_fall() {
         let sound = "a,b\n5\" nail,\"say \"\"hi\"\",\nnow\" \n\"\",x\n";
-        for (text, expected) in [(sound.to_owned(), None), (format!("{sound}1,\"Hi\" she said\n"), Some(5))] {
+        for (text, expected) in [
+            (sound.to_owned(), None),
+            (format!("{sound}1,\"Hi\" she said\n"), Some(5)),
+        ] {
             for size in 1..=text.len() {
-                let (mut watched, mut buffer) = (Watched::new(text.as_bytes(), b','), vec![0; size]);
+                let (mut watched, mut buffer) =
+                    (Watched::new(text.as_bytes(), b','), vec![0; size]);
                 while watched.read(&mut buffer).unwrap() > 0 {}
                 assert_eq!(watched.stray, expected, "{size}");
             }

@@ -38,12 +38,21 @@ impl<'a> Row<'a> {
     /// a comma, such as `1.050`, may be a code, and is taken as a number only among others that `are_numbers`.
     pub(crate) fn label(&self, column: usize, are_numbers: bool) -> Cow<'a, str> {
         let text = self.text(column);
-        let is_local = text.contains(',') || (are_numbers && text.contains(['.', ' ', '\'', '\u{2019}', '\u{2212}']));
-        match is_local.then(|| self.number(column).ok()).flatten().filter(|value| !value.is_nan()) {
+        let is_local = text.contains(',')
+            || (are_numbers && text.contains(['.', ' ', '\'', '\u{2019}', '\u{2212}']));
+        match is_local
+            .then(|| self.number(column).ok())
+            .flatten()
+            .filter(|value| !value.is_nan())
+        {
             Some(value) if text.parse() != Ok(value) => {
                 // The digits stay as typed, where that is a way to write the value.
                 let digits = text.replace(['.', ' '], "").replace(',', ".");
-                if digits.parse() == Ok(value) { digits.into() } else { value.to_string().into() }
+                if digits.parse() == Ok(value) {
+                    digits.into()
+                } else {
+                    value.to_string().into()
+                }
             }
             _ => text,
         }
@@ -52,7 +61,11 @@ impl<'a> Row<'a> {
     /// A cell's number, or NaN if it is missing.
     #[inline]
     pub(crate) fn number(&self, column: usize) -> Result<f64> {
-        let mark = if self.record.is_typed(column) { Some(Mark::Point) } else { self.header.mark };
+        let mark = if self.record.is_typed(column) {
+            Some(Mark::Point)
+        } else {
+            self.header.mark
+        };
         match number::parse(self.raw(column), mark) {
             Some(value) if value.is_nan() || value.abs() <= LARGEST => Ok(value),
             value => Err(self.no_number(column, value)),
@@ -81,7 +94,11 @@ impl<'a> Row<'a> {
         let what = if self.header.unit == "row" && self.bytes(column).is_empty() {
             "an empty cell, or a formula that was saved without its value".into()
         } else if column >= self.record.cells.len() {
-            format!("the row ends after {} of {} cells", self.record.cells.len(), self.header.names.len())
+            format!(
+                "the row ends after {} of {} cells",
+                self.record.cells.len(),
+                self.header.names.len()
+            )
         } else if self.bytes(column).is_empty() {
             "an empty cell".into()
         } else {
@@ -95,22 +112,31 @@ impl<'a> Row<'a> {
     }
 
     pub(crate) fn error(&self, column: usize, why: &str) -> Error {
-        Error::data(format!("{}, column {}: {why}", self.place(), quoted(&self.header.names[column])))
+        Error::data(format!(
+            "{}, column {}: {why}",
+            self.place(),
+            quoted(&self.header.names[column])
+        ))
     }
 }
 
 /// A cell without the spaces round it, and without the quotes that a space after the delimiter hid from the parser.
 pub(super) fn trim(cell: &[u8]) -> &[u8] {
-    if cell.first().is_some_and(u8::is_ascii_graphic) && cell.last().is_some_and(u8::is_ascii_graphic) {
+    if cell.first().is_some_and(u8::is_ascii_graphic)
+        && cell.last().is_some_and(u8::is_ascii_graphic)
+    {
         return cell;
     }
-    let is_space = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\x1a' | '\0');
+    let is_space =
+        |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\x1a' | '\0');
     let inner = match std::str::from_utf8(cell) {
         Ok(text) => text.trim_matches(is_space).as_bytes(),
         Err(_) => cell.strip_suffix(b"\xa0").unwrap_or(cell).trim_ascii(),
     };
     match inner {
-        [b'"', within @ .., b'"'] if cell[0] == b' ' && !within.contains(&b'"') => within.trim_ascii(),
+        [b'"', within @ .., b'"'] if cell[0] == b' ' && !within.contains(&b'"') => {
+            within.trim_ascii()
+        }
         _ => inner,
     }
 }

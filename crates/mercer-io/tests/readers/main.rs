@@ -52,7 +52,11 @@ fn options(text: &str) -> ReadOptions {
 impl Desk {
     fn new() -> Self {
         let log = Arc::<Log>::default();
-        Self { folder: tempfile::tempdir().unwrap(), context: Context::default().with_observer(log.clone()), log }
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            context: Context::default().with_observer(log.clone()),
+            log,
+        }
     }
 
     fn put(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
@@ -77,13 +81,27 @@ impl Desk {
         self.attempt(content, &options(given)).unwrap()
     }
 
-    fn read_like(&self, content: impl AsRef<[u8]>, given: &str, first: &Dataset) -> Result<Dataset> {
-        self.attempt(content, &options(given).like(first.inputs().kind(), first.columns(), first.recipe()))
+    fn read_like(
+        &self,
+        content: impl AsRef<[u8]>,
+        given: &str,
+        first: &Dataset,
+    ) -> Result<Dataset> {
+        self.attempt(
+            content,
+            &options(given).like(first.inputs().kind(), first.columns(), first.recipe()),
+        )
     }
 
     #[track_caller]
     fn refuses(&self, content: impl AsRef<[u8]>, given: &str, words: &[&str]) {
-        mentions(&self.attempt(content, &options(given)).unwrap_err().to_string(), words);
+        mentions(
+            &self
+                .attempt(content, &options(given))
+                .unwrap_err()
+                .to_string(),
+            words,
+        );
     }
 
     #[track_caller]
@@ -95,7 +113,10 @@ impl Desk {
 
 #[track_caller]
 fn mentions(message: &str, words: &[&str]) {
-    assert!(words.iter().all(|word| message.contains(word)), "{message:?} lacks one of {words:?}");
+    assert!(
+        words.iter().all(|word| message.contains(word)),
+        "{message:?} lacks one of {words:?}"
+    );
 }
 
 /// All that a learner would see.
@@ -104,33 +125,46 @@ fn summary(data: &Dataset) -> String {
 }
 
 fn ids(data: &Dataset) -> Vec<String> {
-    (0..data.inputs().len()).map(|example| data.id(example)).collect()
+    (0..data.inputs().len())
+        .map(|example| data.id(example))
+        .collect()
 }
 
 fn labels(data: &Dataset) -> &[String] {
-    let Some(Targets::Text(labels)) = data.targets() else { panic!("no labels: {:?}", data.targets()) };
+    let Some(Targets::Text(labels)) = data.targets() else {
+        panic!("no labels: {:?}", data.targets())
+    };
     labels
 }
 
 fn bags(data: &Dataset) -> &Bags {
-    let Inputs::Bags(bags) = data.inputs() else { panic!("no bags: {:?}", data.inputs()) };
+    let Inputs::Bags(bags) = data.inputs() else {
+        panic!("no bags: {:?}", data.inputs())
+    };
     bags
 }
 
 fn signals(data: &Dataset) -> &Signals {
-    let Inputs::Signals(signals) = data.inputs() else { panic!("no signals: {:?}", data.inputs()) };
+    let Inputs::Signals(signals) = data.inputs() else {
+        panic!("no signals: {:?}", data.inputs())
+    };
     signals
 }
 
 fn dense(inputs: &Inputs) -> &[f64] {
-    let Inputs::Dense(matrix) = inputs else { panic!("no vectors: {inputs:?}") };
+    let Inputs::Dense(matrix) = inputs else {
+        panic!("no vectors: {inputs:?}")
+    };
     matrix.values()
 }
 
 #[track_caller]
 fn assert_close(found: &[f64], expected: &[f64]) {
     let is_close = |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-9 * b.abs().max(1.0);
-    assert!(found.len() == expected.len() && found.iter().zip(expected).all(is_close), "{found:?} is not {expected:?}");
+    assert!(
+        found.len() == expected.len() && found.iter().zip(expected).all(is_close),
+        "{found:?} is not {expected:?}"
+    );
 }
 
 fn npy(matrix: &Matrix) -> Vec<u8> {
@@ -150,7 +184,10 @@ fn corrupt(name: &str, content: &[u8], rounds: u64, given: &str) -> usize {
     use rand_chacha::rand_core::{Rng, SeedableRng};
     let (desk, options) = (Desk::new(), options(given));
     let is_refused = |&seed: &u64| {
-        let (mut random, mut bytes) = (rand_chacha::ChaCha8Rng::seed_from_u64(seed), content.to_vec());
+        let (mut random, mut bytes) = (
+            rand_chacha::ChaCha8Rng::seed_from_u64(seed),
+            content.to_vec(),
+        );
         let mut below = |bound: usize| random.next_u32() as usize % bound.max(1);
         for _ in 0..=below(3) {
             let (at, length) = (below(bytes.len()), bytes.len());
@@ -164,7 +201,9 @@ fn corrupt(name: &str, content: &[u8], rounds: u64, given: &str) -> usize {
             }
         }
         desk.put(name, bytes);
-        desk.open(name, &options).inspect_err(|error| mentions(&error.to_string(), &[name])).is_err()
+        desk.open(name, &options)
+            .inspect_err(|error| mentions(&error.to_string(), &[name]))
+            .is_err()
     };
     (0..rounds).filter(is_refused).count()
 }

@@ -11,8 +11,13 @@ pub(crate) struct Axis {
 
 /// The least and the greatest of the finite values, or zeros.
 pub(crate) fn extent(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
-    let finite = values.into_iter().filter(|value| value.is_finite()).map(|value| [value; 2]);
-    finite.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default()
+    let finite = values
+        .into_iter()
+        .filter(|value| value.is_finite())
+        .map(|value| [value; 2]);
+    finite
+        .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+        .unwrap_or_default()
 }
 
 impl Axis {
@@ -20,8 +25,16 @@ impl Axis {
     pub(crate) fn over(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let [low, high] = extent(values);
         let flat = high - low <= (1e-12 * high.abs()).max(1e-200);
-        let margin = if flat { 0.5_f64.max(0.05 * high.abs()) } else { 0.06 * (high - low) };
-        Self { title: clip(title, 44), low: low - margin, high: high + margin }
+        let margin = if flat {
+            0.5_f64.max(0.05 * high.abs())
+        } else {
+            0.06 * (high - low)
+        };
+        Self {
+            title: clip(title, 44),
+            low: low - margin,
+            high: high + margin,
+        }
     }
 
     /// How far along the axis `value` lies, from 0 to 1.
@@ -38,15 +51,25 @@ impl Axis {
     pub(super) fn ticks(&self, most: f64) -> Vec<(f64, String)> {
         let least = (self.high - self.low) / most;
         let power = 10_f64.powf(least.log10().floor());
-        let step = [1.0, 2.0, 5.0].map(|unit| unit * power).into_iter().find(|&step| step >= least);
+        let step = [1.0, 2.0, 5.0]
+            .map(|unit| unit * power)
+            .into_iter()
+            .find(|&step| step >= least);
         let step = step.unwrap_or(10.0 * power);
         let (first, place) = ((self.low / step).ceil(), (step.log10() + 1e-9).floor());
         let label = |value: f64| match value.abs() {
             0.0 => "0".into(),
-            size if size < 1e6 && place >= -4.0 => format!("{value:.*}", (-place).max(0.0) as usize),
-            size => format!("{value:.*e}", (size.log10().floor() - place).max(0.0) as usize),
+            size if size < 1e6 && place >= -4.0 => {
+                format!("{value:.*}", (-place).max(0.0) as usize)
+            }
+            size => format!(
+                "{value:.*e}",
+                (size.log10().floor() - place).max(0.0) as usize
+            ),
         };
-        let values = (0..=most as usize).map(|k| (first + k as f64) * step).filter(|&value| value <= self.high);
+        let values = (0..=most as usize)
+            .map(|k| (first + k as f64) * step)
+            .filter(|&value| value <= self.high);
         values.map(|value| (value, label(value))).collect()
     }
 }
@@ -57,12 +80,26 @@ mod tests {
 
     #[test]
     fn ticks_are_round_and_distinct_at_any_scale() {
-        let labels =
-            |ends: [f64; 2]| Axis::over("", ends).ticks(6.0).into_iter().map(|tick| tick.1).collect::<Vec<_>>();
+        let labels = |ends: [f64; 2]| {
+            Axis::over("", ends)
+                .ticks(6.0)
+                .into_iter()
+                .map(|tick| tick.1)
+                .collect::<Vec<_>>()
+        };
         assert_eq!(labels([0.0, 1.0]), ["0", "0.2", "0.4", "0.6", "0.8", "1.0"]);
-        for ends in [[5.0, 5.0], [1e-30, 3e-30], [-1e100, 1e100], [1e9, 1e9 + 1.0], [f64::NAN; 2]] {
+        for ends in [
+            [5.0, 5.0],
+            [1e-30, 3e-30],
+            [-1e100, 1e100],
+            [1e9, 1e9 + 1.0],
+            [f64::NAN; 2],
+        ] {
             let labels = labels(ends);
-            assert!(labels.len() >= 2 && labels.windows(2).all(|pair| pair[0] != pair[1]), "{labels:?}");
+            assert!(
+                labels.len() >= 2 && labels.windows(2).all(|pair| pair[0] != pair[1]),
+                "{labels:?}"
+            );
         }
     }
 }

@@ -49,13 +49,27 @@ pub struct Comparison {
 ///
 /// Scaling and open parameters come from all examples together, without their labels. Each of the `permutations`
 /// relabels whole examples, or whole groups if `data` has groups; a group that holds both labels has them swapped or not.
-pub fn compare(data: &Dataset, options: &Options, permutations: usize, context: &Context) -> Result<Comparison> {
+pub fn compare(
+    data: &Dataset,
+    options: &Options,
+    permutations: usize,
+    context: &Context,
+) -> Result<Comparison> {
     options.check()?;
     ensure!((1..=10_000_000).contains(&permutations), usage: "a test takes from 1 to 10,000,000 permutations");
-    let unused = options.learner.is_some() || options.loss.is_some() || options.class_weights.is_some();
+    let unused =
+        options.learner.is_some() || options.loss.is_some() || options.class_weights.is_some();
     ensure!(!unused, usage: "a two-sample test has no learner, loss or class weights; leave them out");
-    let (spec, catalogue, run) = (options.kernel_for(data.inputs.kind())?, options.catalogue(), &options.run(context));
-    let listed = options.embedding.iter().chain([&spec]).find_map(Spec::listed);
+    let (spec, catalogue, run) = (
+        options.kernel_for(data.inputs.kind())?,
+        options.catalogue(),
+        &options.run(context),
+    );
+    let listed = options
+        .embedding
+        .iter()
+        .chain([&spec])
+        .find_map(Spec::listed);
     ensure!(listed.is_none(), usage: "a test may not choose by the labels; give `{}` one value", listed.unwrap_or_default());
     let examples = Examples::new(data, Task::Classify, options)?;
     let (labels, sides) = sides(&examples)?;
@@ -118,13 +132,23 @@ pub fn compare_sets(
 /// The two labels, and whether each example has the second.
 fn sides(examples: &Examples) -> Result<([String; 2], Vec<bool>)> {
     let Some(Targets::Classes { names, codes }) = &examples.targets else {
-        return Err(Error::data("the data has no labels; name their column with --label, or give two files"));
+        return Err(Error::data(
+            "the data has no labels; name their column with --label, or give two files",
+        ));
     };
-    let present: Vec<usize> = (0..names.len()).filter(|class| codes.contains(class)).collect();
+    let present: Vec<usize> = (0..names.len())
+        .filter(|class| codes.contains(class))
+        .collect();
     let [first, second] = present[..] else {
-        return Err(Error::data(format!("a two-sample test needs 2 labels, but the data has {}", present.len())));
+        return Err(Error::data(format!(
+            "a two-sample test needs 2 labels, but the data has {}",
+            present.len()
+        )));
     };
-    Ok(([names[first].clone(), names[second].clone()], codes.iter().map(|&code| code == second).collect()))
+    Ok((
+        [names[first].clone(), names[second].clone()],
+        codes.iter().map(|&code| code == second).collect(),
+    ))
 }
 
 /// How sums of kernel values over pairs of examples are computed.
@@ -141,30 +165,52 @@ struct Test<'a> {
 }
 
 impl<'a> Test<'a> {
-    fn new(gram: &'a dyn Gram, rows: &'a [usize], weights: &'a [f64], rank: Option<usize>, run: &Run) -> Result<Self> {
+    fn new(
+        gram: &'a dyn Gram,
+        rows: &'a [usize],
+        weights: &'a [f64],
+        rank: Option<usize>,
+        run: &Run,
+    ) -> Result<Self> {
         let route = match rank {
             Some(rank) => Route::LowRank(Basis::random(gram, rows, rank, run)?),
             None => Route::Exact(Operator::new(gram, rows, run)?),
         };
-        Ok(Self { gram, rows, weights, route })
+        Ok(Self {
+            gram,
+            rows,
+            weights,
+            route,
+        })
     }
 
     /// For each row v of `vectors`, vᵀKv and vᵀKu, where u is the first row; and the diagonal of K.
     fn forms(&self, vectors: &Matrix, run: &Run) -> Result<(Vec<[f64; 2]>, Vec<f64>)> {
         let pairs = |left: &Matrix, right: &Matrix| {
-            left.iter().zip(right.iter()).map(|(own, image)| [dot(own, image), dot(own, right.row(0))]).collect()
+            left.iter()
+                .zip(right.iter())
+                .map(|(own, image)| [dot(own, image), dot(own, right.row(0))])
+                .collect()
         };
         match &self.route {
             Route::Exact(operator) => {
-                let diagonal = self.rows.iter().map(|&row| self.gram.diagonal(row)).collect();
+                let diagonal = self
+                    .rows
+                    .iter()
+                    .map(|&row| self.gram.diagonal(row))
+                    .collect();
                 Ok((pairs(vectors, &operator.apply(vectors, run)?), diagonal))
             }
             Route::LowRank(basis) => {
-                let (mut sums, mut diagonal) = (Matrix::zeros(vectors.rows(), basis.rank()), Vec::new());
+                let (mut sums, mut diagonal) =
+                    (Matrix::zeros(vectors.rows(), basis.rank()), Vec::new());
                 for batch in self.rows.chunks(BATCH) {
                     let features = basis.features(self.gram, batch, run)?;
                     let own = product(&vectors.select_columns(batch), &features);
-                    sums.values_mut().iter_mut().zip(own.values()).for_each(|(sum, own)| *sum += own);
+                    sums.values_mut()
+                        .iter_mut()
+                        .zip(own.values())
+                        .for_each(|(sum, own)| *sum += own);
                     diagonal.extend(features.iter().map(|own| dot(own, own)));
                 }
                 Ok((pairs(&sums, &sums), diagonal))
@@ -173,31 +219,59 @@ impl<'a> Test<'a> {
     }
 
     /// The unbiased and the biased statistic of the true labels, and then of each random relabelling.
-    fn statistics(&self, relabeller: &Relabeller, permutations: usize, run: &Run) -> Result<Vec<(f64, f64)>> {
+    fn statistics(
+        &self,
+        relabeller: &Relabeller,
+        permutations: usize,
+        run: &Run,
+    ) -> Result<Vec<(f64, f64)>> {
         let (size, total) = (self.rows.len(), self.weights.iter().sum::<f64>());
-        let (mut labellings, mut results) = (relabeller.labellings(run.seed).take(permutations + 1), Vec::new());
-        let (batch, meter) =
-            ((run.context.memory() / 64 / size).clamp(1, 512), Meter::new(run, "permuting", permutations + 1));
+        let (mut labellings, mut results) = (
+            relabeller.labellings(run.seed).take(permutations + 1),
+            Vec::new(),
+        );
+        let (batch, meter) = (
+            (run.context.memory() / 64 / size).clamp(1, 512),
+            Meter::new(run, "permuting", permutations + 1),
+        );
         while results.len() <= permutations {
             // A row of all the weights, and then one of the second sample's for each labelling.
             let mut values: Vec<f64> = self.weights.iter().map(|weight| weight / total).collect();
             for sides in labellings.by_ref().take(batch) {
-                values.extend(sides.iter().zip(self.weights).map(|(&side, weight)| f64::from(side) * weight / total));
+                values.extend(
+                    sides
+                        .iter()
+                        .zip(self.weights)
+                        .map(|(&side, weight)| f64::from(side) * weight / total),
+                );
                 run.check()?;
             }
             let vectors = Matrix::new(values.len() / size, size, values)?;
             let (forms, diagonal) = self.forms(&vectors, run)?;
             // The weight of a sample, that of its pairs (i, i), and their part of its sum.
             let tally = |own: &[f64]| {
-                [own.iter().sum(), dot(own, own), own.iter().zip(&diagonal).map(|(w, own)| w * w * own).sum::<f64>()]
+                [
+                    own.iter().sum(),
+                    dot(own, own),
+                    own.iter()
+                        .zip(&diagonal)
+                        .map(|(w, own)| w * w * own)
+                        .sum::<f64>(),
+                ]
             };
             let all = tally(vectors.row(0));
             for (own, &[square, with_all]) in vectors.iter().zip(&forms).skip(1) {
                 let second = tally(own);
                 let first = [0, 1, 2].map(|k| all[k] - second[k]);
-                let sums = [(forms[0][0] - 2.0 * with_all + square, first), (square, second)];
+                let sums = [
+                    (forms[0][0] - 2.0 * with_all + square, first),
+                    (square, second),
+                ];
                 let across = 2.0 * (with_all - square) / (first[0] * second[0]);
-                let unbiased: f64 = sums.iter().map(|(sum, [w, ww, own])| (sum - own) / (w * w - ww)).sum();
+                let unbiased: f64 = sums
+                    .iter()
+                    .map(|(sum, [w, ww, own])| (sum - own) / (w * w - ww))
+                    .sum();
                 let biased: f64 = sums.iter().map(|(sum, [w, ..])| sum / (w * w)).sum();
                 results.push((unbiased - across, biased - across));
             }

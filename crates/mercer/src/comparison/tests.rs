@@ -17,22 +17,45 @@ fn context() -> Context {
 #[test]
 fn the_statistics_match_double_sums_in_every_form() {
     let mut random = Random::new(0, "test");
-    let (a, b) = (points(13, 0.0, 1.0, &mut random), points(20, 0.5, 1.0, &mut random));
+    let (a, b) = (
+        points(13, 0.0, 1.0, &mut random),
+        points(20, 0.5, 1.0, &mut random),
+    );
     let sum = |a: &Matrix, b: &Matrix| {
-        a.values().iter().flat_map(|x| b.values().iter().map(move |y| (-0.3 * (x - y).powi(2)).exp())).sum::<f64>()
+        a.values()
+            .iter()
+            .flat_map(|x| {
+                b.values()
+                    .iter()
+                    .map(move |y| (-0.3 * (x - y).powi(2)).exp())
+            })
+            .sum::<f64>()
     };
-    let unbiased = (sum(&a, &a) - 13.0) / 156.0 + (sum(&b, &b) - 20.0) / 380.0 - sum(&a, &b) / 130.0;
+    let unbiased =
+        (sum(&a, &a) - 13.0) / 156.0 + (sum(&b, &b) - 20.0) / 380.0 - sum(&a, &b) / 130.0;
     let biased = sum(&a, &a) / 169.0 + sum(&b, &b) / 400.0 - sum(&a, &b) / 130.0;
-    let bag = |points: &Matrix| Dataset::new(Inputs::Bags(Bags::from_matrices(std::slice::from_ref(points)).unwrap()));
+    let bag = |points: &Matrix| {
+        Dataset::new(Inputs::Bags(
+            Bags::from_matrices(std::slice::from_ref(points)).unwrap(),
+        ))
+    };
     let kernel = Some("gaussian:gamma=0.3".parse().unwrap());
     for (first, second, rank, tolerance) in [
         (set(&a), set(&b), Rank::Exact, 1e-12),
         (bag(&a).unwrap(), bag(&b).unwrap(), Rank::Exact, 1e-12),
         (set(&a), set(&b), Rank::Fixed(25), 1e-5),
     ] {
-        let options = Options { kernel: kernel.clone(), scale: Some(Scale::None), rank, ..Options::default() };
+        let options = Options {
+            kernel: kernel.clone(),
+            scale: Some(Scale::None),
+            rank,
+            ..Options::default()
+        };
         let got = compare_sets(&first, &second, &options, 9, &context()).unwrap();
-        assert!((got.statistic - unbiased).abs() < tolerance && (got.biased - biased).abs() < tolerance, "{got:?}");
+        assert!(
+            (got.statistic - unbiased).abs() < tolerance && (got.biased - biased).abs() < tolerance,
+            "{got:?}"
+        );
         assert_eq!((got.sizes, got.null.len()), ([13, 20], 9));
     }
 }
@@ -42,8 +65,21 @@ fn rejections(trials: u64, count: usize, deviation: f64, permutations: usize) ->
     let context = context();
     let rejects = |&seed: &u64| {
         let mut random = Random::new(seed, "test");
-        let [a, b] = [1.0, deviation].map(|deviation| set(&points(count, 0.0, deviation, &mut random)));
-        compare_sets(&a, &b, &Options { seed, ..Options::default() }, permutations, &context).unwrap().p_value <= 0.05
+        let [a, b] =
+            [1.0, deviation].map(|deviation| set(&points(count, 0.0, deviation, &mut random)));
+        compare_sets(
+            &a,
+            &b,
+            &Options {
+                seed,
+                ..Options::default()
+            },
+            permutations,
+            &context,
+        )
+        .unwrap()
+        .p_value
+            <= 0.05
     };
     (0..trials).filter(rejects).count() as f64 / trials as f64
 }
@@ -59,24 +95,52 @@ fn the_test_keeps_its_level_and_has_power() {
 fn far_apart_samples_get_the_least_p_value_and_not_zero() {
     let mut random = Random::new(0, "test");
     let [a, b] = [0.0, 1e6].map(|mean| set(&points(30, mean, 1.0, &mut random)));
-    assert_eq!(compare_sets(&a, &b, &Options::default(), 199, &context()).unwrap().p_value, 1.0 / 200.0);
+    assert_eq!(
+        compare_sets(&a, &b, &Options::default(), 199, &context())
+            .unwrap()
+            .p_value,
+        1.0 / 200.0
+    );
 }
 
 #[test]
 fn groups_move_whole_and_the_bandwidth_ignores_the_labels() {
     let mut random = Random::new(0, "test");
     let x = Matrix::from_fn(40, 1, |i, _| (i / 10) as f64 + 0.01 * random.normal());
-    let label =
-        |size: usize| set(&x).with_targets(Targets::Text((0..40).map(|i| (i / size % 2).to_string()).collect()));
+    let label = |size: usize| {
+        set(&x).with_targets(Targets::Text(
+            (0..40).map(|i| (i / size % 2).to_string()).collect(),
+        ))
+    };
     let test = |data: &Dataset| compare(data, &Options::default(), 599, &context()).unwrap();
     let (free, data) = (test(&label(20).unwrap()), label(20).unwrap());
-    let grouped = test(&data.with_groups((0..40).map(|i| (i / 10).to_string()).collect()).unwrap());
+    let grouped = test(
+        &data
+            .with_groups((0..40).map(|i| (i / 10).to_string()).collect())
+            .unwrap(),
+    );
     // Of the six ways to label four groups, two are as extreme as the true one.
-    assert!(free.p_value < 0.01 && (grouped.p_value - 1.0 / 3.0).abs() < 0.06, "{}", grouped.p_value);
-    assert_eq!((&free.kernel, grouped.groups), (&test(&label(1).unwrap()).kernel, Some(4)));
+    assert!(
+        free.p_value < 0.01 && (grouped.p_value - 1.0 / 3.0).abs() < 0.06,
+        "{}",
+        grouped.p_value
+    );
+    assert_eq!(
+        (&free.kernel, grouped.groups),
+        (&test(&label(1).unwrap()).kernel, Some(4))
+    );
 
-    let (sides, groups) = ([false, true, true, false, true], ["a", "a", "a", "b", "c"].map(String::from));
-    let relabeller = Relabeller::new(&sides, Some(&groups), &Options::default().run(&context())).unwrap();
+    let (sides, groups) = (
+        [false, true, true, false, true],
+        ["a", "a", "a", "b", "c"].map(String::from),
+    );
+    let relabeller =
+        Relabeller::new(&sides, Some(&groups), &Options::default().run(&context())).unwrap();
     let drawn: std::collections::BTreeSet<Vec<bool>> = relabeller.labellings(0).take(100).collect();
-    assert!(drawn.len() == 4 && drawn.iter().all(|own| own[0] != own[1] && own[1] == own[2] && own[3] != own[4]));
+    assert!(
+        drawn.len() == 4
+            && drawn
+                .iter()
+                .all(|own| own[0] != own[1] && own[1] == own[2] && own[3] != own[4])
+    );
 }

@@ -59,7 +59,13 @@ impl Cohort {
     /// All the bags of `source`.
     pub fn new(source: Arc<dyn BagSource>) -> Self {
         let members = (0..source.sizes().len()).collect();
-        Self { members, source, scaling: None, serial: serial(), sample: Arc::default() }
+        Self {
+            members,
+            source,
+            scaling: None,
+            serial: serial(),
+            sample: Arc::default(),
+        }
     }
 
     /// The number of points in each bag.
@@ -96,7 +102,10 @@ impl Cohort {
 
     /// As [`load`](Self::load), but stops once `check` fails.
     pub(crate) fn load_unless(&self, check: &dyn Fn() -> Result<()>) -> Result<Bags> {
-        ensure!(self.dim() > 0, "the points have no coordinates; give at least one value column");
+        ensure!(
+            self.dim() > 0,
+            "the points have no coordinates; give at least one value column"
+        );
         let (mut values, mut weights, mut offsets) = (Vec::new(), Vec::new(), vec![0]);
         values.reserve_exact(self.sizes().sum::<usize>() * self.dim());
         for i in 0..self.members.len() {
@@ -107,18 +116,30 @@ impl Cohort {
             })?;
             offsets.push(values.len() / self.dim());
         }
-        let bags = Bags::new(Matrix::new(values.len() / self.dim(), self.dim(), values)?, offsets)?;
-        if weights.is_empty() { Ok(bags) } else { bags.with_weights(weights) }
+        let bags = Bags::new(
+            Matrix::new(values.len() / self.dim(), self.dim(), values)?,
+            offsets,
+        )?;
+        if weights.is_empty() {
+            Ok(bags)
+        } else {
+            bags.with_weights(weights)
+        }
     }
 
     /// Text that changes whenever the points of bag `i` do, as scaled.
     pub(crate) fn fingerprint(&self, i: usize) -> Option<String> {
-        self.source.fingerprint(self.members[i]).map(|own| format!("{own} {:?}", self.scaling))
+        self.source
+            .fingerprint(self.members[i])
+            .map(|own| format!("{own} {:?}", self.scaling))
     }
 
     /// Where another process finds the bags, before their scaling, if it can.
     pub(crate) fn addresses(&self) -> Option<Vec<String>> {
-        self.members.iter().map(|&i| self.source.address(i)).collect()
+        self.members
+            .iter()
+            .map(|&i| self.source.address(i))
+            .collect()
     }
 
     pub(crate) fn scaling(&self) -> Option<&[(f64, f64)]> {
@@ -131,7 +152,11 @@ impl Cohort {
     }
 
     /// The sample that `draw` makes for this seed. It is kept, so that the steps of a search read its files once.
-    pub(crate) fn sample(&self, seed: u64, draw: impl FnOnce() -> Result<Inputs>) -> Result<Arc<Inputs>> {
+    pub(crate) fn sample(
+        &self,
+        seed: u64,
+        draw: impl FnOnce() -> Result<Inputs>,
+    ) -> Result<Arc<Inputs>> {
         let slot = || self.sample.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, sample)) = slot().as_ref().filter(|sample| sample.0 == seed) {
             return Ok(sample.clone());
@@ -142,16 +167,27 @@ impl Cohort {
     }
 
     pub(crate) fn scaled(&self, scaling: Vec<(f64, f64)>) -> Self {
-        Self { scaling: Some(scaling), serial: serial(), sample: Arc::default(), ..self.clone() }
+        Self {
+            scaling: Some(scaling),
+            serial: serial(),
+            sample: Arc::default(),
+            ..self.clone()
+        }
     }
 
     pub(crate) fn select(&self, bags: &[usize]) -> Self {
-        Self { members: bags.iter().map(|&i| self.members[i]).collect(), sample: Arc::default(), ..self.clone() }
+        Self {
+            members: bags.iter().map(|&i| self.members[i]).collect(),
+            sample: Arc::default(),
+            ..self.clone()
+        }
     }
 }
 
 impl fmt::Debug for Cohort {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Cohort").field("members", &self.members).finish_non_exhaustive()
+        f.debug_struct("Cohort")
+            .field("members", &self.members)
+            .finish_non_exhaustive()
     }
 }

@@ -21,7 +21,10 @@ pub struct Dataset {
 impl Dataset {
     /// Unlabelled examples.
     pub fn new(inputs: Inputs) -> Result<Self> {
-        ensure!(!inputs.is_empty(), "there are no examples (0 samples); at least one is needed");
+        ensure!(
+            !inputs.is_empty(),
+            "there are no examples (0 samples); at least one is needed"
+        );
         inputs.check()?;
         Ok(Self {
             inputs,
@@ -36,21 +39,35 @@ impl Dataset {
 
     /// Names the [value columns](Inputs::width), so that a model can match them by name.
     pub fn with_columns(self, columns: Vec<String>) -> Result<Self> {
-        ensure!(columns.len() == self.inputs.width(), "{} names for {} columns", columns.len(), self.inputs.width());
-        Ok(Self { columns: Some(columns), ..self })
+        ensure!(
+            columns.len() == self.inputs.width(),
+            "{} names for {} columns",
+            columns.len(),
+            self.inputs.width()
+        );
+        Ok(Self {
+            columns: Some(columns),
+            ..self
+        })
     }
 
     /// Names the examples.
     pub fn with_ids(self, ids: Vec<String>) -> Result<Self> {
         self.one_each(ids.len(), "ids")?;
-        Ok(Self { ids: Some(ids), ..self })
+        Ok(Self {
+            ids: Some(ids),
+            ..self
+        })
     }
 
     /// Labels the examples.
     pub fn with_targets(self, targets: Targets) -> Result<Self> {
         self.one_each(targets.len(), "labels")?;
         targets.check()?;
-        Ok(Self { targets: Some(targets), ..self })
+        Ok(Self {
+            targets: Some(targets),
+            ..self
+        })
     }
 
     /// Weighs the examples: 0 is as if removed, and 2 as if repeated.
@@ -63,14 +80,23 @@ impl Dataset {
                 self.id(i)
             );
         }
-        ensure!(weights.iter().any(|&weight| weight > 0.0), "the example weights are all zero; some must be positive");
-        Ok(Self { weights: Some(weights), ..self })
+        ensure!(
+            weights.iter().any(|&weight| weight > 0.0),
+            "the example weights are all zero; some must be positive"
+        );
+        Ok(Self {
+            weights: Some(weights),
+            ..self
+        })
     }
 
     /// Puts each example in a unit, such as a donor, that no fold may split.
     pub fn with_groups(self, groups: Vec<String>) -> Result<Self> {
         self.one_each(groups.len(), "groups")?;
-        Ok(Self { groups: Some(groups), ..self })
+        Ok(Self {
+            groups: Some(groups),
+            ..self
+        })
     }
 
     /// Records a fact about how the examples were read or prepared. A model keeps these, so that the reader can
@@ -102,7 +128,9 @@ impl Dataset {
 
     /// The name of example `i`, or else its 0-based place.
     pub fn id(&self, i: usize) -> String {
-        self.ids.as_ref().map_or_else(|| i.to_string(), |ids| ids[i].clone())
+        self.ids
+            .as_ref()
+            .map_or_else(|| i.to_string(), |ids| ids[i].clone())
     }
 
     /// The labels.
@@ -135,9 +163,18 @@ impl Dataset {
             inputs: self.inputs.select(examples),
             columns: self.columns.clone(),
             ids: self.ids.as_ref().map(|ids| super::pick(ids, examples)),
-            targets: self.targets.as_ref().map(|targets| targets.select(examples)),
-            weights: self.weights.as_ref().map(|weights| super::pick(weights, examples)),
-            groups: self.groups.as_ref().map(|groups| super::pick(groups, examples)),
+            targets: self
+                .targets
+                .as_ref()
+                .map(|targets| targets.select(examples)),
+            weights: self
+                .weights
+                .as_ref()
+                .map(|weights| super::pick(weights, examples)),
+            groups: self
+                .groups
+                .as_ref()
+                .map(|groups| super::pick(groups, examples)),
             recipe: self.recipe.clone(),
         }
     }

@@ -17,7 +17,11 @@ impl Graph {
         ensure!(!nodes.is_empty(), "the graph has no nodes; drop it");
         for (from, to, _) in &mut edges {
             (*from, *to) = ((*from).min(*to), (*from).max(*to));
-            ensure!(*to < nodes.len(), "an edge names node {to}, but the graph has {} nodes", nodes.len());
+            ensure!(
+                *to < nodes.len(),
+                "an edge names node {to}, but the graph has {} nodes",
+                nodes.len()
+            );
         }
         edges.sort();
         edges.dedup();

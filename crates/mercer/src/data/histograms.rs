@@ -22,7 +22,10 @@ impl Histograms {
             points.columns()
         );
         widths.check_values()?;
-        ensure!(widths.values().iter().all(|&width| width >= 0.0), "a bin ends before it begins; swap low and high");
+        ensure!(
+            widths.values().iter().all(|&width| width >= 0.0),
+            "a bin ends before it begins; swap low and high"
+        );
         Ok(Self { centres, widths })
     }
 
@@ -38,11 +41,20 @@ impl Histograms {
 
     /// The same counts on other bins.
     pub(crate) fn with_bins(&self, centres: Matrix, widths: Matrix) -> Self {
-        Self { centres: self.centres.with_points(centres), widths }
+        Self {
+            centres: self.centres.with_points(centres),
+            widths,
+        }
     }
 
     pub(crate) fn select(&self, examples: &[usize]) -> Self {
-        let bins: Vec<usize> = examples.iter().flat_map(|&i| self.centres.range(i)).collect();
-        Self { centres: self.centres.select(examples), widths: self.widths.select(&bins) }
+        let bins: Vec<usize> = examples
+            .iter()
+            .flat_map(|&i| self.centres.range(i))
+            .collect();
+        Self {
+            centres: self.centres.select(examples),
+            widths: self.widths.select(&bins),
+        }
     }
 }

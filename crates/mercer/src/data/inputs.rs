@@ -46,7 +46,12 @@ const KINDS: [(Kind, &str); 9] = [
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(KINDS.iter().find(|entry| entry.0 == *self).map_or("", |entry| entry.1))
+        f.write_str(
+            KINDS
+                .iter()
+                .find(|entry| entry.0 == *self)
+                .map_or("", |entry| entry.1),
+        )
     }
 }
 
@@ -57,7 +62,9 @@ impl FromStr for Kind {
         // The last, `mixed`, comes about through other options.
         let known = || KINDS.map(|entry| entry.1)[..KINDS.len() - 1].join(", ");
         let found = KINDS.iter().find(|entry| entry.1 == text);
-        found.map(|entry| entry.0).ok_or_else(|| Error::usage(format!("unknown kind `{text}`; use one of {}", known())))
+        found
+            .map(|entry| entry.0)
+            .ok_or_else(|| Error::usage(format!("unknown kind `{text}`; use one of {}", known())))
     }
 }
 
@@ -73,7 +80,10 @@ impl Precomputed {
     /// Wraps a matrix, which is square for training.
     pub fn new(matrix: Matrix) -> Result<Self> {
         matrix.check_values()?;
-        Ok(Self { members: (0..matrix.rows()).collect(), matrix: Arc::new(matrix) })
+        Ok(Self {
+            members: (0..matrix.rows()).collect(),
+            matrix: Arc::new(matrix),
+        })
     }
 
     /// The kernel values of these examples.
@@ -190,10 +200,13 @@ impl Inputs {
     pub(crate) fn map_table(&self, change: impl Fn(&Matrix, bool) -> Matrix) -> Self {
         match self {
             Self::Bags(bags) => Self::Bags(bags.with_points(change(bags.points(), false))),
-            Self::Histograms(bins) => {
-                Self::Histograms(bins.with_bins(change(bins.centres().points(), false), change(bins.widths(), true)))
+            Self::Histograms(bins) => Self::Histograms(bins.with_bins(
+                change(bins.centres().points(), false),
+                change(bins.widths(), true),
+            )),
+            Self::Signals(signals) => {
+                Self::Signals(signals.with_readings(change(signals.readings(), false)))
             }
-            Self::Signals(signals) => Self::Signals(signals.with_readings(change(signals.readings(), false))),
             Self::Dense(matrix) => Self::Dense(change(matrix, false)),
             other => other.clone(),
         }
@@ -215,12 +228,16 @@ impl Inputs {
             Self::Strings(strings) => Self::Strings(super::pick(strings, examples)),
             Self::Graphs(graphs) => Self::Graphs(super::pick(graphs, examples)),
             Self::Trees(trees) => Self::Trees(super::pick(trees, examples)),
-            Self::Precomputed(Precomputed { matrix, members }) => {
-                Self::Precomputed(Precomputed { matrix: matrix.clone(), members: super::pick(members, examples) })
-            }
-            Self::Named(parts) => {
-                Self::Named(parts.iter().map(|(name, x)| (name.clone(), x.select(examples))).collect())
-            }
+            Self::Precomputed(Precomputed { matrix, members }) => Self::Precomputed(Precomputed {
+                matrix: matrix.clone(),
+                members: super::pick(members, examples),
+            }),
+            Self::Named(parts) => Self::Named(
+                parts
+                    .iter()
+                    .map(|(name, x)| (name.clone(), x.select(examples)))
+                    .collect(),
+            ),
         }
     }
 
@@ -228,18 +245,33 @@ impl Inputs {
     pub(crate) fn check(&self) -> Result<()> {
         match self {
             Self::Dense(matrix) => {
-                ensure!(matrix.columns() > 0, "the vectors have 0 features; give at least one value column");
+                ensure!(
+                    matrix.columns() > 0,
+                    "the vectors have 0 features; give at least one value column"
+                );
                 matrix.check_values()
             }
-            Self::Named(parts) => parts.iter().enumerate().try_for_each(|(place, (name, part))| {
-                ensure!(part.kind() != Kind::Mixed, "input `{name}` holds named inputs; list them side by side");
-                ensure!(part.len() == self.len(), "input `{name}` has {} examples, not {}", part.len(), self.len());
-                ensure!(
-                    parts[..place].iter().all(|other| other.0 != *name),
-                    "two inputs are named `{name}`; rename one"
-                );
-                part.check().map_err(|error| error.at(format!("input `{name}`")))
-            }),
+            Self::Named(parts) => parts
+                .iter()
+                .enumerate()
+                .try_for_each(|(place, (name, part))| {
+                    ensure!(
+                        part.kind() != Kind::Mixed,
+                        "input `{name}` holds named inputs; list them side by side"
+                    );
+                    ensure!(
+                        part.len() == self.len(),
+                        "input `{name}` has {} examples, not {}",
+                        part.len(),
+                        self.len()
+                    );
+                    ensure!(
+                        parts[..place].iter().all(|other| other.0 != *name),
+                        "two inputs are named `{name}`; rename one"
+                    );
+                    part.check()
+                        .map_err(|error| error.at(format!("input `{name}`")))
+                }),
             _ => Ok(()),
         }
     }

@@ -15,8 +15,15 @@ impl Matrix {
     /// Wraps `rows × columns` values.
     pub fn new(rows: usize, columns: usize, values: Vec<f64>) -> Result<Self> {
         let count = values.len();
-        ensure!(rows.checked_mul(columns) == Some(count), "{count} values do not fill a {rows} × {columns} matrix");
-        Ok(Self { rows, columns, values })
+        ensure!(
+            rows.checked_mul(columns) == Some(count),
+            "{count} values do not fill a {rows} × {columns} matrix"
+        );
+        Ok(Self {
+            rows,
+            columns,
+            values,
+        })
     }
 
     /// Stacks rows of equal length.
@@ -24,23 +31,39 @@ impl Matrix {
         let columns = rows.first().map_or(0, |row| row.as_ref().len());
         let mut values = Vec::with_capacity(rows.len() * columns);
         for (place, row) in rows.iter().map(AsRef::as_ref).enumerate() {
-            ensure!(row.len() == columns, "row {place} has {} values, but row 0 has {columns}", row.len());
+            ensure!(
+                row.len() == columns,
+                "row {place} has {} values, but row 0 has {columns}",
+                row.len()
+            );
             values.extend_from_slice(row);
         }
         Self::new(rows.len(), columns, values)
     }
 
     /// The matrix whose entry (i, j) is `entry(i, j)`.
-    pub fn from_fn(rows: usize, columns: usize, mut entry: impl FnMut(usize, usize) -> f64) -> Self {
+    pub fn from_fn(
+        rows: usize,
+        columns: usize,
+        mut entry: impl FnMut(usize, usize) -> f64,
+    ) -> Self {
         let mut values = Vec::with_capacity(rows * columns);
         for i in 0..rows {
             values.extend((0..columns).map(|j| entry(i, j)));
         }
-        Self { rows, columns, values }
+        Self {
+            rows,
+            columns,
+            values,
+        }
     }
 
     pub(crate) fn zeros(rows: usize, columns: usize) -> Self {
-        Self { rows, columns, values: mercer_linalg::zeros(rows * columns) }
+        Self {
+            rows,
+            columns,
+            values: mercer_linalg::zeros(rows * columns),
+        }
     }
 
     /// The number of rows.
@@ -83,8 +106,13 @@ impl Matrix {
 
     pub(crate) fn select(&self, rows: &[usize]) -> Self {
         let mut values = Vec::with_capacity(rows.len() * self.columns);
-        rows.iter().for_each(|&i| values.extend_from_slice(self.row(i)));
-        Self { rows: rows.len(), columns: self.columns, values }
+        rows.iter()
+            .for_each(|&i| values.extend_from_slice(self.row(i)));
+        Self {
+            rows: rows.len(),
+            columns: self.columns,
+            values,
+        }
     }
 
     pub(crate) fn select_columns(&self, columns: &[usize]) -> Self {
@@ -100,8 +128,14 @@ impl Matrix {
         match super::first_unusable(&self.values) {
             None => Ok(()),
             Some(at) => {
-                let (row, column, why) = (at / self.columns, at % self.columns, super::unusable(self.values[at]));
-                Err(crate::Error::data(format!("row {row}, column {column} {why}")))
+                let (row, column, why) = (
+                    at / self.columns,
+                    at % self.columns,
+                    super::unusable(self.values[at]),
+                );
+                Err(crate::Error::data(format!(
+                    "row {row}, column {column} {why}"
+                )))
             }
         }
     }

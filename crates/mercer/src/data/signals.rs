@@ -32,9 +32,16 @@ impl Signals {
             axis.len(),
             readings.rows()
         );
-        ensure!(readings.columns() > 0, "the signals have no channels; give at least one value column");
+        ensure!(
+            readings.columns() > 0,
+            "the signals have no channels; give at least one value column"
+        );
         // A fold without an early exit vectorises.
-        let rises = |own: &[f64]| own.iter().zip(&own[1..]).fold(true, |all, (a, b)| all & (a < b));
+        let rises = |own: &[f64]| {
+            own.iter()
+                .zip(&own[1..])
+                .fold(true, |all, (a, b)| all & (a < b))
+        };
         let usable = |values: &[f64]| super::first_unusable(values).is_none();
         let shared = even && bits(&axis[length..]) == bits(&axis[..axis.len() - length]);
         if shared {
@@ -42,26 +49,52 @@ impl Signals {
         }
         let ascending = |ends: &[usize]| ends[0] < ends[1] && rises(&axis[ends[0]..ends[1]]);
         let distinct = if shared { 1 } else { count };
-        if offsets.windows(2).take(distinct).all(ascending) && usable(&axis) && usable(readings.values()) {
-            return Ok(Self { axis, readings, offsets, places: Vec::new() });
+        if offsets.windows(2).take(distinct).all(ascending)
+            && usable(&axis)
+            && usable(readings.values())
+        {
+            return Ok(Self {
+                axis,
+                readings,
+                offsets,
+                places: Vec::new(),
+            });
         }
-        Self::sorted(if shared { axis.repeat(count) } else { axis }, readings, offsets)
+        Self::sorted(
+            if shared { axis.repeat(count) } else { axis },
+            readings,
+            offsets,
+        )
     }
 
     /// The general case, which names what is wrong. `axis` has an entry for each reading.
     fn sorted(axis: Vec<f64>, readings: Matrix, offsets: Vec<usize>) -> Result<Self> {
-        let (mut order, mut places): (Vec<usize>, _) = ((0..axis.len()).collect(), Vec::with_capacity(axis.len()));
+        let (mut order, mut places): (Vec<usize>, _) =
+            ((0..axis.len()).collect(), Vec::with_capacity(axis.len()));
         for (i, ends) in offsets.windows(2).enumerate() {
             let rows = &mut order[ends[0]..ends[1]];
-            ensure!(super::first_unusable(&axis[ends[0]..ends[1]]).is_none(), "signal {i} has a non-finite axis value");
+            ensure!(
+                super::first_unusable(&axis[ends[0]..ends[1]]).is_none(),
+                "signal {i} has a non-finite axis value"
+            );
             rows.sort_by(|&a, &b| axis[a].total_cmp(&axis[b]));
             for pair in rows.windows(2) {
                 let at = axis[pair[0]];
-                ensure!(at < axis[pair[1]], "signal {i} has two readings at {at}; keep one, or average them");
+                ensure!(
+                    at < axis[pair[1]],
+                    "signal {i} has two readings at {at}; keep one, or average them"
+                );
             }
             for channel in 0..readings.columns() {
-                let mut known = rows.iter().map(|&row| readings.row(row)[channel]).filter(|v| !v.is_nan()).peekable();
-                ensure!(known.peek().is_some(), "signal {i} has no reading in channel {channel}; drop one of the two");
+                let mut known = rows
+                    .iter()
+                    .map(|&row| readings.row(row)[channel])
+                    .filter(|v| !v.is_nan())
+                    .peekable();
+                ensure!(
+                    known.peek().is_some(),
+                    "signal {i} has no reading in channel {channel}; drop one of the two"
+                );
                 ensure!(
                     known.all(|v| v.abs() <= super::LARGEST),
                     "signal {i} has an infinite or huge value; rescale it"
@@ -94,13 +127,21 @@ impl Signals {
 
     /// Where on the axis the readings of signal `i` were taken, ascending.
     pub fn grid(&self, i: usize) -> &[f64] {
-        if self.is_shared() { &self.axis } else { &self.axis[self.range(i)] }
+        if self.is_shared() {
+            &self.axis
+        } else {
+            &self.axis[self.range(i)]
+        }
     }
 
     /// The grids of all signals, one after the other.
     #[doc(hidden)]
     pub fn axis(&self) -> Cow<'_, [f64]> {
-        if self.is_shared() { self.axis.repeat(self.len()).into() } else { self.axis[..].into() }
+        if self.is_shared() {
+            self.axis.repeat(self.len()).into()
+        } else {
+            self.axis[..].into()
+        }
     }
 
     fn is_shared(&self) -> bool {
@@ -124,22 +165,44 @@ impl Signals {
     /// The place of each reading of signal `i` as it was given.
     #[doc(hidden)]
     pub fn places(&self, i: usize) -> Vec<usize> {
-        self.places.get(self.range(i)).map_or_else(|| (0..self.range(i).len()).collect(), <[usize]>::to_vec)
+        self.places
+            .get(self.range(i))
+            .map_or_else(|| (0..self.range(i).len()).collect(), <[usize]>::to_vec)
     }
 
     /// The same grids with other readings.
     pub(crate) fn with_readings(&self, readings: Matrix) -> Self {
-        Self { axis: self.axis.clone(), readings, offsets: self.offsets.clone(), places: self.places.clone() }
+        Self {
+            axis: self.axis.clone(),
+            readings,
+            offsets: self.offsets.clone(),
+            places: self.places.clone(),
+        }
     }
 
     pub(crate) fn select(&self, signals: &[usize]) -> Self {
         let rows: Vec<usize> = signals.iter().flat_map(|&i| self.range(i)).collect();
         let mut offsets = vec![0];
-        signals.iter().enumerate().for_each(|(place, &i)| offsets.push(offsets[place] + self.range(i).len()));
-        let axis =
-            if self.is_shared() && !rows.is_empty() { self.axis.clone() } else { super::pick(&self.axis, &rows) };
-        let places = if self.places.is_empty() { Vec::new() } else { super::pick(&self.places, &rows) };
-        Self { axis, readings: self.readings.select(&rows), offsets, places }
+        signals
+            .iter()
+            .enumerate()
+            .for_each(|(place, &i)| offsets.push(offsets[place] + self.range(i).len()));
+        let axis = if self.is_shared() && !rows.is_empty() {
+            self.axis.clone()
+        } else {
+            super::pick(&self.axis, &rows)
+        };
+        let places = if self.places.is_empty() {
+            Vec::new()
+        } else {
+            super::pick(&self.places, &rows)
+        };
+        Self {
+            axis,
+            readings: self.readings.select(&rows),
+            offsets,
+            places,
+        }
     }
 }
 
@@ -154,20 +217,39 @@ mod tests {
 
     #[test]
     fn a_shared_grid_is_held_once_and_acts_as_if_repeated() {
-        let make = |axis: Vec<f64>| Signals::new(axis, Matrix::from_fn(6, 1, |i, _| i as f64), vec![0, 2, 4, 6]);
+        let make = |axis: Vec<f64>| {
+            Signals::new(
+                axis,
+                Matrix::from_fn(6, 1, |i, _| i as f64),
+                vec![0, 2, 4, 6],
+            )
+        };
         for grid in [[1.0, 4.0], [4.0, 1.0]] {
             let once = make(grid.to_vec()).unwrap();
             assert_eq!(once, make(grid.repeat(3)).unwrap());
-            let plain =
-                Signals::sorted(grid.repeat(3), Matrix::from_fn(6, 1, |i, _| i as f64), vec![0, 2, 4, 6]).unwrap();
+            let plain = Signals::sorted(
+                grid.repeat(3),
+                Matrix::from_fn(6, 1, |i, _| i as f64),
+                vec![0, 2, 4, 6],
+            )
+            .unwrap();
             for chosen in [&[2, 0][..], &[1], &[]] {
                 let (once, plain) = (once.select(chosen), plain.select(chosen));
-                assert_eq!((once.axis(), once.readings()), (plain.axis(), plain.readings()));
-                assert!((0..chosen.len()).all(|i| once.grid(i) == [1.0, 4.0] && once.places(i) == plain.places(i)));
+                assert_eq!(
+                    (once.axis(), once.readings()),
+                    (plain.axis(), plain.readings())
+                );
+                assert!(
+                    (0..chosen.len())
+                        .all(|i| once.grid(i) == [1.0, 4.0] && once.places(i) == plain.places(i))
+                );
             }
         }
         assert_eq!(make(vec![1.0, 4.0]).unwrap().axis.len(), 2);
-        assert_eq!(make(vec![1.0, 4.0, 1.0, 4.0, 1.0, 5.0]).unwrap().grid(2), [1.0, 5.0]);
+        assert_eq!(
+            make(vec![1.0, 4.0, 1.0, 4.0, 1.0, 5.0]).unwrap().grid(2),
+            [1.0, 5.0]
+        );
         assert!(make(vec![1.0, 2.0, 3.0]).is_err() && make(vec![1.0, 1.0]).is_err());
     }
 }

@@ -15,9 +15,18 @@ pub struct Sparse {
 impl Sparse {
     /// Vector `i` has the entries `offsets[i]..offsets[i + 1]`, whose indices must rise strictly.
     pub fn new(offsets: Vec<usize>, indices: Vec<u32>, values: Vec<f64>) -> Result<Self> {
-        ensure!(indices.len() == values.len(), "{} indices for {} values", indices.len(), values.len());
+        ensure!(
+            indices.len() == values.len(),
+            "{} indices for {} values",
+            indices.len(),
+            values.len()
+        );
         super::check_offsets(&offsets, values.len())?;
-        let sparse = Self { offsets, indices, values };
+        let sparse = Self {
+            offsets,
+            indices,
+            values,
+        };
         for i in 0..sparse.len() {
             let (indices, values) = sparse.row(i);
             ensure!(
@@ -25,15 +34,25 @@ impl Sparse {
                 "row {i} has repeated or unsorted indices; sort and merge them"
             );
             if let Some(at) = super::first_unusable(values) {
-                return Err(Error::data(format!("row {i}, index {} {}", indices[at], super::unusable(values[at]))));
+                return Err(Error::data(format!(
+                    "row {i}, index {} {}",
+                    indices[at],
+                    super::unusable(values[at])
+                )));
             }
         }
         Ok(sparse)
     }
 
     /// Builds from rows of (index, value) that are known to be sorted and finite.
-    pub(crate) fn from_sorted<R: IntoIterator<Item = (u32, f64)>>(rows: impl IntoIterator<Item = R>) -> Self {
-        let mut sparse = Self { offsets: vec![0], indices: Vec::new(), values: Vec::new() };
+    pub(crate) fn from_sorted<R: IntoIterator<Item = (u32, f64)>>(
+        rows: impl IntoIterator<Item = R>,
+    ) -> Self {
+        let mut sparse = Self {
+            offsets: vec![0],
+            indices: Vec::new(),
+            values: Vec::new(),
+        };
         for row in rows {
             for (index, value) in row {
                 sparse.indices.push(index);
@@ -45,7 +64,11 @@ impl Sparse {
     }
 
     pub(crate) fn from_dense(matrix: &Matrix) -> Self {
-        Self::from_sorted(matrix.iter().map(|row| (0..).zip(row.iter().copied()).filter(|entry| entry.1 != 0.0)))
+        Self::from_sorted(matrix.iter().map(|row| {
+            (0..)
+                .zip(row.iter().copied())
+                .filter(|entry| entry.1 != 0.0)
+        }))
     }
 
     /// The number of vectors.
@@ -60,7 +83,10 @@ impl Sparse {
 
     /// One more than the largest index.
     pub fn width(&self) -> usize {
-        self.indices.iter().max().map_or(0, |&largest| largest as usize + 1)
+        self.indices
+            .iter()
+            .max()
+            .map_or(0, |&largest| largest as usize + 1)
     }
 
     /// The indices and values of vector `i`.
@@ -88,7 +114,9 @@ impl Sparse {
         let mut dense = Matrix::zeros(self.len(), width);
         for i in 0..self.len() {
             let row = dense.row_mut(i);
-            self.entries(i).filter(|entry| (entry.0 as usize) < width).for_each(|(j, value)| row[j as usize] = value);
+            self.entries(i)
+                .filter(|entry| (entry.0 as usize) < width)
+                .for_each(|(j, value)| row[j as usize] = value);
         }
         dense
     }

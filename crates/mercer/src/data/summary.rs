@@ -18,10 +18,22 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    const EMPTY: Self = Self { weight: 0.0, mean: 0.0, squares: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY };
+    const EMPTY: Self = Self {
+        weight: 0.0,
+        mean: 0.0,
+        squares: 0.0,
+        min: f64::INFINITY,
+        max: f64::NEG_INFINITY,
+    };
 
     fn one(value: f64, weight: f64) -> Self {
-        Self { weight, mean: value, squares: 0.0, min: value, max: value }
+        Self {
+            weight,
+            mean: value,
+            squares: 0.0,
+            min: value,
+            max: value,
+        }
     }
 
     fn merge(&mut self, other: Self) {
@@ -54,15 +66,32 @@ impl Tally {
                 .map(|(&x, tally)| if x.is_nan() { tally.mean } else { x })
                 .collect();
             let mut sums = vec![[0.0, 0.0, 0.0, f64::INFINITY, f64::NEG_INFINITY]; tallies.len()];
-            for (row, w) in
-                (first..table.rows().min(first + BLOCK)).map(|i| (table.row(i), weight(i))).filter(|pair| pair.1 > 0.0)
+            for (row, w) in (first..table.rows().min(first + BLOCK))
+                .map(|i| (table.row(i), weight(i)))
+                .filter(|pair| pair.1 > 0.0)
             {
-                for ((sum, &x), pivot) in sums.iter_mut().zip(row).zip(&pivots).filter(|entry| !entry.0.1.is_nan()) {
-                    let (low, high) = (if x < sum[3] { x } else { sum[3] }, if x > sum[4] { x } else { sum[4] });
-                    *sum = [sum[0] + w, sum[1] + w * (x - pivot), sum[2] + w * (x - pivot) * (x - pivot), low, high];
+                for ((sum, &x), pivot) in sums
+                    .iter_mut()
+                    .zip(row)
+                    .zip(&pivots)
+                    .filter(|entry| !entry.0.1.is_nan())
+                {
+                    let (low, high) = (
+                        if x < sum[3] { x } else { sum[3] },
+                        if x > sum[4] { x } else { sum[4] },
+                    );
+                    *sum = [
+                        sum[0] + w,
+                        sum[1] + w * (x - pivot),
+                        sum[2] + w * (x - pivot) * (x - pivot),
+                        low,
+                        high,
+                    ];
                 }
             }
-            for ((tally, [weight, sum, squares, min, max]), pivot) in tallies.iter_mut().zip(sums).zip(pivots) {
+            for ((tally, [weight, sum, squares, min, max]), pivot) in
+                tallies.iter_mut().zip(sums).zip(pivots)
+            {
                 tally.merge(Self {
                     weight,
                     mean: pivot + sum / weight,
@@ -86,7 +115,9 @@ impl Tally {
         };
         let mut add_bags = |bags: &super::Bags| {
             let each = spread(bags.offsets());
-            Self::add(&mut tallies, bags.points(), |i| each[i] * bags.weights().map_or(1.0, |own| own[i]));
+            Self::add(&mut tallies, bags.points(), |i| {
+                each[i] * bags.weights().map_or(1.0, |own| own[i])
+            });
         };
         match inputs {
             Inputs::Bags(bags) => add_bags(bags),
@@ -101,13 +132,18 @@ impl Tally {
                 let bag = |(i, &weight): (usize, &f64)| {
                     let mut own = vec![Self::EMPTY; cohort.dim()];
                     cohort.stream(i, &mut |points, masses| {
-                        Self::add(&mut own, &points, |point| weight * masses.map_or(1.0, |masses| masses[point]));
+                        Self::add(&mut own, &points, |point| {
+                            weight * masses.map_or(1.0, |masses| masses[point])
+                        });
                         run.check()
                     })?;
                     meter.add(1).map(|()| own)
                 };
                 for own in parallel::try_map(weights.iter().enumerate(), bag)? {
-                    tallies.iter_mut().zip(own).for_each(|(tally, own)| tally.merge(own));
+                    tallies
+                        .iter_mut()
+                        .zip(own)
+                        .for_each(|(tally, own)| tally.merge(own));
                 }
             }
             Inputs::Named(parts) => {
@@ -126,11 +162,16 @@ impl Tally {
     pub(crate) fn of_indices(sparse: &Sparse, weights: &[f64]) -> BTreeMap<u32, Self> {
         let (mut tallies, total) = (BTreeMap::<u32, Self>::new(), weights.iter().sum::<f64>());
         for (i, &weight) in weights.iter().enumerate() {
-            sparse
-                .entries(i)
-                .for_each(|(index, x)| tallies.entry(index).or_insert(Self::EMPTY).merge(Self::one(x, weight)));
+            sparse.entries(i).for_each(|(index, x)| {
+                tallies
+                    .entry(index)
+                    .or_insert(Self::EMPTY)
+                    .merge(Self::one(x, weight))
+            });
         }
-        let incomplete = tallies.values_mut().filter(|tally| tally.weight < total * (1.0 - 1e-12));
+        let incomplete = tallies
+            .values_mut()
+            .filter(|tally| tally.weight < total * (1.0 - 1e-12));
         incomplete.for_each(|tally| tally.merge(Self::one(0.0, total - tally.weight)));
         tallies
     }
@@ -153,8 +194,16 @@ pub struct Column {
 impl Dataset {
     /// Describes each value column, or each index that sparse vectors use.
     pub fn summary(&self, context: &Context) -> Result<Vec<Column>> {
-        let column = |name, tally: Tally| Column { name, mean: tally.mean, min: tally.min, max: tally.max };
-        let (weights, run) = (vec![1.0; self.inputs.len()], Run::new(context, Precision::Single, 0));
+        let column = |name, tally: Tally| Column {
+            name,
+            mean: tally.mean,
+            min: tally.min,
+            max: tally.max,
+        };
+        let (weights, run) = (
+            vec![1.0; self.inputs.len()],
+            Run::new(context, Precision::Single, 0),
+        );
         if let Inputs::Sparse(sparse) = &self.inputs {
             return Ok(Tally::of_indices(sparse, &weights)
                 .into_iter()
@@ -162,7 +211,15 @@ impl Dataset {
                 .collect());
         }
         let tallies = context.install(|| Tally::of_columns(&self.inputs, &weights, &run))?;
-        let name = |place: usize| self.columns.as_ref().map_or_else(|| place.to_string(), |names| names[place].clone());
-        Ok(tallies.into_iter().enumerate().map(|(place, tally)| column(name(place), tally)).collect())
+        let name = |place: usize| {
+            self.columns
+                .as_ref()
+                .map_or_else(|| place.to_string(), |names| names[place].clone())
+        };
+        Ok(tallies
+            .into_iter()
+            .enumerate()
+            .map(|(place, tally)| column(name(place), tally))
+            .collect())
     }
 }

@@ -31,10 +31,22 @@ impl FromStr for Tree {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let word = |text: &str| text.find(|c: char| c == '(' || c == ')' || c.is_whitespace()).unwrap_or(text.len());
-        let (mut tree, mut open) = (Self { labels: Vec::new(), parents: Vec::new() }, Vec::new());
+        let word = |text: &str| {
+            text.find(|c: char| c == '(' || c == ')' || c.is_whitespace())
+                .unwrap_or(text.len())
+        };
+        let (mut tree, mut open) = (
+            Self {
+                labels: Vec::new(),
+                parents: Vec::new(),
+            },
+            Vec::new(),
+        );
         let mut rest = text.trim_start();
-        ensure!(rest.starts_with('('), "a tree must start with `(`, as in (S (N a))");
+        ensure!(
+            rest.starts_with('('),
+            "a tree must start with `(`, as in (S (N a))"
+        );
         while !rest.is_empty() {
             ensure!(
                 tree.labels.is_empty() || !open.is_empty(),
@@ -55,7 +67,11 @@ impl FromStr for Tree {
             tree.labels.push(label.to_owned());
             rest = after.trim_start();
         }
-        ensure!(open.is_empty(), "the tree lacks {} closing `)`; balance the brackets", open.len());
+        ensure!(
+            open.is_empty(),
+            "the tree lacks {} closing `)`; balance the brackets",
+            open.len()
+        );
         Ok(tree)
     }
 }

@@ -27,7 +27,9 @@ impl<'a> Embedded<'a> {
                 width == expected,
                 "the embedding gave {width} features for new examples but {expected} in training"
             );
-            matrix.check_values().map_err(|error| error.at("the embedding's output"))?;
+            matrix
+                .check_values()
+                .map_err(|error| error.at("the embedding's output"))?;
         }
         Ok(Self(Form::Dense(Cow::Owned(rows), columns.map(Cow::Owned))))
     }
@@ -56,9 +58,20 @@ impl<'a> Embedded<'a> {
         cost: f64,
         run: &Run,
     ) -> Result<Self> {
-        let norms = |items: &[T]| parallel::try_map(items, |item| run.check().map(|()| product(item, item)));
-        let norms = columns.as_deref().map(|columns| Ok((norms(&rows)?, norms(columns)?))).transpose()?;
-        let gram = Arc::new(Pairwise { rows, columns, function: product, cost, run: run.clone() });
+        let norms = |items: &[T]| {
+            parallel::try_map(items, |item| run.check().map(|()| product(item, item)))
+        };
+        let norms = columns
+            .as_deref()
+            .map(|columns| Ok((norms(&rows)?, norms(columns)?)))
+            .transpose()?;
+        let gram = Arc::new(Pairwise {
+            rows,
+            columns,
+            function: product,
+            cost,
+            run: run.clone(),
+        });
         match norms {
             Some((rows, columns)) => Self::across(gram, rows, columns),
             None => Self::among(gram, run),
@@ -69,7 +82,11 @@ impl<'a> Embedded<'a> {
     pub(crate) fn among(products: Arc<dyn Gram>, run: &Run) -> Result<Self> {
         let size = products.shape().0;
         let store = products.traits().cost > 2.0 && Self::storable(size, 1, run);
-        let products = if store { Arc::new(gram::materialise::<f64>(&*products, true, run)?) } else { products };
+        let products = if store {
+            Arc::new(gram::materialise::<f64>(&*products, true, run)?)
+        } else {
+            products
+        };
         let norms: Vec<f64> = parallel::map(0..size, |i| products.diagonal(i));
         run.check()?;
         Self::across(products, norms.clone(), norms)
@@ -81,7 +98,11 @@ impl<'a> Embedded<'a> {
     }
 
     /// Images known by the inner products of rows with columns, and the squared norms of each.
-    pub(crate) fn across(products: Arc<dyn Gram>, rows: Vec<f64>, columns: Vec<f64>) -> Result<Self> {
+    pub(crate) fn across(
+        products: Arc<dyn Gram>,
+        rows: Vec<f64>,
+        columns: Vec<f64>,
+    ) -> Result<Self> {
         ensure!(
             rows.iter().chain(&columns).all(|norm| norm.abs() < 1e300),
             "the embedding overflows, or gives NaN, on an example; scale the data or lower the embedding's parameters"
@@ -91,15 +112,21 @@ impl<'a> Embedded<'a> {
 
     /// The squared norms of the rows and of the columns.
     pub(crate) fn norms(&self) -> (Vec<f64>, Vec<f64>) {
-        fn both<T: Clone>(rows: &T, columns: &Option<Cow<T>>, norms: impl Fn(&T) -> Vec<f64>) -> (Vec<f64>, Vec<f64>) {
+        fn both<T: Clone>(
+            rows: &T,
+            columns: &Option<Cow<T>>,
+            norms: impl Fn(&T) -> Vec<f64>,
+        ) -> (Vec<f64>, Vec<f64>) {
             let own = norms(rows);
             (own.clone(), columns.as_deref().map_or(own, norms))
         }
         match &self.0 {
-            Form::Dense(rows, columns) => both(&**rows, columns, |matrix| matrix.iter().map(square).collect()),
-            Form::Sparse(rows, columns) => {
-                both(&**rows, columns, |x| (0..x.len()).map(|i| square(x.row(i).1)).collect())
-            }
+            Form::Dense(rows, columns) => both(&**rows, columns, |matrix| {
+                matrix.iter().map(square).collect()
+            }),
+            Form::Sparse(rows, columns) => both(&**rows, columns, |x| {
+                (0..x.len()).map(|i| square(x.row(i).1)).collect()
+            }),
             Form::Products(_, rows, columns) => (rows.clone(), columns.clone()),
         }
     }
@@ -117,7 +144,8 @@ impl<'a> Embedded<'a> {
         let sparse = |x: Cow<Sparse>| {
             let row = |i| {
                 let factor = shrink(square(x.row(i).1));
-                x.entries(i).map(move |(index, value)| (index, value * factor))
+                x.entries(i)
+                    .map(move |(index, value)| (index, value * factor))
             };
             Cow::Owned(Sparse::from_sorted((0..x.len()).map(row)))
         };
@@ -125,7 +153,9 @@ impl<'a> Embedded<'a> {
             Form::Dense(rows, columns) => Form::Dense(dense(rows), columns.map(dense)),
             Form::Sparse(rows, columns) => Form::Sparse(sparse(rows), columns.map(sparse)),
             Form::Products(source, rows, columns) => {
-                let each = |norms: &[f64], f: fn(f64) -> f64| norms.iter().copied().map(f).collect::<Vec<_>>();
+                let each = |norms: &[f64], f: fn(f64) -> f64| {
+                    norms.iter().copied().map(f).collect::<Vec<_>>()
+                };
                 let (unit, function): (fn(f64) -> f64, _) =
                     (|norm| f64::from(norm > 0.0), |t, a: f64, b: f64| t * a * b);
                 let cosines = Entrywise {
@@ -143,8 +173,12 @@ impl<'a> Embedded<'a> {
     /// The matrix of `measure` between the rows and the columns.
     pub(crate) fn measure(&self, measure: Measure, precision: Precision) -> Arc<dyn Gram> {
         match &self.0 {
-            Form::Dense(rows, columns) => gram::of_dense(rows, columns.as_deref(), measure, precision),
-            Form::Sparse(rows, columns) => gram::of_sparse(rows, columns.as_deref(), measure, precision),
+            Form::Dense(rows, columns) => {
+                gram::of_dense(rows, columns.as_deref(), measure, precision)
+            }
+            Form::Sparse(rows, columns) => {
+                gram::of_sparse(rows, columns.as_deref(), measure, precision)
+            }
             Form::Products(source, ..) if measure == Measure::Dot => source.clone(),
             Form::Products(source, rows, columns) => {
                 let largest = rows.iter().copied().fold(0.0, f64::max);
@@ -163,15 +197,26 @@ impl<'a> Embedded<'a> {
 
     /// The squared distances among some of the rows, when there are no columns.
     pub(crate) fn distances(&self, sample: &[usize], run: &Run) -> Result<Matrix> {
-        let (all, fine): (Vec<usize>, _) = ((0..sample.len()).collect(), Measure::FineDistance { rate: 0.0 });
+        let (all, fine): (Vec<usize>, _) = (
+            (0..sample.len()).collect(),
+            Measure::FineDistance { rate: 0.0 },
+        );
         match &self.0 {
-            Form::Dense(rows, _) => {
-                gram::block(&*gram::of_dense(&rows.select(sample), None, fine, Precision::Double), &all, &all, run)
+            Form::Dense(rows, _) => gram::block(
+                &*gram::of_dense(&rows.select(sample), None, fine, Precision::Double),
+                &all,
+                &all,
+                run,
+            ),
+            Form::Sparse(rows, _) => gram::block(
+                &*gram::of_sparse(&rows.select(sample), None, fine, Precision::Double),
+                &all,
+                &all,
+                run,
+            ),
+            Form::Products(..) => {
+                gram::block(&*self.measure(fine, Precision::Double), sample, sample, run)
             }
-            Form::Sparse(rows, _) => {
-                gram::block(&*gram::of_sparse(&rows.select(sample), None, fine, Precision::Double), &all, &all, run)
-            }
-            Form::Products(..) => gram::block(&*self.measure(fine, Precision::Double), sample, sample, run),
         }
     }
 

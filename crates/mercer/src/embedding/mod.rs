@@ -64,12 +64,20 @@ pub trait Embedding: Send + Sync {
     ///
     /// The rows are training examples, or what [`keep`](Self::keep) made of them, and the columns are new examples.
     /// An example's image must not depend on the others.
-    fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, run: &Run) -> Result<Embedded<'a>>;
+    fn embed<'a>(
+        &self,
+        rows: &'a Inputs,
+        columns: Option<&'a Inputs>,
+        run: &Run,
+    ) -> Result<Embedded<'a>>;
 
     /// Whether distinct examples have distinct images, also if those are `normalized` to unit length. With a
     /// suitable kernel, that makes a model universal.
     fn injective(&self, _normalized: bool) -> Claim {
-        Claim::new(Verdict::Unproved, format!("`{}` is not known to be injective", self.spec().name()))
+        Claim::new(
+            Verdict::Unproved,
+            format!("`{}` is not known to be injective", self.spec().name()),
+        )
     }
 
     /// What a model stores of its support examples. A finite embedding may keep their features instead.
@@ -92,7 +100,13 @@ pub trait Embedding: Send + Sync {
     /// nodes or coordinates, in the order read. Explanations are built from them.
     ///
     /// Row j of `directions` gives example j a vector v = Σ aᵢρ(rowsᵢ) + b·ρ(x), with b in the last column.
-    fn pieces(&self, _rows: &Inputs, _new: &Inputs, _directions: &Matrix, _run: &Run) -> Result<Vec<Vec<Piece>>> {
+    fn pieces(
+        &self,
+        _rows: &Inputs,
+        _new: &Inputs,
+        _directions: &Matrix,
+        _run: &Run,
+    ) -> Result<Vec<Vec<Piece>>> {
         Err(Error::usage(format!(
             "`{}` does not split an example into parts, so it cannot be explained",
             self.spec().name()

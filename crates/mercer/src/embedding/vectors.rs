@@ -32,7 +32,10 @@ fn sparse(inputs: &Inputs) -> Result<Cow<'_, Sparse>> {
     match inputs {
         Inputs::Sparse(sparse) => Ok(Cow::Borrowed(sparse)),
         Inputs::Dense(matrix) => Ok(Cow::Owned(Sparse::from_dense(matrix))),
-        _ => Err(Error::data(format!("vectors are needed, but this is {} data", inputs.kind()))),
+        _ => Err(Error::data(format!(
+            "vectors are needed, but this is {} data",
+            inputs.kind()
+        ))),
     }
 }
 
@@ -42,12 +45,25 @@ fn coordinates(rows: &Inputs, new: &Inputs, directions: &Matrix, run: &Run) -> R
     let (rows, new) = (sparse(rows)?, sparse(new)?);
     let (width, count) = (declared.max(rows.width()).max(new.width()), rows.len());
     let bytes = 8.0 * width as f64 * (count + 2 * new.len()) as f64;
-    run.context.afford(bytes, &format!("explaining {width} coordinates"), "number the features from 0 without gaps")?;
-    let (rows, new, mut sums) = (rows.to_dense(width), new.to_dense(width), vec![0.0; directions.rows() * width]);
+    run.context.afford(
+        bytes,
+        &format!("explaining {width} coordinates"),
+        "number the features from 0 without gaps",
+    )?;
+    let (rows, new, mut sums) = (
+        rows.to_dense(width),
+        new.to_dense(width),
+        vec![0.0; directions.rows() * width],
+    );
     let weights = directions.select_columns(&(0..count).collect::<Vec<_>>());
-    multiply(View::new(weights.values(), new.rows(), count), View::new(rows.values(), count, width), &mut sums);
-    let directions =
-        Matrix::from_fn(new.rows(), width, |i, j| sums[i * width + j] + directions.row(i)[count] * new.row(i)[j]);
+    multiply(
+        View::new(weights.values(), new.rows(), count),
+        View::new(rows.values(), count, width),
+        &mut sums,
+    );
+    let directions = Matrix::from_fn(new.rows(), width, |i, j| {
+        sums[i * width + j] + directions.row(i)[count] * new.row(i)[j]
+    });
     Ok([rows, new, directions])
 }
 
@@ -60,10 +76,17 @@ impl Embedding for Identity {
         Spec::new(IDENTITY.name)
     }
 
-    fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, _: &Run) -> Result<Embedded<'a>> {
+    fn embed<'a>(
+        &self,
+        rows: &'a Inputs,
+        columns: Option<&'a Inputs>,
+        _: &Run,
+    ) -> Result<Embedded<'a>> {
         Ok(Embedded(match (rows, columns) {
             (Inputs::Dense(rows), None) => Form::Dense(Cow::Borrowed(rows), None),
-            (Inputs::Dense(rows), Some(Inputs::Dense(columns))) if rows.columns() == columns.columns() => {
+            (Inputs::Dense(rows), Some(Inputs::Dense(columns)))
+                if rows.columns() == columns.columns() =>
+            {
                 Form::Dense(Cow::Borrowed(rows), Some(Cow::Borrowed(columns)))
             }
             _ => Form::Sparse(sparse(rows)?, columns.map(sparse).transpose()?),
@@ -71,13 +94,26 @@ impl Embedding for Identity {
     }
 
     fn injective(&self, normalized: bool) -> Claim {
-        if normalized { loses_length() } else { Claim::new(Verdict::Yes, "the identity is injective") }
+        if normalized {
+            loses_length()
+        } else {
+            Claim::new(Verdict::Yes, "the identity is injective")
+        }
     }
 
-    fn pieces(&self, rows: &Inputs, new: &Inputs, directions: &Matrix, run: &Run) -> Result<Vec<Vec<Piece>>> {
+    fn pieces(
+        &self,
+        rows: &Inputs,
+        new: &Inputs,
+        directions: &Matrix,
+        run: &Run,
+    ) -> Result<Vec<Vec<Piece>>> {
         let [_, new, directions] = coordinates(rows, new, directions, run)?;
         let pieces = |(x, v): (&[f64], &[f64])| {
-            x.iter().zip(v).map(|(own, v)| Piece::new(1.0 / x.len() as f64, own * v)).collect()
+            x.iter()
+                .zip(v)
+                .map(|(own, v)| Piece::new(1.0 / x.len() as f64, own * v))
+                .collect()
         };
         Ok(new.iter().zip(directions.iter()).map(pieces).collect())
     }
@@ -92,8 +128,17 @@ impl Embedding for Identity {
     ) -> Result<Option<Vec<Vec<f64>>>> {
         let [rows, _, directions] = coordinates(rows, new, directions, run)?;
         let mut centre = vec![0.0; rows.columns()];
-        multiply(View::new(mean, 1, rows.rows()), View::new(rows.values(), rows.rows(), rows.columns()), &mut centre);
-        Ok(Some(directions.iter().map(|v| centre.iter().zip(v).map(|(m, v)| m * v).collect()).collect()))
+        multiply(
+            View::new(mean, 1, rows.rows()),
+            View::new(rows.values(), rows.rows(), rows.columns()),
+            &mut centre,
+        );
+        Ok(Some(
+            directions
+                .iter()
+                .map(|v| centre.iter().zip(v).map(|(m, v)| m * v).collect())
+                .collect(),
+        ))
     }
 }
 
@@ -127,7 +172,9 @@ impl Monomials {
     }
 
     fn features(&self, vectors: &Sparse, dim: usize, run: &Run) -> Result<Matrix> {
-        let count = (1..=self.0).fold(1.0, |count, k| count * (dim + k - 1) as f64 / k as f64).round();
+        let count = (1..=self.0)
+            .fold(1.0, |count, k| count * (dim + k - 1) as f64 / k as f64)
+            .round();
         let what = format!("the explicit map to {count:.3e} monomials");
         run.context.afford(
             12.0 * count * vectors.len() as f64,
@@ -148,22 +195,47 @@ impl Embedding for Monomials {
         Spec::new(MONOMIALS.name).with("degree", self.0)
     }
 
-    fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, run: &Run) -> Result<Embedded<'a>> {
+    fn embed<'a>(
+        &self,
+        rows: &'a Inputs,
+        columns: Option<&'a Inputs>,
+        run: &Run,
+    ) -> Result<Embedded<'a>> {
         let (rows, columns) = (sparse(rows)?, columns.map(sparse).transpose()?);
-        let dim = rows.width().max(columns.as_deref().map_or(1, Sparse::width));
+        let dim = rows
+            .width()
+            .max(columns.as_deref().map_or(1, Sparse::width));
         Embedded::dense(
             self.features(&rows, dim, run)?,
-            columns.map(|columns| self.features(&columns, dim, run)).transpose()?,
+            columns
+                .map(|columns| self.features(&columns, dim, run))
+                .transpose()?,
         )
     }
 
     /// By Euler's identity, (x·s)^degree splits among the coordinates of x as (x·s)^(degree − 1)·xⱼsⱼ.
-    fn pieces(&self, rows: &Inputs, new: &Inputs, directions: &Matrix, run: &Run) -> Result<Vec<Vec<Piece>>> {
+    fn pieces(
+        &self,
+        rows: &Inputs,
+        new: &Inputs,
+        directions: &Matrix,
+        run: &Run,
+    ) -> Result<Vec<Vec<Piece>>> {
         let [stored, asked, _] = coordinates(rows, new, directions, run)?;
         let scaled = Matrix::from_fn(directions.rows(), directions.columns(), |j, i| {
-            let other = if i < stored.rows() { stored.row(i) } else { asked.row(j) };
+            let other = if i < stored.rows() {
+                stored.row(i)
+            } else {
+                asked.row(j)
+            };
             directions.row(j)[i]
-                * asked.row(j).iter().zip(other).map(|(x, s)| x * s).sum::<f64>().powi(self.0 as i32 - 1)
+                * asked
+                    .row(j)
+                    .iter()
+                    .zip(other)
+                    .map(|(x, s)| x * s)
+                    .sum::<f64>()
+                    .powi(self.0 as i32 - 1)
         });
         Identity.pieces(rows, new, &scaled, run)
     }
@@ -172,13 +244,20 @@ impl Embedding for Monomials {
         match self.0 % 2 {
             _ if normalized => loses_length(),
             1 => Claim::new(Verdict::Yes, "monomials of an odd degree are injective"),
-            _ => Claim::new(Verdict::No, "monomials of an even degree cannot tell x from −x"),
+            _ => Claim::new(
+                Verdict::No,
+                "monomials of an even degree cannot tell x from −x",
+            ),
         }
     }
 }
 
-const PRECOMPUTED: Entry =
-    Entry { name: "precomputed", kinds: &[Kind::Precomputed], build: |_, _| Ok(Arc::new(Given)), ..IDENTITY };
+const PRECOMPUTED: Entry = Entry {
+    name: "precomputed",
+    kinds: &[Kind::Precomputed],
+    build: |_, _| Ok(Arc::new(Given)),
+    ..IDENTITY
+};
 
 /// Inner products that the user supplies. Those of new examples with themselves are not known.
 struct Given;
@@ -188,9 +267,18 @@ impl Embedding for Given {
         Spec::new(PRECOMPUTED.name)
     }
 
-    fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, run: &Run) -> Result<Embedded<'a>> {
-        let (Inputs::Precomputed(anchors), Inputs::Precomputed(asked)) = (rows, columns.unwrap_or(rows)) else {
-            return Err(Error::data("the model needs precomputed kernel values; use --kind precomputed"));
+    fn embed<'a>(
+        &self,
+        rows: &'a Inputs,
+        columns: Option<&'a Inputs>,
+        run: &Run,
+    ) -> Result<Embedded<'a>> {
+        let (Inputs::Precomputed(anchors), Inputs::Precomputed(asked)) =
+            (rows, columns.unwrap_or(rows))
+        else {
+            return Err(Error::data(
+                "the model needs precomputed kernel values; use --kind precomputed",
+            ));
         };
         let (size, width) = (anchors.matrix.columns(), asked.matrix.columns());
         ensure!(
@@ -203,29 +291,56 @@ impl Embedding for Given {
             columns.is_some() || height == size,
             "a kernel matrix for training must be square, but this is {height} × {size}"
         );
-        run.context.afford(8.0 * shape.0 as f64 * shape.1 as f64, "the kernel matrix", "use fewer examples")?;
+        run.context.afford(
+            8.0 * shape.0 as f64 * shape.1 as f64,
+            "the kernel matrix",
+            "use fewer examples",
+        )?;
         if columns.is_some() {
-            let products =
-                Matrix::from_fn(shape.0, shape.1, |i, j| asked.matrix.row(asked.members[j])[anchors.members[i]]);
-            return Embedded::across(Stored::shared(products), vec![0.0; shape.0], vec![0.0; shape.1]);
+            let products = Matrix::from_fn(shape.0, shape.1, |i, j| {
+                asked.matrix.row(asked.members[j])[anchors.members[i]]
+            });
+            return Embedded::across(
+                Stored::shared(products),
+                vec![0.0; shape.0],
+                vec![0.0; shape.1],
+            );
         }
         let entry = |i: usize, j: usize| anchors.matrix.row(anchors.members[i])[anchors.members[j]];
-        let largest = anchors.matrix.values().iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
+        let largest = anchors
+            .matrix
+            .values()
+            .iter()
+            .fold(0.0, |largest: f64, value| largest.max(value.abs()));
         let pairs = (0..shape.0).flat_map(|i| (0..i).step_by(1 + i / 64).map(move |j| (i, j)));
-        if let Some((i, j)) = pairs.into_iter().find(|&(i, j)| (entry(i, j) - entry(j, i)).abs() > 1e-4 * largest) {
+        if let Some((i, j)) = pairs
+            .into_iter()
+            .find(|&(i, j)| (entry(i, j) - entry(j, i)).abs() > 1e-4 * largest)
+        {
             run.warn(&format!(
                 "the kernel matrix is not symmetric, as at row {i}, column {j}; check the order of its columns"
             ));
         }
-        Embedded::among(Stored::shared(Matrix::from_fn(shape.0, shape.0, entry)), run)
+        Embedded::among(
+            Stored::shared(Matrix::from_fn(shape.0, shape.0, entry)),
+            run,
+        )
     }
 
     fn keep(&self, support: Inputs, _: &Run) -> Result<Inputs> {
-        let Inputs::Precomputed(Precomputed { matrix, members }) = support else { return Ok(support) };
-        Ok(Inputs::Precomputed(Precomputed { matrix: Arc::new(Matrix::zeros(0, matrix.columns())), members }))
+        let Inputs::Precomputed(Precomputed { matrix, members }) = support else {
+            return Ok(support);
+        };
+        Ok(Inputs::Precomputed(Precomputed {
+            matrix: Arc::new(Matrix::zeros(0, matrix.columns())),
+            members,
+        }))
     }
 
     fn injective(&self, _: bool) -> Claim {
-        Claim::new(Verdict::Unproved, "nothing is known about a precomputed kernel")
+        Claim::new(
+            Verdict::Unproved,
+            "nothing is known about a precomputed kernel",
+        )
     }
 }

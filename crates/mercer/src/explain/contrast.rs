@@ -36,10 +36,15 @@ struct Sides {
 
 pub(super) fn of(data: &Dataset, names: &[String], examples: &[Explained]) -> Vec<Contrast> {
     let (inputs, slot) = match &data.inputs {
-        Inputs::Named(parts) => (&parts[0].1, names.iter().position(|name| *name == parts[0].0)),
+        Inputs::Named(parts) => (
+            &parts[0].1,
+            names.iter().position(|name| *name == parts[0].0),
+        ),
         inputs => (inputs, Some(0)),
     };
-    let (Some(slot), mut classes) = (slot, BTreeMap::<Option<String>, Sides>::new()) else { return Vec::new() };
+    let (Some(slot), mut classes) = (slot, BTreeMap::<Option<String>, Sides>::new()) else {
+        return Vec::new();
+    };
     for (i, example) in examples.iter().enumerate() {
         let bag = match inputs.select(&[i]) {
             Inputs::Bags(bag) => Some(bag),
@@ -47,7 +52,10 @@ pub(super) fn of(data: &Dataset, names: &[String], examples: &[Explained]) -> Ve
             _ => return Vec::new(),
         };
         let contributions = &example.contributions[slot];
-        let Some(points) = bag.as_ref().map(|bag| bag.points()).filter(|points| points.rows() == contributions.len())
+        let Some(points) = bag
+            .as_ref()
+            .map(|bag| bag.points())
+            .filter(|points| points.rows() == contributions.len())
         else {
             continue;
         };
@@ -59,17 +67,26 @@ pub(super) fn of(data: &Dataset, names: &[String], examples: &[Explained]) -> Ve
         for (rank, &point) in order.iter().enumerate() {
             let side = usize::from(rank as f64 >= TOP * order.len() as f64);
             sides.counts[side] += 1.0;
-            sides.sums.iter_mut().zip(points.row(point)).for_each(|(sum, x)| sum[side] += x);
+            sides
+                .sums
+                .iter_mut()
+                .zip(points.row(point))
+                .for_each(|(sum, x)| sum[side] += x);
         }
         for (column, spreads) in sides.spreads.iter_mut().enumerate() {
-            spreads.push((moments(points.iter().map(|point| (point[column], 1.0))).1, order.len() as f64));
+            spreads.push((
+                moments(points.iter().map(|point| (point[column], 1.0))).1,
+                order.len() as f64,
+            ));
         }
     }
     let mut contrasts = Vec::new();
     for (class, sides) in classes {
         for (place, (sums, spreads)) in sides.sums.iter().zip(&sides.spreads).enumerate() {
             let [top, rest] = [0, 1].map(|side| sums[side] / sides.counts[side]);
-            let column = data.columns().map_or_else(|| place.to_string(), |names| names[place].clone());
+            let column = data
+                .columns()
+                .map_or_else(|| place.to_string(), |names| names[place].clone());
             contrasts.push(Contrast {
                 class: class.clone(),
                 column,

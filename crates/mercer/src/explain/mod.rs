@@ -55,17 +55,24 @@ fn blend(model: &Model, prediction: &Prediction, i: usize) -> Vec<f64> {
     let (functions, classes) = (prediction.decisions().columns(), prediction.classes().len());
     if classes == 0 {
         // The function whose value is the prediction: the first target, or the middle quantile.
-        let gap = |k: usize| (prediction.decisions().row(i)[k] - prediction.scores().row(i)[0]).abs();
+        let gap =
+            |k: usize| (prediction.decisions().row(i)[k] - prediction.scores().row(i)[0]).abs();
         let nearest = (0..functions).min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
-        return (0..functions).map(|k| f64::from(Some(k) == nearest)).collect();
+        return (0..functions)
+            .map(|k| f64::from(Some(k) == nearest))
+            .collect();
     }
     let (class, others) = (prediction.class(i), (classes - 1) as f64);
     if model.task() == Task::Describe {
         vec![if class == 1 { 1.0 } else { -1.0 }]
     } else if matches!(model.head.link, crate::learner::Link::Vote { .. }) {
-        pairs(classes).map(|(a, b)| (f64::from(a == class) - f64::from(b == class)) / others).collect()
+        pairs(classes)
+            .map(|(a, b)| (f64::from(a == class) - f64::from(b == class)) / others)
+            .collect()
     } else {
-        (0..functions).map(|k| if k == class { 1.0 } else { -1.0 / others }).collect()
+        (0..functions)
+            .map(|k| if k == class { 1.0 } else { -1.0 / others })
+            .collect()
     }
 }
 
@@ -83,27 +90,42 @@ impl Model {
             if let targets @ 2.. = prediction.scores().columns()
                 && prediction.classes().is_empty()
             {
-                run.warn(&format!("the model gives {targets} values an example, and only the first is explained"));
+                run.warn(&format!(
+                    "the model gives {targets} values an example, and only the first is explained"
+                ));
             }
             let line = path::Line::new(self, &run.part(0.2, 0.4))?;
-            let (all, mut examples): (Vec<usize>, _) = ((0..data.inputs.len()).collect(), Vec::new());
+            let (all, mut examples): (Vec<usize>, _) =
+                ((0..data.inputs.len()).collect(), Vec::new());
             for batch in all.chunks(BATCH) {
-                let blends: Vec<Vec<f64>> = batch.iter().map(|&i| blend(self, &prediction, i)).collect();
-                let explained = encoder
-                    .prepare(&data.select(batch), |inputs| line.explain(inputs, &blends, &run.part(0.0, 0.0)))?;
+                let blends: Vec<Vec<f64>> =
+                    batch.iter().map(|&i| blend(self, &prediction, i)).collect();
+                let explained = encoder.prepare(&data.select(batch), |inputs| {
+                    line.explain(inputs, &blends, &run.part(0.0, 0.0))
+                })?;
                 for ((&i, blend), own) in batch.iter().zip(&blends).zip(explained) {
-                    let score =
-                        blend.iter().zip(prediction.decisions().row(i)).map(|(weight, value)| weight * value).sum();
+                    let score = blend
+                        .iter()
+                        .zip(prediction.decisions().row(i))
+                        .map(|(weight, value)| weight * value)
+                        .sum();
                     examples.push(Explained {
                         class: (!prediction.classes().is_empty()).then(|| prediction.label(i)),
                         score,
                         ..own
                     });
                 }
-                run.progress("explaining", 0.4 + 0.6 * examples.len() as f64 / all.len() as f64);
+                run.progress(
+                    "explaining",
+                    0.4 + 0.6 * examples.len() as f64 / all.len() as f64,
+                );
             }
             let contrasts = contrast::of(data, &line.inputs, &examples);
-            Ok(Explanation { inputs: line.inputs, examples, contrasts })
+            Ok(Explanation {
+                inputs: line.inputs,
+                examples,
+                contrasts,
+            })
         })
     }
 }

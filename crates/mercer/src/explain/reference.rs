@@ -33,13 +33,25 @@ impl Reference {
             return Ok(Self::default());
         }
         let mut used = support.iter().peekable();
-        let rest: Vec<usize> = (0..inputs.len()).filter(|row| used.next_if_eq(&row).is_none()).collect();
-        let sample = crate::data::pick(&rest, &Random::new(run.seed, "reference").sample(rest.len(), OTHERS));
+        let rest: Vec<usize> = (0..inputs.len())
+            .filter(|row| used.next_if_eq(&row).is_none())
+            .collect();
+        let sample = crate::data::pick(
+            &rest,
+            &Random::new(run.seed, "reference").sample(rest.len(), OTHERS),
+        );
         let weight = |rows: &[usize]| rows.iter().map(|&row| weights[row]).sum::<f64>();
         let (total, stands_for) = (weights.iter().sum::<f64>(), weight(&rest) / weight(&sample));
-        let masses = support.iter().map(|&row| weights[row]).chain(sample.iter().map(|&row| weights[row] * stands_for));
+        let masses = support
+            .iter()
+            .map(|&row| weights[row])
+            .chain(sample.iter().map(|&row| weights[row] * stands_for));
         Ok(Self {
-            others: if sample.is_empty() { Vec::new() } else { composite.keep(inputs, &sample, run)? },
+            others: if sample.is_empty() {
+                Vec::new()
+            } else {
+                composite.keep(inputs, &sample, run)?
+            },
             masses: masses.map(|mass| mass / total).collect(),
             ids: support.iter().chain(&sample).map(|&row| id(row)).collect(),
         })

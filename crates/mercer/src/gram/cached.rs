@@ -30,10 +30,23 @@ struct Cached<T> {
 pub(super) fn wrap(source: Arc<dyn Gram>, bytes: usize, run: &Run) -> Arc<dyn Gram> {
     fn build<T: Value>(source: Arc<dyn Gram>, bytes: usize, run: &Run) -> Arc<dyn Gram> {
         let (rows, columns) = source.shape();
-        let shelf = Mutex::new(Shelf::<T> { rows: vec![None; rows], held: 0, hand: 0 });
-        Arc::new(Cached { source, capacity: bytes / (columns * size_of::<T>()).max(1), shelf, run: run.clone() })
+        let shelf = Mutex::new(Shelf::<T> {
+            rows: vec![None; rows],
+            held: 0,
+            hand: 0,
+        });
+        Arc::new(Cached {
+            source,
+            capacity: bytes / (columns * size_of::<T>()).max(1),
+            shelf,
+            run: run.clone(),
+        })
     }
-    if source.traits().double { build::<f64>(source, bytes, run) } else { build::<f32>(source, bytes, run) }
+    if source.traits().double {
+        build::<f64>(source, bytes, run)
+    } else {
+        build::<f32>(source, bytes, run)
+    }
 }
 
 impl<T: Value> Cached<T> {
@@ -47,7 +60,9 @@ impl<T: Value> Cached<T> {
             *read = true;
             row.clone()
         };
-        rows.iter().map(|&row| shelf.rows[row].as_mut().map(touch)).collect()
+        rows.iter()
+            .map(|&row| shelf.rows[row].as_mut().map(touch))
+            .collect()
     }
 
     fn store(&self, index: usize, row: Vec<T>) {
@@ -55,7 +70,10 @@ impl<T: Value> Cached<T> {
         while shelf.held >= self.capacity {
             let hand = (shelf.hand + 1) % shelf.rows.len();
             shelf.hand = hand;
-            if shelf.rows[hand].take_if(|(_, read)| !std::mem::take(read)).is_some() {
+            if shelf.rows[hand]
+                .take_if(|(_, read)| !std::mem::take(read))
+                .is_some()
+            {
                 shelf.held -= 1;
             }
         }
@@ -86,7 +104,9 @@ impl<T: Value> Fill for CachedStrip<'_, T> {
         }
         if !missing.is_empty() && width > 0 {
             let mut block = vec![T::default(); missing.len() * width];
-            let direct = self.direct.get_or_init(|| self.cache.source.strip(&self.columns));
+            let direct = self
+                .direct
+                .get_or_init(|| self.cache.source.strip(&self.columns));
             T::fill(&**direct, &crate::data::pick(rows, &missing), &mut block);
             missing
                 .iter()
@@ -117,36 +137,59 @@ impl<T: Value> Gram for Cached<T> {
     fn traits(&self) -> Traits {
         let (source, (rows, columns)) = (self.source.traits(), self.shape());
         let bytes = source.bytes + self.capacity.min(rows) * columns * size_of::<T>();
-        Traits { cost: 1.0, bytes, ..source }
+        Traits {
+            cost: 1.0,
+            bytes,
+            ..source
+        }
     }
 
     /// Computes the missing rows as one batch. A few are not worth preparing every column for, and more than half the
     /// cache would evict each other; both are left to the strips.
     fn prefetch(&self, rows: &[usize]) {
-        let mut missing: Vec<usize> =
-            rows.iter().zip(self.look_up(rows)).filter(|pair| pair.1.is_none()).map(|pair| *pair.0).collect();
+        let mut missing: Vec<usize> = rows
+            .iter()
+            .zip(self.look_up(rows))
+            .filter(|pair| pair.1.is_none())
+            .map(|pair| *pair.0)
+            .collect();
         missing.sort_unstable();
         missing.dedup();
         missing.truncate(self.capacity / 2);
         if missing.len() < 32 {
             return;
         }
-        let (traits, all) = (self.source.traits(), (0..self.shape().1).collect::<Vec<_>>());
+        let (traits, all) = (
+            self.source.traits(),
+            (0..self.shape().1).collect::<Vec<_>>(),
+        );
         let mut fresh = vec![vec![T::default(); all.len()]; missing.len()];
-        let mut parts: Vec<(&[usize], Vec<&mut [T]>)> =
-            all.chunks(traits.width).map(|part| (part, Vec::new())).collect();
+        let mut parts: Vec<(&[usize], Vec<&mut [T]>)> = all
+            .chunks(traits.width)
+            .map(|part| (part, Vec::new()))
+            .collect();
         for row in &mut fresh {
-            parts.iter_mut().zip(row.chunks_mut(traits.width)).for_each(|(part, out)| part.1.push(out));
+            parts
+                .iter_mut()
+                .zip(row.chunks_mut(traits.width))
+                .for_each(|(part, out)| part.1.push(out));
         }
         parts.into_par_iter().for_each(|(part, mut outs)| {
             let (strip, mut block) = (self.source.strip(part), Vec::new());
-            let bands = missing.chunks(traits.height()).zip(outs.chunks_mut(traits.height()));
+            let bands = missing
+                .chunks(traits.height())
+                .zip(outs.chunks_mut(traits.height()));
             for (band, outs) in bands.take_while(|_| !self.run.cancelled()) {
                 block.resize(band.len() * part.len(), T::default());
                 T::fill(&*strip, band, &mut block);
-                outs.iter_mut().zip(block.chunks(part.len())).for_each(|(out, row)| out.copy_from_slice(row));
+                outs.iter_mut()
+                    .zip(block.chunks(part.len()))
+                    .for_each(|(out, row)| out.copy_from_slice(row));
             }
         });
-        missing.into_iter().zip(fresh).for_each(|(index, row)| self.store(index, row));
+        missing
+            .into_iter()
+            .zip(fresh)
+            .for_each(|(index, row)| self.store(index, row));
     }
 }

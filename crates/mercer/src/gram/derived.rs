@@ -19,7 +19,9 @@ impl Function {
         match self {
             Self::Shape(Shape::Identity) => {}
             Self::Shape(shape) => T::map(*shape, values),
-            Self::Plain(function) => values.iter_mut().for_each(|value| *value = T::of(function(value.wide()))),
+            Self::Plain(function) => values
+                .iter_mut()
+                .for_each(|value| *value = T::of(function(value.wide()))),
         }
     }
 
@@ -36,7 +38,11 @@ pub(crate) struct Mapped {
     pub(crate) function: Function,
 }
 
-struct MappedStrip<'a, T>(Box<dyn Strip + 'a>, &'a Function, std::marker::PhantomData<T>);
+struct MappedStrip<'a, T>(
+    Box<dyn Strip + 'a>,
+    &'a Function,
+    std::marker::PhantomData<T>,
+);
 
 impl<T: Value> Fill for MappedStrip<'_, T> {
     type Native = T;
@@ -55,9 +61,17 @@ impl Gram for Mapped {
     fn strip<'a>(&'a self, columns: &[usize]) -> Box<dyn Strip + 'a> {
         let strip = self.source.strip(columns);
         if self.source.traits().double {
-            Box::new(MappedStrip::<f64>(strip, &self.function, Default::default()))
+            Box::new(MappedStrip::<f64>(
+                strip,
+                &self.function,
+                Default::default(),
+            ))
         } else {
-            Box::new(MappedStrip::<f32>(strip, &self.function, Default::default()))
+            Box::new(MappedStrip::<f32>(
+                strip,
+                &self.function,
+                Default::default(),
+            ))
         }
     }
 
@@ -72,7 +86,10 @@ impl Gram for Mapped {
             Function::Shape(_) => 0.3,
             Function::Plain(_) => 10.0,
         };
-        Traits { cost: source.cost + own, ..source }
+        Traits {
+            cost: source.cost + own,
+            ..source
+        }
     }
 
     fn prefetch(&self, rows: &[usize]) {
@@ -91,7 +108,9 @@ pub(crate) struct Entrywise<F> {
     pub(crate) double: bool,
 }
 
-impl<F: Fn(f64, f64, f64) -> f64 + Send + Sync> Fill for (&Entrywise<F>, Box<dyn Strip + '_>, Vec<f64>) {
+impl<F: Fn(f64, f64, f64) -> f64 + Send + Sync> Fill
+    for (&Entrywise<F>, Box<dyn Strip + '_>, Vec<f64>)
+{
     type Native = f64;
 
     fn fill(&self, rows: &[usize], out: &mut [f64]) {
@@ -99,7 +118,9 @@ impl<F: Fn(f64, f64, f64) -> f64 + Send + Sync> Fill for (&Entrywise<F>, Box<dyn
         strip.double(rows, out);
         for (out, &row) in out.chunks_mut(columns.len().max(1)).zip(rows) {
             let own = matrix.rows[row];
-            out.iter_mut().zip(columns).for_each(|(entry, &other)| *entry = (matrix.function)(*entry, own, other));
+            out.iter_mut()
+                .zip(columns)
+                .for_each(|(entry, &other)| *entry = (matrix.function)(*entry, own, other));
         }
     }
 }
@@ -110,7 +131,11 @@ impl<F: Fn(f64, f64, f64) -> f64 + Send + Sync> Gram for Entrywise<F> {
     }
 
     fn strip<'a>(&'a self, columns: &[usize]) -> Box<dyn Strip + 'a> {
-        Box::new((self, self.source.strip(columns), crate::data::pick(&self.columns, columns)))
+        Box::new((
+            self,
+            self.source.strip(columns),
+            crate::data::pick(&self.columns, columns),
+        ))
     }
 
     fn diagonal(&self, i: usize) -> f64 {
@@ -119,7 +144,11 @@ impl<F: Fn(f64, f64, f64) -> f64 + Send + Sync> Gram for Entrywise<F> {
 
     fn traits(&self) -> Traits {
         let source = self.source.traits();
-        Traits { cost: source.cost + 2.0, double: self.double, ..source }
+        Traits {
+            cost: source.cost + 2.0,
+            double: self.double,
+            ..source
+        }
     }
 }
 
@@ -131,7 +160,11 @@ pub(crate) struct Combined {
 
 impl Combined {
     fn join(&self, total: f64, term: f64) -> f64 {
-        if self.multiply { total * term } else { total + term }
+        if self.multiply {
+            total * term
+        } else {
+            total + term
+        }
     }
 }
 
@@ -143,7 +176,9 @@ impl Fill for (&Combined, Vec<Box<dyn Strip + '_>>) {
         out.fill(f64::from(matrix.multiply));
         for (strip, (weight, _)) in self.1.iter().zip(&matrix.terms) {
             strip.double(rows, &mut term);
-            out.iter_mut().zip(&term).for_each(|(total, term)| *total = matrix.join(*total, weight * term));
+            out.iter_mut()
+                .zip(&term)
+                .for_each(|(total, term)| *total = matrix.join(*total, weight * term));
         }
     }
 }
@@ -154,18 +189,31 @@ impl Gram for Combined {
     }
 
     fn strip<'a>(&'a self, columns: &[usize]) -> Box<dyn Strip + 'a> {
-        Box::new((self, self.terms.iter().map(|term| term.1.strip(columns)).collect::<Vec<_>>()))
+        Box::new((
+            self,
+            self.terms
+                .iter()
+                .map(|term| term.1.strip(columns))
+                .collect::<Vec<_>>(),
+        ))
     }
 
     fn diagonal(&self, i: usize) -> f64 {
         self.terms
             .iter()
-            .fold(self.multiply.into(), |total, (weight, term)| self.join(total, weight * term.diagonal(i)))
+            .fold(self.multiply.into(), |total, (weight, term)| {
+                self.join(total, weight * term.diagonal(i))
+            })
     }
 
     fn traits(&self) -> Traits {
         self.terms.iter().map(|term| term.1.traits()).fold(
-            Traits { cost: 0.0, width: usize::MAX, double: false, bytes: 0 },
+            Traits {
+                cost: 0.0,
+                width: usize::MAX,
+                double: false,
+                bytes: 0,
+            },
             |all, term| Traits {
                 cost: all.cost + term.cost + 1.0,
                 width: all.width.min(term.width),

@@ -39,8 +39,12 @@ impl Measure {
     pub(crate) fn scaled(self, weight: f64) -> Self {
         match self {
             Self::Dot => Self::Dot,
-            Self::Distance { rate } => Self::Distance { rate: rate * weight },
-            Self::FineDistance { rate } => Self::FineDistance { rate: rate * weight },
+            Self::Distance { rate } => Self::Distance {
+                rate: rate * weight,
+            },
+            Self::FineDistance { rate } => Self::FineDistance {
+                rate: rate * weight,
+            },
         }
     }
 }
@@ -79,9 +83,17 @@ pub(crate) struct Traits {
 impl Traits {
     /// The number of rows that makes a good block: many while they are cheap, few when each takes long.
     pub(crate) fn height(&self) -> usize {
-        let entries = if self.cost < 4.0 { 6144.0 } else { (2e7 / self.cost).min(24576.0) };
+        let entries = if self.cost < 4.0 {
+            6144.0
+        } else {
+            (2e7 / self.cost).min(24576.0)
+        };
         let rows = (entries / self.width as f64) as usize;
-        if rows >= 6 { rows.min(if self.cost < 4.0 { 48 } else { 96 }) / 6 * 6 } else { rows.max(1) }
+        if rows >= 6 {
+            rows.min(if self.cost < 4.0 { 48 } else { 96 }) / 6 * 6
+        } else {
+            rows.max(1)
+        }
     }
 }
 
@@ -124,7 +136,9 @@ fn convert<F: Fill, T: Real>(strip: &F, rows: &[usize], out: &mut [T]) {
     }
     let mut native = vec![F::Native::default(); out.len()];
     strip.fill(rows, &mut native);
-    out.iter_mut().zip(native).for_each(|(out, value)| *out = T::of(value.wide()));
+    out.iter_mut()
+        .zip(native)
+        .for_each(|(out, value)| *out = T::of(value.wide()));
 }
 
 impl<F: Fill> Strip for F {
@@ -145,7 +159,9 @@ const WORTH_KEEPING: f64 = 2.5;
 pub(crate) fn keep(gram: Arc<dyn Gram>, often: bool, run: &Run) -> Result<Arc<dyn Gram>> {
     let (traits, size) = (gram.traits(), gram.shape().0);
     let room = run.context.memory().saturating_sub(traits.bytes) / 2;
-    let bytes = size.saturating_mul(size).saturating_mul(if traits.double { 8 } else { 4 });
+    let bytes = size
+        .saturating_mul(size)
+        .saturating_mul(if traits.double { 8 } else { 4 });
     Ok(if traits.cost < WORTH_KEEPING {
         gram
     } else if bytes > room || (size > 8192 && !often) {

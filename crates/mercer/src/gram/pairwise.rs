@@ -19,7 +19,11 @@ impl<T: Send + Sync, F: Fn(&T, &T) -> f64 + Send + Sync> Fill for (&Pairwise<T, 
     fn fill(&self, rows: &[usize], out: &mut [f64]) {
         let (matrix, columns) = self;
         for (out, &row) in out.chunks_mut(columns.len().max(1)).zip(rows) {
-            for (out, column) in out.iter_mut().zip(columns).take_while(|_| !matrix.run.cancelled()) {
+            for (out, column) in out
+                .iter_mut()
+                .zip(columns)
+                .take_while(|_| !matrix.run.cancelled())
+            {
                 *out = (matrix.function)(&matrix.rows[row], column);
             }
         }
@@ -28,12 +32,21 @@ impl<T: Send + Sync, F: Fn(&T, &T) -> f64 + Send + Sync> Fill for (&Pairwise<T, 
 
 impl<T: Send + Sync, F: Fn(&T, &T) -> f64 + Send + Sync> Gram for Pairwise<T, F> {
     fn shape(&self) -> (usize, usize) {
-        (self.rows.len(), self.columns.as_ref().unwrap_or(&self.rows).len())
+        (
+            self.rows.len(),
+            self.columns.as_ref().unwrap_or(&self.rows).len(),
+        )
     }
 
     fn strip<'a>(&'a self, columns: &[usize]) -> Box<dyn Strip + 'a> {
         let all = self.columns.as_ref().unwrap_or(&self.rows);
-        Box::new((self, columns.iter().map(|&column| &all[column]).collect::<Vec<_>>()))
+        Box::new((
+            self,
+            columns
+                .iter()
+                .map(|&column| &all[column])
+                .collect::<Vec<_>>(),
+        ))
     }
 
     fn diagonal(&self, i: usize) -> f64 {
@@ -42,6 +55,11 @@ impl<T: Send + Sync, F: Fn(&T, &T) -> f64 + Send + Sync> Gram for Pairwise<T, F>
 
     fn traits(&self) -> Traits {
         let width = ((1e6 / self.cost) as usize).clamp(4, 64);
-        Traits { cost: self.cost, width, double: true, bytes: 0 }
+        Traits {
+            cost: self.cost,
+            width,
+            double: true,
+            bytes: 0,
+        }
     }
 }

@@ -22,16 +22,27 @@ pub(crate) struct Form {
 impl Form {
     /// `reach` is the largest squared norm among the rows as they will be stored.
     pub(crate) fn choose(measure: Measure, reach: f64, precision: Precision) -> Self {
-        let double = precision == Precision::Double || !(reach == 0.0 || (1e-20..1e20).contains(&reach));
+        let double =
+            precision == Precision::Double || !(reach == 0.0 || (1e-20..1e20).contains(&reach));
         match measure {
-            Measure::Dot => Self { metric: Metric::Dot, expanded: false, double },
+            Measure::Dot => Self {
+                metric: Metric::Dot,
+                expanded: false,
+                double,
+            },
             // The expanded form errs by about 2e-7·reach in f32, and differences by 1e-7·√(reach·d²).
             Measure::Distance { rate } if rate * reach <= if double { 1e4 } else { 128.0 } => {
-                Self { metric: Metric::Dot, expanded: true, double }
+                Self {
+                    metric: Metric::Dot,
+                    expanded: true,
+                    double,
+                }
             }
-            Measure::Distance { rate } | Measure::FineDistance { rate } => {
-                Self { metric: Metric::Squares, expanded: false, double: double || rate * reach > 1e5 }
-            }
+            Measure::Distance { rate } | Measure::FineDistance { rate } => Self {
+                metric: Metric::Squares,
+                expanded: false,
+                double: double || rate * reach > 1e5,
+            },
         }
     }
 }
@@ -39,8 +50,11 @@ impl Form {
 /// The mean of the rows, and their largest squared distance from it.
 pub(crate) fn centre(matrix: &Matrix) -> (Vec<f64>, f64) {
     let mut mean = vec![0.0; matrix.columns()];
-    matrix.iter().for_each(|row| mean.iter_mut().zip(row).for_each(|(sum, x)| *sum += x));
-    mean.iter_mut().for_each(|sum| *sum /= matrix.rows().max(1) as f64);
+    matrix
+        .iter()
+        .for_each(|row| mean.iter_mut().zip(row).for_each(|(sum, x)| *sum += x));
+    mean.iter_mut()
+        .for_each(|sum| *sum /= matrix.rows().max(1) as f64);
     let reach = reach(matrix, &mean);
     (mean, reach)
 }
@@ -49,7 +63,8 @@ pub(crate) fn centre(matrix: &Matrix) -> (Vec<f64>, f64) {
 pub(crate) fn reach(matrix: &Matrix, origin: &[f64]) -> f64 {
     let dim = matrix.columns().max(1);
     let rows = matrix.values().par_chunks(dim).with_min_len(1 + TASK / dim);
-    rows.map(|row| sum_of_squares(row, origin, |x, m| x - m)).reduce(|| 0.0, f64::max)
+    rows.map(|row| sum_of_squares(row, origin, |x, m| x - m))
+        .reduce(|| 0.0, f64::max)
 }
 
 /// The squared length of rounded coordinates.
@@ -64,12 +79,19 @@ fn sum_of_squares<T: Copy>(a: &[T], b: &[T], term: impl Fn(T, T) -> f64) -> f64 
     for (a, b) in a.iter().zip(b) {
         (0..8).for_each(|k| sums[k] += square(a[k], b[k]));
     }
-    a_rest.iter().zip(b_rest).fold(sums.iter().sum(), |sum, (&a, &b)| sum + square(a, b))
+    a_rest
+        .iter()
+        .zip(b_rest)
+        .fold(sums.iter().sum(), |sum, (&a, &b)| sum + square(a, b))
 }
 
 /// Rounds a coordinate. One that would overflow a square is far from every anchor, and stays so when clamped.
 pub(super) fn round<T: Real>(value: f64) -> T {
-    T::of(if size_of::<T>() == 4 { value.clamp(-1e15, 1e15) } else { value })
+    T::of(if size_of::<T>() == 4 {
+        value.clamp(-1e15, 1e15)
+    } else {
+        value
+    })
 }
 
 /// Dense or sparse points in the float type of the tiles.
@@ -86,16 +108,32 @@ pub(crate) struct Points<T> {
 impl<T: Real> Points<T> {
     /// The rows of `matrix` less `origin`.
     pub(crate) fn dense(matrix: &Matrix, origin: &[f64], form: Form) -> Self {
-        let (dim, mut values) = (matrix.columns(), mercer_linalg::zeros::<T>(matrix.values().len()));
+        let (dim, mut values) = (
+            matrix.columns(),
+            mercer_linalg::zeros::<T>(matrix.values().len()),
+        );
         let mut starts = vec![T::default(); matrix.rows()];
-        let rows = values.par_chunks_mut(dim.max(1)).zip(matrix.values().par_chunks(dim.max(1))).zip(&mut starts);
-        rows.with_min_len(1 + TASK / dim.max(1)).for_each(|((out, row), start)| {
-            out.iter_mut().zip(row).zip(origin).for_each(|((out, x), m)| *out = round(x - m));
-            if form.expanded {
-                *start = T::of(squared_length(out));
-            }
-        });
-        Self { dim, values, layout: None, starts, form }
+        let rows = values
+            .par_chunks_mut(dim.max(1))
+            .zip(matrix.values().par_chunks(dim.max(1)))
+            .zip(&mut starts);
+        rows.with_min_len(1 + TASK / dim.max(1))
+            .for_each(|((out, row), start)| {
+                out.iter_mut()
+                    .zip(row)
+                    .zip(origin)
+                    .for_each(|((out, x), m)| *out = round(x - m));
+                if form.expanded {
+                    *start = T::of(squared_length(out));
+                }
+            });
+        Self {
+            dim,
+            values,
+            layout: None,
+            starts,
+            form,
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -108,10 +146,18 @@ impl<T: Real> Points<T> {
 
     pub(crate) fn row(&self, i: usize) -> Row<'_, T> {
         match &self.layout {
-            None => Row { values: &self.values[i * self.dim..][..self.dim], indices: None, start: self.starts[i] },
+            None => Row {
+                values: &self.values[i * self.dim..][..self.dim],
+                indices: None,
+                start: self.starts[i],
+            },
             Some((offsets, indices)) => {
                 let range = offsets[i]..offsets[i + 1];
-                Row { values: &self.values[range.clone()], indices: Some(&indices[range]), start: self.starts[i] }
+                Row {
+                    values: &self.values[range.clone()],
+                    indices: Some(&indices[range]),
+                    start: self.starts[i],
+                }
             }
         }
     }
@@ -123,19 +169,26 @@ impl<T: Real> Points<T> {
 
     /// Packs these points as columns.
     pub(crate) fn pack(&self, points: &[usize]) -> Panels<T> {
-        Panels::new(points.len(), self.dim, self.factor(), |j| self.row(points[j]))
+        Panels::new(points.len(), self.dim, self.factor(), |j| {
+            self.row(points[j])
+        })
     }
 
     /// Fills `out` with these points against `panels`.
     pub(crate) fn tile(&self, points: &[usize], panels: &Panels<T>, out: &mut [T]) {
         const BATCH: usize = 48;
-        for (points, out) in points.chunks(BATCH).zip(out.chunks_mut((BATCH * panels.len()).max(1))) {
+        for (points, out) in points
+            .chunks(BATCH)
+            .zip(out.chunks_mut((BATCH * panels.len()).max(1)))
+        {
             if let [point] = points {
                 T::tile(self.form.metric, &[self.row(*point)], panels, out);
                 continue;
             }
             let mut rows = [self.row(points[0]); BATCH];
-            rows.iter_mut().zip(points).for_each(|(row, &point)| *row = self.row(point));
+            rows.iter_mut()
+                .zip(points)
+                .for_each(|(row, &point)| *row = self.row(point));
             T::tile(self.form.metric, &rows[..points.len()], panels, out);
         }
     }

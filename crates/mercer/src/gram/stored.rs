@@ -20,8 +20,12 @@ pub(super) struct Gather {
 
 impl Gather {
     pub(super) fn new(columns: &[usize]) -> Self {
-        let consecutive = !columns.is_empty() && columns.windows(2).all(|pair| pair[1] == pair[0] + 1);
-        Self { columns: columns.iter().map(|&column| column as u32).collect(), consecutive }
+        let consecutive =
+            !columns.is_empty() && columns.windows(2).all(|pair| pair[1] == pair[0] + 1);
+        Self {
+            columns: columns.iter().map(|&column| column as u32).collect(),
+            consecutive,
+        }
     }
 
     /// Fills row `place` of `out` from `row`.
@@ -30,7 +34,9 @@ impl Gather {
         if self.consecutive {
             out.copy_from_slice(&row[self.columns[0] as usize..][..out.len()]);
         } else {
-            out.iter_mut().zip(&self.columns).for_each(|(out, &column)| *out = row[column as usize]);
+            out.iter_mut()
+                .zip(&self.columns)
+                .for_each(|(out, &column)| *out = row[column as usize]);
         }
     }
 }
@@ -41,7 +47,11 @@ impl<T: Real> Fill for (&Stored<T>, Gather) {
     fn fill(&self, rows: &[usize], out: &mut [T]) {
         let (stored, gather) = self;
         for (place, &row) in rows.iter().enumerate() {
-            gather.pick(&stored.values[row * stored.columns..][..stored.columns], place, out);
+            gather.pick(
+                &stored.values[row * stored.columns..][..stored.columns],
+                place,
+                out,
+            );
         }
     }
 }
@@ -60,12 +70,21 @@ impl<T: Real> Gram for Stored<T> {
     }
 
     fn traits(&self) -> Traits {
-        Traits { cost: 1.0, width: 512, double: size_of::<T>() == 8, bytes: size_of_val(&self.values[..]) }
+        Traits {
+            cost: 1.0,
+            width: 512,
+            double: size_of::<T>() == 8,
+            bytes: size_of_val(&self.values[..]),
+        }
     }
 }
 
 impl Stored<f64> {
     pub(crate) fn shared(matrix: crate::data::Matrix) -> Arc<dyn Gram> {
-        Arc::new(Self { rows: matrix.rows(), columns: matrix.columns(), values: matrix.into_values() })
+        Arc::new(Self {
+            rows: matrix.rows(),
+            columns: matrix.columns(),
+            values: matrix.into_values(),
+        })
     }
 }

@@ -35,7 +35,10 @@ impl<T: Real> Fill for (&Points<T>, Panels<T>) {
 
 impl<T: Real> Gram for Vectors<T> {
     fn shape(&self) -> (usize, usize) {
-        (self.rows.len(), self.columns.as_ref().unwrap_or(&self.rows).len())
+        (
+            self.rows.len(),
+            self.columns.as_ref().unwrap_or(&self.rows).len(),
+        )
     }
 
     fn strip<'a>(&'a self, columns: &[usize]) -> Box<dyn Strip + 'a> {
@@ -48,7 +51,11 @@ impl<T: Real> Gram for Vectors<T> {
     }
 
     fn diagonal(&self, i: usize) -> f64 {
-        if self.distance { 0.0 } else { points::squared_length(self.rows.row(i).values) }
+        if self.distance {
+            0.0
+        } else {
+            points::squared_length(self.rows.row(i).values)
+        }
     }
 
     fn traits(&self) -> Traits {
@@ -59,10 +66,18 @@ impl<T: Real> Gram for Vectors<T> {
             // Each non-zero reads a line of the strip, so the strip must fit the first-level cache.
             Some(_) => (0.1 + 0.05 * lanes * filled, 64),
             // A strip of long vectors must fit the second-level cache.
-            None => (0.1 + 0.025 * lanes * filled, if filled > 256.0 { 128 } else { 256 }),
+            None => (
+                0.1 + 0.025 * lanes * filled,
+                if filled > 256.0 { 128 } else { 256 },
+            ),
         };
         let bytes = self.rows.bytes() + self.columns.as_ref().map_or(0, Points::bytes);
-        Traits { cost, width, double: size_of::<T>() == 8, bytes }
+        Traits {
+            cost,
+            width,
+            double: size_of::<T>() == 8,
+            bytes,
+        }
     }
 }
 
@@ -74,12 +89,27 @@ pub(crate) fn of_dense(
     precision: Precision,
 ) -> Arc<dyn Gram> {
     let sample = rows.iter().step_by(1 + rows.rows() / 256);
-    let (seen, filled) = (sample.len() * rows.columns(), sample.flatten().filter(|x| **x != 0.0).count());
+    let (seen, filled) = (
+        sample.len() * rows.columns(),
+        sample.flatten().filter(|x| **x != 0.0).count(),
+    );
     let zero = vec![0.0; rows.columns()];
-    if (filled as f64) < 0.7 * DENSE * seen as f64 && skips_zeros(measure, points::reach(rows, &zero), precision) {
-        return of_sparse(&Sparse::from_dense(rows), columns.map(Sparse::from_dense).as_ref(), measure, precision);
+    if (filled as f64) < 0.7 * DENSE * seen as f64
+        && skips_zeros(measure, points::reach(rows, &zero), precision)
+    {
+        return of_sparse(
+            &Sparse::from_dense(rows),
+            columns.map(Sparse::from_dense).as_ref(),
+            measure,
+            precision,
+        );
     }
-    tiled(rows, columns.map(|columns| (columns, &[][..])), measure, precision)
+    tiled(
+        rows,
+        columns.map(|columns| (columns, &[][..])),
+        measure,
+        precision,
+    )
 }
 
 /// Whether uncentred vectors can be compared through their non-zeros with no loss of speed or accuracy.
@@ -88,7 +118,12 @@ fn skips_zeros(measure: Measure, reach: f64, precision: Precision) -> bool {
 }
 
 /// Each column may come with a squared length that lies outside the rows' coordinates.
-fn tiled(rows: &Matrix, columns: Option<(&Matrix, &[f64])>, measure: Measure, precision: Precision) -> Arc<dyn Gram> {
+fn tiled(
+    rows: &Matrix,
+    columns: Option<(&Matrix, &[f64])>,
+    measure: Measure,
+    precision: Precision,
+) -> Arc<dyn Gram> {
     fn build<T: Real>(
         rows: &Matrix,
         columns: Option<(&Matrix, &[f64])>,
@@ -99,15 +134,32 @@ fn tiled(rows: &Matrix, columns: Option<(&Matrix, &[f64])>, measure: Measure, pr
         let columns = columns.map(|(columns, outside)| {
             let mut points = Points::<T>::dense(columns, origin, form);
             let outside = outside.iter().filter(|_| distance);
-            points.starts.iter_mut().zip(outside).for_each(|(start, rest)| *start = T::of(start.wide() + rest));
+            points
+                .starts
+                .iter_mut()
+                .zip(outside)
+                .for_each(|(start, rest)| *start = T::of(start.wide() + rest));
             points
         });
-        Arc::new(Vectors { rows: Points::<T>::dense(rows, origin, form), columns, distance, inverted: false })
+        Arc::new(Vectors {
+            rows: Points::<T>::dense(rows, origin, form),
+            columns,
+            distance,
+            inverted: false,
+        })
     }
     let (distance, zero) = (measure != Measure::Dot, vec![0.0; rows.columns()]);
-    let (origin, reach) = if distance { points::centre(rows) } else { (zero.clone(), points::reach(rows, &zero)) };
+    let (origin, reach) = if distance {
+        points::centre(rows)
+    } else {
+        (zero.clone(), points::reach(rows, &zero))
+    };
     let form = Form::choose(measure, reach, precision);
-    (if form.double { build::<f64> } else { build::<f32> })(rows, columns, &origin, form, distance)
+    (if form.double {
+        build::<f64>
+    } else {
+        build::<f32>
+    })(rows, columns, &origin, form, distance)
 }
 
 /// Sparse vectors over the indices that the rows use, renumbered from 0.
@@ -131,23 +183,36 @@ impl Numbering {
         if width <= 4 * indices.len() + 1024 {
             let (mut table, mut count) = (vec![u32::MAX; width], 0);
             indices.iter().for_each(|&index| table[index as usize] = 0);
-            table.iter_mut().filter(|slot| **slot == 0).for_each(|slot| (*slot, count) = (count, count + 1));
+            table
+                .iter_mut()
+                .filter(|slot| **slot == 0)
+                .for_each(|slot| (*slot, count) = (count, count + 1));
             return (Self::Table(table), count as usize);
         }
         let mut used = indices.to_vec();
         used.sort_unstable();
         used.dedup();
-        (Self::Map(used.iter().copied().zip(0..).collect()), used.len())
+        (
+            Self::Map(used.iter().copied().zip(0..).collect()),
+            used.len(),
+        )
     }
 
     fn apply(&self, vectors: &Sparse) -> Compact {
         let size = vectors.parts().1.len();
         let (indices, values) = (Vec::with_capacity(size), Vec::with_capacity(size));
-        let mut compact = Compact { offsets: vec![0], indices, values, outside: vec![0.0; vectors.len()] };
+        let mut compact = Compact {
+            offsets: vec![0],
+            indices,
+            values,
+            outside: vec![0.0; vectors.len()],
+        };
         for i in 0..vectors.len() {
             for (index, value) in vectors.entries(i) {
                 let number = match self {
-                    Self::Table(table) => table.get(index as usize).filter(|number| **number != u32::MAX),
+                    Self::Table(table) => table
+                        .get(index as usize)
+                        .filter(|number| **number != u32::MAX),
                     Self::Map(map) => map.get(&index),
                 };
                 match number {
@@ -168,19 +233,39 @@ impl Compact {
     fn dense(&self, dim: usize) -> Matrix {
         let mut matrix = Matrix::zeros(self.outside.len(), dim);
         for (i, ends) in self.offsets.windows(2).enumerate() {
-            (ends[0]..ends[1]).for_each(|at| matrix.row_mut(i)[self.indices[at] as usize] = self.values[at]);
+            (ends[0]..ends[1])
+                .for_each(|at| matrix.row_mut(i)[self.indices[at] as usize] = self.values[at]);
         }
         matrix
     }
 
     fn points<T: Real>(self, dim: usize, form: Form) -> Points<T> {
-        let values: Vec<T> = self.values.iter().map(|&value| points::round(value)).collect();
+        let values: Vec<T> = self
+            .values
+            .iter()
+            .map(|&value| points::round(value))
+            .collect();
         let norm = |(ends, outside): (&[usize], &f64)| {
             let inside = || points::squared_length(&values[ends[0]..ends[1]]);
-            T::of(if form.expanded { inside() + outside } else { 0.0 })
+            T::of(if form.expanded {
+                inside() + outside
+            } else {
+                0.0
+            })
         };
-        let starts = self.offsets.windows(2).zip(&self.outside).map(norm).collect();
-        Points { dim, values, layout: Some((self.offsets, self.indices)), starts, form }
+        let starts = self
+            .offsets
+            .windows(2)
+            .zip(&self.outside)
+            .map(norm)
+            .collect();
+        Points {
+            dim,
+            values,
+            layout: Some((self.offsets, self.indices)),
+            starts,
+            form,
+        }
     }
 }
 
@@ -198,16 +283,31 @@ pub(crate) fn of_sparse(
         form: Form,
         inverted: bool,
     ) -> Arc<dyn Gram> {
-        let (rows, columns) = (rows.points::<T>(dim, form), columns.map(|columns| columns.points(dim, form)));
-        Arc::new(Vectors { rows, columns, distance: form.expanded, inverted })
+        let (rows, columns) = (
+            rows.points::<T>(dim, form),
+            columns.map(|columns| columns.points(dim, form)),
+        );
+        Arc::new(Vectors {
+            rows,
+            columns,
+            distance: form.expanded,
+            inverted,
+        })
     }
-    let reach = (0..rows.len()).map(|i| rows.row(i).1.iter().map(|x| x * x).sum::<f64>()).fold(0.0, f64::max);
+    let reach = (0..rows.len())
+        .map(|i| rows.row(i).1.iter().map(|x| x * x).sum::<f64>())
+        .fold(0.0, f64::max);
     let (numbering, dim) = Numbering::of(rows);
-    let (rows, columns) = (numbering.apply(rows), columns.map(|columns| numbering.apply(columns)));
+    let (rows, columns) = (
+        numbering.apply(rows),
+        columns.map(|columns| numbering.apply(columns)),
+    );
     let cells = rows.outside.len() as f64 * dim as f64;
     let density = rows.values.len() as f64 / cells.max(1.0);
-    let (inverted, plain) =
-        (density < 0.02 || (cells > 2e8 && density < DENSE), skips_zeros(measure, reach, precision));
+    let (inverted, plain) = (
+        density < 0.02 || (cells > 2e8 && density < DENSE),
+        skips_zeros(measure, reach, precision),
+    );
     if density >= DENSE || !(plain || inverted) {
         let dense = columns.as_ref().map(|columns| columns.dense(dim));
         return tiled(
@@ -218,6 +318,10 @@ pub(crate) fn of_sparse(
         );
     }
     let double = !plain || Form::choose(measure, reach, precision).double;
-    let form = Form { metric: Metric::Dot, expanded: measure != Measure::Dot, double };
+    let form = Form {
+        metric: Metric::Dot,
+        expanded: measure != Measure::Dot,
+        double,
+    };
     (if double { build::<f64> } else { build::<f32> })(rows, columns, dim, form, inverted)
 }

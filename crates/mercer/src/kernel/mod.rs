@@ -53,7 +53,12 @@ pub(crate) struct Formula {
 
 impl Formula {
     fn new(measure: Measure, function: Function, verdict: Verdict, reason: &str) -> Self {
-        Self { measure, function, universal: Claim::new(verdict, reason), radius: f64::INFINITY }
+        Self {
+            measure,
+            function,
+            universal: Claim::new(verdict, reason),
+            radius: f64::INFINITY,
+        }
     }
 }
 
@@ -79,7 +84,16 @@ const ENTRIES: [&Entry; 9] = [
 fn entry(name: &str) -> Result<&'static Entry> {
     let name = if name == "rbf" { "gaussian" } else { name };
     let found = ENTRIES.into_iter().find(|entry| entry.name == name);
-    found.ok_or_else(|| unknown("kernel", name, ENTRIES.iter().map(|entry| entry.name).chain(["sum", "product"])))
+    found.ok_or_else(|| {
+        unknown(
+            "kernel",
+            name,
+            ENTRIES
+                .iter()
+                .map(|entry| entry.name)
+                .chain(["sum", "product"]),
+        )
+    })
 }
 
 /// Checks names, keys and ranges.
@@ -90,7 +104,9 @@ pub(crate) fn check(spec: &Spec) -> Result<()> {
         name => return spec.check(&[entry(name)?.keys]),
     };
     spec.check_bare()?;
-    spec.terms().iter().try_for_each(|term| term.check(&[entry(term.name())?.keys, extra]))
+    spec.terms()
+        .iter()
+        .try_for_each(|term| term.check(&[entry(term.name())?.keys, extra]))
 }
 
 /// The candidates of `spec`, given the geometry that each of its terms sees.
@@ -98,15 +114,38 @@ pub(crate) fn grid(spec: &Spec, geometries: &[Geometry]) -> Result<Grid> {
     let mut grids = Vec::new();
     for (place, (term, geometry)) in spec.leaves().iter().zip(geometries).enumerate() {
         let grid = (entry(term.name())?.grid)(Grid::new(term), term, geometry);
-        let weights = Ladder { unit: 1.0, factor: 4.0, start: 0..=0, reach: -3..=3 };
-        grids.push(if spec.name() == "sum" && place > 0 { grid.ladder("weight", weights) } else { grid });
+        let weights = Ladder {
+            unit: 1.0,
+            factor: 4.0,
+            start: 0..=0,
+            reach: -3..=3,
+        };
+        grids.push(if spec.name() == "sum" && place > 0 {
+            grid.ladder("weight", weights)
+        } else {
+            grid
+        });
     }
-    Ok(if spec.terms().is_empty() { grids.remove(0) } else { Grid::combine(spec.name(), grids) })
+    Ok(if spec.terms().is_empty() {
+        grids.remove(0)
+    } else {
+        Grid::combine(spec.name(), grids)
+    })
 }
 
 /// The [`grid`] of `spec` before any data is seen. It has the right axes, but not their values.
 pub(crate) fn outline(spec: &Spec) -> Result<Grid> {
-    grid(spec, &vec![Geometry { distance: 1.0, norm: 1.0, largest: 1.0 }; spec.leaves().len()])
+    grid(
+        spec,
+        &vec![
+            Geometry {
+                distance: 1.0,
+                norm: 1.0,
+                largest: 1.0
+            };
+            spec.leaves().len()
+        ],
+    )
 }
 
 /// One kernel that is neither a sum nor a product, from a complete spec.
@@ -122,13 +161,26 @@ pub(crate) struct Kernel {
 
 impl Kernel {
     pub(crate) fn new(spec: &Spec) -> Result<Self> {
-        Ok(Self { spec: spec.clone(), terms: spec.leaves().iter().map(formula).collect::<Result<_>>()? })
+        Ok(Self {
+            spec: spec.clone(),
+            terms: spec.leaves().iter().map(formula).collect::<Result<_>>()?,
+        })
     }
 
     /// `spec` with its open parameters at their usual values. The `geometries` are measured only if there are any.
-    pub(crate) fn usual(spec: &Spec, geometries: impl FnOnce() -> Result<Vec<Geometry>>) -> Result<Self> {
+    pub(crate) fn usual(
+        spec: &Spec,
+        geometries: impl FnOnce() -> Result<Vec<Geometry>>,
+    ) -> Result<Self> {
         let outline = outline(spec)?;
-        Self::new(&if outline.shape().is_empty() { outline } else { grid(spec, &geometries()?)? }.usual())
+        Self::new(
+            &if outline.shape().is_empty() {
+                outline
+            } else {
+                grid(spec, &geometries()?)?
+            }
+            .usual(),
+        )
     }
 
     /// The named input that each term sees, or `None` for all of them.
@@ -144,7 +196,9 @@ impl Kernel {
     /// The kernel's matrix, given each term's measure and the largest squared norm among the examples.
     pub(crate) fn gram(&self, measures: &[(Arc<dyn Gram>, f64)]) -> Result<Arc<dyn Gram>> {
         let mut terms = Vec::new();
-        for ((formula, spec), (source, largest)) in self.terms.iter().zip(self.spec.leaves()).zip(measures) {
+        for ((formula, spec), (source, largest)) in
+            self.terms.iter().zip(self.spec.leaves()).zip(measures)
+        {
             ensure!(
                 *largest < formula.radius,
                 "`{spec}` converges only for squared norms below {:.4e}, its radius of convergence, but an example has \
@@ -153,13 +207,22 @@ impl Kernel {
             );
             ensure!(
                 formula.measure != Measure::Dot
-                    || [1.0, -1.0].iter().all(|sign| formula.function.at(sign * largest).abs() < LARGEST),
+                    || [1.0, -1.0]
+                        .iter()
+                        .all(|sign| formula.function.at(sign * largest).abs() < LARGEST),
                 "`{spec}` overflows on an example of squared norm {largest:.4e}; lower gamma, or use --scale standard"
             );
-            let mapped: Arc<dyn Gram> = Arc::new(Mapped { source: source.clone(), function: formula.function.clone() });
+            let mapped: Arc<dyn Gram> = Arc::new(Mapped {
+                source: source.clone(),
+                function: formula.function.clone(),
+            });
             terms.push((spec.value_or("weight", 1.0)?, mapped));
         }
         let multiply = self.spec.name() == "product";
-        Ok(if self.spec.terms().is_empty() { terms.remove(0).1 } else { Arc::new(Combined { terms, multiply }) })
+        Ok(if self.spec.terms().is_empty() {
+            terms.remove(0).1
+        } else {
+            Arc::new(Combined { terms, multiply })
+        })
     }
 }

@@ -12,7 +12,12 @@ const MIXTURE: &str = "the kernel is a positive mixture of Gaussian-type kernels
 
 /// The usual gamma gives the value e^−½ at the median distance, whose inverse (or inverse square) is `unit`.
 fn gammas(unit: f64) -> Ladder {
-    Ladder { unit: 0.5 * unit, factor: 4.0, start: -1..=2, reach: -4..=5 }
+    Ladder {
+        unit: 0.5 * unit,
+        factor: 4.0,
+        start: -1..=2,
+        reach: -4..=5,
+    }
 }
 
 /// exp(−gamma·d²).
@@ -23,7 +28,12 @@ pub(super) const GAUSSIAN: Entry = Entry {
     build: |spec| {
         let rate = spec.value("gamma")?;
         let function = Function::Shape(Shape::Gaussian(rate));
-        Ok(Formula::new(Measure::Distance { rate }, function, Yes, "the kernel is Gaussian-type (Theorem 2.2 iii)"))
+        Ok(Formula::new(
+            Measure::Distance { rate },
+            function,
+            Yes,
+            "the kernel is Gaussian-type (Theorem 2.2 iii)",
+        ))
     },
 };
 
@@ -35,7 +45,9 @@ pub(super) const LAPLACE: Entry = Entry {
     build: |spec| {
         let gamma: f64 = spec.value("gamma")?;
         Ok(Formula::new(
-            Measure::FineDistance { rate: gamma * gamma },
+            Measure::FineDistance {
+                rate: gamma * gamma,
+            },
             Function::Shape(Shape::Laplace(gamma)),
             Yes,
             MIXTURE,
@@ -47,11 +59,16 @@ pub(super) const LAPLACE: Entry = Entry {
 pub(super) const STUDENT: Entry = Entry {
     name: "student",
     keys: &[("gamma", Positive), ("alpha", Positive)],
-    grid: |grid, _, geometry| grid.ladder("gamma", gammas(1.0 / geometry.distance)).default("alpha", 1),
+    grid: |grid, _, geometry| {
+        grid.ladder("gamma", gammas(1.0 / geometry.distance))
+            .default("alpha", 1)
+    },
     build: |spec| {
         let (gamma, alpha): (f64, f64) = (spec.value("gamma")?, spec.value("alpha")?);
         Ok(Formula::new(
-            Measure::Distance { rate: gamma * alpha },
+            Measure::Distance {
+                rate: gamma * alpha,
+            },
             Function::Shape(Shape::Student(gamma, alpha)),
             Yes,
             MIXTURE,

@@ -27,7 +27,14 @@ pub(crate) struct Basis {
 impl Basis {
     /// Takes `rank` of `rows` at random as landmarks, ascending.
     pub(crate) fn random(gram: &dyn Gram, rows: &[usize], rank: usize, run: &Run) -> Result<Self> {
-        Self::new(gram, pick(rows, &Random::new(run.seed, "landmarks").sample(rows.len(), rank)), run)
+        Self::new(
+            gram,
+            pick(
+                rows,
+                &Random::new(run.seed, "landmarks").sample(rows.len(), rank),
+            ),
+            run,
+        )
     }
 
     /// Takes all of `rows`, in a random order, so that the first coordinates carry most of the variance.
@@ -41,13 +48,20 @@ impl Basis {
     pub(crate) fn new(gram: &dyn Gram, mut rows: Vec<usize>, run: &Run) -> Result<Self> {
         rows.sort_unstable();
         let what = format!("a basis of {} examples", rows.len());
-        run.context.afford(40.0 * (rows.len() as f64).powi(2), &what, "set a lower --rank")?;
+        run.context.afford(
+            40.0 * (rows.len() as f64).powi(2),
+            &what,
+            "set a lower --rank",
+        )?;
         Self::in_order(gram, rows, run)
     }
 
     fn in_order(gram: &dyn Gram, rows: Vec<usize>, run: &Run) -> Result<Self> {
         let jitters = &JITTERS[if gram.traits().double { 2 } else { 5 }..];
-        Ok(Self { factor: dense::factor_gram(gram, &rows, &[], jitters, &run.part(0.0, 0.0))?.0, rows })
+        Ok(Self {
+            factor: dense::factor_gram(gram, &rows, &[], jitters, &run.part(0.0, 0.0))?.0,
+            rows,
+        })
     }
 
     pub(crate) fn rank(&self) -> usize {
@@ -55,9 +69,15 @@ impl Basis {
     }
 
     /// φ of each of `examples`, a row each.
-    pub(crate) fn features(&self, gram: &dyn Gram, examples: &[usize], run: &Run) -> Result<Matrix> {
+    pub(crate) fn features(
+        &self,
+        gram: &dyn Gram,
+        examples: &[usize],
+        run: &Run,
+    ) -> Result<Matrix> {
         let mut features = gram::block(gram, examples, &self.rows, run)?;
-        self.factor.forward_while(features.values_mut(), &|| !run.cancelled());
+        self.factor
+            .forward_while(features.values_mut(), &|| !run.cancelled());
         run.check().map(|()| features)
     }
 
@@ -69,7 +89,13 @@ impl Basis {
         targets: &Matrix,
         run: &Run,
     ) -> Result<Matrix> {
-        moments(weighted, self.rank(), targets, |examples| self.features(gram, examples, run), run)
+        moments(
+            weighted,
+            self.rank(),
+            targets,
+            |examples| self.features(gram, examples, run),
+            run,
+        )
     }
 
     /// The function ⟨`weights`, φ(·)⟩ + `bias`.
@@ -80,17 +106,30 @@ impl Basis {
     }
 
     /// Φ for these examples, as an operator.
-    pub(crate) fn design<'a>(&'a self, gram: &'a dyn Gram, examples: &'a [usize], run: &'a Run) -> Result<Design<'a>> {
+    pub(crate) fn design<'a>(
+        &'a self,
+        gram: &'a dyn Gram,
+        examples: &'a [usize],
+        run: &'a Run,
+    ) -> Result<Design<'a>> {
         let bytes = 8 * examples.len() * self.rank();
         let store = if examples == self.rows {
             let head = (self.rank() / 8).clamp(192, 768).min(self.rank());
             Store::Factor(self.factor.column_squares().split_off(head))
-        } else if bytes <= run.context.memory() / 3 && (gram.traits().cost > 2.5 || bytes < 64 << 20) {
+        } else if bytes <= run.context.memory() / 3
+            && (gram.traits().cost > 2.5 || bytes < 64 << 20)
+        {
             Store::Held(self.features(gram, examples, run)?)
         } else {
             Store::Kernel
         };
-        Ok(Design { basis: self, gram, examples, store, run })
+        Ok(Design {
+            basis: self,
+            gram,
+            examples,
+            store,
+            run,
+        })
     }
 }
 
@@ -102,18 +141,30 @@ fn moments(
     features: impl Fn(&[usize]) -> Result<Matrix>,
     run: &Run,
 ) -> Result<Matrix> {
-    let (size, meter) = (rank + 1 + targets.columns(), Meter::new(run, "solving", weighted.len()));
+    let (size, meter) = (
+        rank + 1 + targets.columns(),
+        Meter::new(run, "solving", weighted.len()),
+    );
     let mut total = Matrix::zeros(size, size);
     for batch in weighted.chunks(BATCH) {
         let features = features(&batch.iter().map(|pair| pair.0).collect::<Vec<_>>())?;
         let mut scaled = Vec::with_capacity(batch.len() * size);
         for (own, &(example, weight)) in features.iter().zip(batch) {
             let root = weight.sqrt();
-            scaled.extend(own.iter().chain(&[1.0]).chain(targets.row(example)).map(|value| root * value));
+            scaled.extend(
+                own.iter()
+                    .chain(&[1.0])
+                    .chain(targets.row(example))
+                    .map(|value| root * value),
+            );
         }
         let scaled = Matrix::new(batch.len(), size, scaled)?;
         let own = column_products(&scaled, &scaled);
-        total.values_mut().iter_mut().zip(own.values()).for_each(|(total, own)| *total += own);
+        total
+            .values_mut()
+            .iter_mut()
+            .zip(own.values())
+            .for_each(|(total, own)| *total += own);
         meter.add(batch.len())?;
     }
     Ok(total)
@@ -142,12 +193,17 @@ impl Design<'_> {
     pub(crate) fn apply(&self, weights: &Matrix) -> Result<Matrix> {
         self.run.check()?;
         match &self.store {
-            Store::Factor(_) => {
-                Matrix::new(self.examples.len(), weights.rows(), self.basis.factor.times(weights.values()))
-            }
+            Store::Factor(_) => Matrix::new(
+                self.examples.len(),
+                weights.rows(),
+                self.basis.factor.times(weights.values()),
+            ),
             Store::Held(held) => Ok(row_products(held, weights)),
             Store::Kernel => {
-                let functions = weights.iter().map(|weights| self.basis.function(weights, 0.0)).collect();
+                let functions = weights
+                    .iter()
+                    .map(|weights| self.basis.function(weights, 0.0))
+                    .collect();
                 Expansion(functions).evaluate(self.gram, self.examples, &self.run.part(0.0, 0.0))
             }
         }
@@ -156,13 +212,19 @@ impl Design<'_> {
     /// Φᵀs for each column s of `slopes`, a row each.
     pub(crate) fn adjoint(&self, slopes: &Matrix) -> Result<Matrix> {
         match &self.store {
-            Store::Factor(_) => {
-                Matrix::new(slopes.columns(), self.basis.rank(), self.basis.factor.weigh_rows(slopes.values()))
-            }
+            Store::Factor(_) => Matrix::new(
+                slopes.columns(),
+                self.basis.rank(),
+                self.basis.factor.weigh_rows(slopes.values()),
+            ),
             Store::Held(held) => Ok(column_products(slopes, held)),
             Store::Kernel => {
                 let double = self.gram.traits().double;
-                let mut sums = if double { self.sums::<f64>(slopes) } else { self.sums::<f32>(slopes) }?;
+                let mut sums = if double {
+                    self.sums::<f64>(slopes)
+                } else {
+                    self.sums::<f32>(slopes)
+                }?;
                 self.basis.factor.forward(sums.values_mut());
                 Ok(sums)
             }
@@ -179,26 +241,61 @@ impl Design<'_> {
         };
         let head = self.basis.rank() - tail.len();
         // Examples are drawn in proportion to their curvature, and weighed by the inverse of their chance.
-        let curved = curvatures.iter().filter(|&&curvature| curvature > 0.0).count();
+        let curved = curvatures
+            .iter()
+            .filter(|&&curvature| curvature > 0.0)
+            .count();
         let wanted = CURVATURE_SAMPLE * head;
-        let least = if curved > wanted { mean * curvatures.len() as f64 / wanted as f64 } else { 0.0 };
-        let mut random = Random::new(self.run.seed, "curvature");
-        let drawn = curvatures.iter().enumerate().filter(|pair| *pair.1 > least * random.uniform());
-        let drawn: Vec<(usize, f64)> = drawn.map(|(place, curvature)| (place, curvature.max(least))).collect();
-        let features = |places: &[usize]| match &self.store {
-            Store::Factor(_) => Ok(Matrix::from_fn(places.len(), head, |i, j| self.basis.factor.entry(places[i], j))),
-            Store::Held(held) => Ok(held.select(places)),
-            Store::Kernel => self.basis.features(self.gram, &pick(self.examples, places), self.run),
+        let least = if curved > wanted {
+            mean * curvatures.len() as f64 / wanted as f64
+        } else {
+            0.0
         };
-        Ok((moments(&drawn, head, &Matrix::default(), features, &self.run.part(0.0, 0.0))?, tail))
+        let mut random = Random::new(self.run.seed, "curvature");
+        let drawn = curvatures
+            .iter()
+            .enumerate()
+            .filter(|pair| *pair.1 > least * random.uniform());
+        let drawn: Vec<(usize, f64)> = drawn
+            .map(|(place, curvature)| (place, curvature.max(least)))
+            .collect();
+        let features = |places: &[usize]| match &self.store {
+            Store::Factor(_) => Ok(Matrix::from_fn(places.len(), head, |i, j| {
+                self.basis.factor.entry(places[i], j)
+            })),
+            Store::Held(held) => Ok(held.select(places)),
+            Store::Kernel => self
+                .basis
+                .features(self.gram, &pick(self.examples, places), self.run),
+        };
+        Ok((
+            moments(
+                &drawn,
+                head,
+                &Matrix::default(),
+                features,
+                &self.run.part(0.0, 0.0),
+            )?,
+            tail,
+        ))
     }
 
     /// Σ sᵢk(xᵢ, landmarks) for each column s, skipping the examples whose slopes are 0.
     fn sums<T: Value>(&self, slopes: &Matrix) -> Result<Matrix> {
-        let (rank, outputs, width) = (self.basis.rank(), slopes.columns(), self.gram.traits().width);
-        let active: Vec<usize> =
-            (0..slopes.rows()).filter(|&i| slopes.row(i).iter().any(|&slope| slope != 0.0)).collect();
-        let strips: Vec<_> = self.basis.rows.chunks(width).map(|part| (part.len(), self.gram.strip(part))).collect();
+        let (rank, outputs, width) = (
+            self.basis.rank(),
+            slopes.columns(),
+            self.gram.traits().width,
+        );
+        let active: Vec<usize> = (0..slopes.rows())
+            .filter(|&i| slopes.row(i).iter().any(|&slope| slope != 0.0))
+            .collect();
+        let strips: Vec<_> = self
+            .basis
+            .rows
+            .chunks(width)
+            .map(|part| (part.len(), self.gram.strip(part)))
+            .collect();
         let share = |places: &[usize]| {
             let (mut sums, mut block) = (Matrix::zeros(outputs, rank), Vec::new());
             for band in places.chunks(self.gram.traits().height()) {
@@ -207,7 +304,11 @@ impl Design<'_> {
                     block.resize(band.len() * own, T::default());
                     T::fill(&**strip, &rows, &mut block);
                     for k in 0..outputs {
-                        let terms: Vec<_> = band.iter().map(|&i| slopes.row(i)[k]).zip(block.chunks(*own)).collect();
+                        let terms: Vec<_> = band
+                            .iter()
+                            .map(|&i| slopes.row(i)[k])
+                            .zip(block.chunks(*own))
+                            .collect();
                         T::combine(&terms, &mut sums.row_mut(k)[index * width..][..*own]);
                     }
                 }
@@ -217,7 +318,11 @@ impl Design<'_> {
         };
         let mut total = Matrix::zeros(outputs, rank);
         for sums in parallel::try_map(active.chunks(4 * BATCH), share)? {
-            total.values_mut().iter_mut().zip(sums.values()).for_each(|(total, sum)| *total += sum);
+            total
+                .values_mut()
+                .iter_mut()
+                .zip(sums.values())
+                .for_each(|(total, sum)| *total += sum);
         }
         Ok(total)
     }

@@ -18,7 +18,8 @@ pub(crate) const JITTERS: [f64; 7] = [0.0, 1e-12, 1e-10, 1e-8, 1e-6, 1e-5, ROUND
 
 pub(crate) const INDEFINITE: &str = "the kernel matrix is not positive definite (it is indefinite); \
                                      use a positive definite kernel, or an SVM learner with --rank exact";
-pub(crate) const OVERFLOW: &str = "the kernel values overflow; scale the data (--scale standard), or lower gamma";
+pub(crate) const OVERFLOW: &str =
+    "the kernel values overflow; scale the data (--scale standard), or lower gamma";
 
 pub(crate) fn view(matrix: &Matrix) -> View<'_, f64> {
     View::new(matrix.values(), matrix.rows(), matrix.columns())
@@ -54,7 +55,11 @@ pub(crate) fn eigen(matrix: Matrix, run: &Run) -> Result<(Vec<f64>, Matrix)> {
     Ok((values, Matrix::new(size, size, vectors)?))
 }
 
-fn cholesky(size: usize, fill: &(dyn Fn(Range<usize>, &mut [f64]) + Sync), run: &Run) -> Result<Option<Cholesky>> {
+fn cholesky(
+    size: usize,
+    fill: &(dyn Fn(Range<usize>, &mut [f64]) + Sync),
+    run: &Run,
+) -> Result<Option<Cholesky>> {
     let proceed = |fraction| {
         run.progress("factorising", fraction);
         !run.cancelled()
@@ -66,10 +71,16 @@ fn cholesky(size: usize, fill: &(dyn Fn(Range<usize>, &mut [f64]) + Sync), run: 
 }
 
 /// Factors the symmetric matrix whose lower triangle is `entry(i, j)`; `None` if it is not positive definite.
-pub(crate) fn factor(size: usize, entry: impl Fn(usize, usize) -> f64 + Sync, run: &Run) -> Result<Option<Cholesky>> {
+pub(crate) fn factor(
+    size: usize,
+    entry: impl Fn(usize, usize) -> f64 + Sync,
+    run: &Run,
+) -> Result<Option<Cholesky>> {
     let fill = |band: Range<usize>, out: &mut [f64]| {
         for (j, out) in out.chunks_mut(band.len()).enumerate() {
-            out.iter_mut().zip(band.clone()).for_each(|(out, i)| *out = entry(j, i));
+            out.iter_mut()
+                .zip(band.clone())
+                .for_each(|(out, i)| *out = entry(j, i));
         }
     };
     cholesky(size, &fill, &run.part(0.0, 0.0))
@@ -85,14 +96,24 @@ pub(crate) fn factor_gram(
     run: &Run,
 ) -> Result<(Cholesky, f64)> {
     let size = rows.len();
-    run.context.afford(4.0 * (size as f64).powi(2), &format!("factorising {size} examples"), "set a lower --rank")?;
-    let scale = rows.iter().map(|&row| gram.diagonal(row).abs()).fold(1e-100, f64::max);
+    run.context.afford(
+        4.0 * (size as f64).powi(2),
+        &format!("factorising {size} examples"),
+        "set a lower --rank",
+    )?;
+    let scale = rows
+        .iter()
+        .map(|&row| gram.diagonal(row).abs())
+        .fold(1e-100, f64::max);
     for jitter in jitters.iter().map(|share| share * scale) {
         let fill = |band: Range<usize>, out: &mut [f64]| {
             let (strip, width) = (gram.strip(&rows[band.clone()]), band.len());
             let parts = rows[..band.end].chunks(24).zip(out.chunks_mut(24 * width));
-            parts.take_while(|_| !run.cancelled()).for_each(|(rows, out)| strip.double(rows, out));
-            band.enumerate().for_each(|(j, i)| out[i * width + j] += extra.get(i).unwrap_or(&0.0) + jitter);
+            parts
+                .take_while(|_| !run.cancelled())
+                .for_each(|(rows, out)| strip.double(rows, out));
+            band.enumerate()
+                .for_each(|(j, i)| out[i * width + j] += extra.get(i).unwrap_or(&0.0) + jitter);
         };
         if let Some(factor) = cholesky(size, &fill, run)? {
             return Ok((factor, jitter));
@@ -124,13 +145,24 @@ impl Spectrum {
         let roots: Vec<f64> = rows.iter().map(|&row| sample.weights[row].sqrt()).collect();
         let mut matrix = gram::block(gram, rows, rows, run)?;
         for (i, own) in roots.iter().enumerate() {
-            matrix.row_mut(i).iter_mut().zip(&roots).for_each(|(entry, other)| *entry *= own * other);
+            matrix
+                .row_mut(i)
+                .iter_mut()
+                .zip(&roots)
+                .for_each(|(entry, other)| *entry *= own * other);
         }
-        let (scale, (values, vectors)) =
-            ((0..size).map(|i| matrix.row(i)[i]).fold(1e-100, f64::max), eigen(matrix, run)?);
+        let (scale, (values, vectors)) = (
+            (0..size).map(|i| matrix.row(i)[i]).fold(1e-100, f64::max),
+            eigen(matrix, run)?,
+        );
         ensure!(values[size - 1] >= -ROUNDING * scale, "{INDEFINITE}");
         let floor = (1e-10 * scale).max(-4.0 * values[size - 1]);
-        Ok(Self { values: values.iter().map(|value| value.max(0.0)).collect(), vectors, roots, floor })
+        Ok(Self {
+            values: values.iter().map(|value| value.max(0.0)).collect(),
+            vectors,
+            roots,
+            floor,
+        })
     }
 }
 
@@ -146,8 +178,16 @@ impl<'a> Operator<'a> {
     const BAND: usize = 384;
 
     pub(crate) fn new(gram: &'a dyn Gram, rows: &'a [usize], run: &Run) -> Result<Self> {
-        let bands = rows.chunks(Self::BAND).take(run.context.memory() / 3 / (8 * Self::BAND * rows.len()));
-        Ok(Self { gram, rows, held: bands.map(|band| gram::block(gram, band, rows, run)).collect::<Result<_>>()? })
+        let bands = rows
+            .chunks(Self::BAND)
+            .take(run.context.memory() / 3 / (8 * Self::BAND * rows.len()));
+        Ok(Self {
+            gram,
+            rows,
+            held: bands
+                .map(|band| gram::block(gram, band, rows, run))
+                .collect::<Result<_>>()?,
+        })
     }
 
     /// K·v for each row v of `vectors`, a row each.
@@ -157,7 +197,8 @@ impl<'a> Operator<'a> {
             run.check()?;
             images.extend(match self.held.get(index) {
                 Some(held) => row_products(held, vectors).into_values(),
-                None => row_products(&gram::block(self.gram, band, self.rows, run)?, vectors).into_values(),
+                None => row_products(&gram::block(self.gram, band, self.rows, run)?, vectors)
+                    .into_values(),
             });
         }
         Ok(Matrix::new(self.rows.len(), vectors.rows(), images)?.transposed())

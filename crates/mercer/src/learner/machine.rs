@@ -12,7 +12,9 @@ pub(crate) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> + Cl
 /// Turns scores into probabilities in proportion to their exponentials, and gives the logarithm of the divisor.
 pub(crate) fn softmax(scores: &mut [f64]) -> f64 {
     let top = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    scores.iter_mut().for_each(|score| *score = (*score - top).exp());
+    scores
+        .iter_mut()
+        .for_each(|score| *score = (*score - top).exp());
     let total: f64 = scores.iter().sum();
     scores.iter_mut().for_each(|score| *score /= total);
     top + total.ln()
@@ -51,10 +53,17 @@ impl Link {
         match *self {
             Self::Vote { classes: 2, .. } => {
                 // A value of exactly 0 goes to the second class, as in LIBSVM.
-                let value = if values[0] == 0.0 { -f64::MIN_POSITIVE } else { values[0] };
+                let value = if values[0] == 0.0 {
+                    -f64::MIN_POSITIVE
+                } else {
+                    values[0]
+                };
                 scores.copy_from_slice(&[value, -value]);
             }
-            Self::Vote { classes, first_wins } => {
+            Self::Vote {
+                classes,
+                first_wins,
+            } => {
                 let mut margins = vec![0.0; classes];
                 scores.fill(0.0);
                 for ((a, b), &value) in pairs(classes).zip(values) {
@@ -63,24 +72,43 @@ impl Link {
                     margins[b] -= value;
                 }
                 // Margins are squeezed into (−⅓, ⅓), so they order classes of equal votes and never outweigh a vote.
-                let tie_breakers =
-                    margins.iter().filter(|_| !first_wins).map(|margin| margin / (3.0 * (margin.abs() + 1.0)));
-                scores.iter_mut().zip(tie_breakers).for_each(|(score, extra)| *score += extra);
+                let tie_breakers = margins
+                    .iter()
+                    .filter(|_| !first_wins)
+                    .map(|margin| margin / (3.0 * (margin.abs() + 1.0)));
+                scores
+                    .iter_mut()
+                    .zip(tie_breakers)
+                    .for_each(|(score, extra)| *score += extra);
             }
-            Self::Highest | Self::Softmax | Self::Value | Self::Coordinates => scores.copy_from_slice(values),
+            Self::Highest | Self::Softmax | Self::Value | Self::Coordinates => {
+                scores.copy_from_slice(values)
+            }
             Self::Quantiles { ref levels } => {
                 let mut sorted = values.to_vec();
                 sorted.sort_by(f64::total_cmp);
                 // The median, between the levels around it, or else the level nearest to it.
-                let above = levels.partition_point(|&level| level < 0.5).min(levels.len() - 1);
+                let above = levels
+                    .partition_point(|&level| level < 0.5)
+                    .min(levels.len() - 1);
                 let below = above.saturating_sub(1);
-                let short = if below == above { 0.0 } else { (levels[above] - 0.5) / (levels[above] - levels[below]) };
+                let short = if below == above {
+                    0.0
+                } else {
+                    (levels[above] - 0.5) / (levels[above] - levels[below])
+                };
                 scores[0] = sorted[above] - short.max(0.0) * (sorted[above] - sorted[below]);
             }
-            Self::Density { log_volume } => scores[0] = (values[0].max(0.0).ln() - log_volume).exp().min(f64::MAX),
+            Self::Density { log_volume } => {
+                scores[0] = (values[0].max(0.0).ln() - log_volume).exp().min(f64::MAX)
+            }
             Self::Novelty => scores[0] = 1.0 - values[0],
             Self::Inlier { tolerance } => {
-                let value = if values[0] >= -tolerance { values[0].max(f64::MIN_POSITIVE) } else { values[0] };
+                let value = if values[0] >= -tolerance {
+                    values[0].max(f64::MIN_POSITIVE)
+                } else {
+                    values[0]
+                };
                 scores.copy_from_slice(&[-value, value]);
             }
         }
@@ -101,7 +129,9 @@ impl Link {
         match self {
             Self::Vote { .. } => values.to_vec(),
             // Log-odds can be huge where classes are far apart, and a few such would decide a calibration.
-            _ => pairs(values.len()).map(|(a, b)| (values[a] - values[b]).clamp(-1e6, 1e6).asinh()).collect(),
+            _ => pairs(values.len())
+                .map(|(a, b)| (values[a] - values[b]).clamp(-1e6, 1e6).asinh())
+                .collect(),
         }
     }
 }
@@ -128,12 +158,20 @@ pub(crate) struct Machine {
 
 impl Machine {
     pub(crate) fn new(functions: Vec<Function>, link: Link) -> Self {
-        Self { expansion: Expansion(functions), link, axes: None, posterior: None }
+        Self {
+            expansion: Expansion(functions),
+            link,
+            axes: None,
+            posterior: None,
+        }
     }
 
     /// The rows that a model must keep, ascending.
     pub(crate) fn support(&self) -> Vec<usize> {
-        let support = self.posterior.as_ref().map_or_else(|| self.expansion.support(), |posterior| posterior.1.clone());
+        let support = self
+            .posterior
+            .as_ref()
+            .map_or_else(|| self.expansion.support(), |posterior| posterior.1.clone());
         // A constant function needs no example, but an embedding needs one to compare with.
         if support.is_empty() { vec![0] } else { support }
     }

@@ -55,7 +55,9 @@ impl<'a> Sample<'a> {
     pub(crate) fn by_class(&self) -> Result<Vec<Vec<usize>>> {
         let (names, codes) = self.classes()?;
         let mut members = vec![Vec::new(); names.len()];
-        self.rows.iter().for_each(|&row| members[codes[row]].push(row));
+        self.rows
+            .iter()
+            .for_each(|&row| members[codes[row]].push(row));
         Ok(members)
     }
 
@@ -69,12 +71,19 @@ impl<'a> Sample<'a> {
     /// The weighted mean and deviation of one target.
     pub(crate) fn moments(&self, target: usize) -> Result<(f64, f64)> {
         let values = self.values()?;
-        Ok(crate::stats::moments(self.rows.iter().map(|&row| (values.row(row)[target], self.weights[row]))))
+        Ok(crate::stats::moments(
+            self.rows
+                .iter()
+                .map(|&row| (values.row(row)[target], self.weights[row])),
+        ))
     }
 
     /// Each row with its weight.
     pub(crate) fn weighted(&self) -> Vec<(usize, f64)> {
-        self.rows.iter().map(|&row| (row, self.weights[row])).collect()
+        self.rows
+            .iter()
+            .map(|&row| (row, self.weights[row]))
+            .collect()
     }
 
     pub(crate) fn weight(&self, rows: &[usize]) -> f64 {
@@ -93,13 +102,30 @@ pub(crate) struct Scales {
 
 impl Scales {
     pub(crate) fn of(gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Self> {
-        let some: Vec<usize> = sample.rows.iter().copied().step_by(sample.rows.len().div_ceil(64)).collect();
-        let (block, count) = (crate::gram::block(gram, &some, &some, run)?, some.len() as f64);
+        let some: Vec<usize> = sample
+            .rows
+            .iter()
+            .copied()
+            .step_by(sample.rows.len().div_ceil(64))
+            .collect();
+        let (block, count) = (
+            crate::gram::block(gram, &some, &some, run)?,
+            some.len() as f64,
+        );
         let trace: f64 = (0..some.len()).map(|i| block.row(i)[i]).sum();
         let variance = trace / count - block.values().iter().sum::<f64>() / (count * count);
-        let usable = |scale: f64| if scale > 0.0 && scale.is_normal() { scale } else { 1.0 };
+        let usable = |scale: f64| {
+            if scale > 0.0 && scale.is_normal() {
+                scale
+            } else {
+                1.0
+            }
+        };
         let spread = usable(variance) * sample.weight(sample.rows) / sample.rows.len() as f64;
-        Ok(Self { spread, target: sample.moments(0).map_or(1.0, |moments| usable(moments.1)) })
+        Ok(Self {
+            spread,
+            target: sample.moments(0).map_or(1.0, |moments| usable(moments.1)),
+        })
     }
 }
 
@@ -155,7 +181,10 @@ const LEARNERS: [(&Learner, Tuning); 14] = [
 
 impl Learner {
     pub(crate) fn tuning(&self) -> Tuning {
-        LEARNERS.iter().find(|entry| entry.0.name == self.name).map_or(Tuning::None, |entry| entry.1)
+        LEARNERS
+            .iter()
+            .find(|entry| entry.0.name == self.name)
+            .map_or(Tuning::None, |entry| entry.1)
     }
 
     /// Whether it minimises [`Sample::loss`].
@@ -172,7 +201,8 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Learner> {
 /// The learner that `spec` names, once its keys and ranges are checked.
 pub(crate) fn find(spec: &Spec) -> Result<&'static Learner> {
     let found = all().find(|learner| learner.name == spec.name());
-    let learner = found.ok_or_else(|| unknown("learner", spec.name(), all().map(|learner| learner.name)))?;
+    let learner =
+        found.ok_or_else(|| unknown("learner", spec.name(), all().map(|learner| learner.name)))?;
     spec.check(&[learner.keys])?;
     Ok(learner)
 }

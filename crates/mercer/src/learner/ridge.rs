@@ -18,10 +18,23 @@ pub(super) const RIDGE: Learner = Learner {
     keys: &[("alpha", Domain::NonNegative), ("center", Domain::Flag)],
     cubic: true,
     grid: |spec, scales| {
-        Grid::new(spec).ladder("alpha", Ladder { unit: 0.1 * scales.spread, factor: 0.1, start: -1..=2, reach: -3..=7 })
+        Grid::new(spec).ladder(
+            "alpha",
+            Ladder {
+                unit: 0.1 * scales.spread,
+                factor: 0.1,
+                start: -1..=2,
+                reach: -3..=7,
+            },
+        )
     },
     feasible: |_, _| Ok(()),
-    fit: |specs, gram, sample, run| specs.iter().map(|spec| fit(spec, gram, sample, run)).collect(),
+    fit: |specs, gram, sample, run| {
+        specs
+            .iter()
+            .map(|spec| fit(spec, gram, sample, run))
+            .collect()
+    },
 };
 
 /// The factored system of a [`Solution`].
@@ -53,11 +66,30 @@ fn report_jitter(jitter: f64, run: &Run) {
 
 /// Factors the sample's part of `gram` plus `alpha`·W⁻¹, and gives what was added to its diagonal. If rounding has
 /// left that indefinite, it adds the least jitter that mends it, and says so.
-pub(super) fn factor(gram: &dyn Gram, sample: &Sample, alpha: f64, run: &Run) -> Result<(Cholesky, Vec<f64>)> {
-    let extra: Vec<f64> = sample.rows.iter().map(|&row| alpha / sample.weights[row]).collect();
+pub(super) fn factor(
+    gram: &dyn Gram,
+    sample: &Sample,
+    alpha: f64,
+    run: &Run,
+) -> Result<(Cholesky, Vec<f64>)> {
+    let extra: Vec<f64> = sample
+        .rows
+        .iter()
+        .map(|&row| alpha / sample.weights[row])
+        .collect();
     // A singular matrix can pass by the luck of rounding, so a penalty below that is not tried alone.
-    let swamped = sample.rows.iter().zip(&extra).all(|(&row, extra)| *extra <= 1e-14 * gram.diagonal(row));
-    let (factor, jitter) = dense::factor_gram(gram, sample.rows, &extra, &JITTERS[usize::from(swamped)..], run)?;
+    let swamped = sample
+        .rows
+        .iter()
+        .zip(&extra)
+        .all(|(&row, extra)| *extra <= 1e-14 * gram.diagonal(row));
+    let (factor, jitter) = dense::factor_gram(
+        gram,
+        sample.rows,
+        &extra,
+        &JITTERS[usize::from(swamped)..],
+        run,
+    )?;
     report_jitter(jitter, run);
     Ok((factor, extra.iter().map(|extra| extra + jitter).collect()))
 }
@@ -75,22 +107,39 @@ pub(super) fn solve(
     run: &Run,
 ) -> Result<Solution> {
     if let Some(rank) = sample.rank {
-        return solve_low_rank(Basis::random(gram, sample.rows, rank, run)?, gram, sample, targets, (alpha, free), run);
+        return solve_low_rank(
+            Basis::random(gram, sample.rows, rank, run)?,
+            gram,
+            sample,
+            targets,
+            (alpha, free),
+            run,
+        );
     }
     let (rows, count) = (sample.rows, targets.columns());
     let (factor, extra) = factor(gram, sample, alpha, run)?;
-    let wanted = Matrix::from_fn(count + 1, rows.len(), |k, i| *targets.row(rows[i]).get(k).unwrap_or(&1.0));
+    let wanted = Matrix::from_fn(count + 1, rows.len(), |k, i| {
+        *targets.row(rows[i]).get(k).unwrap_or(&1.0)
+    });
     let mut solved = wanted.clone();
     factor.solve(solved.values_mut());
-    let (constant, sum) = (solved.row(count), |k: usize| solved.row(k).iter().sum::<f64>());
+    let (constant, sum) = (solved.row(count), |k: usize| {
+        solved.row(k).iter().sum::<f64>()
+    });
     let function = |k: usize| {
         let bias = if free { sum(k) / sum(count) } else { 0.0 };
-        let coefficients = solved.row(k).iter().zip(constant).map(|(own, constant)| own - bias * constant);
+        let coefficients = solved
+            .row(k)
+            .iter()
+            .zip(constant)
+            .map(|(own, constant)| own - bias * constant);
         Function::new(rows.iter().copied().zip(coefficients), bias)
     };
     Ok(Solution {
         functions: (0..count).map(function).collect(),
-        energies: (0..count).map(|k| dot(wanted.row(k), solved.row(k))).collect(),
+        energies: (0..count)
+            .map(|k| dot(wanted.row(k), solved.row(k)))
+            .collect(),
         log_determinant: log_determinant(&factor),
         system: System::Exact(extra),
     })
@@ -105,7 +154,10 @@ fn solve_low_rank(
     (given, free): (f64, bool),
     run: &Run,
 ) -> Result<Solution> {
-    let (rank, moments) = (basis.rank(), basis.moments(gram, &sample.weighted(), targets, run)?);
+    let (rank, moments) = (
+        basis.rank(),
+        basis.moments(gram, &sample.weighted(), targets, run)?,
+    );
     let least = 1e-12 * (0..rank).map(|j| moments.row(j)[j]).fold(1e-100, f64::max);
     let (alpha, size) = (given.max(least), rank + usize::from(free));
     report_jitter(alpha - given, run);
@@ -113,10 +165,19 @@ fn solve_low_rank(
     let factor = dense::factor(size, entry, run)?.ok_or_else(|| Error::data(dense::OVERFLOW))?;
     let mut solved = Matrix::from_fn(targets.columns(), size, |k, j| moments.row(rank + 1 + k)[j]);
     factor.solve(solved.values_mut());
-    let energy = |(at, own): (usize, &[f64])| (moments.row(at)[at] - dot(moments.row(at), own)).max(0.0) / alpha;
-    let noises: f64 = sample.rows.iter().map(|&row| (alpha / sample.weights[row]).ln()).sum();
+    let energy = |(at, own): (usize, &[f64])| {
+        (moments.row(at)[at] - dot(moments.row(at), own)).max(0.0) / alpha
+    };
+    let noises: f64 = sample
+        .rows
+        .iter()
+        .map(|&row| (alpha / sample.weights[row]).ln())
+        .sum();
     Ok(Solution {
-        functions: solved.iter().map(|own| basis.function(&own[..rank], *own.get(rank).unwrap_or(&0.0))).collect(),
+        functions: solved
+            .iter()
+            .map(|own| basis.function(&own[..rank], *own.get(rank).unwrap_or(&0.0)))
+            .collect(),
         energies: (rank + 1..).zip(solved.iter()).map(energy).collect(),
         log_determinant: log_determinant(&factor) + noises - rank as f64 * alpha.ln(),
         system: System::LowRank(basis, factor, alpha),
@@ -126,13 +187,33 @@ fn solve_low_rank(
 /// The sample's targets less their means, and those means; or zeros for them, if `spec` says not to centre.
 pub(super) fn centred(spec: &Spec, sample: &Sample) -> Result<(Matrix, Vec<f64>)> {
     let (values, center) = (sample.values()?, spec.value_or("center", true)?);
-    let mean = |target| Ok(if center { sample.moments(target)?.0 } else { 0.0 });
-    let means = (0..values.columns()).map(mean).collect::<Result<Vec<f64>>>()?;
-    Ok((Matrix::from_fn(values.rows(), means.len(), |i, k| values.row(i)[k] - means[k]), means))
+    let mean = |target| {
+        Ok(if center {
+            sample.moments(target)?.0
+        } else {
+            0.0
+        })
+    };
+    let means = (0..values.columns())
+        .map(mean)
+        .collect::<Result<Vec<f64>>>()?;
+    Ok((
+        Matrix::from_fn(values.rows(), means.len(), |i, k| {
+            values.row(i)[k] - means[k]
+        }),
+        means,
+    ))
 }
 
 fn fit(spec: &Spec, gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Machine> {
     let (targets, means) = centred(spec, sample)?;
     let functions = solve(gram, sample, &targets, (spec.value("alpha")?, false), run)?.functions;
-    Ok(Machine::new(functions.iter().zip(means).map(|(own, mean)| own.affine(1.0, mean)).collect(), Link::Value))
+    Ok(Machine::new(
+        functions
+            .iter()
+            .zip(means)
+            .map(|(own, mean)| own.affine(1.0, mean))
+            .collect(),
+        Link::Value,
+    ))
 }

@@ -14,8 +14,15 @@ use crate::data::Matrix;
 const MANIFEST: &str = "manifest.json";
 
 fn npy<T: AutoSerialize + Copy>(shape: &[usize], values: &[T]) -> io::Result<Vec<u8>> {
-    let (mut bytes, shape) = (Vec::new(), shape.iter().map(|&size| size as u64).collect::<Vec<_>>());
-    let mut writer = WriteOptions::<T>::new().default_dtype().shape(&shape).writer(&mut bytes).begin_nd()?;
+    let (mut bytes, shape) = (
+        Vec::new(),
+        shape.iter().map(|&size| size as u64).collect::<Vec<_>>(),
+    );
+    let mut writer = WriteOptions::<T>::new()
+        .default_dtype()
+        .shape(&shape)
+        .writer(&mut bytes)
+        .begin_nd()?;
     writer.extend(values.iter().copied())?;
     writer.finish()?;
     Ok(bytes)
@@ -43,14 +50,21 @@ pub(super) fn pack(manifest: &[u8], arrays: &Arrays) -> io::Result<Vec<u8>> {
 fn array(bytes: &[u8]) -> io::Result<Array> {
     let file = NpyFile::new(bytes)?;
     let shape: Vec<usize> = file.shape().iter().map(|&size| size as usize).collect();
-    let count = shape.iter().try_fold(1_usize, |count, &size| count.checked_mul(size));
-    if count.is_none_or(|count| count > bytes.len()) || shape.first().is_some_and(|&rows| rows > bytes.len()) {
+    let count = shape
+        .iter()
+        .try_fold(1_usize, |count, &size| count.checked_mul(size));
+    if count.is_none_or(|count| count > bytes.len())
+        || shape.first().is_some_and(|&rows| rows > bytes.len())
+    {
         return Err(io::Error::other("an array is larger than its file"));
     }
-    match (shape.as_slice(), file.dtype().descr().trim_matches(['\'', '<', '>', '|'])) {
-        (&[rows, columns], "f8") => {
-            Matrix::new(rows, columns, file.into_vec()?).map(Array::Numbers).map_err(io::Error::other)
-        }
+    match (
+        shape.as_slice(),
+        file.dtype().descr().trim_matches(['\'', '<', '>', '|']),
+    ) {
+        (&[rows, columns], "f8") => Matrix::new(rows, columns, file.into_vec()?)
+            .map(Array::Numbers)
+            .map_err(io::Error::other),
         ([_], "u8") => file.into_vec().map(Array::Counts),
         ([_], "u1") => file.into_vec().map(Array::Bytes),
         _ => Err(io::Error::other("an array has an unknown type")),
@@ -66,13 +80,19 @@ pub(super) struct Archive<'a> {
 
 impl<'a> Archive<'a> {
     pub(super) fn open(bytes: &'a [u8]) -> io::Result<Self> {
-        Ok(Self { zip: ZipArchive::new(Cursor::new(bytes))?, left: bytes.len() })
+        Ok(Self {
+            zip: ZipArchive::new(Cursor::new(bytes))?,
+            left: bytes.len(),
+        })
     }
 
     fn read(&mut self, name: &str) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.zip.by_name(name)?.read_to_end(&mut bytes)?;
-        self.left = self.left.checked_sub(bytes.len()).ok_or_else(|| io::Error::other("its entries overlap"))?;
+        self.left = self
+            .left
+            .checked_sub(bytes.len())
+            .ok_or_else(|| io::Error::other("its entries overlap"))?;
         Ok(bytes)
     }
 

@@ -52,9 +52,18 @@ impl Schema {
         match (inputs, &self.columns, &data.columns) {
             (Inputs::Named(parts), ..) if !parts.iter().map(|part| &part.0).eq(&self.inputs) => {
                 let find = |name: &String| parts.iter().find(|part| part.0 == *name).cloned();
-                let missing = || Error::data(format!("the model needs the inputs {}", self.inputs.join(", ")));
+                let missing = || {
+                    Error::data(format!(
+                        "the model needs the inputs {}",
+                        self.inputs.join(", ")
+                    ))
+                };
                 return Ok(Cow::Owned(Inputs::Named(
-                    self.inputs.iter().map(find).collect::<Option<_>>().ok_or_else(missing)?,
+                    self.inputs
+                        .iter()
+                        .map(find)
+                        .collect::<Option<_>>()
+                        .ok_or_else(missing)?,
                 )));
             }
             (Inputs::Sparse(sparse), ..) if self.width > 0 => {
@@ -65,7 +74,9 @@ impl Schema {
                 );
                 return Ok(Cow::Owned(Inputs::Dense(sparse.to_dense(known))));
             }
-            (_, Some(wanted), Some(given)) if same && wanted != given && self.width > 0 && width > 0 => {
+            (_, Some(wanted), Some(given))
+                if same && wanted != given && self.width > 0 && width > 0 =>
+            {
                 let place = |name: &String| {
                     let missing = || {
                         Error::data(format!(
@@ -73,11 +84,20 @@ impl Schema {
                             given.join(", ")
                         ))
                     };
-                    given.iter().position(|other| other == name).ok_or_else(missing)
+                    given
+                        .iter()
+                        .position(|other| other == name)
+                        .ok_or_else(missing)
                 };
                 let places = wanted.iter().map(place).collect::<Result<Vec<_>>>()?;
-                ensure!(inputs.table().is_some(), "the columns must come in the model's order: {}", wanted.join(", "));
-                return Ok(Cow::Owned(inputs.map_table(|table, _| table.select_columns(&places))));
+                ensure!(
+                    inputs.table().is_some(),
+                    "the columns must come in the model's order: {}",
+                    wanted.join(", ")
+                );
+                return Ok(Cow::Owned(
+                    inputs.map_table(|table, _| table.select_columns(&places)),
+                ));
             }
             _ => {}
         }
@@ -108,24 +128,42 @@ impl Encoder {
     }
 
     /// Calls `work` with the examples of `data` as the embedding takes them.
-    pub(crate) fn prepare<T>(&self, data: &Dataset, work: impl FnOnce(&Inputs) -> Result<T>) -> Result<T> {
+    pub(crate) fn prepare<T>(
+        &self,
+        data: &Dataset,
+        work: impl FnOnce(&Inputs) -> Result<T>,
+    ) -> Result<T> {
         work(&*self.scaler.apply(&*self.schema.conform(data)?)?)
     }
 
     /// The kernel between the support examples, as rows, and prepared `inputs`.
     pub(crate) fn gram(&self, inputs: &Inputs, run: &Run) -> Result<Arc<dyn Gram>> {
-        self.composite.embed_new(&self.kept, inputs, run)?.gram(&self.kernel, self.precision.1)
+        self.composite
+            .embed_new(&self.kept, inputs, run)?
+            .gram(&self.kernel, self.precision.1)
     }
 
     /// As [`gram`](Self::gram), with the kernel between each of `inputs` and itself.
-    pub(crate) fn gram_and_own(&self, inputs: &Inputs, run: &Run) -> Result<(Arc<dyn Gram>, Vec<f64>)> {
-        let (images, spec) = (self.composite.embed_new(&self.kept, inputs, run)?, &self.kernel.spec);
+    pub(crate) fn gram_and_own(
+        &self,
+        inputs: &Inputs,
+        run: &Run,
+    ) -> Result<(Arc<dyn Gram>, Vec<f64>)> {
+        let (images, spec) = (
+            self.composite.embed_new(&self.kept, inputs, run)?,
+            &self.kernel.spec,
+        );
         let multiply = spec.name() == "product";
         let mut own = vec![f64::from(multiply); inputs.len()];
         for (term, formula) in spec.leaves().iter().zip(&self.kernel.terms) {
             let weight = term.value_or("weight", 1.0)?;
             for (own, norm) in own.iter_mut().zip(images.norms(term.get("input"))?.1) {
-                let value = weight * formula.function.at(if formula.measure == Measure::Dot { norm } else { 0.0 });
+                let value = weight
+                    * formula.function.at(if formula.measure == Measure::Dot {
+                        norm
+                    } else {
+                        0.0
+                    });
                 *own = if multiply { *own * value } else { *own + value };
             }
         }
@@ -138,6 +176,8 @@ impl Encoder {
             self.schema.kind != Kind::Precomputed,
             usage: "a model of precomputed values does not keep them; use `inner_products` with its training data"
         );
-        self.composite.embed_kept(&self.kept, run)?.gram(&self.kernel, self.precision.1)
+        self.composite
+            .embed_kept(&self.kept, run)?
+            .gram(&self.kernel, self.precision.1)
     }
 }

@@ -90,13 +90,24 @@ impl Scaling {
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::data(format!("the model file is damaged ({cause}); copy it again, or fit the model again"))
+    Error::data(format!(
+        "the model file is damaged ({cause}); copy it again, or fit the model again"
+    ))
 }
 
 impl Model {
     /// The contents of a `.mercer` file. The same model always gives the same bytes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let (Encoder { schema, composite, kept, precision, .. }, history) = (&self.encoder, &self.history);
+        let (
+            Encoder {
+                schema,
+                composite,
+                kept,
+                precision,
+                ..
+            },
+            history,
+        ) = (&self.encoder, &self.history);
         let mut arrays = Arrays::default();
         let support = store_kept("support", kept, &mut arrays)?;
         let others = store_kept("others", &history.reference.others, &mut arrays)?;
@@ -107,8 +118,15 @@ impl Model {
         }
         store_expansion(&self.expansion, &mut arrays);
         arrays.put_counts("origins", history.support.iter().copied());
-        let trial =
-            |t: &Trial| (t.embedding.to_string(), t.kernel.to_string(), t.learner.to_string(), t.score, t.complete);
+        let trial = |t: &Trial| {
+            (
+                t.embedding.to_string(),
+                t.kernel.to_string(),
+                t.learner.to_string(),
+                t.score,
+                t.complete,
+            )
+        };
         let manifest = Manifest {
             format: FORMAT.into(),
             version: VERSION,
@@ -133,15 +151,19 @@ impl Model {
             trials: history.trials.iter().map(trial).collect(),
             arrays: arrays.0.keys().cloned().collect(),
         };
-        let packed =
-            serde_json::to_vec(&manifest).map_err(std::io::Error::from).and_then(|json| archive::pack(&json, &arrays));
+        let packed = serde_json::to_vec(&manifest)
+            .map_err(std::io::Error::from)
+            .and_then(|json| archive::pack(&json, &arrays));
         packed.map_err(|error| Error::data(format!("cannot encode the model: {error}")))
     }
 
     /// Whether `start`, the first 64 bytes or more of a file, looks like a model file's.
     #[doc(hidden)]
     pub fn is_model(start: &[u8]) -> bool {
-        start.starts_with(b"PK\x03\x04") && start.get(30..).is_some_and(|name| name.starts_with(b"manifest.json"))
+        start.starts_with(b"PK\x03\x04")
+            && start
+                .get(30..)
+                .is_some_and(|name| name.starts_with(b"manifest.json"))
     }
 
     /// Opens the contents of a `.mercer` file saved by this release or an earlier one.
@@ -157,10 +179,19 @@ impl Model {
     fn open(bytes: &[u8], catalogue: &Catalogue) -> Result<Self> {
         let foreign = "this is not a Mercer model file; make one with `mercer fit`";
         let short = "the model file is cut short or damaged; copy it again, or fit the model again";
-        let begun = Self::is_model(bytes) || (bytes.len() < 64 && bytes.iter().zip(b"PK\x03\x04").all(|(a, b)| a == b));
-        let mut archive = Archive::open(bytes).map_err(|_| Error::data(if begun { short } else { foreign }))?;
-        let json = archive.manifest().map_err(|error| if begun { damaged(error) } else { Error::data(foreign) })?;
-        let Stamp { format, version } = serde_json::from_slice(&json).map_err(|_| Error::data(foreign))?;
+        let begun = Self::is_model(bytes)
+            || (bytes.len() < 64 && bytes.iter().zip(b"PK\x03\x04").all(|(a, b)| a == b));
+        let mut archive =
+            Archive::open(bytes).map_err(|_| Error::data(if begun { short } else { foreign }))?;
+        let json = archive.manifest().map_err(|error| {
+            if begun {
+                damaged(error)
+            } else {
+                Error::data(foreign)
+            }
+        })?;
+        let Stamp { format, version } =
+            serde_json::from_slice(&json).map_err(|_| Error::data(foreign))?;
         ensure!(format == FORMAT, "{foreign}");
         ensure!(
             version <= VERSION,
@@ -169,39 +200,78 @@ impl Model {
         let manifest: Manifest = serde_json::from_slice(&json).map_err(damaged)?;
         let embedding: Spec = manifest.embedding.parse().map_err(damaged)?;
         let unknown = |error| {
-            Error::data(format!("the model is from a newer release, or has an embedding of its maker's own: {error}"))
+            Error::data(format!(
+                "the model is from a newer release, or has an embedding of its maker's own: {error}"
+            ))
         };
         catalogue.check(&embedding).map_err(unknown)?;
         let arrays = archive.arrays(&manifest.arrays).map_err(damaged)?;
         Self::restore(manifest, &embedding, arrays, catalogue).map_err(damaged)
     }
 
-    fn restore(manifest: Manifest, embedding: &Spec, mut arrays: Arrays, catalogue: &Catalogue) -> Result<Self> {
-        let (kernel, learner, terms) = (manifest.kernel.parse()?, manifest.learner.parse()?, embedding.leaves().len());
+    fn restore(
+        manifest: Manifest,
+        embedding: &Spec,
+        mut arrays: Arrays,
+        catalogue: &Catalogue,
+    ) -> Result<Self> {
+        let (kernel, learner, terms) = (
+            manifest.kernel.parse()?,
+            manifest.learner.parse()?,
+            embedding.leaves().len(),
+        );
         kernel::check(&kernel)?;
         learner::find(&learner)?;
-        let states: Vec<Arrays> = (0..terms).map(|place| arrays.take_folder(&format!("embedding/{place}"))).collect();
+        let states: Vec<Arrays> = (0..terms)
+            .map(|place| arrays.take_folder(&format!("embedding/{place}")))
+            .collect();
         let kept = load_kept("support", &manifest.support, &mut arrays)?;
         let support: Vec<usize> = arrays.counts("origins")?;
         let agree = kept.len() == terms && kept.iter().all(|kept| kept.len() == support.len());
-        ensure!(agree && !support.is_empty(), "its support examples are incomplete");
+        ensure!(
+            agree && !support.is_empty(),
+            "its support examples are incomplete"
+        );
         let reference = load_reference(&manifest.others, (terms, support.len()), &mut arrays)?;
         let expansion = load_expansion(&arrays, support.len())?;
-        let (head, axes) =
-            stored_head::load(manifest.link, manifest.classes, (expansion.0.len(), support.len()), &arrays)?;
-        let trial = |(embedding, kernel, learner, score, complete): (String, String, String, f64, bool)| {
-            Ok(Trial {
-                embedding: embedding.parse()?,
-                kernel: kernel.parse()?,
-                learner: learner.parse()?,
-                score,
-                complete,
-            })
-        };
-        let trials = manifest.trials.into_iter().map(trial).collect::<Result<_>>()?;
-        let Manifest { width, columns, inputs, recipe, precision, seed, .. } = manifest;
+        let (head, axes) = stored_head::load(
+            manifest.link,
+            manifest.classes,
+            (expansion.0.len(), support.len()),
+            &arrays,
+        )?;
+        let trial =
+            |(embedding, kernel, learner, score, complete): (String, String, String, f64, bool)| {
+                Ok(Trial {
+                    embedding: embedding.parse()?,
+                    kernel: kernel.parse()?,
+                    learner: learner.parse()?,
+                    score,
+                    complete,
+                })
+            };
+        let trials = manifest
+            .trials
+            .into_iter()
+            .map(trial)
+            .collect::<Result<_>>()?;
+        let Manifest {
+            width,
+            columns,
+            inputs,
+            recipe,
+            precision,
+            seed,
+            ..
+        } = manifest;
         let encoder = Encoder {
-            schema: Schema { kind: manifest.kind.parse()?, width, columns, inputs, recipe },
+            schema: Schema {
+                kind: manifest.kind.parse()?,
+                width,
+                columns,
+                inputs,
+                recipe,
+            },
             scaler: manifest.scaling.restore(),
             composite: catalogue.restore(embedding, &states)?,
             kernel: Kernel::new(&kernel)?,
@@ -218,6 +288,12 @@ impl Model {
             axes,
             reference,
         };
-        Ok(Self { encoder, learner, expansion, head: Arc::new(head), history })
+        Ok(Self {
+            encoder,
+            learner,
+            expansion,
+            head: Arc::new(head),
+            history,
+        })
     }
 }

@@ -39,12 +39,17 @@ impl Model {
             ensure!(
                 bias.is_finite()
                     && terms.is_sorted_by(|a, b| a.0 < b.0)
-                    && terms.iter().all(|&(i, alpha)| i < size && alpha.is_finite()),
+                    && terms
+                        .iter()
+                        .all(|&(i, alpha)| i < size && alpha.is_finite()),
                 "function {place} must have finite coefficients, and name each of the {size} support examples at most once"
             );
         }
         kernel::check(kernel)?;
-        let (data, run) = (Dataset::new(support)?, Run::new(&Context::default(), Precision::Double, 0));
+        let (data, run) = (
+            Dataset::new(support)?,
+            Run::new(&Context::default(), Precision::Double, 0),
+        );
         let encoder = Encoder {
             schema: Schema::of(&data),
             scaler: Scaler::None,
@@ -56,14 +61,28 @@ impl Model {
         };
         let (learner, link) = match classes.len() {
             0 => ("svr", Link::Value),
-            classes => ("svc", Link::Vote { classes, first_wins: true }),
+            classes => (
+                "svc",
+                Link::Vote {
+                    classes,
+                    first_wins: true,
+                },
+            ),
         };
         Ok(Self {
             encoder,
             learner: Spec::new(learner),
             expansion: Expansion(functions),
-            head: Arc::new(Head { link, classes, calibration: None }),
-            history: History { examples: size, support: (0..size).collect(), ..History::default() },
+            head: Arc::new(Head {
+                link,
+                classes,
+                calibration: None,
+            }),
+            history: History {
+                examples: size,
+                support: (0..size).collect(),
+                ..History::default()
+            },
         })
     }
 }
@@ -90,10 +109,19 @@ impl Prediction {
             sigmoids.len() == decisions.columns() && sigmoids.len() == pairs(classes).count(),
             usage: "coupling needs a function and a sigmoid for each pair of the {classes} classes"
         );
-        let (fits, mut probabilities) = (Matrix::from_rows(sigmoids)?, Matrix::zeros(decisions.rows(), classes));
-        let rows = probabilities.values_mut().par_chunks_mut(classes).enumerate();
-        let one =
-            |(i, out)| context.check().map(|()| Calibration::coupled(&fits, decisions.row(i), COUPLING_TOLERANCE, out));
+        let (fits, mut probabilities) = (
+            Matrix::from_rows(sigmoids)?,
+            Matrix::zeros(decisions.rows(), classes),
+        );
+        let rows = probabilities
+            .values_mut()
+            .par_chunks_mut(classes)
+            .enumerate();
+        let one = |(i, out)| {
+            context
+                .check()
+                .map(|()| Calibration::coupled(&fits, decisions.row(i), COUPLING_TOLERANCE, out))
+        };
         context.install(|| rows.try_for_each(one))?;
         Ok(probabilities)
     }
@@ -109,15 +137,26 @@ mod tests {
 
     #[test]
     fn an_assembled_model_gives_its_formula_and_survives_saving() {
-        let (kernel, classes) = (Spec::new("gaussian").with("gamma", 0.5), vec!["a".to_owned(), "b".to_owned()]);
+        let (kernel, classes) = (
+            Spec::new("gaussian").with("gamma", 0.5),
+            vec!["a".to_owned(), "b".to_owned()],
+        );
         let functions = vec![Function::new([(0, 2.0), (1, -1.0)], 0.25)];
-        let model = Model::from_functions(points(&[0.0, 3.0]), &kernel, classes, functions).unwrap();
+        let model =
+            Model::from_functions(points(&[0.0, 3.0]), &kernel, classes, functions).unwrap();
         let model = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
-        let prediction = model.predict(&Dataset::new(points(&[1.0, 3.0])).unwrap(), &Context::default()).unwrap();
+        let prediction = model
+            .predict(
+                &Dataset::new(points(&[1.0, 3.0])).unwrap(),
+                &Context::default(),
+            )
+            .unwrap();
         let wanted = 2.0 * (-0.5_f64).exp() - (-2.0_f64).exp() + 0.25;
         assert!((prediction.decisions().row(0)[0] - wanted).abs() < 1e-13);
         assert_eq!([prediction.label(0), prediction.label(1)], ["a", "b"]);
-        let probabilities = prediction.couple(&[[1.0, -5.0]], &Context::default()).unwrap();
+        let probabilities = prediction
+            .couple(&[[1.0, -5.0]], &Context::default())
+            .unwrap();
         assert!((probabilities.row(0)[0] - 1.0 / (1.0 + (5.0 - wanted).exp())).abs() < 1e-13);
     }
 
@@ -125,7 +164,12 @@ mod tests {
     fn functions_that_do_not_fit_are_refused() {
         let build = |classes, term| {
             let functions = vec![Function::new([term], 0.0)];
-            Model::from_functions(points(&[1.0]), &Spec::new("linear"), vec![String::new(); classes], functions)
+            Model::from_functions(
+                points(&[1.0]),
+                &Spec::new("linear"),
+                vec![String::new(); classes],
+                functions,
+            )
         };
         assert!(build(0, (0, 1.0)).is_ok());
         assert!(build(0, (1, 1.0)).is_err() && build(0, (0, f64::NAN)).is_err());

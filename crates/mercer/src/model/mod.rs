@@ -54,9 +54,14 @@ impl Model {
     }
 
     pub(crate) fn predict_in(&self, data: &Dataset, run: &Run) -> Result<Prediction> {
-        let gram = self.encoder.prepare(data, |inputs| self.encoder.gram(inputs, &run.part(0.0, 0.2)))?;
+        let gram = self.encoder.prepare(data, |inputs| {
+            self.encoder.gram(inputs, &run.part(0.0, 0.2))
+        })?;
         let all: Vec<usize> = (0..data.inputs.len()).collect();
-        Prediction::new(self.head.clone(), self.expansion.evaluate(&*gram, &all, &run.part(0.2, 1.0))?)
+        Prediction::new(
+            self.head.clone(),
+            self.expansion.evaluate(&*gram, &all, &run.part(0.2, 1.0))?,
+        )
     }
 
     /// As [`predict`](Self::predict), with the further work that a Gaussian process needs for its
@@ -65,14 +70,24 @@ impl Model {
         let Some(Calibration::Posterior(posterior)) = &self.head.calibration else {
             return self.predict(data, context);
         };
-        let (run, all) = (self.encoder.run(context), (0..data.inputs.len()).collect::<Vec<_>>());
+        let (run, all) = (
+            self.encoder.run(context),
+            (0..data.inputs.len()).collect::<Vec<_>>(),
+        );
         context.install(|| {
-            let (gram, own) =
-                self.encoder.prepare(data, |inputs| self.encoder.gram_and_own(inputs, &run.part(0.0, 0.1)))?;
-            let prediction =
-                Prediction::new(self.head.clone(), self.expansion.evaluate(&*gram, &all, &run.part(0.1, 0.2))?)?;
-            let deviations =
-                posterior.deviations(&*gram, own, |run| self.encoder.among_support(run), &run.part(0.2, 1.0))?;
+            let (gram, own) = self.encoder.prepare(data, |inputs| {
+                self.encoder.gram_and_own(inputs, &run.part(0.0, 0.1))
+            })?;
+            let prediction = Prediction::new(
+                self.head.clone(),
+                self.expansion.evaluate(&*gram, &all, &run.part(0.1, 0.2))?,
+            )?;
+            let deviations = posterior.deviations(
+                &*gram,
+                own,
+                |run| self.encoder.among_support(run),
+                &run.part(0.2, 1.0),
+            )?;
             Ok(prediction.with_deviations(deviations))
         })
     }
@@ -94,7 +109,9 @@ impl Model {
 
     /// Whether the kernel, over the exact embedding, can approximate every continuous function of the input.
     pub fn universal(&self) -> Claim {
-        self.encoder.composite.universal(&self.encoder.kernel, &self.encoder.schema.inputs)
+        self.encoder
+            .composite
+            .universal(&self.encoder.kernel, &self.encoder.schema.inputs)
     }
 
     /// What stands in for the exact computation, if anything does.
@@ -156,7 +173,9 @@ impl Model {
     /// What [`search_score`](Self::search_score) and the scores of the [`trials`](Self::trials) measure:
     /// `accuracy`, `r2`, `log_likelihood`, `one_minus_brier`, `pinball_d2` or `one_minus_loss`. Higher is better.
     pub fn search_metric(&self) -> &'static str {
-        crate::learner::find(&self.learner).map_or("score", |learner| crate::select::metric(learner, &self.head.link))
+        crate::learner::find(&self.learner).map_or("score", |learner| {
+            crate::select::metric(learner, &self.head.link)
+        })
     }
 
     /// The score by which a search chose this model. It is optimistic; for an honest score,
@@ -173,6 +192,12 @@ impl Model {
 
 impl std::fmt::Debug for Model {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Model({}, {}, {})", self.embedding(), self.kernel(), self.learner)
+        write!(
+            f,
+            "Model({}, {}, {})",
+            self.embedding(),
+            self.kernel(),
+            self.learner
+        )
     }
 }

@@ -23,7 +23,9 @@ impl Head {
         match self.link {
             Link::Vote { .. } | Link::Highest | Link::Softmax => Task::Classify,
             Link::Value | Link::Quantiles { .. } => Task::Regress,
-            Link::Inlier { .. } | Link::Density { .. } | Link::Novelty | Link::Coordinates => Task::Describe,
+            Link::Inlier { .. } | Link::Density { .. } | Link::Novelty | Link::Coordinates => {
+                Task::Describe
+            }
         }
     }
 }
@@ -39,7 +41,9 @@ pub struct Prediction {
 
 impl Prediction {
     pub(crate) fn new(head: Arc<Head>, decisions: Matrix) -> Result<Self> {
-        let overflow = decisions.iter().position(|row| row.iter().any(|value| !value.is_finite()));
+        let overflow = decisions
+            .iter()
+            .position(|row| row.iter().any(|value| !value.is_finite()));
         ensure!(
             overflow.is_none(),
             "the model overflows on example {}, which lies far outside the training data",
@@ -47,13 +51,25 @@ impl Prediction {
         );
         let mut scores = Matrix::zeros(decisions.rows(), head.link.width(decisions.columns()));
         let width = scores.columns();
-        let rows = scores.values_mut().par_chunks_mut(width).enumerate().with_min_len(1024);
+        let rows = scores
+            .values_mut()
+            .par_chunks_mut(width)
+            .enumerate()
+            .with_min_len(1024);
         rows.for_each(|(i, scores)| head.link.scores(decisions.row(i), scores));
-        Ok(Self { head, decisions, scores, deviations: None })
+        Ok(Self {
+            head,
+            decisions,
+            scores,
+            deviations: None,
+        })
     }
 
     pub(super) fn with_deviations(self, deviations: Matrix) -> Self {
-        Self { deviations: Some(deviations), ..self }
+        Self {
+            deviations: Some(deviations),
+            ..self
+        }
     }
 
     /// The raw value of each of the model's [functions](crate::Model::expansion). For an SVM's pair of classes, a
@@ -101,7 +117,9 @@ impl Prediction {
 
     /// The levels of a `quantile` model, ascending, and a column of quantiles for each. They never cross.
     pub fn quantiles(&self) -> Option<(&[f64], Matrix)> {
-        let Link::Quantiles { levels } = &self.head.link else { return None };
+        let Link::Quantiles { levels } = &self.head.link else {
+            return None;
+        };
         let mut quantiles = self.decisions.clone();
         (0..quantiles.rows()).for_each(|i| quantiles.row_mut(i).sort_by(f64::total_cmp));
         Some((levels, quantiles))
@@ -109,8 +127,16 @@ impl Prediction {
 
     /// The logarithm of a `density` model's density at each example, in the data's own units.
     pub fn log_densities(&self) -> Option<Vec<f64>> {
-        let Link::Density { log_volume } = self.head.link else { return None };
-        Some(self.decisions.values().iter().map(|value| value.max(f64::MIN_POSITIVE).ln() - log_volume).collect())
+        let Link::Density { log_volume } = self.head.link else {
+            return None;
+        };
+        Some(
+            self.decisions
+                .values()
+                .iter()
+                .map(|value| value.max(f64::MIN_POSITIVE).ln() - log_volume)
+                .collect(),
+        )
     }
 
     /// What a `density` model gives where no density exists: 1 less each example's mean kernel value with the training
@@ -137,11 +163,19 @@ impl Prediction {
             }
         };
         let mut probabilities = self.scores.clone();
-        let rows = probabilities.values_mut().par_chunks_mut(self.scores.columns()).enumerate();
+        let rows = probabilities
+            .values_mut()
+            .par_chunks_mut(self.scores.columns())
+            .enumerate();
         let one = |(i, out): (usize, &mut [f64])| {
             let winner = self.class(i);
             if let Some(fits) = fits {
-                Calibration::probabilities(fits, &self.head.link.margins(self.decisions.row(i)), winner, out);
+                Calibration::probabilities(
+                    fits,
+                    &self.head.link.margins(self.decisions.row(i)),
+                    winner,
+                    out,
+                );
             } else {
                 softmax(out);
             }
@@ -167,14 +201,23 @@ impl Prediction {
         let (rows, targets) = (self.scores.rows(), self.scores.columns());
         let widths = match (&self.head.calibration, &self.deviations) {
             (Some(Calibration::Posterior(posterior)), Some(deviations)) => {
-                let (reach, noise) = (normal_reach(level), |k: usize| posterior.variances.row(k)[1].sqrt());
-                Matrix::from_fn(rows, targets, |i, k| reach * deviations.row(i)[k].hypot(noise(k)))
+                let (reach, noise) = (normal_reach(level), |k: usize| {
+                    posterior.variances.row(k)[1].sqrt()
+                });
+                Matrix::from_fn(rows, targets, |i, k| {
+                    reach * deviations.row(i)[k].hypot(noise(k))
+                })
             }
             (Some(Calibration::Posterior(_)), None) => {
-                return Err(Error::usage("the intervals of a Gaussian process need `Model::predict_with_intervals`"));
+                return Err(Error::usage(
+                    "the intervals of a Gaussian process need `Model::predict_with_intervals`",
+                ));
             }
             (Some(Calibration::Errors(errors)), _) => {
-                let widths = errors.iter().map(|errors| half_width(errors, level)).collect::<Result<Vec<_>>>()?;
+                let widths = errors
+                    .iter()
+                    .map(|errors| half_width(errors, level))
+                    .collect::<Result<Vec<_>>>()?;
                 Matrix::from_fn(rows, targets, |_, k| widths[k])
             }
             _ => {
@@ -183,15 +226,26 @@ impl Prediction {
                 ));
             }
         };
-        let end = |sign: f64| Matrix::from_fn(rows, targets, |i, k| self.scores.row(i)[k] + sign * widths.row(i)[k]);
+        let end = |sign: f64| {
+            Matrix::from_fn(rows, targets, |i, k| {
+                self.scores.row(i)[k] + sign * widths.row(i)[k]
+            })
+        };
         Ok((end(-1.0), end(1.0)))
     }
 
     /// The nested pair of quantiles that spans most nearly `level`, moved out or in by what held-out examples needed.
-    fn quantile_intervals(&self, levels: &[f64], quantiles: &Matrix, level: f64) -> Result<(Matrix, Matrix)> {
+    fn quantile_intervals(
+        &self,
+        levels: &[f64],
+        quantiles: &Matrix,
+        level: f64,
+    ) -> Result<(Matrix, Matrix)> {
         let (last, pairs) = (levels.len() - 1, 0..nested(levels.len()));
         let miss = |pair: usize| (levels[last - pair] - levels[pair] - level).abs();
-        let pair = pairs.min_by(|&a, &b| miss(a).total_cmp(&miss(b))).unwrap_or(0);
+        let pair = pairs
+            .min_by(|&a, &b| miss(a).total_cmp(&miss(b)))
+            .unwrap_or(0);
         let width = if let Some(Calibration::Errors(errors)) = &self.head.calibration {
             half_width(errors.row(pair), level)?
         } else {
@@ -199,7 +253,9 @@ impl Prediction {
             0.0
         };
         let end = |at: &dyn Fn(&[f64], f64) -> f64| {
-            Matrix::from_fn(quantiles.rows(), 1, |i, _| at(quantiles.row(i), self.scores.row(i)[0]))
+            Matrix::from_fn(quantiles.rows(), 1, |i, _| {
+                at(quantiles.row(i), self.scores.row(i)[0])
+            })
         };
         Ok((
             end(&|own, middle| middle.min(own[pair] - width)),
@@ -223,7 +279,11 @@ fn half_width(errors: &[f64], level: f64) -> Result<f64> {
 fn normal_reach(level: f64) -> f64 {
     let halve = |(low, high): (f64, f64), _| {
         let middle = (low + high) / 2.0;
-        if libm::erfc(middle / std::f64::consts::SQRT_2) > 1.0 - level { (middle, high) } else { (low, middle) }
+        if libm::erfc(middle / std::f64::consts::SQRT_2) > 1.0 - level {
+            (middle, high)
+        } else {
+            (low, middle)
+        }
     };
     (0..60).fold((0.0, 10.0), halve).0
 }

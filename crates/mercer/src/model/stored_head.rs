@@ -27,20 +27,33 @@ pub(super) enum SavedLink {
 pub(super) fn store(head: &Head, axes: Option<&Axes>, arrays: &mut Arrays) -> SavedLink {
     match &head.calibration {
         Some(Calibration::Pairs(fits)) => arrays.put_matrix("calibration/pairs", fits.clone()),
-        Some(Calibration::Errors(errors)) => arrays.put_matrix("calibration/errors", errors.clone()),
-        Some(Calibration::Posterior(Posterior { variances, reduction })) => {
+        Some(Calibration::Errors(errors)) => {
+            arrays.put_matrix("calibration/errors", errors.clone())
+        }
+        Some(Calibration::Posterior(Posterior {
+            variances,
+            reduction,
+        })) => {
             arrays.put_matrix("posterior/variances", variances.clone());
             match reduction {
                 Reduction::Exact(extra) => arrays.put_numbers("posterior/diagonal", extra),
-                Reduction::LowRank(matrix) => arrays.put_matrix("posterior/reduction", matrix.clone()),
+                Reduction::LowRank(matrix) => {
+                    arrays.put_matrix("posterior/reduction", matrix.clone())
+                }
             }
         }
         None => {}
     }
-    if let Some(Axes { eigenvalues, total, map }) = axes {
+    if let Some(Axes {
+        eigenvalues,
+        total,
+        map,
+    }) = axes
+    {
         arrays.put_numbers("axes/eigenvalues", eigenvalues);
         arrays.put_numbers("axes/total", &[*total]);
-        map.iter().for_each(|map| arrays.put_matrix("axes/map", map.clone()));
+        map.iter()
+            .for_each(|map| arrays.put_matrix("axes/map", map.clone()));
     }
     match head.link.clone() {
         Link::Vote { first_wins, .. } => SavedLink::Vote { first_wins },
@@ -56,26 +69,50 @@ pub(super) fn store(head: &Head, axes: Option<&Axes>, arrays: &mut Arrays) -> Sa
 }
 
 /// The matrix stored under `name`, if there is one. It must have these rows, and these columns unless they are `None`.
-fn shaped(arrays: &Arrays, name: &str, rows: usize, columns: Option<usize>) -> Result<Option<Matrix>> {
-    let Ok(matrix) = arrays.matrix(name) else { return Ok(None) };
+fn shaped(
+    arrays: &Arrays,
+    name: &str,
+    rows: usize,
+    columns: Option<usize>,
+) -> Result<Option<Matrix>> {
+    let Ok(matrix) = arrays.matrix(name) else {
+        return Ok(None);
+    };
     let fits = matrix.rows() == rows && columns.is_none_or(|columns| matrix.columns() == columns);
     ensure!(fits, "the array `{name}` has the wrong shape");
     Ok(Some(matrix.clone()))
 }
 
 fn load_posterior(arrays: &Arrays, targets: usize, support: usize) -> Result<Option<Posterior>> {
-    let exact = shaped(arrays, "posterior/diagonal", 1, Some(support))?.map(Matrix::into_values).map(Reduction::Exact);
-    let reduction = exact.or(shaped(arrays, "posterior/reduction", support, Some(support))?.map(Reduction::LowRank));
+    let exact = shaped(arrays, "posterior/diagonal", 1, Some(support))?
+        .map(Matrix::into_values)
+        .map(Reduction::Exact);
+    let reduction = exact
+        .or(shaped(arrays, "posterior/reduction", support, Some(support))?.map(Reduction::LowRank));
     let variances = shaped(arrays, "posterior/variances", targets, Some(2))?;
-    Ok(variances.zip(reduction).map(|(variances, reduction)| Posterior { variances, reduction }))
+    Ok(variances
+        .zip(reduction)
+        .map(|(variances, reduction)| Posterior {
+            variances,
+            reduction,
+        }))
 }
 
 fn load_axes(arrays: &Arrays, functions: usize) -> Result<Option<Axes>> {
-    let Some(total) = shaped(arrays, "axes/total", 1, Some(1))? else { return Ok(None) };
+    let Some(total) = shaped(arrays, "axes/total", 1, Some(1))? else {
+        return Ok(None);
+    };
     let eigenvalues = arrays.numbers("axes/eigenvalues")?.to_vec();
     let map = shaped(arrays, "axes/map", eigenvalues.len(), Some(functions + 1))?;
-    ensure!(map.is_some() || eigenvalues.len() == functions, "its axes do not match its functions");
-    Ok(Some(Axes { eigenvalues, total: total.values()[0], map }))
+    ensure!(
+        map.is_some() || eigenvalues.len() == functions,
+        "its axes do not match its functions"
+    );
+    Ok(Some(Axes {
+        eigenvalues,
+        total: total.values()[0],
+        map,
+    }))
 }
 
 /// The head and the axes of a model with this many functions and support examples.
@@ -85,9 +122,18 @@ pub(super) fn load(
     (functions, support): (usize, usize),
     arrays: &Arrays,
 ) -> Result<(Head, Option<Axes>)> {
-    let (count, pairs) = (classes.len(), classes.len() * classes.len().saturating_sub(1) / 2);
+    let (count, pairs) = (
+        classes.len(),
+        classes.len() * classes.len().saturating_sub(1) / 2,
+    );
     let (expected, link) = match link {
-        SavedLink::Vote { first_wins } => (pairs, Link::Vote { classes: count, first_wins }),
+        SavedLink::Vote { first_wins } => (
+            pairs,
+            Link::Vote {
+                classes: count,
+                first_wins,
+            },
+        ),
         SavedLink::Highest => (count, Link::Highest),
         SavedLink::Softmax => (count, Link::Softmax),
         SavedLink::Value => (functions, Link::Value),
@@ -97,13 +143,33 @@ pub(super) fn load(
         SavedLink::Coordinates => (functions, Link::Coordinates),
         SavedLink::Inlier { tolerance } => (1, Link::Inlier { tolerance }),
     };
-    let (width, mut head) = (link.width(functions), Head { link, classes, calibration: None });
-    let classified = if head.task() == Task::Classify { count >= 2 } else { count == 0 };
-    ensure!(functions > 0 && functions == expected && classified, "it has {functions} functions for {count} classes");
+    let (width, mut head) = (
+        link.width(functions),
+        Head {
+            link,
+            classes,
+            calibration: None,
+        },
+    );
+    let classified = if head.task() == Task::Classify {
+        count >= 2
+    } else {
+        count == 0
+    };
+    ensure!(
+        functions > 0 && functions == expected && classified,
+        "it has {functions} functions for {count} classes"
+    );
     head.calibration = match head.task() {
-        Task::Classify => shaped(arrays, "calibration/pairs", pairs, Some(2))?.map(Calibration::Pairs),
+        Task::Classify => {
+            shaped(arrays, "calibration/pairs", pairs, Some(2))?.map(Calibration::Pairs)
+        }
         Task::Regress => {
-            let rows = if head.link == Link::Value { width } else { nested(functions) };
+            let rows = if head.link == Link::Value {
+                width
+            } else {
+                nested(functions)
+            };
             let errors = shaped(arrays, "calibration/errors", rows, None)?.map(Calibration::Errors);
             errors.or(load_posterior(arrays, width, support)?.map(Calibration::Posterior))
         }

@@ -55,12 +55,16 @@ pub(super) struct Board {
 impl Board {
     /// Takes note of a first fold's loss.
     pub(super) fn race(&mut self, loss: Loss) {
-        self.best_first = self.best_first.filter(|best| best.mean() <= loss.mean()).or(Some(loss));
+        self.best_first = self
+            .best_first
+            .filter(|best| best.mean() <= loss.mean())
+            .or(Some(loss));
     }
 
     pub(super) fn is_hopeless(&self, first: &Loss) -> bool {
         let behind = |best: Loss| {
-            first.mean() - best.mean() > HOPELESS * ((first.variance() + best.variance()) / first.count).sqrt()
+            first.mean() - best.mean()
+                > HOPELESS * ((first.variance() + best.variance()) / first.count).sqrt()
         };
         self.best_first.is_some_and(behind)
     }
@@ -68,7 +72,15 @@ impl Board {
     fn finished(&self) -> impl Iterator<Item = (&Point, &Record, Loss)> {
         let complete = self.records.iter().filter(|entry| entry.1.complete);
         complete.filter_map(|(point, record)| {
-            Some((point, record, *record.loss.as_ref().ok().filter(|loss| loss.mean().is_finite())?))
+            Some((
+                point,
+                record,
+                *record
+                    .loss
+                    .as_ref()
+                    .ok()
+                    .filter(|loss| loss.mean().is_finite())?,
+            ))
         })
     }
 
@@ -78,7 +90,10 @@ impl Board {
         for (part, shape) in record.shape.iter().enumerate() {
             for (axis, &size) in shape.iter().enumerate() {
                 let index = point.indices[part][axis];
-                for index in [index.wrapping_sub(1), index + 1].into_iter().filter(|&index| index < size) {
+                for index in [index.wrapping_sub(1), index + 1]
+                    .into_iter()
+                    .filter(|&index| index < size)
+                {
                     let mut neighbour = point.clone();
                     neighbour.indices[part][axis] = index;
                     neighbours.push(neighbour);
@@ -90,13 +105,23 @@ impl Board {
 
     /// The candidate of least loss; of equals, the one nearest the usual values, so that a plateau is not walked.
     pub(super) fn leader(&self) -> Option<(&Point, &Record, Loss)> {
-        self.finished().min_by(|a, b| a.2.mean().total_cmp(&b.2.mean()).then(a.1.oddness.total_cmp(&b.1.oddness)))
+        self.finished().min_by(|a, b| {
+            a.2.mean()
+                .total_cmp(&b.2.mean())
+                .then(a.1.oddness.total_cmp(&b.1.oddness))
+        })
     }
 
     /// The untried neighbours of the leader. There are some only while it lies on the edge of what was tried.
     pub(super) fn frontier(&self) -> Vec<Point> {
-        let neighbours = self.leader().map(|(point, record, _)| Self::neighbours(point, record)).unwrap_or_default();
-        neighbours.into_iter().filter(|point| !self.records.contains_key(point)).collect()
+        let neighbours = self
+            .leader()
+            .map(|(point, record, _)| Self::neighbours(point, record))
+            .unwrap_or_default();
+        neighbours
+            .into_iter()
+            .filter(|point| !self.records.contains_key(point))
+            .collect()
     }
 
     /// The candidate to keep, after cross-validation on this many `examples`.
@@ -106,8 +131,9 @@ impl Board {
     /// towards a rougher.
     pub(super) fn winner(&self, examples: usize) -> Option<(&Point, &Record, Loss)> {
         let (best, examples) = (self.leader()?.2, examples as f64);
-        let step =
-            (0.25 * (best.variance() / examples).sqrt()).min(1.5 * best.variance() / best.mean() / examples).max(1e-15);
+        let step = (0.25 * (best.variance() / examples).sqrt())
+            .min(1.5 * best.variance() / best.mean() / examples)
+            .max(1e-15);
         let cost = |(_, record, loss): &(&Point, &Record, Loss)| {
             loss.mean() + step * (record.oddness + SMOOTHER * record.roughness)
         };
@@ -116,14 +142,28 @@ impl Board {
 
     /// Why no candidate could be scored.
     pub(super) fn failure(&self) -> Error {
-        let first = self.records.values().find_map(|record| record.loss.clone().err());
-        first.unwrap_or_else(|| Error::data("no candidate gave a finite score; scale the data and its labels"))
+        let first = self
+            .records
+            .values()
+            .find_map(|record| record.loss.clone().err());
+        first.unwrap_or_else(|| {
+            Error::data("no candidate gave a finite score; scale the data and its labels")
+        })
     }
 
     pub(super) fn trials(&self) -> Vec<Trial> {
         let trial = |record: &Record| {
-            let ([embedding, kernel, learner], score) = (record.specs.clone(), 1.0 - record.loss.as_ref().ok()?.mean());
-            score.is_finite().then_some(Trial { embedding, kernel, learner, score, complete: record.complete })
+            let ([embedding, kernel, learner], score) = (
+                record.specs.clone(),
+                1.0 - record.loss.as_ref().ok()?.mean(),
+            );
+            score.is_finite().then_some(Trial {
+                embedding,
+                kernel,
+                learner,
+                score,
+                complete: record.complete,
+            })
         };
         self.records.values().filter_map(trial).collect()
     }

@@ -71,50 +71,92 @@ impl Search<'_> {
     /// Searches on `inputs`, the examples of the sample.
     pub(crate) fn run<'a>(&self, inputs: &'a Inputs, run: &Run) -> Result<Choice<'a>> {
         let (mut board, mut spaces, run) = (Board::default(), BTreeMap::new(), &run.quietly());
-        let starts =
-            |(grid, embeddings): (usize, &Grid)| embeddings.start().into_iter().map(move |point| ((grid, point), None));
-        let mut wanted: BTreeMap<Place, Option<Vec<Point>>> =
-            self.embeddings.iter().enumerate().flat_map(starts).collect();
+        let starts = |(grid, embeddings): (usize, &Grid)| {
+            embeddings
+                .start()
+                .into_iter()
+                .map(move |point| ((grid, point), None))
+        };
+        let mut wanted: BTreeMap<Place, Option<Vec<Point>>> = self
+            .embeddings
+            .iter()
+            .enumerate()
+            .flat_map(starts)
+            .collect();
         for round in 0..=CLIMBS {
             let share = |round: usize| 1.0 - 0.2 * 0.5_f64.powi(round as i32 - 1);
-            let run = &if round == 0 { run.part(0.0, share(1)) } else { run.part(share(round), share(round + 1)) };
+            let run = &if round == 0 {
+                run.part(0.0, share(1))
+            } else {
+                run.part(share(round), share(round + 1))
+            };
             let places: Vec<Place> = wanted.keys().cloned().collect();
             // As many embeddings at once as the budget has room for, with their distances.
             let most = (run.context.memory() / 3 / (16 * inputs.len().pow(2))).clamp(1, 8);
-            let batches = places.chunk_by(|a, b| a.0 == b.0).flat_map(|same| same.chunks(most));
+            let batches = places
+                .chunk_by(|a, b| a.0 == b.0)
+                .flat_map(|same| same.chunks(most));
             let mut done = 0;
             for batch in batches {
-                let run =
-                    &run.part(done as f64 / places.len() as f64, (done + batch.len()) as f64 / places.len() as f64);
+                let run = &run.part(
+                    done as f64 / places.len() as f64,
+                    (done + batch.len()) as f64 / places.len() as f64,
+                );
                 self.embed(batch, inputs, &mut spaces, &run.part(0.0, 0.5))?;
                 let mut cells = Vec::new();
                 for place in batch {
-                    cells.extend(self.cells(place, &spaces[place], wanted[place].as_deref(), &mut board, run)?);
+                    cells.extend(self.cells(
+                        place,
+                        &spaces[place],
+                        wanted[place].as_deref(),
+                        &mut board,
+                        run,
+                    )?);
                 }
                 self.score(cells, &mut board, &run.part(0.5, 1.0))?;
                 self.evict(&mut spaces, &board, most);
                 done += batch.len();
             }
             wanted.clear();
-            board
-                .frontier()
-                .into_iter()
-                .for_each(|point| wanted.entry(place(&point)).or_default().get_or_insert_default().push(point));
+            board.frontier().into_iter().for_each(|point| {
+                wanted
+                    .entry(place(&point))
+                    .or_default()
+                    .get_or_insert_default()
+                    .push(point)
+            });
         }
-        let (point, record, loss) = board.winner(self.sample.rows.len()).ok_or_else(|| board.failure())?;
-        let embedded = spaces.remove(&place(point)).map(|space| (space.composite, space.images));
-        Ok(Choice { specs: record.specs.clone(), embedded, score: 1.0 - loss.mean(), trials: board.trials() })
+        let (point, record, loss) = board
+            .winner(self.sample.rows.len())
+            .ok_or_else(|| board.failure())?;
+        let embedded = spaces
+            .remove(&place(point))
+            .map(|space| (space.composite, space.images));
+        Ok(Choice {
+            specs: record.specs.clone(),
+            embedded,
+            score: 1.0 - loss.mean(),
+            trials: board.trials(),
+        })
     }
 
     /// Keeps the embeddings that the leader, its neighbours and the winner so far need, as far as there is room.
     fn evict(&self, spaces: &mut BTreeMap<Place, Space>, board: &Board, room: usize) {
-        let (Some(leader), Some(winner)) = (board.leader(), board.winner(self.sample.rows.len())) else {
+        let (Some(leader), Some(winner)) = (board.leader(), board.winner(self.sample.rows.len()))
+        else {
             return spaces.clear();
         };
         let (leader, winner) = (place(leader.0), place(winner.0));
-        let steps = |own: &Place| own.1.iter().zip(&leader.1).map(|(a, b)| a.abs_diff(*b)).sum::<usize>();
+        let steps = |own: &Place| {
+            own.1
+                .iter()
+                .zip(&leader.1)
+                .map(|(a, b)| a.abs_diff(*b))
+                .sum::<usize>()
+        };
         spaces.retain(|own, _| {
-            *own == leader || (room > 3 && (*own == winner || (own.0 == leader.0 && steps(own) == 1)))
+            *own == leader
+                || (room > 3 && (*own == winner || (own.0 == leader.0 && steps(own) == 1)))
         });
     }
 
@@ -126,19 +168,40 @@ impl Search<'_> {
         spaces: &mut BTreeMap<Place, Space<'a>>,
         run: &Run,
     ) -> Result<()> {
-        let missing: Vec<&Place> = batch.iter().filter(|place| !spaces.contains_key(place)).collect();
-        let specs: Vec<Spec> = missing.iter().map(|(grid, point)| self.embeddings[*grid].at(point)).collect();
+        let missing: Vec<&Place> = batch
+            .iter()
+            .filter(|place| !spaces.contains_key(place))
+            .collect();
+        let specs: Vec<Spec> = missing
+            .iter()
+            .map(|(grid, point)| self.embeddings[*grid].at(point))
+            .collect();
         if specs.is_empty() {
             return Ok(());
         }
-        for (place, (composite, images)) in missing.into_iter().zip(self.catalogue.sweep(&specs, inputs, run)?) {
+        for (place, (composite, images)) in missing
+            .into_iter()
+            .zip(self.catalogue.sweep(&specs, inputs, run)?)
+        {
             let kernels = kernel::grid(self.kernel, &images.geometries(self.kernel, run)?)?;
             // The roughest kernel of the first grid asks the most of the distances.
             let roughest = Kernel::new(&kernels.at(&kernels.start().pop().unwrap_or_default()))?;
             let run = &run.part(0.0, 0.0).less_memory(images.bytes() * specs.len());
             let keep = |(measure, largest)| Ok((gram::keep(measure, true, run)?, largest));
-            let measures = images.measures(&roughest, self.precision)?.into_iter().map(keep).collect::<Result<_>>()?;
-            spaces.insert(place.clone(), Space { composite, images, kernels, measures });
+            let measures = images
+                .measures(&roughest, self.precision)?
+                .into_iter()
+                .map(keep)
+                .collect::<Result<_>>()?;
+            spaces.insert(
+                place.clone(),
+                Space {
+                    composite,
+                    images,
+                    kernels,
+                    measures,
+                },
+            );
         }
         Ok(())
     }
@@ -155,7 +218,12 @@ impl Search<'_> {
         let (embeddings, (learner, spec)) = (&self.embeddings[place.0], self.learner);
         let mut kernels = wanted.map_or_else(
             || space.kernels.start(),
-            |points| points.iter().map(|point| point.indices[1].clone()).collect(),
+            |points| {
+                points
+                    .iter()
+                    .map(|point| point.indices[1].clone())
+                    .collect()
+            },
         );
         kernels.sort();
         kernels.dedup();
@@ -165,23 +233,44 @@ impl Search<'_> {
             let gram = kernel.gram(&space.measures);
             let scales = match &gram {
                 Ok(gram) => Scales::of(&**gram, &self.sample, run)?,
-                Err(_) => Scales { spread: 1.0, target: 1.0 },
+                Err(_) => Scales {
+                    spread: 1.0,
+                    target: 1.0,
+                },
             };
             let learners = (learner.grid)(spec, &scales);
-            let point = |own| Point { grid: place.0, indices: [place.1.clone(), at.clone(), own] };
+            let point = |own| Point {
+                grid: place.0,
+                indices: [place.1.clone(), at.clone(), own],
+            };
             let points: Vec<Point> = match wanted {
-                Some(points) => points.iter().filter(|point| point.indices[1] == at).cloned().collect(),
+                Some(points) => points
+                    .iter()
+                    .filter(|point| point.indices[1] == at)
+                    .cloned()
+                    .collect(),
                 None => learners.start().into_iter().map(point).collect(),
             };
             for point in &points {
                 let grids = [embeddings, &space.kernels, &learners];
                 let own = learners.at(&point.indices[2]);
                 // What every fold allows, the whole sample may not.
-                let feasible = gram.as_ref().map_err(Error::clone).and((learner.feasible)(&own, &self.sample));
+                let feasible = gram
+                    .as_ref()
+                    .map_err(Error::clone)
+                    .and((learner.feasible)(&own, &self.sample));
                 let record = Record {
                     specs: [embeddings.at(&place.1), kernel.spec.clone(), own],
-                    roughness: grids.iter().zip(&point.indices).map(|(grid, at)| grid.roughness(at)).sum(),
-                    oddness: grids.iter().zip(&point.indices).map(|(grid, at)| grid.oddness(at)).sum(),
+                    roughness: grids
+                        .iter()
+                        .zip(&point.indices)
+                        .map(|(grid, at)| grid.roughness(at))
+                        .sum(),
+                    oddness: grids
+                        .iter()
+                        .zip(&point.indices)
+                        .map(|(grid, at)| grid.oddness(at))
+                        .sum(),
                     shape: grids.map(Grid::shape),
                     loss: feasible.map(|()| Loss::default()),
                     complete: false,
@@ -195,40 +284,82 @@ impl Search<'_> {
 
     /// Cross-validates `cells`. With enough examples, only those that do well on the first fold get the others.
     fn score(&self, mut cells: Vec<Cell>, board: &mut Board, run: &Run) -> Result<()> {
-        let (first, rest) =
-            self.splits.split_at(usize::from(self.splits.len() > 1 && self.splits[0].test.len() >= RACE));
+        let (first, rest) = self.splits.split_at(usize::from(
+            self.splits.len() > 1 && self.splits[0].test.len() >= RACE,
+        ));
         if !first.is_empty() {
             self.validate(&mut cells, first, board, &run.part(0.0, 0.4))?;
-            let loss = |board: &Board, point: &Point| board.records[point].loss.clone().unwrap_or_default();
-            cells.iter().flat_map(|cell| &cell.points).for_each(|point| board.race(loss(board, point)));
-            cells.iter_mut().for_each(|cell| cell.points.retain(|point| !board.is_hopeless(&loss(board, point))));
+            let loss = |board: &Board, point: &Point| {
+                board.records[point].loss.clone().unwrap_or_default()
+            };
+            cells
+                .iter()
+                .flat_map(|cell| &cell.points)
+                .for_each(|point| board.race(loss(board, point)));
+            cells.iter_mut().for_each(|cell| {
+                cell.points
+                    .retain(|point| !board.is_hopeless(&loss(board, point)))
+            });
         }
-        self.validate(&mut cells, rest, board, &run.part(0.4 * first.len() as f64, 1.0))?;
+        self.validate(
+            &mut cells,
+            rest,
+            board,
+            &run.part(0.4 * first.len() as f64, 1.0),
+        )?;
         for point in cells.iter().flat_map(|cell| &cell.points) {
-            board.records.entry(point.clone()).and_modify(|record| record.complete = true);
+            board
+                .records
+                .entry(point.clone())
+                .and_modify(|record| record.complete = true);
         }
         Ok(())
     }
 
     /// Adds the losses on `splits` to the board, and takes out of `cells` the candidates that could not be fitted.
-    fn validate(&self, cells: &mut Vec<Cell>, splits: &[Split], board: &mut Board, run: &Run) -> Result<()> {
+    fn validate(
+        &self,
+        cells: &mut Vec<Cell>,
+        splits: &[Split],
+        board: &mut Board,
+        run: &Run,
+    ) -> Result<()> {
         cells.retain(|cell| !cell.points.is_empty());
-        let jobs: Vec<(&Cell, &Split)> =
-            cells.iter().flat_map(|cell| splits.iter().map(move |split| (cell, split))).collect();
+        let jobs: Vec<(&Cell, &Split)> = cells
+            .iter()
+            .flat_map(|cell| splits.iter().map(move |split| (cell, split)))
+            .collect();
         let (meter, each) = (Meter::new(run, "tuning", jobs.len()), &run.part(0.0, 0.0));
         let job = |&(cell, split): &(&Cell, &Split)| {
-            let specs: Vec<Spec> = cell.points.iter().map(|point| board.records[point].specs[2].clone()).collect();
-            let losses = validation::losses(self.learner.0, &specs, &*cell.gram, &self.sample, split, each)?;
+            let specs: Vec<Spec> = cell
+                .points
+                .iter()
+                .map(|point| board.records[point].specs[2].clone())
+                .collect();
+            let losses = validation::losses(
+                self.learner.0,
+                &specs,
+                &*cell.gram,
+                &self.sample,
+                split,
+                each,
+            )?;
             meter.add(1).map(|()| losses)
         };
         let results = parallel::try_map(&jobs, job)?;
-        for (point, loss) in jobs.iter().zip(results).flat_map(|((cell, _), losses)| cell.points.iter().zip(losses)) {
-            board
-                .records
-                .entry(point.clone())
-                .and_modify(|record| record.loss = record.loss.clone().and_then(|sum| Ok(sum.merge(loss?))));
+        for (point, loss) in jobs
+            .iter()
+            .zip(results)
+            .flat_map(|((cell, _), losses)| cell.points.iter().zip(losses))
+        {
+            board.records.entry(point.clone()).and_modify(|record| {
+                record.loss = record.loss.clone().and_then(|sum| Ok(sum.merge(loss?)))
+            });
         }
-        cells.iter_mut().for_each(|cell| cell.points.retain(|point| board.records[point].loss.is_ok()));
+        cells.iter_mut().for_each(|cell| {
+            cell.points
+                .retain(|point| board.records[point].loss.is_ok())
+        });
         Ok(())
     }
 }

@@ -4,7 +4,9 @@ use super::Split;
 use crate::data::{Matrix, Targets};
 use crate::gram::Gram;
 use crate::learner::gp::Evidence;
-use crate::learner::{Calibration, Expansion, Learner, Link, Machine, Sample, Tuning, leave_out, softmax};
+use crate::learner::{
+    Calibration, Expansion, Learner, Link, Machine, Sample, Tuning, leave_out, softmax,
+};
 use crate::stats::argmax;
 use crate::{Result, Run, Spec, parallel};
 
@@ -12,7 +14,10 @@ impl Split {
     /// The split that stands for a judgement on all of `rows` at once: by leaving out each group in turn, or by the
     /// marginal likelihood. Its loss takes the place of any from earlier splits.
     pub(crate) fn whole(rows: &[usize]) -> Self {
-        Self { train: rows.to_vec(), test: rows.to_vec() }
+        Self {
+            train: rows.to_vec(),
+            test: rows.to_vec(),
+        }
     }
 
     fn is_whole(&self) -> bool {
@@ -33,7 +38,13 @@ pub(super) struct Loss {
 
 impl Loss {
     fn of(loss: f64, weight: f64) -> Self {
-        Self { count: 1.0, weight, sum: weight * loss, squares: weight * loss * loss, whole: false }
+        Self {
+            count: 1.0,
+            weight,
+            sum: weight * loss,
+            squares: weight * loss * loss,
+            whole: false,
+        }
     }
 
     pub(super) fn merge(self, other: Self) -> Self {
@@ -69,18 +80,36 @@ fn held_out(
     split: &Split,
     run: &Run,
 ) -> Result<Vec<Result<(Link, Matrix)>>> {
-    let sample = &Sample { rows: &split.train, trial: true, ..*sample };
+    let sample = &Sample {
+        rows: &split.train,
+        trial: true,
+        ..*sample
+    };
     if split.is_whole() {
         let predictions = leave_out::predictions(specs, gram, sample, run);
-        return run.check().map(|()| predictions.into_iter().map(|values| Ok((Link::Value, values?))).collect());
+        return run.check().map(|()| {
+            predictions
+                .into_iter()
+                .map(|values| Ok((Link::Value, values?)))
+                .collect()
+        });
     }
-    let feasible: Vec<Result<()>> = specs.iter().map(|spec| (learner.feasible)(spec, sample)).collect();
-    let tried: Vec<Spec> =
-        specs.iter().zip(&feasible).filter(|pair| pair.1.is_ok()).map(|pair| pair.0.clone()).collect();
+    let feasible: Vec<Result<()>> = specs
+        .iter()
+        .map(|spec| (learner.feasible)(spec, sample))
+        .collect();
+    let tried: Vec<Spec> = specs
+        .iter()
+        .zip(&feasible)
+        .filter(|pair| pair.1.is_ok())
+        .map(|pair| pair.0.clone())
+        .collect();
     let mut fitted = (learner.fit)(&tried, gram, sample, run).into_iter();
     // All functions are evaluated together, so that each kernel value is computed once.
     let mut functions = Vec::new();
-    let mut place = |Machine { expansion, link, .. }: Machine| {
+    let mut place = |Machine {
+                         expansion, link, ..
+                     }: Machine| {
         let start = functions.len();
         functions.extend(expansion.0);
         (link, (start..functions.len()).collect::<Vec<_>>())
@@ -92,7 +121,10 @@ fn held_out(
         .collect();
     run.check()?;
     let values = Expansion(functions).evaluate(gram, &split.test, run)?;
-    Ok(placed.into_iter().map(|own| own.map(|(link, columns)| (link, values.select_columns(&columns)))).collect())
+    Ok(placed
+        .into_iter()
+        .map(|own| own.map(|(link, columns)| (link, values.select_columns(&columns))))
+        .collect())
 }
 
 /// What a search's scores are, for this learner and its link.
@@ -109,7 +141,11 @@ pub(crate) fn metric(learner: &Learner, link: &Link) -> &'static str {
 
 /// The summed pinball loss of `quantiles` at `levels`.
 fn pinball(levels: &[f64], quantiles: &[f64], truth: f64) -> f64 {
-    levels.iter().zip(quantiles).map(|(level, own)| (level * (truth - own)).max((1.0 - level) * (own - truth))).sum()
+    levels
+        .iter()
+        .zip(quantiles)
+        .map(|(level, own)| (level * (truth - own)).max((1.0 - level) * (own - truth)))
+        .sum()
 }
 
 /// For each target, the mean loss of the best constant prediction, or 1 if that has none.
@@ -118,19 +154,35 @@ fn baselines(link: &Link, sample: &Sample) -> Result<Vec<f64>> {
         (Link::Quantiles { levels }, Ok(values)) => {
             let mut sorted: Vec<f64> = sample.rows.iter().map(|&row| values.row(row)[0]).collect();
             sorted.sort_by(f64::total_cmp);
-            let constants: Vec<f64> = levels.iter().map(|l| sorted[(l * (sorted.len() - 1) as f64) as usize]).collect();
-            let each = sample.rows.iter().map(|&i| (pinball(levels, &constants, values.row(i)[0]), sample.weights[i]));
+            let constants: Vec<f64> = levels
+                .iter()
+                .map(|l| sorted[(l * (sorted.len() - 1) as f64) as usize])
+                .collect();
+            let each = sample.rows.iter().map(|&i| {
+                (
+                    pinball(levels, &constants, values.row(i)[0]),
+                    sample.weights[i],
+                )
+            });
             vec![crate::stats::moments(each).0]
         }
-        (_, Ok(values)) => (0..values.columns()).map(|k| Ok(sample.moments(k)?.1.powi(2))).collect::<Result<_>>()?,
+        (_, Ok(values)) => (0..values.columns())
+            .map(|k| Ok(sample.moments(k)?.1.powi(2)))
+            .collect::<Result<_>>()?,
         _ => Vec::new(),
     };
-    Ok(losses.into_iter().map(|loss| if loss > 0.0 { loss } else { 1.0 }).collect())
+    Ok(losses
+        .into_iter()
+        .map(|loss| if loss > 0.0 { loss } else { 1.0 })
+        .collect())
 }
 
 /// The loss of the functions' `values` at `rows`.
 fn judge(link: &Link, values: &Matrix, rows: &[usize], sample: &Sample) -> Result<Loss> {
-    let (baselines, mut scores) = (baselines(link, sample)?, vec![0.0; link.width(values.columns())]);
+    let (baselines, mut scores) = (
+        baselines(link, sample)?,
+        vec![0.0; link.width(values.columns())],
+    );
     let each = rows.iter().zip(values.iter()).map(|(&row, values)| {
         link.scores(values, &mut scores);
         let loss = match (sample.targets, link, sample.loss) {
@@ -145,12 +197,18 @@ fn judge(link: &Link, values: &Matrix, rows: &[usize], sample: &Sample) -> Resul
                 sorted.sort_by(f64::total_cmp);
                 pinball(levels, &sorted, truth.row(row)[0]) / baselines[0]
             }
-            (Some(Targets::Values(truth)), _, Some(loss)) => {
-                loss.evaluate(truth.row(row)[0], values, 1e-6 * baselines[0].sqrt(), &mut [0.0], &mut [0.0])
-            }
+            (Some(Targets::Values(truth)), _, Some(loss)) => loss.evaluate(
+                truth.row(row)[0],
+                values,
+                1e-6 * baselines[0].sqrt(),
+                &mut [0.0],
+                &mut [0.0],
+            ),
             (Some(Targets::Values(truth)), ..) => {
                 let errors = scores.iter().zip(truth.row(row)).zip(&baselines);
-                errors.map(|((predicted, truth), variance)| (predicted - truth).powi(2) / variance).sum::<f64>()
+                errors
+                    .map(|((predicted, truth), variance)| (predicted - truth).powi(2) / variance)
+                    .sum::<f64>()
                     / baselines.len() as f64
             }
             _ => 0.0,
@@ -171,14 +229,30 @@ pub(super) fn losses(
 ) -> Result<Vec<Result<Loss>>> {
     let losses: Vec<Result<Loss>> = if learner.tuning() == Tuning::Evidence {
         let evidence = Evidence::new(gram, sample, run);
-        let loss = |spec| Ok(Loss::of(1.0 - evidence.as_ref().map_err(Clone::clone)?.maximise(spec)?.1, 1.0));
+        let loss = |spec| {
+            Ok(Loss::of(
+                1.0 - evidence.as_ref().map_err(Clone::clone)?.maximise(spec)?.1,
+                1.0,
+            ))
+        };
         specs.iter().map(loss).collect()
     } else {
         let loss = |(link, values): (Link, Matrix)| judge(&link, &values, &split.test, sample);
-        held_out(learner, specs, gram, sample, split, run)?.into_iter().map(|own| own.and_then(loss)).collect()
+        held_out(learner, specs, gram, sample, split, run)?
+            .into_iter()
+            .map(|own| own.and_then(loss))
+            .collect()
     };
     run.check()?;
-    Ok(losses.into_iter().map(|loss| Ok(Loss { whole: split.is_whole(), ..loss? })).collect())
+    Ok(losses
+        .into_iter()
+        .map(|loss| {
+            Ok(Loss {
+                whole: split.is_whole(),
+                ..loss?
+            })
+        })
+        .collect())
 }
 
 /// The link of `spec`, the test rows of `splits`, and its functions' values at each when trained without it. Splits on
@@ -190,21 +264,35 @@ pub(crate) fn out_of_fold(
     splits: &[Split],
     run: &Run,
 ) -> Result<Option<(Link, Vec<usize>, Matrix)>> {
-    let (meter, quiet) = (crate::run::Meter::new(run, "calibrating", splits.len()), &run.part(0.0, 0.0).quietly());
+    let (meter, quiet) = (
+        crate::run::Meter::new(run, "calibrating", splits.len()),
+        &run.part(0.0, 0.0).quietly(),
+    );
     let one = |split: &Split| {
-        let values = held_out(learner, std::slice::from_ref(spec), gram, sample, split, quiet)?.remove(0);
+        let values = held_out(
+            learner,
+            std::slice::from_ref(spec),
+            gram,
+            sample,
+            split,
+            quiet,
+        )?
+        .remove(0);
         meter.add(1).map(|()| values.ok())
     };
     let results = parallel::try_map(splits.iter(), one)?;
     let (mut rows, mut values, mut link) = (Vec::new(), Vec::new(), None);
-    for (split, (own, held)) in
-        splits.iter().zip(&results).filter_map(|(split, result)| Some((split, result.as_ref()?)))
+    for (split, (own, held)) in splits
+        .iter()
+        .zip(&results)
+        .filter_map(|(split, result)| Some((split, result.as_ref()?)))
     {
         rows.extend(&split.test);
         values.extend(held.iter());
         link = Some(own);
     }
-    link.map(|link| Ok((link.clone(), rows, Matrix::from_rows(&values)?))).transpose()
+    link.map(|link| Ok((link.clone(), rows, Matrix::from_rows(&values)?)))
+        .transpose()
 }
 
 /// Learns probabilities or intervals from the held-out predictions of a learner with this spec.
@@ -215,18 +303,35 @@ pub(crate) fn calibrate(
     splits: &[Split],
     run: &Run,
 ) -> Result<Option<Calibration>> {
-    let Some((link, rows, values)) = out_of_fold(learner, gram, sample, splits, run)? else { return Ok(None) };
+    let Some((link, rows, values)) = out_of_fold(learner, gram, sample, splits, run)? else {
+        return Ok(None);
+    };
     Ok(match sample.targets {
         Some(Targets::Classes { names, codes }) => {
             let margins = match link {
                 Link::Vote { .. } => values,
-                _ => Matrix::from_rows(&values.iter().map(|own| link.margins(own)).collect::<Vec<_>>())?,
+                _ => Matrix::from_rows(
+                    &values
+                        .iter()
+                        .map(|own| link.margins(own))
+                        .collect::<Vec<_>>(),
+                )?,
             };
-            let (codes, weights) = (crate::data::pick(codes, &rows), crate::data::pick(sample.weights, &rows));
-            Some(Calibration::of_pairs(&margins, names.len(), &codes, &weights))
+            let (codes, weights) = (
+                crate::data::pick(codes, &rows),
+                crate::data::pick(sample.weights, &rows),
+            );
+            Some(Calibration::of_pairs(
+                &margins,
+                names.len(),
+                &codes,
+                &weights,
+            ))
         }
         Some(Targets::Values(truth)) => Some(match link {
-            Link::Quantiles { .. } => Calibration::of_quantiles(values, truth.select(&rows).values()),
+            Link::Quantiles { .. } => {
+                Calibration::of_quantiles(values, truth.select(&rows).values())
+            }
             _ => Calibration::of_errors(&values, &truth.select(&rows)),
         }),
         _ => None,

@@ -6,8 +6,14 @@ use super::Spec;
 
 /// A number to three digits, as short text. Candidates are rounded so that a chosen spec is pleasant to paste.
 pub(crate) fn tidy(value: f64) -> String {
-    let rounded: f64 = format!("{:.2e}", value.clamp(-1e300, 1e300)).parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
+    let rounded: f64 = format!("{:.2e}", value.clamp(-1e300, 1e300))
+        .parse()
+        .unwrap_or(value);
+    if rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
 }
 
 /// The values `unit · factor^rung`. Higher rungs give rougher models.
@@ -47,7 +53,10 @@ pub(crate) struct Grid {
 impl Grid {
     /// The user's single values are fixed, and their lists are axes.
     pub(crate) fn new(spec: &Spec) -> Self {
-        let lists = spec.parameters.iter().filter(|parameter| parameter.1.len() > 1);
+        let lists = spec
+            .parameters
+            .iter()
+            .filter(|parameter| parameter.1.len() > 1);
         let axis = |(key, values): &(String, Vec<String>)| Axis {
             term: None,
             key: key.clone(),
@@ -56,7 +65,11 @@ impl Grid {
             usual: 0,
             listed: true,
         };
-        Self { spec: spec.clone(), axes: lists.map(axis).collect(), offset: 0.0 }
+        Self {
+            spec: spec.clone(),
+            axes: lists.map(axis).collect(),
+            offset: 0.0,
+        }
     }
 
     /// The grid of `name(A;B)`. Only the first term starts wide; the search climbs along the others' ladders.
@@ -64,12 +77,24 @@ impl Grid {
         let mut axes = Vec::new();
         for (term, grid) in terms.iter().enumerate() {
             axes.extend(grid.axes.iter().map(|axis| {
-                let start = if term == 0 || axis.listed { axis.start.clone() } else { axis.usual..=axis.usual };
-                Axis { term: Some(term), start, ..axis.clone() }
+                let start = if term == 0 || axis.listed {
+                    axis.start.clone()
+                } else {
+                    axis.usual..=axis.usual
+                };
+                Axis {
+                    term: Some(term),
+                    start,
+                    ..axis.clone()
+                }
             }));
         }
         let offset = terms.iter().map(|grid| grid.offset).sum();
-        Self { spec: Spec::combine(name, terms.into_iter().map(|grid| grid.spec).collect()), axes, offset }
+        Self {
+            spec: Spec::combine(name, terms.into_iter().map(|grid| grid.spec).collect()),
+            axes,
+            offset,
+        }
     }
 
     /// Fixes `key` at `value`, unless the user gave it.
@@ -92,7 +117,14 @@ impl Grid {
         if self.spec.get(key).is_none() {
             let values: Vec<String> = values.iter().map(V::to_string).collect();
             self.spec = self.spec.with(key, &values[usual]);
-            self.axes.push(Axis { term: None, key: key.to_owned(), values, start, usual, listed: false });
+            self.axes.push(Axis {
+                term: None,
+                key: key.to_owned(),
+                values,
+                start,
+                usual,
+                listed: false,
+            });
         }
         self
     }
@@ -105,15 +137,31 @@ impl Grid {
             axis.values.sort_by(|a, b| height(a).total_cmp(&height(b)));
             self.axes.push(axis);
         }
-        let unit = if ladder.unit.is_normal() { ladder.unit } else { 1.0 };
-        let values: Vec<String> = ladder.reach.clone().map(|rung| tidy(unit * ladder.factor.powi(rung))).collect();
+        let unit = if ladder.unit.is_normal() {
+            ladder.unit
+        } else {
+            1.0
+        };
+        let values: Vec<String> = ladder
+            .reach
+            .clone()
+            .map(|rung| tidy(unit * ladder.factor.powi(rung)))
+            .collect();
         let place = |rung: i32| (rung - ladder.reach.start()) as usize;
-        self.choices(key, &values, place(*ladder.start.start())..=place(*ladder.start.end()), place(0))
+        self.choices(
+            key,
+            &values,
+            place(*ladder.start.start())..=place(*ladder.start.end()),
+            place(0),
+        )
     }
 
     /// Ranks this grid as that many rungs rougher than its alternatives; a negative number makes it smoother.
     pub(crate) fn rougher(self, rungs: f64) -> Self {
-        Self { offset: self.offset + rungs, ..self }
+        Self {
+            offset: self.offset + rungs,
+            ..self
+        }
     }
 
     /// Whether there is nothing to search.
@@ -131,7 +179,11 @@ impl Grid {
         self.axes.iter().fold(vec![Vec::new()], |points, axis| {
             points
                 .iter()
-                .flat_map(|point| axis.start.clone().map(move |index| [point, &[index][..]].concat()))
+                .flat_map(|point| {
+                    axis.start
+                        .clone()
+                        .map(move |index| [point, &[index][..]].concat())
+                })
                 .collect()
         })
     }
@@ -156,13 +208,22 @@ impl Grid {
 
     /// How many rungs rougher than usual the candidate at `point` is.
     pub(crate) fn roughness(&self, point: &[usize]) -> f64 {
-        self.axes.iter().zip(point).fold(self.offset, |sum, (axis, &index)| sum + index as f64 - axis.usual as f64)
+        self.axes
+            .iter()
+            .zip(point)
+            .fold(self.offset, |sum, (axis, &index)| {
+                sum + index as f64 - axis.usual as f64
+            })
     }
 
     /// How many rungs from the usual values the candidate at `point` is. No value that the user listed is odd.
     pub(crate) fn oddness(&self, point: &[usize]) -> f64 {
-        let steps =
-            self.axes.iter().zip(point).filter(|pair| !pair.0.listed).map(|(axis, index)| index.abs_diff(axis.usual));
+        let steps = self
+            .axes
+            .iter()
+            .zip(point)
+            .filter(|pair| !pair.0.listed)
+            .map(|(axis, index)| index.abs_diff(axis.usual));
         self.offset.max(0.0) + steps.sum::<usize>() as f64
     }
 }

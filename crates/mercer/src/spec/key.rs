@@ -28,7 +28,10 @@ pub(crate) type Key = (&'static str, Domain);
 
 pub(super) fn numbers(text: &str) -> Option<Vec<f64>> {
     let inside = text.strip_prefix('[')?.strip_suffix(']')?;
-    inside.split(',').map(|item| item.trim().parse().ok().filter(|x: &f64| x.is_finite())).collect()
+    inside
+        .split(',')
+        .map(|item| item.trim().parse().ok().filter(|x: &f64| x.is_finite()))
+        .collect()
 }
 
 impl Domain {
@@ -40,7 +43,9 @@ impl Domain {
             Self::Unbounded => number > 0.0,
             Self::NonNegative => number >= 0.0 && number.is_finite(),
             Self::Fraction => number > 0.0 && number <= 1.0,
-            Self::Count(least, most) => text.parse().is_ok_and(|count| (least..=most).contains(&count)),
+            Self::Count(least, most) => text
+                .parse()
+                .is_ok_and(|count| (least..=most).contains(&count)),
             Self::Choice(choices) => choices.contains(&text),
             Self::Flag => matches!(text, "true" | "false"),
             Self::Vector => numbers(text).is_some(),
@@ -72,8 +77,14 @@ impl Spec {
         for (key, values) in &self.parameters {
             let Some((_, domain)) = keys.iter().find(|known| known.0 == key) else {
                 let known: Vec<&str> = keys.iter().map(|known| known.0).collect();
-                let cure = if known.is_empty() { "none".into() } else { known.join(", ") };
-                return Err(Error::usage(format!("`{name}` has no parameter `{key}`; it takes {cure}")));
+                let cure = if known.is_empty() {
+                    "none".into()
+                } else {
+                    known.join(", ")
+                };
+                return Err(Error::usage(format!(
+                    "`{name}` has no parameter `{key}`; it takes {cure}"
+                )));
             };
             for value in values {
                 ensure!(domain.allows(value), usage: "`{name}:{key}={value}` is out of range; `{key}` must be {}", domain.describe());
@@ -93,5 +104,8 @@ impl Spec {
 
 /// The error for a `role`, such as a kernel, whose name is not among the `known` ones.
 pub(crate) fn unknown<'a>(role: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    Error::usage(format!("unknown {role} `{name}`; use one of {}", known.collect::<Vec<_>>().join(", ")))
+    Error::usage(format!(
+        "unknown {role} `{name}`; use one of {}",
+        known.collect::<Vec<_>>().join(", ")
+    ))
 }

@@ -36,14 +36,22 @@ impl Spec {
     }
 
     pub(crate) fn combine(name: &str, terms: Vec<Spec>) -> Self {
-        Self { name: name.to_owned(), terms, parameters: Vec::new() }
+        Self {
+            name: name.to_owned(),
+            terms,
+            parameters: Vec::new(),
+        }
     }
 
     /// Fixes `key` at `value`.
     #[must_use]
     pub fn with(mut self, key: &str, value: impl fmt::Display) -> Self {
         let values = vec![value.to_string()];
-        match self.parameters.iter_mut().find(|parameter| parameter.0 == key) {
+        match self
+            .parameters
+            .iter_mut()
+            .find(|parameter| parameter.0 == key)
+        {
             Some(parameter) => parameter.1 = values,
             None => self.parameters.push((key.to_owned(), values)),
         }
@@ -67,12 +75,19 @@ impl Spec {
 
     /// The terms, or the spec itself if it has none.
     pub(crate) fn leaves(&self) -> &[Spec] {
-        if self.terms.is_empty() { std::slice::from_ref(self) } else { &self.terms }
+        if self.terms.is_empty() {
+            std::slice::from_ref(self)
+        } else {
+            &self.terms
+        }
     }
 
     /// The values given for `key`.
     pub(crate) fn values(&self, key: &str) -> &[String] {
-        self.parameters.iter().find(|parameter| parameter.0 == key).map_or(&[], |parameter| &parameter.1)
+        self.parameters
+            .iter()
+            .find(|parameter| parameter.0 == key)
+            .map_or(&[], |parameter| &parameter.1)
     }
 
     /// The value of `key`, or the first of its list.
@@ -88,18 +103,31 @@ impl Spec {
 
     /// The value of `key`, or `default` if there is none.
     pub(crate) fn value_or<T: FromStr>(&self, key: &str, default: T) -> Result<T> {
-        if self.get(key).is_some() { self.value(key) } else { Ok(default) }
+        if self.get(key).is_some() {
+            self.value(key)
+        } else {
+            Ok(default)
+        }
     }
 
     /// The numbers of a bracketed value.
     pub(crate) fn vector(&self, key: &str) -> Result<Vec<f64>> {
         let vector = self.get(key).and_then(key::numbers);
-        vector.ok_or_else(|| Error::usage(format!("`{}` needs `{key}=[...]`, a bracketed list of numbers", self.name)))
+        vector.ok_or_else(|| {
+            Error::usage(format!(
+                "`{}` needs `{key}=[...]`, a bracketed list of numbers",
+                self.name
+            ))
+        })
     }
 
     /// The first key that holds a list to search.
     pub(crate) fn listed(&self) -> Option<&str> {
-        let own = self.parameters.iter().find(|parameter| parameter.1.len() > 1).map(|parameter| &*parameter.0);
+        let own = self
+            .parameters
+            .iter()
+            .find(|parameter| parameter.1.len() > 1)
+            .map(|parameter| &*parameter.0);
         own.or_else(|| self.terms.iter().find_map(Self::listed))
     }
 
@@ -109,8 +137,12 @@ impl Spec {
             None => Self::new(&parts[0].to_lowercase()),
             Some((name, rest)) => {
                 ensure!(!nested, usage: "sums and products cannot be nested; list all terms in one");
-                let inside = rest.strip_suffix(')').ok_or_else(|| Error::usage("only `:KEY=VALUE` may follow `)`"))?;
-                let terms = split(inside, ';')?.into_iter().map(|term| Self::parse(term, true));
+                let inside = rest
+                    .strip_suffix(')')
+                    .ok_or_else(|| Error::usage("only `:KEY=VALUE` may follow `)`"))?;
+                let terms = split(inside, ';')?
+                    .into_iter()
+                    .map(|term| Self::parse(term, true));
                 Self::combine(&name.trim().to_lowercase(), terms.collect::<Result<_>>()?)
             }
         };
@@ -120,7 +152,8 @@ impl Spec {
             let (key, values) = (key.trim().to_lowercase(), split(values, ',')?);
             ensure!(values.iter().all(|value| !value.is_empty()), usage: "`{part}` lacks a value; write KEY=VALUE");
             ensure!(spec.get(&key).is_none(), usage: "`{key}` is given twice; to search both, write {key}=A,B");
-            spec.parameters.push((key, values.into_iter().map(str::to_owned).collect()));
+            spec.parameters
+                .push((key, values.into_iter().map(str::to_owned).collect()));
         }
         Ok(spec)
     }
@@ -160,9 +193,19 @@ impl fmt::Display for Spec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)?;
         if !self.terms.is_empty() {
-            write!(f, "({})", self.terms.iter().map(Self::to_string).collect::<Vec<_>>().join(";"))?;
+            write!(
+                f,
+                "({})",
+                self.terms
+                    .iter()
+                    .map(Self::to_string)
+                    .collect::<Vec<_>>()
+                    .join(";")
+            )?;
         }
-        self.parameters.iter().try_for_each(|(key, values)| write!(f, ":{key}={}", values.join(",")))
+        self.parameters
+            .iter()
+            .try_for_each(|(key, values)| write!(f, ":{key}={}", values.join(",")))
     }
 }
 
@@ -172,17 +215,34 @@ mod tests {
 
     #[test]
     fn text_survives_a_round_trip() {
-        for text in ["mean", "svc:c=1,10:tol=1e-3", "taylor:coefficients=[1,1,0.5]", "sum(l2:weight=2;windows)"] {
+        for text in [
+            "mean",
+            "svc:c=1,10:tol=1e-3",
+            "taylor:coefficients=[1,1,0.5]",
+            "sum(l2:weight=2;windows)",
+        ] {
             assert_eq!(text.parse::<Spec>().unwrap().to_string(), text);
         }
-        assert_eq!(" SVC : C = 1 , 2".parse::<Spec>().unwrap().to_string(), "svc:c=1,2");
+        assert_eq!(
+            " SVC : C = 1 , 2".parse::<Spec>().unwrap().to_string(),
+            "svc:c=1,2"
+        );
     }
 
     #[test]
     fn malformed_text_is_refused() {
-        for text in
-            ["", ":c=1", "svc:c", "svc:c=", "svc:c=1:c=2", "sum(a;b", "sum(a)x", "sum()", "a:v=[1)", "sum(sum(a))"]
-        {
+        for text in [
+            "",
+            ":c=1",
+            "svc:c",
+            "svc:c=",
+            "svc:c=1:c=2",
+            "sum(a;b",
+            "sum(a)x",
+            "sum()",
+            "a:v=[1)",
+            "sum(sum(a))",
+        ] {
             assert!(text.parse::<Spec>().is_err(), "{text}");
         }
     }

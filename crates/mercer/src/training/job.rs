@@ -37,20 +37,45 @@ impl<'a> Job<'a> {
         inputs: &Inputs,
         run: &Run,
     ) -> Result<Self> {
-        let (kernel, weigh) = (options.kernel_for(inputs.kind())?, options.search && learner.0.task != Task::Describe);
-        let embeddings = options.catalogue().grids(options.embedding.as_ref(), inputs, weigh, run)?;
+        let (kernel, weigh) = (
+            options.kernel_for(inputs.kind())?,
+            options.search && learner.0.task != Task::Describe,
+        );
+        let embeddings =
+            options
+                .catalogue()
+                .grids(options.embedding.as_ref(), inputs, weigh, run)?;
         // The tails of a density underflow in f32.
         let double = learner.0.cubic || learner.0.tuning() == Tuning::Likelihood;
-        let precision = if double { Precision::Double } else { run.precision };
+        let precision = if double {
+            Precision::Double
+        } else {
+            run.precision
+        };
         let unproved = inputs.kind() == Kind::Precomputed || options.custom_embedding.is_some();
-        Ok(Self { options, learner, kernel, embeddings, precision, unproved })
+        Ok(Self {
+            options,
+            learner,
+            kernel,
+            embeddings,
+            precision,
+            unproved,
+        })
     }
 
     /// Refuses what cannot work before any kernel value is computed, and says whether there is anything to search.
     pub(super) fn check(&self, sample: &Sample) -> Result<bool> {
         let ((learner, spec), name) = (&self.learner, self.learner.0.name);
-        let (kernels, learners) =
-            (kernel::outline(&self.kernel)?, (learner.grid)(spec, &Scales { spread: 1.0, target: 1.0 }));
+        let (kernels, learners) = (
+            kernel::outline(&self.kernel)?,
+            (learner.grid)(
+                spec,
+                &Scales {
+                    spread: 1.0,
+                    target: 1.0,
+                },
+            ),
+        );
         ensure!(
             !learner.cubic || Kernel::new(&kernels.usual())?.is_definite(),
             usage: "`{name}` needs a positive definite kernel, which `{}` is not; use another kernel, or an SVM learner",
@@ -64,18 +89,36 @@ impl<'a> Job<'a> {
             (learner.feasible)(&learners.usual(), sample)?;
         }
         if learner.task == Task::Describe || !self.options.search {
-            let kernel = (learner.tuning() != Tuning::Likelihood || !self.options.search).then_some(&self.kernel);
-            let listed =
-                [self.options.embedding.as_ref(), kernel, Some(spec)].into_iter().flatten().find_map(Spec::listed);
+            let kernel = (learner.tuning() != Tuning::Likelihood || !self.options.search)
+                .then_some(&self.kernel);
+            let listed = [self.options.embedding.as_ref(), kernel, Some(spec)]
+                .into_iter()
+                .flatten()
+                .find_map(Spec::listed);
             ensure!(listed.is_none(), usage: "`{name}` is fitted without a search, which needs labels and a self-tuning fit; give `{}` one value", listed.unwrap_or_default());
             return Ok(false);
         }
-        Ok(self.embeddings.len() > 1 || !(self.embeddings[0].is_fixed() && kernels.is_fixed() && learners.is_fixed()))
+        Ok(self.embeddings.len() > 1
+            || !(self.embeddings[0].is_fixed() && kernels.is_fixed() && learners.is_fixed()))
     }
 
-    pub(super) fn folds(&self, sample: &Sample, repeats: usize, purpose: &str, run: &Run) -> Vec<Split> {
+    pub(super) fn folds(
+        &self,
+        sample: &Sample,
+        repeats: usize,
+        purpose: &str,
+        run: &Run,
+    ) -> Vec<Split> {
         let mut random = Random::new(run.seed, purpose);
-        let cut = |_| select::splits(sample.rows, sample.targets, sample.groups, self.options.folds, &mut random);
+        let cut = |_| {
+            select::splits(
+                sample.rows,
+                sample.targets,
+                sample.groups,
+                self.options.folds,
+                &mut random,
+            )
+        };
         (0..repeats).flat_map(cut).collect()
     }
 
@@ -88,14 +131,28 @@ impl<'a> Job<'a> {
     }
 
     /// Searches on `inputs`, the scaled form of `examples`, unless they are too few for folds.
-    pub(super) fn search<'i>(&self, inputs: &'i Inputs, examples: &Examples, run: &Run) -> Result<Option<Choice<'i>>> {
+    pub(super) fn search<'i>(
+        &self,
+        inputs: &'i Inputs,
+        examples: &Examples,
+        run: &Run,
+    ) -> Result<Option<Choice<'i>>> {
         let rows: Vec<usize> = (0..inputs.len()).collect();
         let sample = examples.sample(&rows, self.options);
-        let folds = self.folds(&sample, (PREDICTIONS / rows.len()).clamp(1, REPEATS), "tuning", run);
+        let folds = self.folds(
+            &sample,
+            (PREDICTIONS / rows.len()).clamp(1, REPEATS),
+            "tuning",
+            run,
+        );
         let splits = match self.learner.0.tuning() {
             Tuning::Evidence => vec![Split::whole(&rows)],
             // One ordinary fold screens out the hopeless candidates, which are then spared the exact computation.
-            Tuning::LeaveOut => folds.into_iter().take(1).flat_map(|fold| [fold, Split::whole(&rows)]).collect(),
+            Tuning::LeaveOut => folds
+                .into_iter()
+                .take(1)
+                .flat_map(|fold| [fold, Split::whole(&rows)])
+                .collect(),
             _ => folds,
         };
         if splits.is_empty() || rows.len() < 4 {
@@ -120,8 +177,14 @@ impl<'a> Job<'a> {
         inputs: &'i Inputs,
         run: &Run,
     ) -> Result<(Composite, Images<'i>)> {
-        let spec = chosen.cloned().unwrap_or_else(|| self.embeddings[0].usual());
-        Ok(self.options.catalogue().sweep(&[spec], inputs, run)?.remove(0))
+        let spec = chosen
+            .cloned()
+            .unwrap_or_else(|| self.embeddings[0].usual());
+        Ok(self
+            .options
+            .catalogue()
+            .sweep(&[spec], inputs, run)?
+            .remove(0))
     }
 
     /// The kernel of `spec`, with its matrix in the form that is quickest to train on. A matrix that must be positive
@@ -137,10 +200,23 @@ impl<'a> Job<'a> {
         let (kernel, learner) = (Kernel::new(spec)?, self.learner.0);
         let gram = images.gram(&kernel, self.precision)?;
         if learner.cubic && self.unproved {
-            dense::factor_gram(&*gram, some.rows, &[], &[dense::ROUNDING], &run.part(0.0, 0.0))?;
+            dense::factor_gram(
+                &*gram,
+                some.rows,
+                &[],
+                &[dense::ROUNDING],
+                &run.part(0.0, 0.0),
+            )?;
         }
         // A factorisation reads each entry once, into memory of its own, and the low-rank route keeps what it needs.
         let once = learner.cubic || rank.is_some() || learner.tuning() == Tuning::Likelihood;
-        Ok((kernel, if once { gram } else { gram::keep(gram, false, run)? }))
+        Ok((
+            kernel,
+            if once {
+                gram
+            } else {
+                gram::keep(gram, false, run)?
+            },
+        ))
     }
 }

@@ -34,9 +34,15 @@ impl Volume {
         };
         Self(match inputs {
             Inputs::Dense(matrix) if plain => Some((matrix.columns() as f64, stretch)),
-            Inputs::Sparse(sparse) if plain => {
-                Some((sparse.parts().1.iter().collect::<rustc_hash::FxHashSet<_>>().len() as f64, stretch))
-            }
+            Inputs::Sparse(sparse) if plain => Some((
+                sparse
+                    .parts()
+                    .1
+                    .iter()
+                    .collect::<rustc_hash::FxHashSet<_>>()
+                    .len() as f64,
+                stretch,
+            )),
             _ => None,
         })
     }
@@ -47,9 +53,14 @@ impl Volume {
         let normal = dim / 2.0 * (PI / gamma).ln();
         let scaled = match kernel.name() {
             "gaussian" | "rbf" => normal,
-            "laplace" => normal - dim / 2.0 * gamma.ln() + lgamma(dim + 1.0) - lgamma(dim / 2.0 + 1.0),
+            "laplace" => {
+                normal - dim / 2.0 * gamma.ln() + lgamma(dim + 1.0) - lgamma(dim / 2.0 + 1.0)
+            }
             "student" => {
-                let alpha = kernel.value::<f64>("alpha").ok().filter(|&alpha| alpha > dim / 2.0)?;
+                let alpha = kernel
+                    .value::<f64>("alpha")
+                    .ok()
+                    .filter(|&alpha| alpha > dim / 2.0)?;
                 normal + lgamma(alpha - dim / 2.0) - lgamma(alpha)
             }
             _ => return None,
@@ -78,7 +89,9 @@ fn twins(inputs: &Inputs, rows: &[usize]) -> Vec<String> {
             _ => continue,
         };
         let bits: Vec<u64> = values.iter().map(|value| value.to_bits()).collect();
-        names[row] = rustc_hash::FxBuildHasher.hash_one((indices, bits)).to_string();
+        names[row] = rustc_hash::FxBuildHasher
+            .hash_one((indices, bits))
+            .to_string();
     }
     names
 }
@@ -93,26 +106,47 @@ impl Tuned {
 
     /// The best, and all.
     pub(super) fn into_trials(self, embedding: &Spec) -> (Trial, Vec<Trial>) {
-        let trial =
-            |(kernel, learner, score)| Trial { embedding: embedding.clone(), kernel, learner, score, complete: true };
-        let (best, trials) = (self.best(), self.0.into_iter().map(trial).collect::<Vec<_>>());
+        let trial = |(kernel, learner, score)| Trial {
+            embedding: embedding.clone(),
+            kernel,
+            learner,
+            score,
+            complete: true,
+        };
+        let (best, trials) = (
+            self.best(),
+            self.0.into_iter().map(trial).collect::<Vec<_>>(),
+        );
         (trials[best].clone(), trials)
     }
 
     /// Scores `kernels`. Then, for each of `factors` in turn, it multiplies or divides gamma by that while it helps.
-    fn climb(kernels: Vec<Spec>, factors: &[f64], score: impl Fn(&Spec) -> Result<(Spec, f64)> + Sync) -> Result<Self> {
+    fn climb(
+        kernels: Vec<Spec>,
+        factors: &[f64],
+        score: impl Fn(&Spec) -> Result<(Spec, f64)> + Sync,
+    ) -> Result<Self> {
         let one = |kernel: Spec| score(&kernel).map(|(learner, score)| (kernel, learner, score));
         let mut tuned = Self(parallel::try_map(kernels, one)?);
         for (round, factor) in factors.iter().enumerate() {
             // After the first round the peak is bracketed, so one step of each smaller size is enough.
-            for _ in 0..if round == 0 && *factor > 2.0 { STEPS } else { 1 } {
+            for _ in 0..if round == 0 && *factor > 2.0 {
+                STEPS
+            } else {
+                1
+            } {
                 let kernel = &tuned.0[tuned.best()].0;
                 let gamma: f64 = kernel.value("gamma")?;
-                let near =
-                    |tried: &Spec, own: f64| tried.value::<f64>("gamma").is_ok_and(|g| (g / own - 1.0).abs() < 0.03);
+                let near = |tried: &Spec, own: f64| {
+                    tried
+                        .value::<f64>("gamma")
+                        .is_ok_and(|g| (g / own - 1.0).abs() < 0.03)
+                };
                 let fresh = [gamma * factor, gamma / factor].into_iter();
                 let fresh = fresh.filter(|&own| !tuned.0.iter().any(|tried| near(&tried.0, own)));
-                let fresh: Vec<Spec> = fresh.map(|own| kernel.clone().with("gamma", tidy(own))).collect();
+                let fresh: Vec<Spec> = fresh
+                    .map(|own| kernel.clone().with("gamma", tidy(own)))
+                    .collect();
                 for result in parallel::map(fresh, one) {
                     match result {
                         // A gamma at which the kernel overflows or diverges is no candidate.
@@ -137,22 +171,45 @@ impl Job<'_> {
         run: &Run,
     ) -> Result<Option<Tuned>> {
         let ((learner, given), run) = (&self.learner, &run.quietly());
-        let open = self.options.search && self.kernel.get("gamma").is_none() && kernel.get("gamma").is_some();
+        let open = self.options.search
+            && self.kernel.get("gamma").is_none()
+            && kernel.get("gamma").is_some();
         let factors = |all: &'static [f64]| if open { all } else { &[] };
         let gram = |kernel: &Spec| images.gram(&Kernel::new(kernel)?, self.precision);
         match learner.tuning() {
             Tuning::Evidence if chosen.is_some() || given.get("noise").is_none() => {
-                let score =
-                    |kernel: &Spec| Evidence::new(&*gram(kernel)?, sample, run)?.maximise(chosen.unwrap_or(given));
-                let factors = if chosen.is_some() { factors(&[2.0, 1.41]) } else { &[] };
+                let score = |kernel: &Spec| {
+                    Evidence::new(&*gram(kernel)?, sample, run)?.maximise(chosen.unwrap_or(given))
+                };
+                let factors = if chosen.is_some() {
+                    factors(&[2.0, 1.41])
+                } else {
+                    &[]
+                };
                 Tuned::climb(vec![kernel.clone()], factors, score).map(Some)
             }
             Tuning::Likelihood if open || self.kernel.listed().is_some() => {
                 let twins = twins(inputs, sample.rows);
-                let folds = self.folds(&Sample { groups: sample.groups.or(Some(&twins)), ..*sample }, 1, "tuning", run);
-                let spec = (learner.grid)(given, &Scales { spread: 1.0, target: 1.0 }).usual();
+                let folds = self.folds(
+                    &Sample {
+                        groups: sample.groups.or(Some(&twins)),
+                        ..*sample
+                    },
+                    1,
+                    "tuning",
+                    run,
+                );
+                let spec = (learner.grid)(
+                    given,
+                    &Scales {
+                        spread: 1.0,
+                        target: 1.0,
+                    },
+                )
+                .usual();
                 let grid = kernel::grid(&self.kernel, &images.geometries(&self.kernel, run)?)?;
-                let mut kernels: Vec<Spec> = grid.start().iter().map(|point| grid.at(point)).collect();
+                let mut kernels: Vec<Spec> =
+                    grid.start().iter().map(|point| grid.at(point)).collect();
                 kernels.retain(|kernel| volume.of(kernel).is_some() && !folds.is_empty());
                 if kernels.is_empty() {
                     let listed = self.kernel.listed();
@@ -160,10 +217,17 @@ impl Job<'_> {
                     return Ok(None);
                 }
                 let score = |kernel: &Spec| {
-                    let held = select::out_of_fold((learner, &spec), &*gram(kernel)?, sample, &folds, run)?;
+                    let held = select::out_of_fold(
+                        (learner, &spec),
+                        &*gram(kernel)?,
+                        sample,
+                        &folds,
+                        run,
+                    )?;
                     let mean = held.map_or(f64::MIN, |(_, rows, values)| {
                         let logs = values.values().iter().map(|value| value.max(1e-300).ln());
-                        crate::stats::moments(logs.zip(rows.iter().map(|&row| sample.weights[row]))).0
+                        crate::stats::moments(logs.zip(rows.iter().map(|&row| sample.weights[row])))
+                            .0
                     });
                     Ok((spec.clone(), mean - volume.of(kernel).unwrap_or(0.0)))
                 };

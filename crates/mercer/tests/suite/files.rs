@@ -17,7 +17,11 @@ fn no_damaged_model_loads_and_predicts_differently() {
         match round % 4 {
             0 => damaged[at] ^= 1 << dice.below(8),
             1 => damaged.truncate(at),
-            2 => damaged.iter_mut().skip(at).take(8).for_each(|byte| *byte = 0xff),
+            2 => damaged
+                .iter_mut()
+                .skip(at)
+                .take(8)
+                .for_each(|byte| *byte = 0xff),
             _ => damaged.insert(at, dice.below(256) as u8),
         }
         match Model::from_bytes(&damaged) {
@@ -30,7 +34,9 @@ fn no_damaged_model_loads_and_predicts_differently() {
 
 #[test]
 fn a_short_a_newer_and_a_foreign_file_are_told_apart() {
-    let bytes = fit(&labelled(made::bags(12, 3)), &Options::default()).to_bytes().unwrap();
+    let bytes = fit(&labelled(made::bags(12, 3)), &Options::default())
+        .to_bytes()
+        .unwrap();
     let mut manifest = String::new();
     zip::ZipArchive::new(Cursor::new(&bytes))
         .unwrap()
@@ -42,10 +48,17 @@ fn a_short_a_newer_and_a_foreign_file_are_told_apart() {
     newer
         .start_file(
             "manifest.json",
-            zip::write::SimpleFileOptions::DEFAULT.compression_method(zip::CompressionMethod::Stored),
+            zip::write::SimpleFileOptions::DEFAULT
+                .compression_method(zip::CompressionMethod::Stored),
         )
         .unwrap();
-    newer.write_all(manifest.replace("\"version\":1", "\"version\":99").as_bytes()).unwrap();
+    newer
+        .write_all(
+            manifest
+                .replace("\"version\":1", "\"version\":99")
+                .as_bytes(),
+        )
+        .unwrap();
     let newer = newer.finish().unwrap().into_inner();
     for (bytes, cause) in [
         (&bytes[..bytes.len() / 2], "cut short"),

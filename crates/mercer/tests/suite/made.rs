@@ -24,14 +24,22 @@ impl Dice {
 
 /// Example `i` has class `i % 2`.
 pub fn labelled(inputs: Inputs) -> Dataset {
-    let labels = (0..inputs.len()).map(|i| ["even", "odd"][i % 2].to_owned()).collect();
-    Dataset::new(inputs).unwrap().with_targets(Targets::Text(labels)).unwrap()
+    let labels = (0..inputs.len())
+        .map(|i| ["even", "odd"][i % 2].to_owned())
+        .collect();
+    Dataset::new(inputs)
+        .unwrap()
+        .with_targets(Targets::Text(labels))
+        .unwrap()
 }
 
 /// Options with these specs; an empty one is left open.
 pub fn options(embedding: &str, kernel: &str, learner: &str) -> Options {
-    let (mut options, spec) = (Options::default(), |text: &str| (!text.is_empty()).then(|| text.parse().unwrap()));
-    (options.embedding, options.kernel, options.learner) = (spec(embedding), spec(kernel), spec(learner));
+    let (mut options, spec) = (Options::default(), |text: &str| {
+        (!text.is_empty()).then(|| text.parse().unwrap())
+    });
+    (options.embedding, options.kernel, options.learner) =
+        (spec(embedding), spec(kernel), spec(learner));
     options
 }
 
@@ -47,19 +55,30 @@ pub fn fit(data: &Dataset, options: &Options) -> Model {
 }
 
 pub fn decisions(model: &Model, data: &Dataset) -> Matrix {
-    model.predict(data, &Context::default()).unwrap().decisions().clone()
+    model
+        .predict(data, &Context::default())
+        .unwrap()
+        .decisions()
+        .clone()
 }
 
 pub fn accuracy(model: &Model, data: &Dataset) -> f64 {
-    mercer::metrics::Scores::new(&model.predict(data, &Context::default()).unwrap(), data).unwrap().score()
+    mercer::metrics::Scores::new(&model.predict(data, &Context::default()).unwrap(), data)
+        .unwrap()
+        .score()
 }
 
 #[track_caller]
 pub fn assert_close(got: &[f64], want: &[f64], tolerance: f64, what: &str) {
     assert_eq!(got.len(), want.len(), "{what}");
-    let size = want.iter().fold(1e-300, |size: f64, value| size.max(value.abs()));
+    let size = want
+        .iter()
+        .fold(1e-300, |size: f64, value| size.max(value.abs()));
     for (at, (got, want)) in got.iter().zip(want).enumerate() {
-        assert!((got - want).abs() <= tolerance * size, "{what}: entry {at} is {got}, not {want}");
+        assert!(
+            (got - want).abs() <= tolerance * size,
+            "{what}: entry {at} is {got}, not {want}"
+        );
     }
 }
 
@@ -67,10 +86,16 @@ pub fn assert_close(got: &[f64], want: &[f64], tolerance: f64, what: &str) {
 pub fn clouds(count: usize, size: usize, seed: u64) -> Vec<Matrix> {
     let mut dice = Dice(seed);
     let cloud = |i: usize| {
-        let points = Matrix::from_fn(size + dice.below(size), 2, |_, _| dice.normal() * [0.6, 1.5][i % 2]);
-        let mean = |axis: usize| points.iter().map(|point| point[axis]).sum::<f64>() / points.rows() as f64;
+        let points = Matrix::from_fn(size + dice.below(size), 2, |_, _| {
+            dice.normal() * [0.6, 1.5][i % 2]
+        });
+        let mean = |axis: usize| {
+            points.iter().map(|point| point[axis]).sum::<f64>() / points.rows() as f64
+        };
         let shift = [0, 1].map(|axis| 0.1 * dice.normal() - mean(axis));
-        Matrix::from_fn(points.rows(), 2, |point, axis| points.row(point)[axis] + shift[axis])
+        Matrix::from_fn(points.rows(), 2, |point, axis| {
+            points.row(point)[axis] + shift[axis]
+        })
     };
     (0..count).map(cloud).collect()
 }
@@ -81,36 +106,48 @@ pub fn bags(count: usize, seed: u64) -> Inputs {
 
 pub fn histograms(count: usize, seed: u64) -> Inputs {
     let mut dice = Dice(seed);
-    let centres =
-        Bags::new(Matrix::from_fn(6 * count, 1, |bin, _| (bin % 6) as f64), (0..=count).map(|i| 6 * i).collect());
-    let counts =
-        (0..6 * count).map(|bin| (1 + dice.below(5) + 6 * usize::from(bin % 6 == bin / 6 % 2)) as f64).collect();
+    let centres = Bags::new(
+        Matrix::from_fn(6 * count, 1, |bin, _| (bin % 6) as f64),
+        (0..=count).map(|i| 6 * i).collect(),
+    );
+    let counts = (0..6 * count)
+        .map(|bin| (1 + dice.below(5) + 6 * usize::from(bin % 6 == bin / 6 % 2)) as f64)
+        .collect();
     Inputs::Histograms(
-        Histograms::new(centres.unwrap().with_weights(counts).unwrap(), Matrix::from_fn(6 * count, 1, |_, _| 1.0))
-            .unwrap(),
+        Histograms::new(
+            centres.unwrap().with_weights(counts).unwrap(),
+            Matrix::from_fn(6 * count, 1, |_, _| 1.0),
+        )
+        .unwrap(),
     )
 }
 
 /// Noisy waves on uneven grids. Odd ones have a bump between 0.4 and 0.5.
 pub fn signals(count: usize, seed: u64) -> Inputs {
     let (mut dice, size) = (Dice(seed), 40);
-    let axis: Vec<f64> =
-        (0..count * size).map(|at| ((at % size) as f64 + 0.8 * dice.uniform()) / size as f64).collect();
+    let axis: Vec<f64> = (0..count * size)
+        .map(|at| ((at % size) as f64 + 0.8 * dice.uniform()) / size as f64)
+        .collect();
     let bump = |at: usize| f64::from(at / size % 2 == 1 && (0.4..0.5).contains(&axis[at]));
-    let readings =
-        Matrix::from_fn(axis.len(), 1, |at, _| 3.0 * (6.0 * axis[at]).sin() + 1.5 * bump(at) + 0.1 * dice.normal());
+    let readings = Matrix::from_fn(axis.len(), 1, |at, _| {
+        3.0 * (6.0 * axis[at]).sin() + 1.5 * bump(at) + 0.1 * dice.normal()
+    });
     Inputs::Signals(Signals::new(axis, readings, (0..=count).map(|i| i * size).collect()).unwrap())
 }
 
 /// Overlapping blobs that are `gap` apart.
 pub fn points(count: usize, gap: f64, seed: u64) -> Matrix {
     let mut dice = Dice(seed);
-    Matrix::from_fn(count, 3, |i, axis| dice.normal() + if axis == 0 { gap * (i % 2) as f64 } else { 0.0 })
+    Matrix::from_fn(count, 3, |i, axis| {
+        dice.normal() + if axis == 0 { gap * (i % 2) as f64 } else { 0.0 }
+    })
 }
 
 pub fn sparse(count: usize, seed: u64) -> Inputs {
     let mut dice = Dice(seed);
-    let indices = (0..count as u32).flat_map(|i| [i % 2, 2 + dice.below(40) as u32, 4_000_000_000]).collect();
+    let indices = (0..count as u32)
+        .flat_map(|i| [i % 2, 2 + dice.below(40) as u32, 4_000_000_000])
+        .collect();
     let values = (0..3 * count).map(|_| 0.5 + dice.uniform()).collect();
     Inputs::Sparse(Sparse::new((0..=count).map(|i| 3 * i).collect(), indices, values).unwrap())
 }
@@ -119,7 +156,9 @@ pub fn sparse(count: usize, seed: u64) -> Inputs {
 pub fn strings(count: usize, seed: u64) -> Inputs {
     let mut dice = Dice(seed);
     let string = |i: usize| {
-        let mut text: String = (0..30).map(|_| ['A', 'C', 'G', 'T'][dice.below(4)]).collect();
+        let mut text: String = (0..30)
+            .map(|_| ['A', 'C', 'G', 'T'][dice.below(4)])
+            .collect();
         if i % 2 == 1 {
             text.replace_range(10..18, "GATTACAG");
         }
@@ -131,7 +170,14 @@ pub fn strings(count: usize, seed: u64) -> Inputs {
 pub fn sentences(count: usize, seed: u64) -> Inputs {
     let (mut dice, words) = (Dice(seed), ["où", "cat", "dog", "sat", "ran", "the", "a"]);
     Inputs::Strings(
-        (0..count).map(|i| (0..6).map(|_| words[dice.below(6) + i % 2]).collect::<Vec<_>>().join(" ")).collect(),
+        (0..count)
+            .map(|i| {
+                (0..6)
+                    .map(|_| words[dice.below(6) + i % 2])
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            })
+            .collect(),
     )
 }
 
@@ -140,8 +186,16 @@ pub fn graphs(count: usize, seed: u64) -> Inputs {
     let mut dice = Dice(seed);
     let graph = |i: usize| {
         let size = 4 + dice.below(4);
-        let edges = (0..size - 1 + i % 2).map(|node| (node, (node + 1) % size, String::new())).collect();
-        Graph::new((0..size).map(|_| ["C", "N"][dice.below(2)].to_owned()).collect(), edges).unwrap()
+        let edges = (0..size - 1 + i % 2)
+            .map(|node| (node, (node + 1) % size, String::new()))
+            .collect();
+        Graph::new(
+            (0..size)
+                .map(|_| ["C", "N"][dice.below(2)].to_owned())
+                .collect(),
+            edges,
+        )
+        .unwrap()
     };
     Inputs::Graphs((0..count).map(graph).collect())
 }
@@ -149,19 +203,36 @@ pub fn graphs(count: usize, seed: u64) -> Inputs {
 pub fn trees(count: usize, seed: u64) -> Inputs {
     let mut dice = Dice(seed);
     let tree = |i: usize| {
-        format!("(S (N w{}) ({} (V w{}) (N w{})))", dice.below(3), ["P", "Q"][i % 2], dice.below(3), dice.below(3))
+        format!(
+            "(S (N w{}) ({} (V w{}) (N w{})))",
+            dice.below(3),
+            ["P", "Q"][i % 2],
+            dice.below(3),
+            dice.below(3)
+        )
     };
-    Inputs::Trees((0..count).map(tree).map(|text| text.parse().unwrap()).collect())
+    Inputs::Trees(
+        (0..count)
+            .map(tree)
+            .map(|text| text.parse().unwrap())
+            .collect(),
+    )
 }
 
 pub fn mixed(count: usize, seed: u64) -> Inputs {
-    Inputs::Named(vec![("cells".into(), bags(count, seed)), ("age".into(), Inputs::Dense(points(count, 1.0, seed)))])
+    Inputs::Named(vec![
+        ("cells".into(), bags(count, seed)),
+        ("age".into(), Inputs::Dense(points(count, 1.0, seed))),
+    ])
 }
 
 /// Every embedding, with data that it takes.
 pub fn embeddings(count: usize, seed: u64) -> Vec<(&'static str, Inputs)> {
     let kinds: [(&[&str], Inputs); 10] = [
-        (&["identity", "identity:normalize=true", "monomials:degree=3"], Inputs::Dense(points(count, 2.0, seed))),
+        (
+            &["identity", "identity:normalize=true", "monomials:degree=3"],
+            Inputs::Dense(points(count, 2.0, seed)),
+        ),
         (&["identity"], sparse(count, seed)),
         (
             &[
@@ -175,7 +246,10 @@ pub fn embeddings(count: usize, seed: u64) -> Vec<(&'static str, Inputs)> {
             ],
             bags(count, seed),
         ),
-        (&["mean:gamma=0.5", "hellinger", "chi-squared"], histograms(count, seed)),
+        (
+            &["mean:gamma=0.5", "hellinger", "chi-squared"],
+            histograms(count, seed),
+        ),
         (
             &[
                 "l2:derivative=0",
@@ -186,13 +260,30 @@ pub fn embeddings(count: usize, seed: u64) -> Vec<(&'static str, Inputs)> {
             ],
             signals(count, seed),
         ),
-        (&["spectrum:k=3", "mismatch:k=4:m=1", "positional:k=3", "subsequence:k=3:decay=0.6"], strings(count, seed)),
+        (
+            &[
+                "spectrum:k=3",
+                "mismatch:k=4:m=1",
+                "positional:k=3",
+                "subsequence:k=3:decay=0.6",
+            ],
+            strings(count, seed),
+        ),
         (&["words"], sentences(count, seed)),
-        (&["wl:iterations=2", "shortest-path", "random-walk"], graphs(count, seed)),
+        (
+            &["wl:iterations=2", "shortest-path", "random-walk"],
+            graphs(count, seed),
+        ),
         (&["subset-tree:decay=0.5"], trees(count, seed)),
-        (&["sum(mean:gamma=0.5:input=cells;identity:input=age)"], mixed(count, seed)),
+        (
+            &["sum(mean:gamma=0.5:input=cells;identity:input=age)"],
+            mixed(count, seed),
+        ),
     ];
-    kinds.into_iter().flat_map(|(specs, inputs)| specs.iter().map(move |&spec| (spec, inputs.clone()))).collect()
+    kinds
+        .into_iter()
+        .flat_map(|(specs, inputs)| specs.iter().map(move |&spec| (spec, inputs.clone())))
+        .collect()
 }
 
 /// Every kernel, with its parameters left to the data.

@@ -13,11 +13,16 @@ fn blobs(count: usize, gap: f64, seed: u64) -> Dataset {
 
 fn curve(count: usize, seed: u64) -> (Dataset, Vec<f64>) {
     let (points, mut dice) = (made::points(count, 0.0, seed), made::Dice(seed + 1));
-    let values: Vec<f64> = points.iter().map(|x| x[0].sin() + 0.5 * x[1] + 0.1 * dice.normal()).collect();
+    let values: Vec<f64> = points
+        .iter()
+        .map(|x| x[0].sin() + 0.5 * x[1] + 0.1 * dice.normal())
+        .collect();
     (
         Dataset::new(Inputs::Dense(points))
             .unwrap()
-            .with_targets(Targets::Values(Matrix::new(count, 1, values.clone()).unwrap()))
+            .with_targets(Targets::Values(
+                Matrix::new(count, 1, values.clone()).unwrap(),
+            ))
             .unwrap(),
         values,
     )
@@ -25,7 +30,10 @@ fn curve(count: usize, seed: u64) -> (Dataset, Vec<f64>) {
 
 fn vectors(rows: &[[f64; 1]], labels: &[&str]) -> Dataset {
     let labels = Targets::Text(labels.iter().map(|&label| label.to_owned()).collect());
-    Dataset::new(Inputs::Dense(Matrix::from_rows(rows).unwrap())).unwrap().with_targets(labels).unwrap()
+    Dataset::new(Inputs::Dense(Matrix::from_rows(rows).unwrap()))
+        .unwrap()
+        .with_targets(labels)
+        .unwrap()
 }
 
 /// Each example's coefficient, and the fitted value there from a double-precision kernel.
@@ -33,13 +41,30 @@ fn solution(data: &Dataset, kernel: &str, learner: &str) -> (Vec<f64>, Vec<f64>)
     let mut options = fixed("", kernel, learner);
     let model = fit(data, &options);
     options.precision = Precision::Double;
-    let gram = mercer::gram(data, Some(&data.select(model.support())), &options, &Context::default()).unwrap().values;
+    let gram = mercer::gram(
+        data,
+        Some(&data.select(model.support())),
+        &options,
+        &Context::default(),
+    )
+    .unwrap()
+    .values;
     let (function, mut betas) = (&model.expansion().functions()[0], vec![0.0; gram.rows()]);
-    function.terms.iter().for_each(|&(i, beta)| betas[model.support()[i]] = beta);
+    function
+        .terms
+        .iter()
+        .for_each(|&(i, beta)| betas[model.support()[i]] = beta);
     (
         betas,
         gram.iter()
-            .map(|row| function.bias + function.terms.iter().map(|&(i, beta)| beta * row[i]).sum::<f64>())
+            .map(|row| {
+                function.bias
+                    + function
+                        .terms
+                        .iter()
+                        .map(|&(i, beta)| beta * row[i])
+                        .sum::<f64>()
+            })
             .collect(),
     )
 }
@@ -56,7 +81,11 @@ fn c_svc_meets_the_kkt_conditions_on_the_whole_problem() {
         let (betas, values) = solution(&blobs(count, 3.0, 1), kernel, "svc:c=2");
         assert!(betas.iter().sum::<f64>().abs() < 1e-9);
         for (i, (beta, value)) in betas.iter().zip(values).enumerate() {
-            let (alpha, margin) = if i % 2 == 0 { (*beta, value) } else { (-beta, -value) };
+            let (alpha, margin) = if i % 2 == 0 {
+                (*beta, value)
+            } else {
+                (-beta, -value)
+            };
             assert!((0.0..=2.0).contains(&alpha));
             assert!(
                 (alpha == 2.0 || margin > 1.0 - 1.1e-3) && (alpha == 0.0 || margin < 1.0 + 1.1e-3),
@@ -72,8 +101,15 @@ fn epsilon_svr_meets_the_kkt_conditions() {
         let (data, targets) = curve(count, 2);
         let (betas, values) = solution(&data, "gaussian:gamma=0.5", "svr:c=3:epsilon=0.2");
         for ((beta, value), target) in betas.iter().zip(values).zip(targets) {
-            let excess = if *beta == 0.0 { (target - value).abs() } else { (target - value) * beta.signum() } - 0.2;
-            assert!((beta.abs() == 3.0 || excess < 1.1e-3) && (*beta == 0.0 || excess > -1.1e-3), "{beta} at {excess}");
+            let excess = if *beta == 0.0 {
+                (target - value).abs()
+            } else {
+                (target - value) * beta.signum()
+            } - 0.2;
+            assert!(
+                (beta.abs() == 3.0 || excess < 1.1e-3) && (*beta == 0.0 || excess > -1.1e-3),
+                "{beta} at {excess}"
+            );
         }
     }
 }
@@ -86,12 +122,16 @@ fn nu_bounds_the_support_from_below_and_the_errors_from_above() {
         (blobs(2000, 3.0, 3), "one-class:nu=0.3"),
     ] {
         let (betas, _) = solution(&data, "gaussian:gamma=0.3", learner);
-        let bound = betas.iter().fold(0.0, |bound: f64, beta| bound.max(beta.abs()));
+        let bound = betas
+            .iter()
+            .fold(0.0, |bound: f64, beta| bound.max(beta.abs()));
         let share = |holds: &dyn Fn(f64) -> bool| {
             betas.iter().filter(|beta| holds(beta.abs())).count() as f64 / betas.len() as f64
         };
         assert!(
-            share(&|size| size == bound) <= 0.3 && share(&|size| size > 0.0) >= 0.3 && share(&|size| size > 0.0) < 0.45,
+            share(&|size| size == bound) <= 0.3
+                && share(&|size| size > 0.0) >= 0.3
+                && share(&|size| size > 0.0) < 0.45,
             "{learner}"
         );
     }
@@ -106,8 +146,16 @@ fn the_hard_margin_is_found_or_refused() {
         1e-3,
         "margin",
     );
-    let refusal = mercer::fit(&blobs(200, 1.0, 4), &fixed("", "linear", "svc:c=inf"), &Context::default()).unwrap_err();
-    assert!(refusal.to_string().contains("cannot be separated"), "{refusal}");
+    let refusal = mercer::fit(
+        &blobs(200, 1.0, 4),
+        &fixed("", "linear", "svc:c=inf"),
+        &Context::default(),
+    )
+    .unwrap_err();
+    assert!(
+        refusal.to_string().contains("cannot be separated"),
+        "{refusal}"
+    );
 }
 
 #[derive(Default)]
@@ -121,37 +169,90 @@ impl Observer for Warnings {
 
 #[test]
 fn a_stall_ends_with_a_warning_that_suggests_scaling() {
-    let (data, warnings) = (vectors(&[[100_000.0], [100_001.0]], &["a", "b"]), Arc::new(Warnings::default()));
+    let (data, warnings) = (
+        vectors(&[[100_000.0], [100_001.0]], &["a", "b"]),
+        Arc::new(Warnings::default()),
+    );
     let options = fixed("", "polynomial:gamma=1:offset=0:degree=2", "svc:c=1");
-    mercer::fit(&data, &options, &Context::default().with_observer(warnings.clone())).unwrap();
+    mercer::fit(
+        &data,
+        &options,
+        &Context::default().with_observer(warnings.clone()),
+    )
+    .unwrap();
     let said = warnings.0.lock().unwrap().join("\n");
-    assert!(said.contains("stalled") && said.contains("--scale"), "{said}");
+    assert!(
+        said.contains("stalled") && said.contains("--scale"),
+        "{said}"
+    );
 }
 
 #[test]
 fn a_weight_of_0_removes_an_example_and_a_weight_of_2_repeats_it() {
-    let (data, mut options) = (blobs(30, 1.0, 5), fixed("", "gaussian:gamma=0.5", "svc:c=1:tol=1e-7"));
+    let (data, mut options) = (
+        blobs(30, 1.0, 5),
+        fixed("", "gaussian:gamma=0.5", "svc:c=1:tol=1e-7"),
+    );
     options.scale = None;
-    let weighted = fit(&data.clone().with_weights((0..30).map(|i| f64::from(i % 3)).collect()).unwrap(), &options);
-    let repeated = fit(&data.select(&(0..30).flat_map(|i| vec![i; i % 3]).collect::<Vec<_>>()), &options);
-    assert_close(decisions(&weighted, &data).values(), decisions(&repeated, &data).values(), 1e-4, "weights");
+    let weighted = fit(
+        &data
+            .clone()
+            .with_weights((0..30).map(|i| f64::from(i % 3)).collect())
+            .unwrap(),
+        &options,
+    );
+    let repeated = fit(
+        &data.select(&(0..30).flat_map(|i| vec![i; i % 3]).collect::<Vec<_>>()),
+        &options,
+    );
+    assert_close(
+        decisions(&weighted, &data).values(),
+        decisions(&repeated, &data).values(),
+        1e-4,
+        "weights",
+    );
     assert!(weighted.support().iter().all(|i| i % 3 != 0));
-    assert!(data.clone().with_weights(vec![0.0; 30]).is_err() && data.clone().with_weights(vec![-1.0; 30]).is_err());
+    assert!(
+        data.clone().with_weights(vec![0.0; 30]).is_err()
+            && data.clone().with_weights(vec![-1.0; 30]).is_err()
+    );
 
     options.scale = Some(mercer::Scale::None);
-    let by_example = fit(&data.clone().with_weights((0..30).map(|i| [1.0, 3.0][i % 2]).collect()).unwrap(), &options);
+    let by_example = fit(
+        &data
+            .clone()
+            .with_weights((0..30).map(|i| [1.0, 3.0][i % 2]).collect())
+            .unwrap(),
+        &options,
+    );
     options.class_weights = Some(ClassWeights::Given(vec![("odd".into(), 3.0)]));
-    assert_eq!(decisions(&fit(&data, &options), &data), decisions(&by_example, &data));
+    assert_eq!(
+        decisions(&fit(&data, &options), &data),
+        decisions(&by_example, &data)
+    );
 }
 
 #[test]
 fn an_infeasible_nu_is_refused_with_the_largest_feasible_and_skipped_by_a_search() {
     let rows: Vec<[f64; 1]> = (0..10).map(|i| [f64::from(i)]).collect();
     let data = vectors(&rows, &["a", "a", "a", "a", "a", "a", "a", "a", "a", "b"]);
-    let refusal = mercer::fit(&data, &fixed("", "gaussian:gamma=1", "nu-svc:nu=0.5"), &Context::default()).unwrap_err();
-    assert!(refusal.to_string().contains("largest feasible nu is 0.2"), "{refusal}");
+    let refusal = mercer::fit(
+        &data,
+        &fixed("", "gaussian:gamma=1", "nu-svc:nu=0.5"),
+        &Context::default(),
+    )
+    .unwrap_err();
+    assert!(
+        refusal.to_string().contains("largest feasible nu is 0.2"),
+        "{refusal}"
+    );
     assert_eq!(
-        fit(&data, &made::options("", "gaussian:gamma=1", "nu-svc:nu=0.1,0.5")).learner().get("nu"),
+        fit(
+            &data,
+            &made::options("", "gaussian:gamma=1", "nu-svc:nu=0.1,0.5")
+        )
+        .learner()
+        .get("nu"),
         Some("0.1")
     );
     // The fold that holds out the lone example of `c` allows any nu, but all the examples together do not.
@@ -164,12 +265,21 @@ fn an_infeasible_nu_is_refused_with_the_largest_feasible_and_skipped_by_a_search
 #[test]
 fn precomputed_values_and_a_small_cache_give_the_same_machine() {
     let mut dice = made::Dice(6);
-    let data = labelled(Inputs::Dense(Matrix::from_fn(300, 120, |i, _| dice.normal() + 0.3 * (i % 2) as f64)));
+    let data = labelled(Inputs::Dense(Matrix::from_fn(300, 120, |i, _| {
+        dice.normal() + 0.3 * (i % 2) as f64
+    })));
     let options = fixed("", "gaussian:gamma=0.01", "svc:c=1:tol=1e-6");
     let want = decisions(&fit(&data, &options), &data);
     let cached = mercer::fit(&data, &options, &Context::default().with_memory(400_000)).unwrap();
-    assert_close(decisions(&cached, &data).values(), want.values(), 1e-4, "cache");
-    let gram = mercer::gram(&data, None, &options, &Context::default()).unwrap().values;
+    assert_close(
+        decisions(&cached, &data).values(),
+        want.values(),
+        1e-4,
+        "cache",
+    );
+    let gram = mercer::gram(&data, None, &options, &Context::default())
+        .unwrap()
+        .values;
     let given = labelled(Inputs::Precomputed(Precomputed::new(gram).unwrap()));
     assert_close(
         decisions(&fit(&given, &fixed("", "", "svc:c=1:tol=1e-6")), &given).values(),
@@ -194,21 +304,42 @@ fn the_low_rank_route_follows_the_exact_one() {
         options.rank = Rank::Fixed(100);
         let model = fit(data, &options);
         assert!(model.support().len() <= 100 && model.approximation().is_some());
-        assert_close(decisions(&model, data).values(), want.values(), 0.08, learner);
+        assert_close(
+            decisions(&model, data).values(),
+            want.values(),
+            0.08,
+            learner,
+        );
     }
-    let (bags, mut options) = (labelled(made::bags(200, 8)), fixed("mean:gamma=0.5", "gaussian", "svc"));
+    let (bags, mut options) = (
+        labelled(made::bags(200, 8)),
+        fixed("mean:gamma=0.5", "gaussian", "svc"),
+    );
     options.rank = Rank::Fixed(20);
     assert!(accuracy(&fit(&bags, &options), &labelled(made::bags(100, 9))) > 0.9);
 }
 
 #[test]
 fn probabilities_are_finite_sum_to_1_and_agree_with_the_prediction() {
-    let tiny = vectors(&[[0.0], [0.1], [5.0], [5.1], [9.0], [9.1]], &["a", "a", "b", "b", "c", "c"]);
+    let tiny = vectors(
+        &[[0.0], [0.1], [5.0], [5.1], [9.0], [9.1]],
+        &["a", "a", "b", "b", "c", "c"],
+    );
     for data in [tiny, blobs(40, 50.0, 10), blobs(120, 0.3, 10)] {
-        let prediction = fit(&data, &made::options("", "", "")).predict(&data, &Context::default()).unwrap();
-        for (i, p) in prediction.probabilities(&Context::default()).unwrap().iter().enumerate() {
+        let prediction = fit(&data, &made::options("", "", ""))
+            .predict(&data, &Context::default())
+            .unwrap();
+        for (i, p) in prediction
+            .probabilities(&Context::default())
+            .unwrap()
+            .iter()
+            .enumerate()
+        {
             assert!((p.iter().sum::<f64>() - 1.0).abs() < 1e-9 && p.iter().all(|&p| p > 0.0));
-            assert!((0..p.len()).all(|class| class == prediction.class(i) || p[class] < p[prediction.class(i)]));
+            assert!(
+                (0..p.len())
+                    .all(|class| class == prediction.class(i) || p[class] < p[prediction.class(i)])
+            );
         }
     }
 }

@@ -15,7 +15,9 @@ pub(super) struct Examples {
 }
 
 /// Sparse vectors from rows of (indices, values).
-pub(super) fn stack<I: AsRef<[u32]>, V: AsRef<[f64]>>(rows: impl IntoIterator<Item = (I, V)>) -> Result<Sparse> {
+pub(super) fn stack<I: AsRef<[u32]>, V: AsRef<[f64]>>(
+    rows: impl IntoIterator<Item = (I, V)>,
+) -> Result<Sparse> {
     let (mut offsets, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
     for row in rows {
         indices.extend_from_slice(row.0.as_ref());
@@ -30,7 +32,11 @@ impl Examples {
         let (labels, vectors) = mercer_io::read_libsvm(path, &session.context)?;
         let number = |(i, label): (usize, &String)| {
             label.parse().map(|Real(value)| value).map_err(|()| {
-                let fault = if label.is_empty() { "no label".into() } else { format!("the label `{label}`") };
+                let fault = if label.is_empty() {
+                    "no label".into()
+                } else {
+                    format!("the label `{label}`")
+                };
                 Error::data(format!(
                     "example {} has {fault}; begin each line with a number, any if it is unknown",
                     i + 1
@@ -57,19 +63,37 @@ impl Examples {
     /// The classes of `rows` in the order first seen, except that +1 comes first if the only other is −1.
     pub(super) fn classes(&self, rows: &[usize]) -> Vec<i32> {
         let mut seen = HashSet::new();
-        let classes: Vec<i32> = rows.iter().map(|&row| self.class(row)).filter(|&class| seen.insert(class)).collect();
-        if classes == [-1, 1] { vec![1, -1] } else { classes }
+        let classes: Vec<i32> = rows
+            .iter()
+            .map(|&row| self.class(row))
+            .filter(|&class| seen.insert(class))
+            .collect();
+        if classes == [-1, 1] {
+            vec![1, -1]
+        } else {
+            classes
+        }
     }
 
     /// Those of `rows` that are in each of `classes`.
     pub(super) fn members(&self, rows: &[usize], classes: &[i32]) -> Vec<Vec<usize>> {
-        classes.iter().map(|&class| rows.iter().copied().filter(|&row| self.class(row) == class).collect()).collect()
+        classes
+            .iter()
+            .map(|&class| {
+                rows.iter()
+                    .copied()
+                    .filter(|&row| self.class(row) == class)
+                    .collect()
+            })
+            .collect()
     }
 
     /// For a precomputed kernel, the index under which all rows give their value with this one.
     pub(super) fn serial(&self, row: usize) -> Result<u32> {
         match self.vectors.row(row) {
-            ([0, ..], &[serial, ..]) if serial >= 1.0 && f64::from(serial as u32) == serial => Ok(serial as u32),
+            ([0, ..], &[serial, ..]) if serial >= 1.0 && f64::from(serial as u32) == serial => {
+                Ok(serial as u32)
+            }
             _ => Err(Error::data(format!(
                 "example {} must begin with 0:SERIAL, its number counted from 1, as the kernel is precomputed",
                 row + 1
@@ -91,14 +115,22 @@ impl Examples {
 
     /// A precomputed kernel's matrix among `rows`.
     pub(super) fn square(&self, rows: &[usize], context: &Context) -> Result<Matrix> {
-        let serials = rows.iter().map(|&row| self.serial(row)).collect::<Result<Vec<_>>>()?;
+        let serials = rows
+            .iter()
+            .map(|&row| self.serial(row))
+            .collect::<Result<Vec<_>>>()?;
         let mut values = Vec::new();
         for &row in rows {
             context.check()?;
             if values.len() > context.memory() / size_of::<f64>() {
-                return Err(Error::new(ErrorKind::Memory, "the kernel matrix is over the memory budget; raise -m"));
+                return Err(Error::new(
+                    ErrorKind::Memory,
+                    "the kernel matrix is over the memory budget; raise -m",
+                ));
             }
-            serials.iter().try_for_each(|&serial| self.given(row, serial).map(|value| values.push(value)))?;
+            serials
+                .iter()
+                .try_for_each(|&serial| self.given(row, serial).map(|value| values.push(value)))?;
         }
         Matrix::new(rows.len(), rows.len(), values)
     }

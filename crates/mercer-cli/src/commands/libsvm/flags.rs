@@ -21,7 +21,14 @@ pub(super) struct Flags {
 
 impl Flags {
     pub(super) fn new(words: Vec<OsString>, usage: &'static str) -> Self {
-        Self { words: words.into_iter(), usage, current: String::new(), files: Vec::new(), threads: None, quiet: false }
+        Self {
+            words: words.into_iter(),
+            usage,
+            current: String::new(),
+            files: Vec::new(),
+            threads: None,
+            quiet: false,
+        }
     }
 
     /// The next flag that is the program's own. Files, `-q` and `--threads` are taken on the way.
@@ -31,7 +38,9 @@ impl Flags {
             match &*self.current {
                 "-q" => self.quiet = true,
                 "--threads" => {
-                    self.threads = Some(self.value("a whole number from 1 to 1024", |n| (1..=1024).contains(n))?)
+                    self.threads = Some(
+                        self.value("a whole number from 1 to 1024", |n| (1..=1024).contains(n))?,
+                    )
                 }
                 flag if flag.starts_with('-') && flag != "-" => return Ok(Some(flag.to_owned())),
                 _ => self.files.push(word.into()),
@@ -41,14 +50,29 @@ impl Flags {
     }
 
     fn word(&mut self, wanted: &str) -> Result<OsString> {
-        self.words.next().ok_or_else(|| Error::usage(format!("{} needs {wanted} after it", self.current)))
+        self.words
+            .next()
+            .ok_or_else(|| Error::usage(format!("{} needs {wanted} after it", self.current)))
     }
 
     /// The current flag's value, which must be `allowed`; `wanted` says the same in words.
-    pub(super) fn value<T: FromStr>(&mut self, wanted: &str, allowed: impl Fn(&T) -> bool) -> Result<T> {
+    pub(super) fn value<T: FromStr>(
+        &mut self,
+        wanted: &str,
+        allowed: impl Fn(&T) -> bool,
+    ) -> Result<T> {
         let word = self.word(wanted)?;
-        let value = word.to_str().and_then(|text| text.parse().ok()).filter(allowed);
-        value.ok_or_else(|| Error::usage(format!("{} needs {wanted}, not `{}`", self.current, word.to_string_lossy())))
+        let value = word
+            .to_str()
+            .and_then(|text| text.parse().ok())
+            .filter(allowed);
+        value.ok_or_else(|| {
+            Error::usage(format!(
+                "{} needs {wanted}, not `{}`",
+                self.current,
+                word.to_string_lossy()
+            ))
+        })
     }
 
     pub(super) fn number(&mut self) -> Result<f64> {
@@ -56,11 +80,15 @@ impl Flags {
     }
 
     pub(super) fn positive(&mut self) -> Result<f64> {
-        self.value("a number above 0", |value: &f64| value.is_finite() && *value > 0.0)
+        self.value("a number above 0", |value: &f64| {
+            value.is_finite() && *value > 0.0
+        })
     }
 
     pub(super) fn not_negative(&mut self) -> Result<f64> {
-        self.value("a number of 0 or more", |value: &f64| value.is_finite() && *value >= 0.0)
+        self.value("a number of 0 or more", |value: &f64| {
+            value.is_finite() && *value >= 0.0
+        })
     }
 
     pub(super) fn switch(&mut self) -> Result<bool> {
@@ -90,13 +118,21 @@ impl Flags {
     }
 
     fn misuse(&self, what: &str) -> Error {
-        Error::usage(format!("{what}; the usage is `{}`, and --help lists the flags", self.usage))
+        Error::usage(format!(
+            "{what}; the usage is `{}`, and --help lists the flags",
+            self.usage
+        ))
     }
 
     /// Checks, before any work, that `output` can be written and is none of `inputs`.
     pub(super) fn session(&self, inputs: &[&Path], output: Option<&PathBuf>) -> Result<Session> {
         Session::new(
-            &RunArgs { json: false, quiet: self.quiet, threads: self.threads, memory: None },
+            &RunArgs {
+                json: false,
+                quiet: self.quiet,
+                threads: self.threads,
+                memory: None,
+            },
             inputs,
             &[output],
         )

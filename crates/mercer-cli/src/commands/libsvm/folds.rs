@@ -13,7 +13,8 @@ pub(super) struct Fold {
 
 impl Shuffler {
     pub(super) fn new() -> Self {
-        let powers = std::iter::successors(Some(1_u64), |power| Some(power * 16_807 % 2_147_483_647));
+        let powers =
+            std::iter::successors(Some(1_u64), |power| Some(power * 16_807 % 2_147_483_647));
         let mut shuffler = Self(powers.take(31).map(|power| power as u32).collect());
         shuffler.0.rotate_left(3);
         for _ in 0..310 {
@@ -34,7 +35,11 @@ impl Shuffler {
     }
 
     /// Shuffles each stratum and gives each of `count` folds an even share of it. Empty folds are left out.
-    pub(super) fn folds(&mut self, mut strata: Vec<Vec<usize>>, count: usize) -> impl Iterator<Item = Fold> + use<> {
+    pub(super) fn folds(
+        &mut self,
+        mut strata: Vec<Vec<usize>>,
+        count: usize,
+    ) -> impl Iterator<Item = Fold> + use<> {
         for rows in &mut strata {
             for place in 0..rows.len() {
                 let other = place + self.below(rows.len() - place);
@@ -42,12 +47,22 @@ impl Shuffler {
             }
         }
         let share = move |fold: usize| {
-            let parts = strata.iter().map(|rows| &rows[fold * rows.len() / count..(fold + 1) * rows.len() / count]);
+            let parts = strata
+                .iter()
+                .map(|rows| &rows[fold * rows.len() / count..(fold + 1) * rows.len() / count]);
             parts.flatten().copied().collect()
         };
-        let shares: Vec<Vec<usize>> = (0..count).map(share).filter(|share: &Vec<_>| !share.is_empty()).collect();
+        let shares: Vec<Vec<usize>> = (0..count)
+            .map(share)
+            .filter(|share: &Vec<_>| !share.is_empty())
+            .collect();
         (0..shares.len()).map(move |fold| Fold {
-            train: shares[..fold].iter().chain(&shares[fold + 1..]).flatten().copied().collect(),
+            train: shares[..fold]
+                .iter()
+                .chain(&shares[fold + 1..])
+                .flatten()
+                .copied()
+                .collect(),
             test: shares[fold].clone(),
         })
     }
@@ -60,6 +75,9 @@ mod tests {
     #[test]
     fn the_stream_is_that_of_the_c_library() {
         let mut shuffler = Shuffler::new();
-        assert_eq!([(); 3].map(|()| shuffler.draw()), [1_804_289_383, 846_930_886, 1_681_692_777]);
+        assert_eq!(
+            [(); 3].map(|()| shuffler.draw()),
+            [1_804_289_383, 846_930_886, 1_681_692_777]
+        );
     }
 }

@@ -45,7 +45,11 @@ enum Program {
 #[command(disable_help_flag = true, arg_required_else_help = true)]
 struct Words {
     /// The flags below, then the files
-    #[arg(allow_hyphen_values = true, trailing_var_arg = true, value_name = "FLAGS AND FILES")]
+    #[arg(
+        allow_hyphen_values = true,
+        trailing_var_arg = true,
+        value_name = "FLAGS AND FILES"
+    )]
     words: Vec<OsString>,
     /// Print help
     #[arg(long, action = ArgAction::Help)]
@@ -55,9 +59,15 @@ struct Words {
 impl Libsvm {
     pub(super) fn run(self) -> mercer::Result<()> {
         match self.program {
-            Program::Train(Words { words, .. }) => train::run(flags::Flags::new(words, train::USAGE)),
-            Program::Predict(Words { words, .. }) => predict::run(flags::Flags::new(words, predict::USAGE)),
-            Program::Scale(Words { words, .. }) => scale::run(flags::Flags::new(words, scale::USAGE)),
+            Program::Train(Words { words, .. }) => {
+                train::run(flags::Flags::new(words, train::USAGE))
+            }
+            Program::Predict(Words { words, .. }) => {
+                predict::run(flags::Flags::new(words, predict::USAGE))
+            }
+            Program::Scale(Words { words, .. }) => {
+                scale::run(flags::Flags::new(words, scale::USAGE))
+            }
         }
     }
 }

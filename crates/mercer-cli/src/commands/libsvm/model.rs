@@ -52,25 +52,50 @@ impl Svm {
     ) -> Result<Answers> {
         if let [only] = self.classes[..] {
             let probabilities = vec![vec![1.0]; if probabilities { rows.len() } else { 0 }];
-            return Ok(Answers { labels: vec![only.into(); rows.len()], values: vec![0.0; rows.len()], probabilities });
+            return Ok(Answers {
+                labels: vec![only.into(); rows.len()],
+                values: vec![0.0; rows.len()],
+                probabilities,
+            });
         }
         if self.kernel.family == Family::Precomputed {
             let serials = self.support.parts().1;
-            rows.iter().try_for_each(|&row| serials.iter().try_for_each(|&at| examples.given(row, at).map(drop)))?;
+            rows.iter().try_for_each(|&row| {
+                serials
+                    .iter()
+                    .try_for_each(|&at| examples.given(row, at).map(drop))
+            })?;
         }
         let (model, mut answers) = (self.assemble()?, Answers::default());
         for batch in rows.chunks((BATCH / self.functions.len()).max(1)) {
-            let prediction = model.predict(&Dataset::new(Inputs::Sparse(examples.select(batch)?))?, context)?;
-            self.answer(&prediction, self.probability.as_ref().filter(|_| probabilities), context, &mut answers)?;
+            let prediction = model.predict(
+                &Dataset::new(Inputs::Sparse(examples.select(batch)?))?,
+                context,
+            )?;
+            self.answer(
+                &prediction,
+                self.probability.as_ref().filter(|_| probabilities),
+                context,
+                &mut answers,
+            )?;
         }
         Ok(answers)
     }
 
     fn assemble(&self) -> Result<Model> {
         // A constant function has no support, but the core needs a vector to compare with.
-        let support = if self.support.is_empty() { stack([([], [])])? } else { self.support.clone() };
+        let support = if self.support.is_empty() {
+            stack([([], [])])?
+        } else {
+            self.support.clone()
+        };
         let classes = self.classes.iter().map(i32::to_string).collect();
-        Model::from_functions(Inputs::Sparse(support), &self.kernel.spec(), classes, self.functions.clone())
+        Model::from_functions(
+            Inputs::Sparse(support),
+            &self.kernel.spec(),
+            classes,
+            self.functions.clone(),
+        )
     }
 
     fn answer(
@@ -116,10 +141,18 @@ pub(super) fn accuracy(predicted: &[f64], truth: &[f64]) -> (usize, f64) {
 /// The mean squared error and the squared correlation.
 pub(super) fn fitness(predicted: &[f64], truth: &[f64]) -> (f64, f64) {
     let mean = |of: &dyn Fn(f64, f64) -> f64| {
-        predicted.iter().zip(truth).map(|(&p, &t)| of(p, t)).sum::<f64>() / truth.len() as f64
+        predicted
+            .iter()
+            .zip(truth)
+            .map(|(&p, &t)| of(p, t))
+            .sum::<f64>()
+            / truth.len() as f64
     };
     let (own, true_mean) = (mean(&|p, _| p), mean(&|_, t| t));
     let covariance = mean(&|p, t| (p - own) * (t - true_mean));
     let variances = mean(&|p, _| (p - own).powi(2)) * mean(&|_, t| (t - true_mean).powi(2));
-    (mean(&|p, t| (p - t).powi(2)), covariance * covariance / variances)
+    (
+        mean(&|p, t| (p - t).powi(2)),
+        covariance * covariance / variances,
+    )
 }

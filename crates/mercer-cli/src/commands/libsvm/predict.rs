@@ -20,9 +20,15 @@ pub(super) const FLAGS: &str = "Flags:
 pub(super) fn run(mut flags: Flags) -> Result<()> {
     let mut probabilities = false;
     while let Some(flag) = flags.next_flag()? {
-        probabilities = if flag == "-b" { flags.switch()? } else { return Err(flags.unknown()) };
+        probabilities = if flag == "-b" {
+            flags.switch()?
+        } else {
+            return Err(flags.unknown());
+        };
     }
-    let [path, model, output] = flags.files() else { return Err(flags.wrong_files()) };
+    let [path, model, output] = flags.files() else {
+        return Err(flags.wrong_files());
+    };
     let session = flags.session(&[path, model], Some(output))?;
     let svm = load(model, model_text::parse)?;
     let mut summary = match (&svm.probability, probabilities) {
@@ -30,12 +36,16 @@ pub(super) fn run(mut flags: Flags) -> Result<()> {
             let fault = "the model does not support probability estimates; train it with -b 1, or predict without";
             return Err(Error::data(fault).at(model.display()));
         }
-        (Some(_), false) => "Model supports probability estimates, but disabled in prediction.\n".to_owned(),
+        (Some(_), false) => {
+            "Model supports probability estimates, but disabled in prediction.\n".to_owned()
+        }
         (Some(Probability::Laplace(sigma)), true) => format!("{LAPLACE}{}\n", short(*sigma)),
         _ => String::new(),
     };
     let examples = Examples::read(path, &session)?;
-    let answers = session.work(path, |context| svm.predict(&examples, &examples.all(), probabilities, context))?;
+    let answers = session.work(path, |context| {
+        svm.predict(&examples, &examples.all(), probabilities, context)
+    })?;
     session.write(Some(output), |out| write(&svm, &answers, out))?;
     summary += &if svm.formulation.regresses() {
         let (error, correlation) = fitness(&answers.labels, &examples.labels);
@@ -45,23 +55,44 @@ pub(super) fn run(mut flags: Flags) -> Result<()> {
         )
     } else {
         let (right, percent) = accuracy(&answers.labels, &examples.labels);
-        format!("Accuracy = {}% ({right}/{}) (classification)\n", short(percent), examples.labels.len())
+        format!(
+            "Accuracy = {}% ({right}/{}) (classification)\n",
+            short(percent),
+            examples.labels.len()
+        )
     };
-    if flags.quiet { Ok(()) } else { print(&session, &summary) }
+    if flags.quiet {
+        Ok(())
+    } else {
+        print(&session, &summary)
+    }
 }
 
 fn write(svm: &Svm, answers: &Answers, out: &mut dyn Write) -> io::Result<()> {
     if answers.probabilities.is_empty() {
-        return answers.labels.iter().try_for_each(|&label| writeln!(out, "{}", exact(label)));
+        return answers
+            .labels
+            .iter()
+            .try_for_each(|&label| writeln!(out, "{}", exact(label)));
     }
     if svm.formulation.classifies() {
-        writeln!(out, "labels {}", svm.classes.iter().map(i32::to_string).collect::<Vec<_>>().join(" "))?;
+        writeln!(
+            out,
+            "labels {}",
+            svm.classes
+                .iter()
+                .map(i32::to_string)
+                .collect::<Vec<_>>()
+                .join(" ")
+        )?;
     } else {
         writeln!(out, "label normal outlier")?;
     }
     for (label, shares) in answers.labels.iter().zip(&answers.probabilities) {
         write!(out, "{label}")?;
-        shares.iter().try_for_each(|&share| write!(out, " {}", short(share)))?;
+        shares
+            .iter()
+            .try_for_each(|&share| write!(out, " {}", short(share)))?;
         writeln!(out)?;
     }
     Ok(())

@@ -38,14 +38,22 @@ impl Trainer<'_> {
     pub(super) fn sigmoid(&mut self, rows: Vec<usize>, classes: [i32; 2]) -> Result<[f64; 2]> {
         let (examples, mut held_out) = (self.examples, Vec::new());
         for fold in self.shuffler.folds(vec![rows], FOLDS) {
-            let values = match classes.map(|class| fold.train.iter().any(|&row| examples.class(row) == class)) {
+            let values = match classes
+                .map(|class| fold.train.iter().any(|&row| examples.class(row) == class))
+            {
                 [true, true] => {
                     let svm = self.classifier(&fold.train, classes.to_vec(), false)?;
                     self.predict(&svm, &fold.test, false)?.values
                 }
                 [first, second] => vec![f64::from(first) - f64::from(second); fold.test.len()],
             };
-            held_out.extend(values.into_iter().zip(fold.test.iter().map(|&row| examples.class(row) == classes[0])));
+            held_out.extend(
+                values.into_iter().zip(
+                    fold.test
+                        .iter()
+                        .map(|&row| examples.class(row) == classes[0]),
+                ),
+            );
         }
         Ok(Prediction::fit_sigmoid(&held_out))
     }
@@ -53,11 +61,17 @@ impl Trainer<'_> {
     /// The mean size of held-out errors, without those beyond five deviations of a Laplace distribution.
     pub(super) fn laplace(&mut self, rows: &[usize]) -> Result<Option<Probability>> {
         if rows.len() < 2 {
-            self.warn("one example is too few to estimate errors, so the model gives no probabilities");
+            self.warn(
+                "one example is too few to estimate errors, so the model gives no probabilities",
+            );
             return Ok(None);
         }
         let (predicted, truth) = self.cross_validate(rows, FOLDS, false)?;
-        let mut errors: Vec<f64> = predicted.iter().zip(truth).map(|(value, truth)| (value - truth).abs()).collect();
+        let mut errors: Vec<f64> = predicted
+            .iter()
+            .zip(truth)
+            .map(|(value, truth)| (value - truth).abs())
+            .collect();
         let mean = |errors: &[f64]| errors.iter().sum::<f64>() / errors.len() as f64;
         let limit = 5.0 * std::f64::consts::SQRT_2 * mean(&errors);
         errors.retain(|&error| error <= limit);
@@ -78,8 +92,15 @@ impl Trainer<'_> {
             return Ok(None);
         }
         let below = (0..half).map(|k| outside[k * outside.len() / half]);
-        let edges: Vec<f64> =
-            below.chain([0.0]).chain((1..=half).map(|k| inside[k * inside.len() / half - 1])).collect();
-        Ok(Some(Probability::Marks(edges.windows(2).map(|bin| (bin[0] + bin[1]) / 2.0).collect())))
+        let edges: Vec<f64> = below
+            .chain([0.0])
+            .chain((1..=half).map(|k| inside[k * inside.len() / half - 1]))
+            .collect();
+        Ok(Some(Probability::Marks(
+            edges
+                .windows(2)
+                .map(|bin| (bin[0] + bin[1]) / 2.0)
+                .collect(),
+        )))
     }
 }

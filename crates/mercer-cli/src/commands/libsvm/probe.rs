@@ -13,8 +13,13 @@ pub fn probe_libsvm(bytes: &[u8], context: &Context) -> bool {
     let mut text = Vec::new();
     write(&svm, &mut text).unwrap();
     assert_eq!(parse(&text).unwrap().functions, svm.functions);
-    let examples = Examples { labels: vec![0.0], vectors: stack([([1, 2], [0.5, 1.0])]).unwrap() };
-    let Ok(answers) = svm.predict(&examples, &[0], true, context) else { return false };
+    let examples = Examples {
+        labels: vec![0.0],
+        vectors: stack([([1, 2], [0.5, 1.0])]).unwrap(),
+    };
+    let Ok(answers) = svm.predict(&examples, &[0], true, context) else {
+        return false;
+    };
     assert!(!svm.formulation.classifies() || svm.classes.contains(&(answers.labels[0] as i32)));
     true
 }

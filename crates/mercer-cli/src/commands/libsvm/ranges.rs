@@ -30,8 +30,17 @@ impl Range {
             let (range, count) = seen.entry(index).or_insert((Self::EMPTY, 0));
             (*range, *count) = (range.with(value), *count + 1);
         }
-        let whole = |(range, count): (Self, usize)| if count < vectors.len() { range.with(0.0) } else { range };
-        seen.into_iter().map(|(index, seen)| (index, whole(seen))).filter(|(_, range)| range.0 < range.1).collect()
+        let whole = |(range, count): (Self, usize)| {
+            if count < vectors.len() {
+                range.with(0.0)
+            } else {
+                range
+            }
+        };
+        seen.into_iter()
+            .map(|(index, seen)| (index, whole(seen)))
+            .filter(|(_, range)| range.0 < range.1)
+            .collect()
     }
 
     /// Maps `value` linearly, so that the ends of this range go exactly to those of `target`.
@@ -47,8 +56,11 @@ impl Range {
 
     fn read(line: Line) -> Result<Self> {
         let ends = line.clone().reals(2)?;
-        let reversed = || line.error("the lower end of the range is above the upper one; mend the file");
-        (ends[0] <= ends[1]).then(|| Self(ends[0], ends[1])).ok_or_else(reversed)
+        let reversed =
+            || line.error("the lower end of the range is above the upper one; mend the file");
+        (ends[0] <= ends[1])
+            .then(|| Self(ends[0], ends[1]))
+            .ok_or_else(reversed)
     }
 }
 
@@ -69,14 +81,22 @@ pub(super) struct Ranges {
 
 impl Ranges {
     pub(super) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.labels.iter().try_for_each(|(target, own)| writeln!(out, "y\n{target}\n{own}"))?;
+        self.labels
+            .iter()
+            .try_for_each(|(target, own)| writeln!(out, "y\n{target}\n{own}"))?;
         writeln!(out, "x\n{}", self.target)?;
-        self.features.iter().try_for_each(|(index, range)| writeln!(out, "{index} {range}"))
+        self.features
+            .iter()
+            .try_for_each(|(index, range)| writeln!(out, "{index} {range}"))
     }
 
     pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
         let (mut lines, mut labels, mut features) = (lines(bytes), None, BTreeMap::new());
-        let ended = || Err(Error::data("it ends too soon, so it is cut short or no range file; save it again with -s"));
+        let ended = || {
+            Err(Error::data(
+                "it ends too soon, so it is cut short or no range file; save it again with -s",
+            ))
+        };
         let mut next = || lines.next().unwrap_or_else(ended);
         let target = loop {
             let mut line = next()?;
@@ -95,7 +115,11 @@ impl Ranges {
             }
         }
         features.retain(|_, range| range.0 < range.1);
-        Ok(Self { labels, target, features })
+        Ok(Self {
+            labels,
+            target,
+            features,
+        })
     }
 }
 
@@ -108,7 +132,10 @@ mod tests {
     #[test]
     fn a_file_is_written_as_it_was_read() {
         let mut bytes = Vec::new();
-        Ranges::parse(FILE.as_bytes()).unwrap().write(&mut bytes).unwrap();
+        Ranges::parse(FILE.as_bytes())
+            .unwrap()
+            .write(&mut bytes)
+            .unwrap();
         assert_eq!(bytes, FILE.as_bytes());
     }
 
@@ -123,8 +150,13 @@ mod tests {
             ("2\n", "2", 7),
         ];
         for (old, new, line) in cases {
-            let error = Ranges::parse(FILE.replace(old, new).as_bytes()).unwrap_err().to_string();
-            assert!(error.starts_with(&format!("line {line}:")), "{new}: {error}");
+            let error = Ranges::parse(FILE.replace(old, new).as_bytes())
+                .unwrap_err()
+                .to_string();
+            assert!(
+                error.starts_with(&format!("line {line}:")),
+                "{new}: {error}"
+            );
         }
     }
 }

@@ -35,11 +35,16 @@ impl fmt::Display for General {
         let (mantissa, exponent) = text.split_once('e').ok_or(fmt::Error)?;
         let exponent: i32 = exponent.parse().map_err(|_| fmt::Error)?;
         let (first, rest) = (&mantissa[..1], mantissa[2..].trim_end_matches('0'));
-        let (sign, point) = (if value < 0.0 { "-" } else { "" }, if rest.is_empty() { "" } else { "." });
+        let (sign, point) = (
+            if value < 0.0 { "-" } else { "" },
+            if rest.is_empty() { "" } else { "." },
+        );
         let places = exponent.unsigned_abs() as usize;
         match exponent {
             -4..0 => write!(f, "{sign}0.{}{first}{rest}", &"000"[..places - 1]),
-            0.. if places < rest.len() => write!(f, "{sign}{first}{}.{}", &rest[..places], &rest[places..]),
+            0.. if places < rest.len() => {
+                write!(f, "{sign}{first}{}.{}", &rest[..places], &rest[places..])
+            }
             0.. if places < digits => write!(f, "{sign}{first}{rest:0<places$}"),
             _ => write!(f, "{sign}{first}{point}{rest}e{exponent:+03}"),
         }
@@ -53,9 +58,15 @@ pub(super) fn print(session: &Session, text: &str) -> Result<()> {
 
 /// Reads a file through `parse`, and lays any fault at its path.
 pub(super) fn load<T>(path: &Path, parse: fn(&[u8]) -> Result<T>) -> Result<T> {
-    let bytes = std::fs::read(path)
-        .map_err(|error| Error::new(ErrorKind::Io, format!("cannot read it ({error}); check the path")));
-    bytes.and_then(|bytes| parse(&bytes)).map_err(|error| error.at(path.display()))
+    let bytes = std::fs::read(path).map_err(|error| {
+        Error::new(
+            ErrorKind::Io,
+            format!("cannot read it ({error}); check the path"),
+        )
+    });
+    bytes
+        .and_then(|bytes| parse(&bytes))
+        .map_err(|error| error.at(path.display()))
 }
 
 /// The lines that are not blank. A last line without its end is refused, as its last number may be cut short.
@@ -89,7 +100,11 @@ impl FromStr for Real {
     type Err = ();
 
     fn from_str(text: &str) -> std::result::Result<Self, ()> {
-        text.parse().ok().filter(|value: &f64| value.abs() <= LARGEST).map(Self).ok_or(())
+        text.parse()
+            .ok()
+            .filter(|value: &f64| value.abs() <= LARGEST)
+            .map(Self)
+            .ok_or(())
     }
 }
 
@@ -100,14 +115,22 @@ impl Line<'_> {
 
     /// A complaint that `word`, or the end of the line, stands where `wanted` should.
     pub(super) fn unexpected(&self, word: Option<&str>, wanted: &str) -> Error {
-        let shown = |word: &str| format!("`{}`", word.chars().take(40).collect::<String>().escape_debug());
+        let shown = |word: &str| {
+            format!(
+                "`{}`",
+                word.chars().take(40).collect::<String>().escape_debug()
+            )
+        };
         let found = word.map_or_else(|| "the end of the line".to_owned(), shown);
-        self.error(format!("expected {wanted}, but found {found}; mend the file, or write it again"))
+        self.error(format!(
+            "expected {wanted}, but found {found}; mend the file, or write it again"
+        ))
     }
 
     pub(super) fn value<T: FromStr>(&mut self, wanted: &str) -> Result<T> {
         let word = self.words.next();
-        word.and_then(|word| word.parse().ok()).ok_or_else(|| self.unexpected(word, wanted))
+        word.and_then(|word| word.parse().ok())
+            .ok_or_else(|| self.unexpected(word, wanted))
     }
 
     pub(super) fn real(&mut self) -> Result<f64> {
@@ -115,17 +138,25 @@ impl Line<'_> {
     }
 
     pub(super) fn end(mut self) -> Result<()> {
-        self.words.next().map_or(Ok(()), |word| Err(self.unexpected(Some(word), "the end of the line")))
+        self.words.next().map_or(Ok(()), |word| {
+            Err(self.unexpected(Some(word), "the end of the line"))
+        })
     }
 
     /// The rest of the line, which must be `count` values. Room is made only for those that are there.
     pub(super) fn values<T: FromStr>(mut self, count: usize, wanted: &str) -> Result<Vec<T>> {
-        let values = (0..count).map(|_| self.value(wanted)).collect::<Result<_>>()?;
+        let values = (0..count)
+            .map(|_| self.value(wanted))
+            .collect::<Result<_>>()?;
         self.end().map(|()| values)
     }
 
     pub(super) fn reals(self, count: usize) -> Result<Vec<f64>> {
-        Ok(self.values(count, "a finite number")?.into_iter().map(|Real(value)| value).collect())
+        Ok(self
+            .values(count, "a finite number")?
+            .into_iter()
+            .map(|Real(value)| value)
+            .collect())
     }
 }
 
@@ -147,7 +178,12 @@ mod tests {
             (1_234_567.0, "1.23457e+06"),
             (1e-300, "1e-300"),
         ];
-        cases.iter().for_each(|&(value, text)| assert_eq!(short(value).to_string(), text));
-        assert_eq!(format!("{} {}", exact(0.1), exact(25e6)), "0.10000000000000001 25000000");
+        cases
+            .iter()
+            .for_each(|&(value, text)| assert_eq!(short(value).to_string(), text));
+        assert_eq!(
+            format!("{} {}", exact(0.1), exact(25e6)),
+            "0.10000000000000001 25000000"
+        );
     }
 }

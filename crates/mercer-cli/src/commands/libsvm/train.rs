@@ -54,20 +54,32 @@ impl Request {
             match &*flag {
                 "-s" => parameters.formulation = flags.choice(&Formulation::ALL)?,
                 "-t" => parameters.kernel.family = flags.choice(&Family::ALL)?,
-                "-d" => parameters.kernel.degree = flags.value("a whole number from 0 to 100", |&d| d <= 100)?,
+                "-d" => {
+                    parameters.kernel.degree =
+                        flags.value("a whole number from 0 to 100", |&d| d <= 100)?
+                }
                 "-g" => parameters.kernel.gamma = flags.not_negative()?,
                 "-r" => parameters.kernel.offset = flags.number()?,
                 "-c" => parameters.cost = flags.value("a number above 0", |&c| c > 0.0)?,
-                "-n" => parameters.nu = flags.value("a number above 0 and at most 1", |&nu| nu > 0.0 && nu <= 1.0)?,
+                "-n" => {
+                    parameters.nu = flags.value("a number above 0 and at most 1", |&nu| {
+                        nu > 0.0 && nu <= 1.0
+                    })?
+                }
                 "-p" => parameters.epsilon = flags.not_negative()?,
                 "-e" => parameters.tolerance = flags.positive()?,
                 "-m" => request.megabytes = Some(flags.positive()?),
                 "-h" => _ = flags.switch()?,
                 "-b" => request.probabilities = flags.switch()?,
-                "-v" => request.folds = Some(flags.value("a whole number of 2 or more", |&folds| folds >= 2)?),
+                "-v" => {
+                    request.folds =
+                        Some(flags.value("a whole number of 2 or more", |&folds| folds >= 2)?)
+                }
                 _ => {
                     let class = flag.strip_prefix("-w").and_then(|class| class.parse().ok());
-                    parameters.weights.push((class.ok_or_else(|| flags.unknown())?, flags.positive()?));
+                    parameters
+                        .weights
+                        .push((class.ok_or_else(|| flags.unknown())?, flags.positive()?));
                 }
             }
         }
@@ -83,7 +95,12 @@ fn default_output(input: &Path) -> PathBuf {
 }
 
 pub(super) fn run(mut flags: Flags) -> Result<()> {
-    let Request { mut parameters, megabytes, probabilities, folds } = Request::read(&mut flags)?;
+    let Request {
+        mut parameters,
+        megabytes,
+        probabilities,
+        folds,
+    } = Request::read(&mut flags)?;
     let (path, output) = match flags.files() {
         [input] => (input, default_output(input)),
         [input, output] => (input, output.clone()),
@@ -92,14 +109,24 @@ pub(super) fn run(mut flags: Flags) -> Result<()> {
     let mut session = flags.session(&[path], folds.is_none().then_some(&output))?;
     let examples = Examples::read(path, &session)?;
     if let Some(megabytes) = megabytes {
-        let (cache, data) = ((megabytes * 1_048_576.0) as usize, BYTES_A_VALUE * examples.vectors.parts().1.len());
+        let (cache, data) = (
+            (megabytes * 1_048_576.0) as usize,
+            BYTES_A_VALUE * examples.vectors.parts().1.len(),
+        );
         session.context = session.context.with_memory(cache.saturating_add(data));
     }
     if parameters.kernel.gamma == 0.0 && examples.vectors.width() > 1 {
         parameters.kernel.gamma = 1.0 / (examples.vectors.width() - 1) as f64;
     }
     let (session, parameters, examples, rows) = (&session, &parameters, &examples, examples.all());
-    let mut trainer = Trainer { parameters, examples, path, session, quiet: flags.quiet, shuffler: Shuffler::new() };
+    let mut trainer = Trainer {
+        parameters,
+        examples,
+        path,
+        session,
+        quiet: flags.quiet,
+        shuffler: Shuffler::new(),
+    };
     if parameters.formulation.classifies() {
         session.work(path, |_| check_classes(&trainer, &rows))?;
     }
@@ -108,15 +135,23 @@ pub(super) fn run(mut flags: Flags) -> Result<()> {
         return session.write(Some(&output), |out| model_text::write(&svm, out));
     };
     if rows.len() < 2 {
-        return Err(Error::data("one example is too few to cross-validate; leave out -v").at(path.display()));
+        return Err(
+            Error::data("one example is too few to cross-validate; leave out -v")
+                .at(path.display()),
+        );
     } else if folds > rows.len() {
-        trainer.warn(&format!("{folds} folds are more than the {} examples, so each is left out in turn", rows.len()));
+        trainer.warn(&format!(
+            "{folds} folds are more than the {} examples, so each is left out in turn",
+            rows.len()
+        ));
     }
     let (predicted, truth) = trainer.cross_validate(&rows, folds, probabilities)?;
     let result = if parameters.formulation.regresses() {
         let (error, correlation) = fitness(&predicted, &truth);
         let (error, correlation) = (short(error), short(correlation));
-        format!("Mean squared error = {error}\nCross Validation Squared correlation coefficient = {correlation}")
+        format!(
+            "Mean squared error = {error}\nCross Validation Squared correlation coefficient = {correlation}"
+        )
     } else {
         format!("Accuracy = {}%", short(accuracy(&predicted, &truth).1))
     };
@@ -127,21 +162,41 @@ pub(super) fn run(mut flags: Flags) -> Result<()> {
 fn check_classes(trainer: &Trainer, rows: &[usize]) -> Result<()> {
     let (parameters, examples) = (trainer.parameters, trainer.examples);
     let about = |row: usize| format!("example {} has the label {}", row + 1, examples.labels[row]);
-    if let Some(&row) = rows.iter().find(|&&row| examples.labels[row].trunc() != f64::from(examples.class(row))) {
-        return Err(Error::data(format!("{}, which is too large for a class; renumber, or use -s 3", about(row))));
+    if let Some(&row) = rows
+        .iter()
+        .find(|&&row| examples.labels[row].trunc() != f64::from(examples.class(row)))
+    {
+        return Err(Error::data(format!(
+            "{}, which is too large for a class; renumber, or use -s 3",
+            about(row)
+        )));
     }
-    if let Some(&row) = rows.iter().find(|&&row| examples.labels[row].fract() != 0.0) {
-        trainer.warn(&format!("{}, but class labels are cut to whole numbers; to regress, use -s 3", about(row)));
+    if let Some(&row) = rows
+        .iter()
+        .find(|&&row| examples.labels[row].fract() != 0.0)
+    {
+        trainer.warn(&format!(
+            "{}, but class labels are cut to whole numbers; to regress, use -s 3",
+            about(row)
+        ));
     }
     let classes = examples.classes(rows);
-    for (class, _) in parameters.weights.iter().filter(|given| !classes.contains(&given.0)) {
-        trainer.warn(&format!("-w{class} has no effect, as no example has the label {class}"));
+    for (class, _) in parameters
+        .weights
+        .iter()
+        .filter(|given| !classes.contains(&given.0))
+    {
+        trainer.warn(&format!(
+            "-w{class} has no effect, as no example has the label {class}"
+        ));
     }
     if parameters.formulation == Formulation::NuSvc {
         let (nu, largest) = (parameters.nu, largest_nu(&examples.members(rows, &classes)));
         if nu > largest * (1.0 + 1e-12) {
             let largest = (largest * 1e6).floor() / 1e6;
-            return Err(Error::data(format!("nu = {nu} is infeasible for these classes; give -n at most {largest}")));
+            return Err(Error::data(format!(
+                "nu = {nu} is infeasible for these classes; give -n at most {largest}"
+            )));
         }
     }
     Ok(())

@@ -43,7 +43,12 @@ impl<L: Copy + Default> Adjacency<L> {
         let (mut ball, mut seen, mut done) = (vec![centre], FxHashSet::from_iter([centre]), 0);
         for _ in 0..radius {
             for place in std::mem::replace(&mut done, ball.len())..ball.len() {
-                ball.extend(self.links(ball[place]).iter().map(|link| link.0).filter(|&node| seen.insert(node)));
+                ball.extend(
+                    self.links(ball[place])
+                        .iter()
+                        .map(|link| link.0)
+                        .filter(|&node| seen.insert(node)),
+                );
             }
         }
         ball

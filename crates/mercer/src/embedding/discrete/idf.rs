@@ -26,7 +26,10 @@ impl Idf {
     pub(super) fn save(&self, state: &mut Arrays) {
         let mut terms: Vec<_> = self.holders.iter().collect();
         terms.sort_unstable();
-        state.put_texts("terms", terms.iter().map(|term| String::from_utf8_lossy(term.0)));
+        state.put_texts(
+            "terms",
+            terms.iter().map(|term| String::from_utf8_lossy(term.0)),
+        );
         state.put_counts("holders", terms.iter().map(|term| *term.1));
         state.put_counts("examples", [self.examples]);
     }
@@ -35,9 +38,18 @@ impl Idf {
         let (terms, holders) = (state.texts("terms")?, state.counts::<usize>("holders")?);
         let examples = state.counts::<usize>("examples")?;
         ensure!(
-            terms.len() == holders.len() && examples.len() == 1 && holders.iter().all(|&count| count <= examples[0]),
+            terms.len() == holders.len()
+                && examples.len() == 1
+                && holders.iter().all(|&count| count <= examples[0]),
             "the saved document frequencies do not match their terms"
         );
-        Ok(Self::new(terms.into_iter().map(|term| term.into_bytes().into()).zip(holders).collect(), examples[0]))
+        Ok(Self::new(
+            terms
+                .into_iter()
+                .map(|term| term.into_bytes().into())
+                .zip(holders)
+                .collect(),
+            examples[0],
+        ))
     }
 }

@@ -25,12 +25,25 @@ pub(super) struct Profile {
 impl Profile {
     pub(super) fn of(strings: &[String]) -> Self {
         let mut counts = FxHashMap::<char, usize>::default();
-        strings.iter().flat_map(|string| string.chars()).for_each(|letter| *counts.entry(letter).or_default() += 1);
-        let (mut counts, mut lengths) = (Vec::from_iter(counts), Vec::from_iter(strings.iter().map(Item::size)));
+        strings
+            .iter()
+            .flat_map(|string| string.chars())
+            .for_each(|letter| *counts.entry(letter).or_default() += 1);
+        let (mut counts, mut lengths) = (
+            Vec::from_iter(counts),
+            Vec::from_iter(strings.iter().map(Item::size)),
+        );
         counts.sort_unstable();
         lengths.sort_unstable();
-        let length = lengths.get(lengths.len() / 2).map_or(1, |&median| median.max(1));
-        Self { counts, total: lengths.iter().sum(), length, aligned: lengths.first() == lengths.last() }
+        let length = lengths
+            .get(lengths.len() / 2)
+            .map_or(1, |&median| median.max(1));
+        Self {
+            counts,
+            total: lengths.iter().sum(),
+            length,
+            aligned: lengths.first() == lengths.last(),
+        }
     }
 
     pub(super) fn alphabet(&self) -> Vec<char> {
@@ -39,7 +52,12 @@ impl Profile {
 
     /// The share of the characters that pass `test`.
     pub(super) fn share(&self, test: impl Fn(char) -> bool) -> f64 {
-        let passed: usize = self.counts.iter().filter(|entry| test(entry.0)).map(|entry| entry.1).sum();
+        let passed: usize = self
+            .counts
+            .iter()
+            .filter(|entry| test(entry.0))
+            .map(|entry| entry.1)
+            .sum();
         passed as f64 / self.total.max(1) as f64
     }
 
@@ -51,9 +69,15 @@ impl Profile {
     /// The length at which a pattern is rare enough to mean something: a typical string has a given one by chance
     /// about one time in 40. That is 6 for 100 bases, and 3 for a protein or a sentence.
     pub(super) fn telling_length(&self) -> usize {
-        let agree: f64 = self.counts.iter().map(|entry| (entry.1 as f64 / self.total as f64).powi(2)).sum();
+        let agree: f64 = self
+            .counts
+            .iter()
+            .map(|entry| (entry.1 as f64 / self.total as f64).powi(2))
+            .sum();
         let length = libm::log(40.0 * self.length as f64) / -libm::log(agree.clamp(1e-3, 0.5));
-        (length.round() as usize).min(self.length.div_ceil(2)).max(1)
+        (length.round() as usize)
+            .min(self.length.div_ceil(2))
+            .max(1)
     }
 }
 
@@ -67,7 +91,10 @@ pub(super) fn lengths(spec: &Spec, usual: usize, steps: usize, least: usize) -> 
 
 /// The largest whole number that `spec` gives for `key`.
 pub(super) fn largest(spec: &Spec, key: &str) -> Option<usize> {
-    spec.values(key).iter().filter_map(|value| value.parse().ok()).max()
+    spec.values(key)
+        .iter()
+        .filter_map(|value| value.parse().ok())
+        .max()
 }
 
 /// Whether `spec` counts both strands, which only sequences of bases have.
@@ -115,5 +142,8 @@ pub(super) fn complement(base: char) -> char {
 
 /// Where each character of `text` begins, and where the last ends.
 pub(super) fn boundaries(text: &str) -> Vec<usize> {
-    text.char_indices().map(|entry| entry.0).chain([text.len()]).collect()
+    text.char_indices()
+        .map(|entry| entry.0)
+        .chain([text.len()])
+        .collect()
 }

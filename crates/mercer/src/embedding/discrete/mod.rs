@@ -47,13 +47,22 @@ trait Item: Sized + Sync {
     fn size(&self) -> usize;
 
     fn all(inputs: &Inputs) -> Result<&[Self]> {
-        let wrong = || Error::data(format!("{}s are needed, but this is {} data", Self::KIND, inputs.kind()));
+        let wrong = || {
+            Error::data(format!(
+                "{}s are needed, but this is {} data",
+                Self::KIND,
+                inputs.kind()
+            ))
+        };
         Self::within(inputs).ok_or_else(wrong)
     }
 
     /// The rows, and after them the columns.
     fn chain<'a>(rows: &'a Inputs, columns: Option<&'a Inputs>) -> Result<Vec<&'a Self>> {
-        Ok(Self::all(rows)?.iter().chain(columns.map(Self::all).transpose()?.unwrap_or_default()).collect())
+        Ok(Self::all(rows)?
+            .iter()
+            .chain(columns.map(Self::all).transpose()?.unwrap_or_default())
+            .collect())
     }
 }
 
@@ -61,7 +70,11 @@ impl Item for String {
     const KIND: Kind = Kind::String;
 
     fn within(inputs: &Inputs) -> Option<&[Self]> {
-        if let Inputs::Strings(strings) = inputs { Some(strings) } else { None }
+        if let Inputs::Strings(strings) = inputs {
+            Some(strings)
+        } else {
+            None
+        }
     }
 
     fn size(&self) -> usize {
@@ -73,7 +86,11 @@ impl Item for Graph {
     const KIND: Kind = Kind::Graph;
 
     fn within(inputs: &Inputs) -> Option<&[Self]> {
-        if let Inputs::Graphs(graphs) = inputs { Some(graphs) } else { None }
+        if let Inputs::Graphs(graphs) = inputs {
+            Some(graphs)
+        } else {
+            None
+        }
     }
 
     fn size(&self) -> usize {
@@ -85,7 +102,11 @@ impl Item for Tree {
     const KIND: Kind = Kind::Tree;
 
     fn within(inputs: &Inputs) -> Option<&[Self]> {
-        if let Inputs::Trees(trees) = inputs { Some(trees) } else { None }
+        if let Inputs::Trees(trees) = inputs {
+            Some(trees)
+        } else {
+            None
+        }
     }
 
     fn size(&self) -> usize {
@@ -95,7 +116,10 @@ impl Item for Tree {
 
 /// The claim of an embedding that is not injective.
 fn confuses<T: Item>(name: &str) -> Claim {
-    Claim::new(Verdict::No, format!("`{name}` gives some distinct {}s the same image", T::KIND))
+    Claim::new(
+        Verdict::No,
+        format!("`{name}` gives some distinct {}s the same image", T::KIND),
+    )
 }
 
 #[cfg(test)]

@@ -12,7 +12,15 @@ pub(super) const SHORTEST_PATH: Entry = Entry {
     name: "shortest-path",
     keys: &[EDGES, SUBLINEAR],
     grids: |spec, _, _| Ok(vec![Grid::new(spec)]),
-    build: |spec, origin| counted(Paths { edges: spec.value_or(EDGES.0, false)? }, spec, origin),
+    build: |spec, origin| {
+        counted(
+            Paths {
+                edges: spec.value_or(EDGES.0, false)?,
+            },
+            spec,
+            origin,
+        )
+    },
     ..WL
 };
 

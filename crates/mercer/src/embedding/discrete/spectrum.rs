@@ -12,18 +12,40 @@ use crate::{Claim, Result, Verdict};
 pub(super) const SPECTRUM: Entry = Entry {
     name: "spectrum",
     kinds: &[Kind::String],
-    keys: &[("k", Count(1, 1000)), ("from", Count(1, 1000)), REVCOMP, TFIDF, SUBLINEAR],
+    keys: &[
+        ("k", Count(1, 1000)),
+        ("from", Count(1, 1000)),
+        REVCOMP,
+        TFIDF,
+        SUBLINEAR,
+    ],
     normalize: true,
     grids: |spec, inputs, _| {
-        let (usual, from) = (Profile::of(String::all(inputs)?).telling_length(), letters::largest(spec, "from"));
+        let (usual, from) = (
+            Profile::of(String::all(inputs)?).telling_length(),
+            letters::largest(spec, "from"),
+        );
         // With shorter substrings to fall back on, longer ones do no harm.
-        Ok(vec![letters::lengths(spec, usual + usize::from(from.is_some()), 4, from.unwrap_or(1))])
+        Ok(vec![letters::lengths(
+            spec,
+            usual + usize::from(from.is_some()),
+            4,
+            from.unwrap_or(1),
+        )])
     },
     build: |spec, origin| {
         let longest = spec.value("k")?;
         let shortest = spec.value_or("from", longest)?;
         ensure!(shortest <= longest, usage: "`{spec}` counts substrings of `from` to `k` characters; lower `from`");
-        counted(Spectrum { shortest, longest, both_strands: letters::both_strands(spec, origin)? }, spec, origin)
+        counted(
+            Spectrum {
+                shortest,
+                longest,
+                both_strands: letters::both_strands(spec, origin)?,
+            },
+            spec,
+            origin,
+        )
     },
     sweep: None,
 };
@@ -49,7 +71,9 @@ impl Patterns for Spectrum {
             for (start, window) in at.windows(length + 1).enumerate() {
                 let (from, to) = (window[0], window[length]);
                 let key = match &strands {
-                    Some((forward, reverse)) => std::cmp::min(&forward[from..to], &reverse[total - to..total - from]),
+                    Some((forward, reverse)) => {
+                        std::cmp::min(&forward[from..to], &reverse[total - to..total - from])
+                    }
                     None => &text.as_bytes()[from..to],
                 };
                 sink.add(key, || start..start + length)?;
@@ -68,7 +92,12 @@ pub(super) const POSITIONAL: Entry = Entry {
                 "`positional` compares the strings from their first characters, but their lengths differ; align them",
             );
         }
-        Ok(vec![Grid::new(spec).choices("k", &[1, 2, 3, 5, 8], 2..=2, 2)])
+        Ok(vec![Grid::new(spec).choices(
+            "k",
+            &[1, 2, 3, 5, 8],
+            2..=2,
+            2,
+        )])
     },
     build: |spec, origin| counted(Positional(spec.value("k")?), spec, origin),
     ..SPECTRUM
@@ -100,6 +129,9 @@ impl Patterns for Positional {
     }
 
     fn injective(&self) -> Option<Claim> {
-        Some(Claim::new(Verdict::Yes, "`positional` keeps every character with its position"))
+        Some(Claim::new(
+            Verdict::Yes,
+            "`positional` keeps every character with its position",
+        ))
     }
 }

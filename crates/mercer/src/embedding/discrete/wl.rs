@@ -12,10 +12,20 @@ pub(super) const WL: Entry = Entry {
     kinds: &[Kind::Graph],
     keys: &[("iterations", Domain::Count(0, 100)), EDGES, SUBLINEAR],
     normalize: true,
-    grids: |spec, _, _| Ok(vec![Grid::new(spec).choices("iterations", &[0, 1, 2, 3, 5, 8], 3..=3, 3)]),
+    grids: |spec, _, _| {
+        Ok(vec![Grid::new(spec).choices(
+            "iterations",
+            &[0, 1, 2, 3, 5, 8],
+            3..=3,
+            3,
+        )])
+    },
     build: |spec, origin| {
         counted(
-            Refinement { iterations: spec.value("iterations")?, edges: spec.value_or(EDGES.0, true)? },
+            Refinement {
+                iterations: spec.value("iterations")?,
+                edges: spec.value_or(EDGES.0, true)?,
+            },
             spec,
             origin,
         )
@@ -38,12 +48,22 @@ impl Patterns for Refinement {
     fn find(&self, graph: &Graph, sink: &mut impl Sink) -> Result<()> {
         let adjacency = Adjacency::labelled(graph, self.edges);
         let first = |(node, label): (usize, &String)| sink.add(label.as_bytes(), || [node]);
-        let mut labels = graph.nodes().iter().enumerate().map(first).collect::<Result<Vec<_>>>()?;
+        let mut labels = graph
+            .nodes()
+            .iter()
+            .enumerate()
+            .map(first)
+            .collect::<Result<Vec<_>>>()?;
         let (mut next, mut around, mut key) = (labels.clone(), Vec::new(), Vec::new());
         for round in 1..=self.iterations {
             for (node, next) in next.iter_mut().enumerate() {
                 around.clear();
-                around.extend(adjacency.links(node).iter().map(|&(neighbour, edge)| (labels[neighbour], edge)));
+                around.extend(
+                    adjacency
+                        .links(node)
+                        .iter()
+                        .map(|&(neighbour, edge)| (labels[neighbour], edge)),
+                );
                 around.sort_unstable();
                 // No label of round 0 begins with `END`, and a later one names its round through the label before it.
                 key.clear();

@@ -12,11 +12,26 @@ use crate::spec::{Domain, Grid};
 
 pub(super) const WORDS: Entry = Entry {
     name: "words",
-    keys: &[("ngrams", Domain::Count(1, 16)), ("punctuation", Domain::Flag), TFIDF, SUBLINEAR],
-    grids: |spec, _, _| Ok(vec![Grid::new(spec).choices("ngrams", &[1, 2, 3], 0..=0, 0)]),
+    keys: &[
+        ("ngrams", Domain::Count(1, 16)),
+        ("punctuation", Domain::Flag),
+        TFIDF,
+        SUBLINEAR,
+    ],
+    grids: |spec, _, _| {
+        Ok(vec![Grid::new(spec).choices(
+            "ngrams",
+            &[1, 2, 3],
+            0..=0,
+            0,
+        )])
+    },
     build: |spec, origin| {
         counted(
-            Words { longest: spec.value("ngrams")?, punctuation: spec.value_or("punctuation", false)? },
+            Words {
+                longest: spec.value("ngrams")?,
+                punctuation: spec.value_or("punctuation", false)?,
+            },
             spec,
             origin,
         )
@@ -50,7 +65,10 @@ impl Words {
             {
                 let from = folded.len();
                 folded.push_str(&segment.to_lowercase());
-                words.push(Word { positions: start..end, bytes: from..folded.len() });
+                words.push(Word {
+                    positions: start..end,
+                    bytes: from..folded.len(),
+                });
                 folded.push(' ');
             }
         }

@@ -12,7 +12,15 @@ use crate::kernel::{self, Kernel};
 use crate::{Claim, Error, Result, Spec, Verdict};
 
 /// The keys of `mean` that belong to its base kernel.
-pub(super) const KERNEL_KEYS: [&str; 7] = ["gamma", "alpha", "offset", "degree", "coefficients", "radius", "tail"];
+pub(super) const KERNEL_KEYS: [&str; 7] = [
+    "gamma",
+    "alpha",
+    "offset",
+    "degree",
+    "coefficients",
+    "radius",
+    "tail",
+];
 
 /// What the kernel is a function of.
 #[derive(Clone)]
@@ -38,7 +46,9 @@ pub(super) struct Base {
 }
 
 fn copy(to: Spec, from: &Spec, keys: &[&str]) -> Spec {
-    keys.iter().filter_map(|key| Some((key, from.get(key)?))).fold(to, |spec, (key, value)| spec.with(key, value))
+    keys.iter()
+        .filter_map(|key| Some((key, from.get(key)?)))
+        .fold(to, |spec, (key, value)| spec.with(key, value))
 }
 
 /// The kernel that `mean` takes as its base, with those of its parameters that `spec` gives.
@@ -53,8 +63,12 @@ fn of_mean(spec: &Spec) -> Result<Family> {
     Ok(match formula.function {
         Function::Shape(Shape::Identity) => Family::Linear,
         Function::Shape(shape @ Shape::Gaussian(gamma)) => shift(Mixture::gaussian(gamma), shape),
-        Function::Shape(shape @ Shape::Laplace(gamma)) => shift(Mixture::laplace(gamma, false), shape),
-        Function::Shape(shape @ Shape::Student(gamma, alpha)) => shift(Mixture::student(gamma, alpha, false), shape),
+        Function::Shape(shape @ Shape::Laplace(gamma)) => {
+            shift(Mixture::laplace(gamma, false), shape)
+        }
+        Function::Shape(shape @ Shape::Student(gamma, alpha)) => {
+            shift(Mixture::student(gamma, alpha, false), shape)
+        }
         function => {
             ensure!(formula.measure == Measure::Dot, usage: "`{kernel}` cannot be a base; use gaussian");
             Family::Dot(function, kernel)
@@ -69,7 +83,10 @@ fn gaussian(rate: f64) -> Tiled {
 /// The characteristic function of the measure on frequencies.
 fn of_fourier(spec: &Spec) -> Result<Family> {
     if spec.get("frequencies").is_some() {
-        let weights = spec.get("weights").map(|_| spec.vector("weights")).transpose()?;
+        let weights = spec
+            .get("weights")
+            .map(|_| spec.vector("weights"))
+            .transpose()?;
         ensure!(
             weights.as_ref().is_none_or(|all| all.iter().all(|&w| w >= 0.0) && all.iter().any(|&w| w > 0.0)),
             usage: "the `weights` of `fourier` must not be negative or all zero, or they are no measure"
@@ -85,12 +102,14 @@ fn of_fourier(spec: &Spec) -> Result<Family> {
         ..Tiled::new(Measure::FineDistance { rate }, shape)
     };
     Ok(match spec.value::<String>("measure")?.as_str() {
-        "cauchy" => {
-            Family::Shift(Mixture::laplace(scale, true), by_axis(Metric::Absolute, 1.0, Shape::Gaussian(scale)))
-        }
-        "laplace" => {
-            Family::Shift(Mixture::student(rate, 1.0, true), by_axis(Metric::Product, scale, Shape::Student(1.0, 1.0)))
-        }
+        "cauchy" => Family::Shift(
+            Mixture::laplace(scale, true),
+            by_axis(Metric::Absolute, 1.0, Shape::Gaussian(scale)),
+        ),
+        "laplace" => Family::Shift(
+            Mixture::student(rate, 1.0, true),
+            by_axis(Metric::Product, scale, Shape::Student(1.0, 1.0)),
+        ),
         _ => Family::Shift(Mixture::gaussian(rate / 2.0), gaussian(rate / 2.0)),
     })
 }
@@ -98,20 +117,37 @@ fn of_fourier(spec: &Spec) -> Result<Family> {
 impl Base {
     /// The base of a complete spec.
     pub(super) fn new(given: &Spec) -> Result<Self> {
-        let keys =
-            [&["base", "measure", "scale", "frequencies", "weights"][..], &KERNEL_KEYS, &["smooth", "bin", "shifts"]];
+        let keys = [
+            &["base", "measure", "scale", "frequencies", "weights"][..],
+            &KERNEL_KEYS,
+            &["smooth", "bin", "shifts"],
+        ];
         let spec = copy(Spec::new(given.name()), given, &keys.concat());
-        let family = if spec.name() == super::fourier::FOURIER.name { of_fourier(&spec)? } else { of_mean(&spec)? };
+        let family = if spec.name() == super::fourier::FOURIER.name {
+            of_fourier(&spec)?
+        } else {
+            of_mean(&spec)?
+        };
         let binning = match spec.get("bin") {
-            Some(_) => Some(Binning { width: spec.value("bin")?, shifts: spec.value("shifts")? }),
+            Some(_) => Some(Binning {
+                width: spec.value("bin")?,
+                shifts: spec.value("shifts")?,
+            }),
             None => None,
         };
-        Ok(Self { smooth: spec.value_or("smooth", 0.0)?, spec, family, binning })
+        Ok(Self {
+            smooth: spec.value_or("smooth", 0.0)?,
+            spec,
+            family,
+            binning,
+        })
     }
 
     /// The kernel, with its smoothing, if it is a mixture of Gaussians.
     pub(super) fn mixture(&self, dim: usize) -> Option<Mixture> {
-        let Family::Shift(mixture, _) = &self.family else { return None };
+        let Family::Shift(mixture, _) = &self.family else {
+            return None;
+        };
         Some(mixture.smoothed(self.smooth, dim))
     }
 
@@ -121,7 +157,10 @@ impl Base {
             Family::Dot(Function::Shape(shape), _) => Some(Tiled::new(Measure::Dot, *shape)),
             Family::Shift(_, tiled) if self.smooth == 0.0 => Some(*tiled),
             _ => match self.mixture(dim)?.terms[..] {
-                [(factor, rate)] => Some(Tiled { factor, ..gaussian(rate) }),
+                [(factor, rate)] => Some(Tiled {
+                    factor,
+                    ..gaussian(rate)
+                }),
                 _ => None,
             },
         }
@@ -129,21 +168,31 @@ impl Base {
 
     /// Whether the kernel is positive definite, which a finite approximation needs.
     pub(super) fn is_definite(&self) -> bool {
-        let Family::Dot(_, kernel) = &self.family else { return true };
+        let Family::Dot(_, kernel) = &self.family else {
+            return true;
+        };
         Kernel::new(kernel).is_ok_and(|kernel| kernel.is_definite())
     }
 
     /// Refuses atoms on which the kernel has no formula, diverges or overflows.
     pub(super) fn check(&self, atoms: &Atoms) -> Result<()> {
-        let Family::Dot(_, kernel) = &self.family else { return Ok(()) };
-        if self.smooth > 0.0 || atoms.widths.as_ref().is_some_and(|all| all.values().iter().any(|&width| width > 0.0)) {
+        let Family::Dot(_, kernel) = &self.family else {
+            return Ok(());
+        };
+        if self.smooth > 0.0
+            || atoms
+                .widths
+                .as_ref()
+                .is_some_and(|all| all.values().iter().any(|&width| width > 0.0))
+        {
             return Err(Error::usage(format!(
                 "the base `{}` has no exact integral over bins or smoothed points; use base=gaussian, laplace, student \
                  or linear",
                 kernel.name()
             )));
         }
-        let largest = crate::gram::points::reach(atoms.centres.points(), &vec![0.0; atoms.centres.dim()]);
+        let largest =
+            crate::gram::points::reach(atoms.centres.points(), &vec![0.0; atoms.centres.dim()]);
         let checked = Kernel::new(kernel)?.gram(&[(Stored::shared(Matrix::default()), largest)]);
         checked.map(drop).map_err(|_| {
             Error::data(format!(
@@ -156,19 +205,42 @@ impl Base {
     /// Whether distinct distributions have distinct images. As all have mass 1, normalising changes nothing.
     pub(super) fn injective(&self) -> Claim {
         let (verdict, reason) = match &self.family {
-            Family::Linear => (Verdict::No, "plain means cannot tell apart distributions with the same mean"),
-            Family::Waves(..) => (Verdict::No, "finitely many frequencies do not determine a distribution"),
-            _ if self.binning.is_some() => (Verdict::No, "binning forgets where in its bin a point lies"),
-            Family::Shift(..) if self.spec.get("measure").is_some() => {
-                (Verdict::Yes, "the Fourier transform is injective under a measure of full support")
+            Family::Linear => (
+                Verdict::No,
+                "plain means cannot tell apart distributions with the same mean",
+            ),
+            Family::Waves(..) => (
+                Verdict::No,
+                "finitely many frequencies do not determine a distribution",
+            ),
+            _ if self.binning.is_some() => {
+                (Verdict::No, "binning forgets where in its bin a point lies")
             }
-            Family::Shift(..) => (Verdict::Yes, "the mean embedding with a characteristic base is injective"),
-            Family::Dot(_, kernel) => match kernel::formula(kernel).map(|own| own.universal.verdict) {
-                Ok(Verdict::Yes) => (Verdict::Yes, "the mean embedding with a universal base is injective"),
-                _ if !self.is_definite() => (Verdict::No, "the base is not positive definite"),
-                Ok(Verdict::No) => (Verdict::No, "a polynomial base sees only finitely many moments"),
-                _ => (Verdict::Unproved, "the base is not known to be characteristic"),
-            },
+            Family::Shift(..) if self.spec.get("measure").is_some() => (
+                Verdict::Yes,
+                "the Fourier transform is injective under a measure of full support",
+            ),
+            Family::Shift(..) => (
+                Verdict::Yes,
+                "the mean embedding with a characteristic base is injective",
+            ),
+            Family::Dot(_, kernel) => {
+                match kernel::formula(kernel).map(|own| own.universal.verdict) {
+                    Ok(Verdict::Yes) => (
+                        Verdict::Yes,
+                        "the mean embedding with a universal base is injective",
+                    ),
+                    _ if !self.is_definite() => (Verdict::No, "the base is not positive definite"),
+                    Ok(Verdict::No) => (
+                        Verdict::No,
+                        "a polynomial base sees only finitely many moments",
+                    ),
+                    _ => (
+                        Verdict::Unproved,
+                        "the base is not known to be characteristic",
+                    ),
+                }
+            }
         };
         Claim::new(verdict, reason)
     }

@@ -33,31 +33,53 @@ fn comparing(inputs: &Inputs, features: usize) -> f64 {
 
 pub(super) fn of_waves(inputs: &Inputs, base: &Base, count: usize) -> f64 {
     let dim = inputs.width() as f64;
-    let shapes = if exact::has_boxes(inputs, base) { 40.0 * dim } else { 0.0 };
+    let shapes = if exact::has_boxes(inputs, base) {
+        40.0 * dim
+    } else {
+        0.0
+    };
     let each = inputs.points() as f64 * (0.3 + 0.02 * dim) + inputs.len() as f64 * (20.0 + shapes);
     count as f64 * (each + 500.0 * dim) + comparing(inputs, 2 * count)
 }
 
 pub(super) fn of_landmarks(inputs: &Inputs, base: &Base, count: usize) -> f64 {
     let (dim, size) = (inputs.width(), count as f64);
-    let pairs = inputs.points() as f64 * exact::pair_cost(base, dim, exact::has_boxes(inputs, base));
-    size * (pairs + inputs.len() as f64 * (30.0 + 5.0 * dim as f64 + 0.1 * size) + 0.05 * size * size)
+    let pairs =
+        inputs.points() as f64 * exact::pair_cost(base, dim, exact::has_boxes(inputs, base));
+    size * (pairs
+        + inputs.len() as f64 * (30.0 + 5.0 * dim as f64 + 0.1 * size)
+        + 0.05 * size * size)
         + comparing(inputs, count)
 }
 
 impl Goal {
     /// `None` if `spec` is to be exact on `inputs`.
     pub(super) fn of(spec: &Spec, base: &Base, inputs: &Inputs, run: &Run) -> Result<Option<Self>> {
-        let given = spec.get("error").map(|_| spec.value::<f64>("error")).transpose()?;
+        let given = spec
+            .get("error")
+            .map(|_| spec.value::<f64>("error"))
+            .transpose()?;
         if given == Some(0.0) || !base.is_definite() {
             return Ok(None);
         }
         let fewest = of_waves(inputs, base, FEWEST).min(of_landmarks(inputs, base, FEWEST));
         let enough = fewest + if given.is_some() { PILOT } else { CHEAP };
         let fits = atoms::bytes(inputs) <= run.context.memory() as f64;
-        let exact = if fits { exact::cost(inputs, base, enough, run)? } else { f64::INFINITY };
-        let usual = if of_waves(inputs, base, MOST[0]) <= CHEAP / 2.0 { 0.02 } else { 0.05 };
-        Ok((exact > enough).then_some(Self { error: given.unwrap_or(usual), binding: given.is_some(), exact }))
+        let exact = if fits {
+            exact::cost(inputs, base, enough, run)?
+        } else {
+            f64::INFINITY
+        };
+        let usual = if of_waves(inputs, base, MOST[0]) <= CHEAP / 2.0 {
+            0.02
+        } else {
+            0.05
+        };
+        Ok((exact > enough).then_some(Self {
+            error: given.unwrap_or(usual),
+            binding: given.is_some(),
+            exact,
+        }))
     }
 
     pub(super) fn most_frequencies(&self) -> usize {
@@ -73,21 +95,33 @@ pub(super) fn announce(spec: &Spec, inputs: &Inputs, run: &Run) -> Result<()> {
     }
     let (how, cost, bytes) = match Goal::of(spec, &base, inputs, run)? {
         Some(goal) => {
-            let size = ((1.5 * QUARTILE / goal.error).powi(2) as usize).clamp(FEWEST, goal.most_frequencies());
+            let size = ((1.5 * QUARTILE / goal.error).powi(2) as usize)
+                .clamp(FEWEST, goal.most_frequencies());
             finite::afford(count, FEWEST, run)?;
             let cost = PILOT + of_waves(inputs, &base, size).min(goal.exact);
-            (format!("to an error of {}", goal.error), cost, 5e7 + finite::bytes(count, 2 * size))
+            (
+                format!("to an error of {}", goal.error),
+                cost,
+                5e7 + finite::bytes(count, 2 * size),
+            )
         }
         None => {
             atoms::afford(inputs, run)?;
             let matrix = (8.0 * (count as f64).powi(2)).min(run.context.memory() as f64 / 3.0);
-            ("exactly".into(), exact::cost(inputs, &base, 0.0, run)?, atoms::bytes(inputs) + matrix)
+            (
+                "exactly".into(),
+                exact::cost(inputs, &base, 0.0, run)?,
+                atoms::bytes(inputs) + matrix,
+            )
         }
     };
     let seconds = cost / 1e9 / rayon::current_num_threads() as f64;
     if seconds >= 1.0 {
         let units = [(86_400.0, "days"), (3600.0, "hours"), (60.0, "minutes")];
-        let (unit, name) = units.into_iter().find(|unit| seconds >= 2.0 * unit.0).unwrap_or((1.0, "s"));
+        let (unit, name) = units
+            .into_iter()
+            .find(|unit| seconds >= 2.0 * unit.0)
+            .unwrap_or((1.0, "s"));
         run.note(&format!(
             "embedding {count} distributions of {} points in all {how} takes about {:.0} {name} and {} for each \
              bandwidth",

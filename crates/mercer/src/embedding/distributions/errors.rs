@@ -27,16 +27,24 @@ fn median(mut values: Vec<f64>) -> Option<f64> {
 
 /// The error to expect of random Fourier `features`, a row a distribution, from how far their groups disagree.
 pub(super) fn of_waves(features: &Matrix, run: &Run) -> f64 {
-    let (sample, size) = (Random::new(run.seed, "errors").sample(features.rows(), 32), features.columns() / 2 / GROUPS);
+    let (sample, size) = (
+        Random::new(run.seed, "errors").sample(features.rows(), 32),
+        features.columns() / 2 / GROUPS,
+    );
     let error = |(i, j): (usize, usize)| {
-        let (a, b, mut groups) = (features.row(sample[i]), features.row(sample[j]), [0.0; GROUPS]);
+        let (a, b, mut groups) = (
+            features.row(sample[i]),
+            features.row(sample[j]),
+            [0.0; GROUPS],
+        );
         for (k, (a, b)) in a.chunks(size).zip(b.chunks(size)).enumerate() {
             groups[k % GROUPS] += a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f64>();
         }
         let (mean, deviation) = crate::stats::moments(groups.iter().map(|&group| (group, 1.0)));
         (mean > 0.0).then(|| QUARTILE * deviation / mean / (GROUPS as f64 - 1.0).sqrt())
     };
-    median(pairs(sample.len()).filter_map(error).collect()).unwrap_or(QUARTILE / ((size * GROUPS) as f64).sqrt())
+    median(pairs(sample.len()).filter_map(error).collect())
+        .unwrap_or(QUARTILE / ((size * GROUPS) as f64).sqrt())
 }
 
 /// A feature map with its error on the full distributions.
@@ -61,48 +69,91 @@ pub(super) struct Judges {
 impl Judges {
     pub(super) fn new(pilot: &Pilot, base: &Base, run: &Run) -> Result<Self> {
         let (sample, held) = (&*pilot.sample, atoms::sizes(&pilot.sample)?);
-        let room =
-            (2.0 * BUDGET / exact::pair_cost(base, sample.width(), exact::has_boxes(sample, base))).sqrt() as usize;
+        let room = (2.0 * BUDGET
+            / exact::pair_cost(base, sample.width(), exact::has_boxes(sample, base)))
+        .sqrt() as usize;
         let count = (room / held[0].min(HEAD)).max(8).min(pilot.sizes.len());
         let most = (room / count).clamp(32, HEAD);
         let mut heads: Vec<_> = (0..count).map(|i| (i, held[i].min(most))).collect();
-        let lacks =
-            |&(i, kept): &(usize, usize)| if held[i] > kept { 1.0 - kept as f64 / pilot.sizes[i] as f64 } else { 0.0 };
+        let lacks = |&(i, kept): &(usize, usize)| {
+            if held[i] > kept {
+                1.0 - kept as f64 / pilot.sizes[i] as f64
+            } else {
+                0.0
+            }
+        };
         let lacking: Vec<f64> = heads.iter().map(lacks).collect();
         if lacking.iter().any(|&share| share > 0.0) {
-            heads.extend(heads.clone().into_iter().map(|(i, kept)| (i, kept.div_ceil(2))));
+            heads.extend(
+                heads
+                    .clone()
+                    .into_iter()
+                    .map(|(i, kept)| (i, kept.div_ceil(2))),
+            );
         }
         let short = pilot.heads(&heads)?;
         let products = exact::product(&Atoms::of(&short, base.binning)?, None, base, run)?;
-        Ok(Self { whole: sample.select(&(0..pilot.sizes.len()).collect::<Vec<_>>()), short, lacking, products })
+        Ok(Self {
+            whole: sample.select(&(0..pilot.sizes.len()).collect::<Vec<_>>()),
+            short,
+            lacking,
+            products,
+        })
     }
 
     pub(super) fn measure(&self, map: FeatureMap, run: &Run) -> Result<Measured> {
-        let (features, count) = (finite::pass(&self.short, &[&map], run)?.remove(0), self.lacking.len());
+        let (features, count) = (
+            finite::pass(&self.short, &[&map], run)?.remove(0),
+            self.lacking.len(),
+        );
         let t = |i: usize, j: usize| self.products.row(i)[j];
         let exact = |i: usize, j: usize| t(i, i) + t(j, j) - 2.0 * t(i, j);
         let lost = |i: usize, j: usize| {
-            exact(i, j) - features.row(i).iter().zip(features.row(j)).map(|(a, b)| (a - b) * (a - b)).sum::<f64>()
+            exact(i, j)
+                - features
+                    .row(i)
+                    .iter()
+                    .zip(features.row(j))
+                    .map(|(a, b)| (a - b) * (a - b))
+                    .sum::<f64>()
         };
         let distinct = pairs(count).filter(|&(i, j)| exact(i, j) > 1e-12 * (t(i, i) + t(j, j)));
         if let Method::Waves { .. } = map.method {
             // The short samples show the luck of this draw, and the long ones how its error grows as their noise fades.
-            let drawn = median(distinct.map(|(i, j)| lost(i, j).abs() / exact(i, j)).collect()).unwrap_or(0.0);
+            let drawn = median(
+                distinct
+                    .map(|(i, j)| lost(i, j).abs() / exact(i, j))
+                    .collect(),
+            )
+            .unwrap_or(0.0);
             let expected = of_waves(&finite::pass(&self.whole, &[&map], run)?[0], run);
-            return Ok(Measured { map, error: drawn.max(expected), expected });
+            return Ok(Measured {
+                map,
+                error: drawn.max(expected),
+                expected,
+            });
         }
         // Sampling adds noise to a distance, about as much as lies between a sample and its half. Landmarks miss most of
         // it, but full distributions have little, so it is taken off: twice in the divisor, to be on the safe side.
         let noise = |of: &dyn Fn(usize, usize) -> f64, i: usize, share: fn(f64) -> f64| {
-            if self.lacking[i] > 0.0 { share(self.lacking[i]) * of(i, count + i) } else { 0.0 }
+            if self.lacking[i] > 0.0 {
+                share(self.lacking[i]) * of(i, count + i)
+            } else {
+                0.0
+            }
         };
         let error = |(i, j): (usize, usize)| {
-            let both = |of: &dyn Fn(usize, usize) -> f64, share| noise(of, i, share) + noise(of, j, share);
-            let least =
-                (exact(i, j) - 2.0 * both(&exact, |lacking| lacking)).max(both(&exact, |lacking| 1.0 - lacking));
+            let both =
+                |of: &dyn Fn(usize, usize) -> f64, share| noise(of, i, share) + noise(of, j, share);
+            let least = (exact(i, j) - 2.0 * both(&exact, |lacking| lacking))
+                .max(both(&exact, |lacking| 1.0 - lacking));
             (lost(i, j) - both(&lost, |lacking| lacking)).abs() / least
         };
         let error = median(distinct.map(error).collect()).unwrap_or(f64::INFINITY);
-        Ok(Measured { map, error, expected: error })
+        Ok(Measured {
+            map,
+            error,
+            expected: error,
+        })
     }
 }

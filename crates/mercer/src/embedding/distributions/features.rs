@@ -22,7 +22,11 @@ pub(super) enum Method {
     /// The base kernel at each landmark. Whitening these means gives the Nyström features.
     Landmarks(Matrix),
     /// amplitude·cos(ω·(x − origin)) for each frequency ω, and then the sines.
-    Waves { frequencies: Matrix, amplitudes: Vec<f64>, origin: Vec<f64> },
+    Waves {
+        frequencies: Matrix,
+        amplitudes: Vec<f64>,
+        origin: Vec<f64>,
+    },
 }
 
 /// A base with a method: plain data, which is the base's spec and [`state`](Self::state).
@@ -46,17 +50,31 @@ impl FeatureMap {
                     values.len()
                 );
                 let frequencies = Matrix::new(count, dim, values.clone())?;
-                frequencies.check_values().map_err(|error| error.at("`frequencies`"))?;
+                frequencies
+                    .check_values()
+                    .map_err(|error| error.at("`frequencies`"))?;
                 let amplitude = |(j, omega): (usize, &[f64])| {
-                    let damping = (-omega.iter().map(|x| (x * base.smooth).powi(2)).sum::<f64>() / 2.0).exp();
-                    weights.as_ref().map_or(1.0 / count as f64, |weights| weights[j]).sqrt() * damping
+                    let damping =
+                        (-omega.iter().map(|x| (x * base.smooth).powi(2)).sum::<f64>() / 2.0).exp();
+                    weights
+                        .as_ref()
+                        .map_or(1.0 / count as f64, |weights| weights[j])
+                        .sqrt()
+                        * damping
                 };
                 let amplitudes = frequencies.iter().enumerate().map(amplitude).collect();
-                Method::Waves { frequencies, amplitudes, origin: vec![0.0; dim] }
+                Method::Waves {
+                    frequencies,
+                    amplitudes,
+                    origin: vec![0.0; dim],
+                }
             }
             _ => return Ok(None),
         };
-        Ok(Some(Self { base: base.clone(), method }))
+        Ok(Some(Self {
+            base: base.clone(),
+            method,
+        }))
     }
 
     /// The number of features, for points of `dim` coordinates.
@@ -72,7 +90,11 @@ impl FeatureMap {
     pub(super) fn dim(&self) -> Option<usize> {
         match &self.method {
             Method::Means => None,
-            Method::Landmarks(points) | Method::Waves { frequencies: points, .. } => Some(points.columns()),
+            Method::Landmarks(points)
+            | Method::Waves {
+                frequencies: points,
+                ..
+            } => Some(points.columns()),
         }
     }
 
@@ -81,7 +103,11 @@ impl FeatureMap {
         match &self.method {
             Method::Means => {}
             Method::Landmarks(landmarks) => arrays.put_matrix("landmarks", landmarks.clone()),
-            Method::Waves { frequencies, amplitudes, origin } => {
+            Method::Waves {
+                frequencies,
+                amplitudes,
+                origin,
+            } => {
                 arrays.put_matrix("frequencies", frequencies.clone());
                 arrays.put_numbers("amplitudes", amplitudes);
                 arrays.put_numbers("origin", origin);
@@ -100,60 +126,104 @@ impl FeatureMap {
             Method::Landmarks(landmarks)
         } else if arrays.has("frequencies") {
             let frequencies = arrays.matrix("frequencies")?.clone();
-            let (amplitudes, origin) = (arrays.numbers("amplitudes")?.to_vec(), arrays.numbers("origin")?.to_vec());
+            let (amplitudes, origin) = (
+                arrays.numbers("amplitudes")?.to_vec(),
+                arrays.numbers("origin")?.to_vec(),
+            );
             ensure!(
                 !frequencies.values().is_empty()
-                    && (amplitudes.len(), origin.len()) == (frequencies.rows(), frequencies.columns())
-                    && frequencies.values().iter().chain(&amplitudes).chain(&origin).all(|x| x.is_finite()),
+                    && (amplitudes.len(), origin.len())
+                        == (frequencies.rows(), frequencies.columns())
+                    && frequencies
+                        .values()
+                        .iter()
+                        .chain(&amplitudes)
+                        .chain(&origin)
+                        .all(|x| x.is_finite()),
                 "the frequencies of the embedding are malformed"
             );
-            Method::Waves { frequencies, amplitudes, origin }
+            Method::Waves {
+                frequencies,
+                amplitudes,
+                origin,
+            }
         } else {
             return Self::own(base, 0);
         };
-        Ok(Some(Self { base: base.clone(), method }))
+        Ok(Some(Self {
+            base: base.clone(),
+            method,
+        }))
     }
 
     /// Packs the map for use.
     pub(super) fn prepare(&self, run: &Run) -> Result<Prepared<'_>> {
         // The user's own frequencies are no approximation, so they get all digits.
-        let double = run.precision == Precision::Double || matches!(self.base.family, Family::Waves(..));
+        let double =
+            run.precision == Precision::Double || matches!(self.base.family, Family::Waves(..));
         let form = match &self.method {
             Method::Means => Form::Means,
             Method::Landmarks(landmarks) => Form::Landmarks(Atoms::points(landmarks.clone())?),
-            Method::Waves { frequencies, amplitudes, origin } => {
-                Form::Waves(Waves::new(frequencies.values(), origin, double), frequencies, amplitudes)
-            }
+            Method::Waves {
+                frequencies,
+                amplitudes,
+                origin,
+            } => Form::Waves(
+                Waves::new(frequencies.values(), origin, double),
+                frequencies,
+                amplitudes,
+            ),
         };
-        Ok(Prepared { base: &self.base, form, run: run.part(0.0, 0.0) })
+        Ok(Prepared {
+            base: &self.base,
+            form,
+            run: run.part(0.0, 0.0),
+        })
     }
 
     /// The factor L of the landmarks' kernel matrix, if there are landmarks. Features are L⁻¹ times the means.
     pub(super) fn whitening(&self, run: &Run) -> Result<Option<Cholesky>> {
-        let Method::Landmarks(landmarks) = &self.method else { return Ok(None) };
+        let Method::Landmarks(landmarks) = &self.method else {
+            return Ok(None);
+        };
         let mut fine = run.part(0.0, 0.0);
         fine.precision = Precision::Double;
-        let (kernel, size) =
-            (exact::product(&Atoms::points(landmarks.clone())?, None, &self.base, &fine)?, landmarks.rows());
+        let (kernel, size) = (
+            exact::product(&Atoms::points(landmarks.clone())?, None, &self.base, &fine)?,
+            landmarks.rows(),
+        );
         // The ridge keeps the rounding of the means from being magnified.
-        let ridge = if run.precision == Precision::Double { 1e-10 } else { 1e-5 };
+        let ridge = if run.precision == Precision::Double {
+            1e-10
+        } else {
+            1e-5
+        };
         let fill = |band: std::ops::Range<usize>, out: &mut [f64]| {
             for (i, out) in out.chunks_mut(band.len()).enumerate() {
                 for (out, j) in out.iter_mut().zip(band.clone()) {
-                    *out = if i == j { kernel.row(i)[i] * (1.0 + ridge) + 1e-300 } else { kernel.row(i)[j] };
+                    *out = if i == j {
+                        kernel.row(i)[i] * (1.0 + ridge) + 1e-300
+                    } else {
+                        kernel.row(i)[j]
+                    };
                 }
             }
         };
         let factor = Cholesky::new(size, &fill, &|_| !run.cancelled());
         run.check()?;
-        let indefinite =
-            |_| Error::data(format!("the base of `{}` is not positive definite; use error=0", self.base.spec));
+        let indefinite = |_| {
+            Error::data(format!(
+                "the base of `{}` is not positive definite; use error=0",
+                self.base.spec
+            ))
+        };
         factor.map(Some).map_err(indefinite)
     }
 
     /// Turns means, a row a distribution, into features.
     pub(super) fn finish(&self, mut means: Matrix, run: &Run) -> Result<Matrix> {
-        self.whitening(run)?.inspect(|factor| factor.forward(means.values_mut()));
+        self.whitening(run)?
+            .inspect(|factor| factor.forward(means.values_mut()));
         Ok(means)
     }
 }
@@ -180,10 +250,17 @@ fn by_shape(
     amplitudes: &[f64],
     mut work: impl FnMut(std::ops::Range<usize>, &[f64]),
 ) {
-    let Some(widths) = &atoms.widths else { return work(0..atoms.count(), amplitudes) };
+    let Some(widths) = &atoms.widths else {
+        return work(0..atoms.count(), amplitudes);
+    };
     let sinc = |x: f64| if x == 0.0 { 1.0 } else { x.sin() / x };
     let comb = |omega: f64| {
-        atoms.offsets.iter().map(|offset| (omega * offset).cos()).sum::<f64>() / atoms.offsets.len() as f64
+        atoms
+            .offsets
+            .iter()
+            .map(|offset| (omega * offset).cos())
+            .sum::<f64>()
+            / atoms.offsets.len() as f64
     };
     let same = |a: &&[f64], b: &&[f64]| a.iter().zip(*b).all(|(a, b)| (a - b).abs() <= 1e-12 * a);
     let mut first = 0;
@@ -192,9 +269,18 @@ fn by_shape(
             omega
                 .iter()
                 .zip(alike[0])
-                .fold(*amplitude, |all, (&omega, width)| all * sinc(omega * width / 2.0) * comb(omega))
+                .fold(*amplitude, |all, (&omega, width)| {
+                    all * sinc(omega * width / 2.0) * comb(omega)
+                })
         };
-        work(first..first + alike.len(), &frequencies.iter().zip(amplitudes).map(factor).collect::<Vec<_>>());
+        work(
+            first..first + alike.len(),
+            &frequencies
+                .iter()
+                .zip(amplitudes)
+                .map(factor)
+                .collect::<Vec<_>>(),
+        );
         first += alike.len();
     }
 }
@@ -206,13 +292,20 @@ impl Prepared<'_> {
         let (points, dim) = (atoms.centres.points().values(), atoms.centres.dim());
         Ok(match &self.form {
             Form::Means => atoms.centres.means().into_values(),
-            Form::Landmarks(landmarks) => exact::product(&atoms, Some(landmarks), self.base, &self.run)?.into_values(),
+            Form::Landmarks(landmarks) => {
+                exact::product(&atoms, Some(landmarks), self.base, &self.run)?.into_values()
+            }
             Form::Waves(waves, frequencies, amplitudes) => {
                 let (masses, mut means) = (atoms.centres.masses(), vec![0.0; 2 * amplitudes.len()]);
                 by_shape(&atoms, frequencies, amplitudes, |own, factors| {
                     let mut sums = vec![0.0; means.len()];
                     let (cosines, sines) = sums.split_at_mut(factors.len());
-                    waves.add(&points[own.start * dim..own.end * dim], &masses[own], cosines, sines);
+                    waves.add(
+                        &points[own.start * dim..own.end * dim],
+                        &masses[own],
+                        cosines,
+                        sines,
+                    );
                     means
                         .iter_mut()
                         .zip(sums)
@@ -228,17 +321,28 @@ impl Prepared<'_> {
     pub(super) fn at_atoms(&self, atoms: &Atoms, coefficients: &[f64]) -> Result<Vec<f64>> {
         let (points, dim) = (atoms.centres.points(), atoms.centres.dim());
         Ok(match &self.form {
-            Form::Means => {
-                points.iter().map(|point| point.iter().zip(coefficients).map(|(x, c)| x * c).sum()).collect()
+            Form::Means => points
+                .iter()
+                .map(|point| point.iter().zip(coefficients).map(|(x, c)| x * c).sum())
+                .collect(),
+            Form::Landmarks(landmarks) => {
+                exact::at_atoms(landmarks, coefficients, atoms, self.base, &self.run)?
             }
-            Form::Landmarks(landmarks) => exact::at_atoms(landmarks, coefficients, atoms, self.base, &self.run)?,
             Form::Waves(waves, frequencies, amplitudes) => {
                 let mut values = vec![0.0; atoms.count()];
                 by_shape(atoms, frequencies, amplitudes, |own, factors| {
-                    let scaled: Vec<f64> =
-                        coefficients.iter().zip(factors.iter().cycle()).map(|(c, by)| c * by).collect();
+                    let scaled: Vec<f64> = coefficients
+                        .iter()
+                        .zip(factors.iter().cycle())
+                        .map(|(c, by)| c * by)
+                        .collect();
                     let (cosines, sines) = scaled.split_at(factors.len());
-                    waves.evaluate(&points.values()[own.start * dim..own.end * dim], cosines, sines, &mut values[own]);
+                    waves.evaluate(
+                        &points.values()[own.start * dim..own.end * dim],
+                        cosines,
+                        sines,
+                        &mut values[own],
+                    );
                 });
                 values
             }
@@ -250,16 +354,24 @@ impl Prepared<'_> {
 pub(super) fn means(inputs: &Inputs, i: usize, maps: &[&Prepared]) -> Result<Vec<Vec<f64>>> {
     let (mut all, mut total) = (vec![Vec::new(); maps.len()], 0.0);
     atoms::stream(inputs, i, &mut |chunk| {
-        let Some((one, weight)) = chunk.alone()? else { return Ok(()) };
+        let Some((one, weight)) = chunk.alone()? else {
+            return Ok(());
+        };
         total += weight;
         for (means, map) in all.iter_mut().zip(maps) {
             map.run.check()?;
             let own = map.means(&one)?;
             means.resize(own.len(), 0.0);
-            means.iter_mut().zip(own).for_each(|(mean, own)| *mean += (own - *mean) * (weight / total));
+            means
+                .iter_mut()
+                .zip(own)
+                .for_each(|(mean, own)| *mean += (own - *mean) * (weight / total));
         }
         Ok(())
     })?;
-    ensure!(total > 0.0, "bag {i} has no points, or their weights are all zero; drop the bag");
+    ensure!(
+        total > 0.0,
+        "bag {i} has no points, or their weights are all zero; drop the bag"
+    );
     Ok(all)
 }

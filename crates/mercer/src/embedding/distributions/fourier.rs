@@ -11,7 +11,10 @@ use crate::{Result, Run, Spec};
 pub(super) const FOURIER: Entry = Entry {
     name: "fourier",
     keys: &[
-        ("measure", Domain::Choice(&["gaussian", "cauchy", "laplace"])),
+        (
+            "measure",
+            Domain::Choice(&["gaussian", "cauchy", "laplace"]),
+        ),
         ("scale", Domain::Positive),
         ("frequencies", Domain::Vector),
         ("weights", Domain::Vector),

@@ -47,7 +47,11 @@ pub fn mean<P: Send + Sync + 'static>(
     base: impl Fn(&P, &P) -> f64 + Send + Sync + 'static,
     run: &Run,
 ) -> Result<Embedded<'static>> {
-    for (i, bag) in rows.iter_mut().enumerate().chain(columns.iter_mut().flatten().enumerate()) {
+    for (i, bag) in rows
+        .iter_mut()
+        .enumerate()
+        .chain(columns.iter_mut().flatten().enumerate())
+    {
         let total: f64 = bag.iter().map(|point| point.1).sum();
         ensure!(
             total > 0.0 && total.is_finite() && bag.iter().all(|point| point.1 >= 0.0),
@@ -55,9 +59,13 @@ pub fn mean<P: Send + Sync + 'static>(
         );
         bag.iter_mut().for_each(|point| point.1 /= total);
     }
-    let (size, job) = (rows.iter().map(Vec::len).sum::<usize>() as f64 / rows.len().max(1) as f64, run.clone());
+    let (size, job) = (
+        rows.iter().map(Vec::len).sum::<usize>() as f64 / rows.len().max(1) as f64,
+        run.clone(),
+    );
     let product = move |p: &Vec<(P, f64)>, q: &Vec<(P, f64)>| {
-        let row = |(x, mass): &(P, f64)| mass * q.iter().map(|(y, mass)| mass * base(x, y)).sum::<f64>();
+        let row =
+            |(x, mass): &(P, f64)| mass * q.iter().map(|(y, mass)| mass * base(x, y)).sum::<f64>();
         p.iter().take_while(|_| !job.cancelled()).map(row).sum()
     };
     Embedded::pairwise_costing(rows, columns, product, 20.0 * size * size, run)

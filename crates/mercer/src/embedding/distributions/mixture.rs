@@ -39,13 +39,18 @@ fn gamma_rule(shape: f64) -> Vec<(f64, f64)> {
         last.0 /= -(-shape * step).exp_m1();
     }
     let total: f64 = rule.iter().map(|node| node.0).sum();
-    rule.into_iter().map(|(weight, u)| (weight / total, u)).collect()
+    rule.into_iter()
+        .map(|(weight, u)| (weight / total, u))
+        .collect()
 }
 
 impl Mixture {
     /// exp(−gamma·r²).
     pub(super) fn gaussian(gamma: f64) -> Self {
-        Self { terms: vec![(1.0, gamma)], by_axis: false }
+        Self {
+            terms: vec![(1.0, gamma)],
+            by_axis: false,
+        }
     }
 
     /// exp(−gamma·r).
@@ -59,17 +64,30 @@ impl Mixture {
     }
 
     fn of_gamma(shape: f64, rate: impl Fn(f64) -> f64, by_axis: bool) -> Self {
-        Self { terms: gamma_rule(shape).into_iter().map(|(weight, u)| (weight, rate(u).min(1e300))).collect(), by_axis }
+        Self {
+            terms: gamma_rule(shape)
+                .into_iter()
+                .map(|(weight, u)| (weight, rate(u).min(1e300)))
+                .collect(),
+            by_axis,
+        }
     }
 
     /// The kernel between points of `dim` coordinates that are each made a normal of this deviation.
     pub(super) fn smoothed(&self, deviation: f64, dim: usize) -> Self {
-        let power = if self.by_axis { -0.5 } else { -0.5 * dim as f64 };
+        let power = if self.by_axis {
+            -0.5
+        } else {
+            -0.5 * dim as f64
+        };
         let term = |&(weight, rate): &(f64, f64)| {
             let growth = 1.0 + 4.0 * rate * deviation * deviation;
             (weight * growth.powf(power), rate / growth)
         };
-        Self { terms: self.terms.iter().map(term).collect(), ..*self }
+        Self {
+            terms: self.terms.iter().map(term).collect(),
+            ..*self
+        }
     }
 
     fn total(&self) -> f64 {
@@ -78,7 +96,8 @@ impl Mixture {
 
     /// The kernel of a point with itself.
     pub(super) fn peak(&self, dim: usize) -> f64 {
-        self.total().powf(if self.by_axis { dim as f64 } else { 1.0 })
+        self.total()
+            .powf(if self.by_axis { dim as f64 } else { 1.0 })
     }
 
     fn draw_deviation(&self, random: &mut Random) -> f64 {
@@ -96,17 +115,36 @@ impl Mixture {
     /// still has the right distribution, so the mean is unbiased and varies less than that of independent draws.
     pub(super) fn frequencies(&self, count: usize, dim: usize, random: &mut Random) -> Matrix {
         let length = |_| {
-            let normal = (0..dim).map(|_| random.normal().powi(2)).sum::<f64>().sqrt();
-            if self.by_axis { normal } else { normal * self.draw_deviation(random) }
+            let normal = (0..dim)
+                .map(|_| random.normal().powi(2))
+                .sum::<f64>()
+                .sqrt();
+            if self.by_axis {
+                normal
+            } else {
+                normal * self.draw_deviation(random)
+            }
         };
         let mut lengths: Vec<f64> = (0..count * STRATUM).map(length).collect();
         lengths.sort_by(f64::total_cmp);
-        let mut lengths: Vec<f64> = lengths.chunks(STRATUM).map(|stratum| stratum[random.below(STRATUM)]).collect();
+        let mut lengths: Vec<f64> = lengths
+            .chunks(STRATUM)
+            .map(|stratum| stratum[random.below(STRATUM)])
+            .collect();
         random.shuffle(&mut lengths);
         let mut directions = Matrix::from_fn(count, dim, |_, _| random.normal());
-        directions.values_mut().chunks_mut(dim * dim).for_each(|block| orthonormalise(block, dim));
+        directions
+            .values_mut()
+            .chunks_mut(dim * dim)
+            .for_each(|block| orthonormalise(block, dim));
         Matrix::from_fn(count, dim, |j, axis| {
-            directions.row(j)[axis] * lengths[j] * if self.by_axis { self.draw_deviation(random) } else { 1.0 }
+            directions.row(j)[axis]
+                * lengths[j]
+                * if self.by_axis {
+                    self.draw_deviation(random)
+                } else {
+                    1.0
+                }
         })
     }
 }
@@ -118,7 +156,9 @@ fn orthonormalise(rows: &mut [f64], dim: usize) {
         let row = &mut rest[..dim];
         for other in done.chunks(dim) {
             let overlap = dot(row, other);
-            row.iter_mut().zip(other).for_each(|(x, y)| *x -= overlap * y);
+            row.iter_mut()
+                .zip(other)
+                .for_each(|(x, y)| *x -= overlap * y);
         }
         let length = dot(row, row).sqrt().max(1e-300);
         row.iter_mut().for_each(|x| *x /= length);
@@ -129,8 +169,15 @@ fn orthonormalise(rows: &mut [f64], dim: usize) {
 pub(super) fn between_intervals(rate: f64, gap: f64, widths: [f64; 2]) -> f64 {
     let unit = rate.sqrt();
     // On the negative side the integrals are small, so their differences keep their digits.
-    let (x, widths) = (-(gap * unit).abs(), widths.map(|width| (width * unit).min(1e150)));
-    if x + (widths[0] + widths[1]) / 2.0 < -7.0 { 0.0 } else { averaged(0, x, &widths).max(0.0) }
+    let (x, widths) = (
+        -(gap * unit).abs(),
+        widths.map(|width| (width * unit).min(1e150)),
+    );
+    if x + (widths[0] + widths[1]) / 2.0 < -7.0 {
+        0.0
+    } else {
+        averaged(0, x, &widths).max(0.0)
+    }
 }
 
 /// The integral of exp(−x²) from −∞, taken `order` times, and averaged over a box of each width in turn.
@@ -145,7 +192,9 @@ fn averaged(order: usize, x: f64, widths: &[f64]) -> f64 {
             (averaged(order, x + node, rest) + averaged(order, x - node, rest)) / 2.0
         }
         [width, ref rest @ ..] => {
-            (averaged(order + 1, x + width / 2.0, rest) - averaged(order + 1, x - width / 2.0, rest)) / width
+            (averaged(order + 1, x + width / 2.0, rest)
+                - averaged(order + 1, x - width / 2.0, rest))
+                / width
         }
     }
 }
@@ -155,15 +204,25 @@ mod tests {
     use super::*;
 
     fn value(mixture: &Mixture, r: f64) -> f64 {
-        mixture.terms.iter().map(|(weight, rate)| weight * (-rate * r * r).exp()).sum()
+        mixture
+            .terms
+            .iter()
+            .map(|(weight, rate)| weight * (-rate * r * r).exp())
+            .sum()
     }
 
     #[test]
     fn mixtures_equal_their_kernels() {
         for r in [0.0, 1e-6, 0.01, 0.3, 1.0, 4.0, 50.0, 1e4] {
-            assert!((value(&Mixture::laplace(0.7, false), r) - (-0.7 * r).exp()).abs() < 2e-8, "{r}");
+            assert!(
+                (value(&Mixture::laplace(0.7, false), r) - (-0.7 * r).exp()).abs() < 2e-8,
+                "{r}"
+            );
             for alpha in [0.01, 0.3, 1.0, 2.5, 40.0, 1e6] {
-                let (got, want) = (value(&Mixture::student(0.7, alpha, false), r), (1.0 + 0.7 * r * r).powf(-alpha));
+                let (got, want) = (
+                    value(&Mixture::student(0.7, alpha, false), r),
+                    (1.0 + 0.7 * r * r).powf(-alpha),
+                );
                 assert!((got - want).abs() < 2e-8, "{r} {alpha}: {got} {want}");
             }
         }
@@ -171,12 +230,24 @@ mod tests {
 
     #[test]
     fn intervals_match_the_midpoint_rule() {
-        let nodes = |width: f64| (0..500).map(move |k| ((f64::from(k) + 0.5) / 500.0 - 0.5) * width);
-        for widths in [[0.0, 0.0], [0.0, 1.0], [1e-9, 1e-9], [0.008, 0.009], [0.007, 2.0], [0.5, 1.5]] {
+        let nodes =
+            |width: f64| (0..500).map(move |k| ((f64::from(k) + 0.5) / 500.0 - 0.5) * width);
+        for widths in [
+            [0.0, 0.0],
+            [0.0, 1.0],
+            [1e-9, 1e-9],
+            [0.008, 0.009],
+            [0.007, 2.0],
+            [0.5, 1.5],
+        ] {
             for gap in [0.0, -0.4, 2.5, 30.0] {
-                let pairs = nodes(widths[0]).flat_map(|x| nodes(widths[1]).map(move |y| gap + x - y));
+                let pairs =
+                    nodes(widths[0]).flat_map(|x| nodes(widths[1]).map(move |y| gap + x - y));
                 let want = pairs.map(|r| (-1.5 * r * r).exp()).sum::<f64>() / 250_000.0;
-                assert!((between_intervals(1.5, gap, widths) - want).abs() < 2e-6, "{widths:?} {gap}");
+                assert!(
+                    (between_intervals(1.5, gap, widths) - want).abs() < 2e-6,
+                    "{widths:?} {gap}"
+                );
             }
         }
     }
@@ -191,7 +262,11 @@ mod tests {
         ];
         for (mixture, want) in cases {
             let frequencies = mixture.frequencies(10_000, 3, &mut Random::new(1, "test"));
-            let got = frequencies.iter().map(|omega| (0.6 * omega[0] - 0.8 * omega[2]).cos()).sum::<f64>() / 1e4;
+            let got = frequencies
+                .iter()
+                .map(|omega| (0.6 * omega[0] - 0.8 * omega[2]).cos())
+                .sum::<f64>()
+                / 1e4;
             assert!((got - want).abs() < 0.02, "{got} {want}");
         }
     }

@@ -34,18 +34,28 @@ use crate::error::ensure;
 use crate::kernel::Kernel;
 use crate::{Result, Spec};
 
-pub(super) const ENTRIES: &[&Entry] = &[&mean::MEAN, &fourier::FOURIER, &bins::HELLINGER, &bins::CHI_SQUARED];
+pub(super) const ENTRIES: &[&Entry] = &[
+    &mean::MEAN,
+    &fourier::FOURIER,
+    &bins::HELLINGER,
+    &bins::CHI_SQUARED,
+];
 
 /// Whether an embedding's complete `spec` gives true inner products, which only `mean` with some bases does not.
 pub(super) fn is_definite(spec: &Spec) -> bool {
     let base = spec.get("base").filter(|_| spec.name() == mean::MEAN.name);
-    base.is_none_or(|name| Kernel::new(&base::kernel_of(spec, name)).is_ok_and(|kernel| kernel.is_definite()))
+    base.is_none_or(|name| {
+        Kernel::new(&base::kernel_of(spec, name)).is_ok_and(|kernel| kernel.is_definite())
+    })
 }
 
 /// Checks that the points of `inputs` have the `expected` number of coordinates.
 fn check_width(expected: usize, inputs: &Inputs) -> Result<()> {
     let width = inputs.width();
-    ensure!(width == expected, "the points have {width} coordinates, but the embedding was made for {expected}");
+    ensure!(
+        width == expected,
+        "the points have {width} coordinates, but the embedding was made for {expected}"
+    );
     Ok(())
 }
 

@@ -47,7 +47,11 @@ struct Columns<T> {
 impl<T: Real> Cloud<T> {
     fn new(bags: &Bags, frame: &Frame) -> Self {
         let masses = bags.masses().into_iter().map(T::of).collect();
-        Self { points: frame.place(bags.points()), masses, offsets: bags.offsets().to_vec() }
+        Self {
+            points: frame.place(bags.points()),
+            masses,
+            offsets: bags.offsets().to_vec(),
+        }
     }
 
     fn len(&self) -> usize {
@@ -70,27 +74,66 @@ impl<T: Real> Cloud<T> {
         let (points, owners) = self.gather(bags);
         let chunk = |(points, owners): (&[usize], &[usize])| Chunk {
             panels: self.points.pack(points),
-            masses: points.iter().map(|&point| self.masses[point].wide()).collect(),
+            masses: points
+                .iter()
+                .map(|&point| self.masses[point].wide())
+                .collect(),
             stretches: stretches(owners).collect(),
         };
-        Columns { chunks: points.chunks(WIDTH).zip(owners.chunks(WIDTH)).map(chunk).collect(), bags: bags.len() }
+        Columns {
+            chunks: points
+                .chunks(WIDTH)
+                .zip(owners.chunks(WIDTH))
+                .map(chunk)
+                .collect(),
+            bags: bags.len(),
+        }
     }
 
     /// Sets `out` to a block of these bags against `columns` for each base.
-    fn fill(&self, bags: &[usize], columns: &Columns<T>, bases: &[Tiled], out: &mut [f64], run: &Run) {
+    fn fill(
+        &self,
+        bags: &[usize],
+        columns: &Columns<T>,
+        bases: &[Tiled],
+        out: &mut [f64],
+        run: &Run,
+    ) {
         let (points, owners) = self.gather(bags);
-        let (masses, metric) = (crate::data::pick(&self.masses, &points), self.points.metric());
-        let points: Vec<_> = points.into_iter().map(|point| self.points.row(point)).collect();
+        let (masses, metric) = (
+            crate::data::pick(&self.masses, &points),
+            self.points.metric(),
+        );
+        let points: Vec<_> = points
+            .into_iter()
+            .map(|point| self.points.row(point))
+            .collect();
         let fused = match (bases, metric) {
-            (&[Tiled { shape: Shape::Gaussian(gamma), .. }], Metric::Dot) => T::SUM_GAUSSIANS.map(|sum| (sum, gamma)),
+            (
+                &[
+                    Tiled {
+                        shape: Shape::Gaussian(gamma),
+                        ..
+                    },
+                ],
+                Metric::Dot,
+            ) => T::SUM_GAUSSIANS.map(|sum| (sum, gamma)),
             _ => None,
         };
-        let (mut tile, mut sums) = (vec![T::default(); HEIGHT * WIDTH], vec![T::default(); bases.len() * WIDTH]);
+        let (mut tile, mut sums) = (
+            vec![T::default(); HEIGHT * WIDTH],
+            vec![T::default(); bases.len() * WIDTH],
+        );
         out.fill(0.0);
         for chunk in columns.chunks.iter().take_while(|_| !run.cancelled()) {
             let (width, mut summed) = (chunk.masses.len(), 0);
-            for ((first, rows), masses) in (0..).step_by(HEIGHT).zip(points.chunks(HEIGHT)).zip(masses.chunks(HEIGHT)) {
-                let fused = fused.filter(|_| owners.get(first + HEIGHT - 1) == Some(&owners[first]));
+            for ((first, rows), masses) in (0..)
+                .step_by(HEIGHT)
+                .zip(points.chunks(HEIGHT))
+                .zip(masses.chunks(HEIGHT))
+            {
+                let fused =
+                    fused.filter(|_| owners.get(first + HEIGHT - 1) == Some(&owners[first]));
                 match fused {
                     Some((sum, gamma)) => sum(gamma, rows, masses, &chunk.panels, &mut sums),
                     None => T::tile(metric, rows, &chunk.panels, &mut tile[..rows.len() * width]),
@@ -98,13 +141,20 @@ impl<T: Real> Cloud<T> {
                 for (bag, own) in stretches(&owners[first..][..rows.len()]) {
                     summed += own.len();
                     let fold = summed >= FOLD || owners.get(first + own.end) != Some(&bag);
-                    let (block, weights) = (&tile[own.start * width..own.end * width], &masses[own]);
-                    for (layer, (base, sums)) in bases.iter().zip(sums.chunks_mut(WIDTH)).enumerate() {
+                    let (block, weights) =
+                        (&tile[own.start * width..own.end * width], &masses[own]);
+                    for (layer, (base, sums)) in
+                        bases.iter().zip(sums.chunks_mut(WIDTH)).enumerate()
+                    {
                         if fused.is_none() {
                             T::map_and_sum(base.shape, block, weights, &mut sums[..width]);
                         }
                         if fold {
-                            chunk.fold(sums, base.factor, &mut out[(layer * bags.len() + bag) * columns.bags..]);
+                            chunk.fold(
+                                sums,
+                                base.factor,
+                                &mut out[(layer * bags.len() + bag) * columns.bags..],
+                            );
                         }
                     }
                     summed *= usize::from(!fold);
@@ -141,8 +191,13 @@ impl<T: Real> Chunk<T> {
 
 /// Keeps eight running sums, as a single one would wait for each of its additions.
 fn weighted_sum<T: Real>(values: &[T], weights: &[f64]) -> f64 {
-    let ((values, last_values), (weights, last_weights)) = (values.as_chunks::<8>(), weights.as_chunks::<8>());
-    let rest = last_values.iter().zip(last_weights).map(|(value, weight)| value.wide() * weight).sum();
+    let ((values, last_values), (weights, last_weights)) =
+        (values.as_chunks::<8>(), weights.as_chunks::<8>());
+    let rest = last_values
+        .iter()
+        .zip(last_weights)
+        .map(|(value, weight)| value.wide() * weight)
+        .sum();
     if values.is_empty() {
         return rest;
     }
@@ -181,9 +236,17 @@ impl<T: Real> Pairs<T> {
     }
 
     fn matrices(self) -> Result<Vec<Stored<f64>>> {
-        let (height, width) = ((768 / self.rows.mean_size()).clamp(1, 192), self.traits().width);
-        let plan =
-            Plan { shape: self.shape(), layers: self.bases.len(), symmetric: self.columns.is_none(), height, width };
+        let (height, width) = (
+            (768 / self.rows.mean_size()).clamp(1, 192),
+            self.traits().width,
+        );
+        let plan = Plan {
+            shape: self.shape(),
+            layers: self.bases.len(),
+            symmetric: self.columns.is_none(),
+            height,
+            width,
+        };
         let fill = |columns: &Columns<T>, rows: &[usize], out: &mut [f64]| {
             self.rows.fill(rows, columns, &self.bases, out, &self.run)
         };
@@ -191,7 +254,11 @@ impl<T: Real> Pairs<T> {
     }
 
     fn lazy(self) -> Result<Embedded<'static>> {
-        let norms = |cloud: &Cloud<T>| parallel::map(0..cloud.len(), |bag| cloud.norm(bag, self.bases[0], &self.run));
+        let norms = |cloud: &Cloud<T>| {
+            parallel::map(0..cloud.len(), |bag| {
+                cloud.norm(bag, self.bases[0], &self.run)
+            })
+        };
         let rows = norms(&self.rows);
         let columns = self.columns.as_ref().map_or_else(|| rows.clone(), norms);
         self.run.check()?;
@@ -205,8 +272,14 @@ impl<T: Real> Fill for (&Pairs<T>, Columns<T>) {
     fn fill(&self, rows: &[usize], out: &mut [f64]) {
         let (pairs, columns) = self;
         let height = (768 / pairs.rows.mean_size()).max(1);
-        let bands = rows.par_chunks(height).zip(out.par_chunks_mut((height * columns.bags).max(1)));
-        bands.for_each(|(rows, out)| pairs.rows.fill(rows, columns, &pairs.bases, out, &pairs.run));
+        let bands = rows
+            .par_chunks(height)
+            .zip(out.par_chunks_mut((height * columns.bags).max(1)));
+        bands.for_each(|(rows, out)| {
+            pairs
+                .rows
+                .fill(rows, columns, &pairs.bases, out, &pairs.run)
+        });
     }
 }
 
@@ -227,20 +300,37 @@ impl<T: Real> Gram for Pairs<T> {
         let (rows, columns) = (self.rows.mean_size(), self.asked().mean_size());
         let cost = 3.0 + (rows * columns) as f64 * (0.3 + 0.025 * self.dim as f64);
         let bytes = self.rows.masses.len() * (self.dim + 2) * size_of::<T>();
-        Traits { cost, width: (1024 / columns).clamp(1, 256), double: true, bytes }
+        Traits {
+            cost,
+            width: (1024 / columns).clamp(1, 256),
+            double: true,
+            bytes,
+        }
     }
 }
 
 /// For each base, the inner products of `rows` with `columns`, or among the rows.
-pub(super) fn matrices(rows: &Bags, columns: Option<&Bags>, bases: &[Tiled], run: &Run) -> Result<Vec<Stored<f64>>> {
+pub(super) fn matrices(
+    rows: &Bags,
+    columns: Option<&Bags>,
+    bases: &[Tiled],
+    run: &Run,
+) -> Result<Vec<Stored<f64>>> {
     match &Frame::new(rows, bases, run) {
-        frame if frame.form.double => Pairs::<f64>::new(rows, columns, bases, frame, run).matrices(),
+        frame if frame.form.double => {
+            Pairs::<f64>::new(rows, columns, bases, frame, run).matrices()
+        }
         frame => Pairs::<f32>::new(rows, columns, bases, frame, run).matrices(),
     }
 }
 
 /// Images whose inner products are computed when they are asked for.
-pub(super) fn lazy(rows: &Bags, columns: Option<&Bags>, base: Tiled, run: &Run) -> Result<Embedded<'static>> {
+pub(super) fn lazy(
+    rows: &Bags,
+    columns: Option<&Bags>,
+    base: Tiled,
+    run: &Run,
+) -> Result<Embedded<'static>> {
     match &Frame::new(rows, &[base], run) {
         frame if frame.form.double => Pairs::<f64>::new(rows, columns, &[base], frame, run).lazy(),
         frame => Pairs::<f32>::new(rows, columns, &[base], frame, run).lazy(),

@@ -31,12 +31,18 @@ impl Planner<'_> {
     /// `count` random frequencies, unless the base has none.
     fn waves(&self, count: usize) -> Result<Option<Measured>> {
         let dim = self.origin.len();
-        let Some(mixture) = self.base.mixture(dim) else { return Ok(None) };
+        let Some(mixture) = self.base.mixture(dim) else {
+            return Ok(None);
+        };
         let mut random = Random::new(self.run.seed, &format!("frequencies {count}"));
         let mut values = Vec::with_capacity(count * dim);
         for _ in 0..GROUPS {
             self.run.check()?;
-            values.extend(mixture.frequencies(count / GROUPS, dim, &mut random).into_values());
+            values.extend(
+                mixture
+                    .frequencies(count / GROUPS, dim, &mut random)
+                    .into_values(),
+            );
         }
         let amplitudes = vec![(mixture.peak(dim) / count as f64).sqrt(); count];
         self.measure(Method::Waves {
@@ -48,7 +54,13 @@ impl Planner<'_> {
     }
 
     fn measure(&self, method: Method) -> Result<Measured> {
-        self.judges.measure(FeatureMap { base: self.base.clone(), method }, self.run)
+        self.judges.measure(
+            FeatureMap {
+                base: self.base.clone(),
+                method,
+            },
+            self.run,
+        )
     }
 
     fn meets(&self, measured: &Measured) -> bool {
@@ -68,7 +80,11 @@ impl Planner<'_> {
         let most = self.goal.most_frequencies();
         while !self.meets(&waves) {
             let (has, needed) = (waves.map.len(0) / 2, self.needed(&waves));
-            let count = if self.goal.binding { needed } else { needed.min(most) };
+            let count = if self.goal.binding {
+                needed
+            } else {
+                needed.min(most)
+            };
             if budget::of_waves(self.inputs, self.base, count) > self.goal.exact || count > most {
                 return Ok(None);
             }
@@ -86,11 +102,21 @@ impl Planner<'_> {
     /// The cheapest features that meet the goal, or `None` if exact work is cheaper.
     fn choose(&self, landmarks: &mut Landmarks) -> Result<Option<Measured>> {
         let waves = self.waves(2 * FEWEST)?;
-        let cost =
-            |waves| budget::of_waves(self.inputs, self.base, self.needed(waves).min(self.goal.most_frequencies()));
-        let limit = waves.as_ref().map_or(f64::INFINITY, cost).min(self.goal.exact);
+        let cost = |waves| {
+            budget::of_waves(
+                self.inputs,
+                self.base,
+                self.needed(waves).min(self.goal.most_frequencies()),
+            )
+        };
+        let limit = waves
+            .as_ref()
+            .map_or(f64::INFINITY, cost)
+            .min(self.goal.exact);
         let (mut count, mut nearest) = (FEWEST, None::<Measured>);
-        while count <= MOST_LANDMARKS && budget::of_landmarks(self.inputs, self.base, count) <= limit {
+        while count <= MOST_LANDMARKS
+            && budget::of_landmarks(self.inputs, self.base, count) <= limit
+        {
             let measured = self.measure(Method::Landmarks(landmarks.get(count, self.run)?))?;
             if self.meets(&measured) {
                 return Ok(Some(measured));
@@ -98,7 +124,8 @@ impl Planner<'_> {
             // Stop if the error, falling half as fast again as it has, would still be too large at the most landmarks.
             let doublings = f64::from((MOST_LANDMARKS / count).ilog2());
             let hopeless = |before: &Measured| {
-                measured.error * (measured.error / before.error).powf(1.5 * doublings) > self.goal.error
+                measured.error * (measured.error / before.error).powf(1.5 * doublings)
+                    > self.goal.error
             };
             let stop = waves.is_some() && nearest.as_ref().is_some_and(hopeless);
             (count, nearest) = (2 * count, Some(measured));
@@ -118,24 +145,43 @@ impl Planner<'_> {
         while let Method::Waves { frequencies, .. } = &chosen.map.method {
             chosen.expected = errors::of_waves(&features, self.run);
             chosen.error = chosen.error.max(chosen.expected);
-            if chosen.error <= self.goal.error || frequencies.rows() == self.goal.most_frequencies() {
+            if chosen.error <= self.goal.error || frequencies.rows() == self.goal.most_frequencies()
+            {
                 break;
             }
-            let Some(more) = self.grow(chosen)? else { return Ok(None) };
-            (features, chosen) = (finite::pass(self.inputs, &[&more.map], self.run)?.remove(0), more);
+            let Some(more) = self.grow(chosen)? else {
+                return Ok(None);
+            };
+            (features, chosen) = (
+                finite::pass(self.inputs, &[&more.map], self.run)?.remove(0),
+                more,
+            );
         }
-        let errors = Errors { allowed: self.goal.error, measured: chosen.error };
+        let errors = Errors {
+            allowed: self.goal.error,
+            measured: chosen.error,
+        };
         Finite::trained(chosen.map, Some(errors), self.inputs, features).map(Some)
     }
 }
 
 /// For each spec, its base and its finite embedding unless it is exact. All features come from one pass.
 fn fit(specs: &[Spec], inputs: &Inputs, run: &Run) -> Result<Vec<(Base, Option<Finite>)>> {
-    let (bases, quiet) = (specs.iter().map(Base::new).collect::<Result<Vec<_>>>()?, &run.part(0.0, 0.0));
+    let (bases, quiet) = (
+        specs.iter().map(Base::new).collect::<Result<Vec<_>>>()?,
+        &run.part(0.0, 0.0),
+    );
     let (mut drawn, mut plans) = (None, Vec::new());
     for (spec, base) in specs.iter().zip(&bases) {
         if let Some(map) = FeatureMap::own(base, inputs.width())? {
-            plans.push(Some((Measured { map, error: 0.0, expected: 0.0 }, None)));
+            plans.push(Some((
+                Measured {
+                    map,
+                    error: 0.0,
+                    expected: 0.0,
+                },
+                None,
+            )));
             continue;
         }
         let Some(goal) = Goal::of(spec, base, inputs, run)? else {
@@ -147,16 +193,37 @@ fn fit(specs: &[Spec], inputs: &Inputs, run: &Run) -> Result<Vec<(Base, Option<F
             None => {
                 let pilot = Pilot::draw(inputs, run)?;
                 let pool = pilot.pool(run)?;
-                drawn.insert((pilot, crate::gram::points::centre(&pool).0, Landmarks::new(pool, run)))
+                drawn.insert((
+                    pilot,
+                    crate::gram::points::centre(&pool).0,
+                    Landmarks::new(pool, run),
+                ))
             }
         };
         let judges = Judges::new(pilot, base, quiet)?;
-        let planner = Planner { base, goal, inputs, judges, origin: origin.clone(), run: quiet };
-        plans.push(planner.choose(landmarks)?.map(|chosen| (chosen, Some(planner))));
+        let planner = Planner {
+            base,
+            goal,
+            inputs,
+            judges,
+            origin: origin.clone(),
+            run: quiet,
+        };
+        plans.push(
+            planner
+                .choose(landmarks)?
+                .map(|chosen| (chosen, Some(planner))),
+        );
     }
     let maps: Vec<&FeatureMap> = plans.iter().flatten().map(|plan| &plan.0.map).collect();
-    let mut features = if maps.is_empty() { Vec::new() } else { finite::pass(inputs, &maps, run)? }.into_iter();
-    let finish = |plan: Option<(Measured, Option<Planner>)>| match plan.and_then(|plan| Some((plan, features.next()?)))
+    let mut features = if maps.is_empty() {
+        Vec::new()
+    } else {
+        finite::pass(inputs, &maps, run)?
+    }
+    .into_iter();
+    let finish = |plan: Option<(Measured, Option<Planner>)>| match plan
+        .and_then(|plan| Some((plan, features.next()?)))
     {
         None => Ok(None),
         Some(((own, None), features)) => Finite::trained(own.map, None, inputs, features).map(Some),
@@ -178,7 +245,9 @@ pub(super) fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
         Origin::Training(inputs, run) => fit(std::slice::from_ref(spec), inputs, run)?.remove(0),
         Origin::Saved(arrays) => {
             let base = Base::new(spec)?;
-            let finite = FeatureMap::restore(&base, arrays)?.map(|map| Finite::restore(map, arrays)).transpose()?;
+            let finite = FeatureMap::restore(&base, arrays)?
+                .map(|map| Finite::restore(map, arrays))
+                .transpose()?;
             (base, finite)
         }
     };
@@ -187,16 +256,31 @@ pub(super) fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
 
 pub(super) fn sweep(specs: &[Spec], inputs: &Inputs, run: &Run) -> Result<Option<Swept>> {
     let fitted = fit(specs, inputs, run)?;
-    let exact: Vec<Base> = fitted.iter().filter(|fit| fit.1.is_none()).map(|fit| fit.0.clone()).collect();
+    let exact: Vec<Base> = fitted
+        .iter()
+        .filter(|fit| fit.1.is_none())
+        .map(|fit| fit.0.clone())
+        .collect();
     let (mut images, mut swept) = (Vec::new(), Vec::new());
-    let run = &if exact.len() == specs.len() { run.clone() } else { run.part(1.0, 1.0) };
+    let run = &if exact.len() == specs.len() {
+        run.clone()
+    } else {
+        run.part(1.0, 1.0)
+    };
     for alike in exact.chunk_by(|a, b| a.binning == b.binning) {
         let share = |done: usize| done as f64 / exact.len() as f64;
         let run = &run.part(share(images.len()), share(images.len() + alike.len()));
-        images.extend(exact::among(inputs, &alike.iter().collect::<Vec<_>>(), run)?);
+        images.extend(exact::among(
+            inputs,
+            &alike.iter().collect::<Vec<_>>(),
+            run,
+        )?);
     }
     for (base, finite) in fitted {
-        let own = finite.as_ref().map_or_else(|| Ok(images.remove(0)), |finite| finite.images(inputs, None, run))?;
+        let own = finite.as_ref().map_or_else(
+            || Ok(images.remove(0)),
+            |finite| finite.images(inputs, None, run),
+        )?;
         swept.push((shared(&base, finite), own));
     }
     Ok(Some(swept))

@@ -17,7 +17,10 @@ pub(super) fn geometry(inputs: &Inputs, run: &Run) -> Result<Geometry> {
     if let Inputs::Cohort(_) = inputs {
         let pilot = geometry(&Pilot::draw(inputs, run)?.sample, run)?;
         // The points that were not drawn reach further.
-        return Ok(Geometry { largest: 2.0 * pilot.largest, ..pilot });
+        return Ok(Geometry {
+            largest: 2.0 * pilot.largest,
+            ..pilot
+        });
     }
     let ((bags, widths), mut random) = (atoms::parts(inputs)?, Random::new(run.seed, "bandwidth"));
     let (points, mut total) = (bags.points(), 0.0);
@@ -25,17 +28,22 @@ pub(super) fn geometry(inputs: &Inputs, run: &Run) -> Result<Geometry> {
         total += mass;
         total
     };
-    let totals: Option<Vec<f64>> = bags.weights().map(|_| bags.masses().into_iter().map(add).collect());
+    let totals: Option<Vec<f64>> = bags
+        .weights()
+        .map(|_| bags.masses().into_iter().map(add).collect());
     let mut draw = || -> Vec<f64> {
         let atom = match &totals {
             None => random.below(points.rows()),
             Some(totals) => {
                 let wanted = random.uniform() * total;
-                totals.partition_point(|&sum| sum < wanted).min(points.rows() - 1)
+                totals
+                    .partition_point(|&sum| sum < wanted)
+                    .min(points.rows() - 1)
             }
         };
-        let within =
-            |(axis, x): (usize, &f64)| x + widths.map_or(0.0, |all| all.row(atom)[axis] * (random.uniform() - 0.5));
+        let within = |(axis, x): (usize, &f64)| {
+            x + widths.map_or(0.0, |all| all.row(atom)[axis] * (random.uniform() - 0.5))
+        };
         points.row(atom).iter().enumerate().map(within).collect()
     };
     let (mut distances, mut norm) = (Vec::new(), 0.0);
@@ -45,7 +53,11 @@ pub(super) fn geometry(inputs: &Inputs, run: &Run) -> Result<Geometry> {
         norm += a.iter().map(|a| a * a).sum::<f64>() / PAIRS as f64;
     }
     let largest = crate::gram::points::reach(points, &vec![0.0; bags.dim()]);
-    Ok(Geometry { distance: crate::stats::median_positive(distances).unwrap_or(1.0), norm, largest })
+    Ok(Geometry {
+        distance: crate::stats::median_positive(distances).unwrap_or(1.0),
+        norm,
+        largest,
+    })
 }
 
 /// Completes the grids of `spec` with what `mean` and `fourier` share, and says what the first will take.
@@ -62,7 +74,13 @@ pub(super) fn finish(
         usage: "`bin` and `shifts` make histograms of samples, but these are histograms already; leave them out"
     );
     let width = tidy((geometry.distance / inputs.width() as f64).sqrt() / 2.0);
-    let complete = |grid: Grid| if binned { grid.default("bin", &width).default("shifts", 5) } else { grid };
+    let complete = |grid: Grid| {
+        if binned {
+            grid.default("bin", &width).default("shifts", 5)
+        } else {
+            grid
+        }
+    };
     let grids: Vec<Grid> = grids.into_iter().map(complete).collect();
     budget::announce(&grids[0].usual(), inputs, run)?;
     Ok(grids)

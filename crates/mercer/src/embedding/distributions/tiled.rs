@@ -21,7 +21,13 @@ pub(super) struct Tiled {
 
 impl Tiled {
     pub(super) fn new(measure: Measure, shape: Shape) -> Self {
-        Self { measure, shape, factor: 1.0, metric: None, stretch: 1.0 }
+        Self {
+            measure,
+            shape,
+            factor: 1.0,
+            metric: None,
+            stretch: 1.0,
+        }
     }
 
     /// Whether one pass over the pairs can serve both.
@@ -46,14 +52,22 @@ impl Frame {
             Measure::Dot => (zero.clone(), points::reach(rows.points(), &zero)),
             _ => points::centre(rows.points()),
         };
-        let forms = bases.iter().map(|base| Form::choose(base.measure, reach, run.precision));
-        let form = forms.max_by_key(|form| (form.double, !form.expanded)).expect("there is a base");
+        let forms = bases
+            .iter()
+            .map(|base| Form::choose(base.measure, reach, run.precision));
+        let form = forms
+            .max_by_key(|form| (form.double, !form.expanded))
+            .expect("there is a base");
         // A power of a dot product can leave the range of f32.
         let double = form.double || first.measure == Measure::Dot;
         Self {
             origin,
             stretch: first.stretch,
-            form: Form { metric: first.metric.unwrap_or(form.metric), double, ..form },
+            form: Form {
+                metric: first.metric.unwrap_or(form.metric),
+                double,
+                ..form
+            },
         }
     }
 

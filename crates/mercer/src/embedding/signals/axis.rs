@@ -15,17 +15,30 @@ pub(super) fn ends(signals: &Signals, i: usize) -> (f64, f64) {
 
 /// The first and the last place of any reading.
 pub(super) fn span(signals: &Signals) -> (f64, f64) {
-    (0..signals.len()).map(|i| ends(signals, i)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
+    (0..signals.len())
+        .map(|i| ends(signals, i))
+        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        .unwrap_or_default()
 }
 
 /// The median distance from a reading to the next, or 1 if no signal has two.
 pub(super) fn spacing(signals: &Signals) -> f64 {
-    let long: Vec<usize> = (0..signals.len()).filter(|&i| signals.range(i).len() > 1).collect();
+    let long: Vec<usize> = (0..signals.len())
+        .filter(|&i| signals.range(i).len() > 1)
+        .collect();
     let gaps = |&i: &usize| {
         let grid = signals.grid(i);
-        grid.windows(2).step_by(1 + grid.len() / 256).map(|pair| pair[1] - pair[0])
+        grid.windows(2)
+            .step_by(1 + grid.len() / 256)
+            .map(|pair| pair[1] - pair[0])
     };
-    median_positive(long.iter().step_by(1 + long.len() / SAMPLE).flat_map(gaps).collect()).unwrap_or(1.0)
+    median_positive(
+        long.iter()
+            .step_by(1 + long.len() / SAMPLE)
+            .flat_map(gaps)
+            .collect(),
+    )
+    .unwrap_or(1.0)
 }
 
 /// The sorted union of two ascending lists.
@@ -47,9 +60,17 @@ pub(super) struct Stretches {
 
 impl Stretches {
     pub(super) fn new(signals: &Signals, i: usize) -> Self {
-        let borders = signals.grid(i).windows(2).map(|pair| pair[0].midpoint(pair[1])).collect();
+        let borders = signals
+            .grid(i)
+            .windows(2)
+            .map(|pair| pair[0].midpoint(pair[1]))
+            .collect();
         let places = signals.places(i);
-        Self { borders, pieces: vec![Piece::default(); places.len()], places }
+        Self {
+            borders,
+            pieces: vec![Piece::default(); places.len()],
+            places,
+        }
     }
 
     /// The reading whose stretch ends at or after `at`.
@@ -61,9 +82,17 @@ impl Stretches {
     pub(super) fn spread(&mut self, left: f64, right: f64, piece: Piece) {
         let (first, last) = (self.owner(left), self.owner(right));
         for k in first..=last {
-            let from = if k == first { left } else { self.borders[k - 1] };
+            let from = if k == first {
+                left
+            } else {
+                self.borders[k - 1]
+            };
             let to = if k == last { right } else { self.borders[k] };
-            let part = if first == last { 1.0 } else { (to - from) / (right - left) };
+            let part = if first == last {
+                1.0
+            } else {
+                (to - from) / (right - left)
+            };
             self.pieces[k].share += part * piece.share;
             self.pieces[k].product += part * piece.product;
         }

@@ -14,14 +14,32 @@ pub(super) struct Curve<'a> {
 impl<'a> Curve<'a> {
     /// One channel of signal `i`. Gaps are bridged.
     pub(super) fn of(signals: &'a Signals, i: usize, channel: usize) -> Self {
-        let (grid, rows, channels) = (signals.grid(i), signals.range(i), signals.readings().columns());
+        let (grid, rows, channels) = (
+            signals.grid(i),
+            signals.range(i),
+            signals.readings().columns(),
+        );
         let readings = &signals.readings().values()[rows.start * channels..rows.end * channels];
-        if channels == 1 && !readings.iter().fold(false, |gap, value| gap | value.is_nan()) {
-            return Self { knots: grid.into(), values: readings.into() };
+        if channels == 1
+            && !readings
+                .iter()
+                .fold(false, |gap, value| gap | value.is_nan())
+        {
+            return Self {
+                knots: grid.into(),
+                values: readings.into(),
+            };
         }
         let column = readings[channel..].iter().step_by(channels);
-        let (knots, values): (Vec<f64>, Vec<f64>) = grid.iter().zip(column).filter(|pair| !pair.1.is_nan()).unzip();
-        Self { knots: knots.into(), values: values.into() }
+        let (knots, values): (Vec<f64>, Vec<f64>) = grid
+            .iter()
+            .zip(column)
+            .filter(|pair| !pair.1.is_nan())
+            .unzip();
+        Self {
+            knots: knots.into(),
+            values: values.into(),
+        }
     }
 
     /// The slope between knot `next` and the one before, which is 0 beyond the ends.
@@ -52,7 +70,10 @@ impl<'a> Curve<'a> {
     }
 
     /// The value and the slope at each of the ascending `places`. At a knot, the slope is the one before it.
-    pub(super) fn along(&self, places: impl Iterator<Item = f64>) -> impl Iterator<Item = (f64, f64)> {
+    pub(super) fn along(
+        &self,
+        places: impl Iterator<Item = f64>,
+    ) -> impl Iterator<Item = (f64, f64)> {
         self.seek(places).map(|(next, at)| self.line(next, at))
     }
 }
@@ -67,8 +88,15 @@ pub(super) struct Integrated<'a> {
 impl<'a> Integrated<'a> {
     pub(super) fn new(curve: Curve<'a>) -> Self {
         let mut areas = vec![0.0];
-        for (k, (ends, values)) in curve.knots.windows(2).zip(curve.values.windows(2)).enumerate() {
-            areas.push(areas[k] + (ends[1] - ends[0]) * (values[0].midpoint(values[1]) - curve.values[0]));
+        for (k, (ends, values)) in curve
+            .knots
+            .windows(2)
+            .zip(curve.values.windows(2))
+            .enumerate()
+        {
+            areas.push(
+                areas[k] + (ends[1] - ends[0]) * (values[0].midpoint(values[1]) - curve.values[0]),
+            );
         }
         Self { curve, areas }
     }
@@ -77,12 +105,18 @@ impl<'a> Integrated<'a> {
         let Curve { knots, values } = &self.curve;
         self.curve.seek(places).map(|(next, at)| {
             let knot = next.min(knots.len() - 1);
-            self.areas[knot] + (at - knots[knot]) * (0.5 * (values[knot] + self.curve.line(next, at).0) - values[0])
+            self.areas[knot]
+                + (at - knots[knot])
+                    * (0.5 * (values[knot] + self.curve.line(next, at).0) - values[0])
         })
     }
 
     /// The mean over a stretch of this `width` around each of the ascending `places`.
-    pub(super) fn means(&self, places: impl Iterator<Item = f64> + Clone, width: f64) -> impl Iterator<Item = f64> {
+    pub(super) fn means(
+        &self,
+        places: impl Iterator<Item = f64> + Clone,
+        width: f64,
+    ) -> impl Iterator<Item = f64> {
         let side = |offset: f64| self.areas(places.clone().map(move |at| at + offset));
         side(-0.5 * width)
             .zip(side(0.5 * width))

@@ -26,9 +26,16 @@ const L2_SHARE: f64 = 0.1;
 /// `l2` and its derivatives suit aligned signals, and windows those that shift. Weights and bandwidths within the sum
 /// are fixed, because sets of signals are often too small to choose among many candidates.
 pub(super) fn defaults(signals: &Signals) -> Vec<Spec> {
-    let weight = Some(L2_SHARE / spread(signals)).filter(|weight| weight.is_normal()).unwrap_or(1.0);
-    let plain = Spec::new("l2").with("derivative", 0).with("weight", tidy(weight));
-    vec![Spec::new("l2"), Spec::combine("sum", vec![Spec::new("windows"), plain])]
+    let weight = Some(L2_SHARE / spread(signals))
+        .filter(|weight| weight.is_normal())
+        .unwrap_or(1.0);
+    let plain = Spec::new("l2")
+        .with("derivative", 0)
+        .with("weight", tidy(weight));
+    vec![
+        Spec::new("l2"),
+        Spec::combine("sum", vec![Spec::new("windows"), plain]),
+    ]
 }
 
 /// The mean squared L2 distance of signals from their mean, estimated from some signals at some places.
@@ -38,23 +45,46 @@ fn spread(signals: &Signals) -> f64 {
     let width = (last - first) / SAMPLE as f64;
     let channel = |channel| {
         let places = || (0..SAMPLE).map(|k| first + width * (k as f64 + 0.5));
-        let values = |i| Curve::of(signals, i, channel).along(places()).map(|line| line.0).collect();
-        let table: Vec<Vec<f64>> = (0..signals.len()).step_by(1 + signals.len() / SAMPLE).map(values).collect();
-        (0..SAMPLE).map(|k| width * moments(table.iter().map(|values| (values[k], 1.0))).1.powi(2)).sum::<f64>()
+        let values = |i| {
+            Curve::of(signals, i, channel)
+                .along(places())
+                .map(|line| line.0)
+                .collect()
+        };
+        let table: Vec<Vec<f64>> = (0..signals.len())
+            .step_by(1 + signals.len() / SAMPLE)
+            .map(values)
+            .collect();
+        (0..SAMPLE)
+            .map(|k| {
+                width
+                    * moments(table.iter().map(|values| (values[k], 1.0)))
+                        .1
+                        .powi(2)
+            })
+            .sum::<f64>()
     };
     (0..signals.readings().columns()).map(channel).sum()
 }
 
 /// The parameters of `given` that are `entry`'s own, in its order.
 fn own_keys(entry: &Entry, given: &Spec) -> Spec {
-    let values = entry.keys.iter().filter_map(|&(key, _)| Some((key, given.get(key)?)));
-    values.fold(Spec::new(entry.name), |spec, (key, value)| spec.with(key, value))
+    let values = entry
+        .keys
+        .iter()
+        .filter_map(|&(key, _)| Some((key, given.get(key)?)));
+    values.fold(Spec::new(entry.name), |spec, (key, value)| {
+        spec.with(key, value)
+    })
 }
 
 fn signals(inputs: &Inputs) -> Result<&Signals> {
     match inputs {
         Inputs::Signals(signals) => Ok(signals),
-        _ => Err(Error::data(format!("signals are needed, but this is {} data; set --kind signal", inputs.kind()))),
+        _ => Err(Error::data(format!(
+            "signals are needed, but this is {} data; set --kind signal",
+            inputs.kind()
+        ))),
     }
 }
 
@@ -62,7 +92,10 @@ fn signals(inputs: &Inputs) -> Result<&Signals> {
 fn signals_of(inputs: &Inputs, channels: usize) -> Result<&Signals> {
     let signals = signals(inputs)?;
     let own = signals.readings().columns();
-    ensure!(own == channels, "these signals have {own} channels, but the training signals have {channels}");
+    ensure!(
+        own == channels,
+        "these signals have {own} channels, but the training signals have {channels}"
+    );
     Ok(signals)
 }
 
@@ -77,7 +110,11 @@ fn vectors(rows: &Matrix, new: &Matrix, directions: &Matrix) -> Matrix {
         vectors.values_mut(),
     );
     for (j, own) in new.iter().enumerate() {
-        vectors.row_mut(j).iter_mut().zip(own).for_each(|(v, x)| *v += directions.row(j)[count] * x);
+        vectors
+            .row_mut(j)
+            .iter_mut()
+            .zip(own)
+            .for_each(|(v, x)| *v += directions.row(j)[count] * x);
     }
     vectors
 }

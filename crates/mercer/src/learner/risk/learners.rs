@@ -9,8 +9,7 @@ use crate::learner::{Function, Learner, Link, Machine, Sample, each, softmax};
 use crate::spec::{Domain::Positive, Grid, Ladder};
 use crate::{Error, Result, Run, Spec};
 
-pub(super) const STALLED: &str =
-    "the solver stalled before it reached its tolerance; scale the data (--scale standard), or lower c";
+pub(super) const STALLED: &str = "the solver stalled before it reached its tolerance; scale the data (--scale standard), or lower c";
 
 pub(crate) const LOGISTIC: Learner = Learner {
     name: "logistic",
@@ -18,7 +17,15 @@ pub(crate) const LOGISTIC: Learner = Learner {
     keys: &[("c", Positive), ("tol", Positive)],
     cubic: true,
     grid: |spec, scales| {
-        Grid::new(spec).ladder("c", Ladder { unit: 10.0 / scales.spread, factor: 6.0, start: -1..=1, reach: -4..=4 })
+        Grid::new(spec).ladder(
+            "c",
+            Ladder {
+                unit: 10.0 / scales.spread,
+                factor: 6.0,
+                start: -1..=1,
+                reach: -4..=4,
+            },
+        )
     },
     feasible: |_, _| Ok(()),
     fit: |specs, gram, sample, run| each(specs.len(), logistic(specs, gram, sample, run)),
@@ -47,7 +54,9 @@ pub(super) fn one_target(spec: &Spec, sample: &Sample) -> Result<()> {
 fn own_loss<'a>(spec: &Spec, sample: &Sample<'a>) -> Result<&'a dyn Loss> {
     let name = spec.name();
     sample.loss.ok_or_else(|| {
-        Error::usage(format!("`{name}` needs a loss of your own; set `Options::loss` in Rust, or use another learner"))
+        Error::usage(format!(
+            "`{name}` needs a loss of your own; set `Options::loss` in Rust, or use another learner"
+        ))
     })
 }
 
@@ -55,7 +64,14 @@ fn own_loss<'a>(spec: &Spec, sample: &Sample<'a>) -> Result<&'a dyn Loss> {
 struct CrossEntropy;
 
 impl Loss for CrossEntropy {
-    fn evaluate(&self, class: f64, values: &[f64], _: f64, slopes: &mut [f64], curvatures: &mut [f64]) -> f64 {
+    fn evaluate(
+        &self,
+        class: f64,
+        values: &[f64],
+        _: f64,
+        slopes: &mut [f64],
+        curvatures: &mut [f64],
+    ) -> f64 {
         if let [odds] = *values {
             let mut p = [0.0, odds];
             let divisor = softmax(&mut p);
@@ -64,7 +80,10 @@ impl Loss for CrossEntropy {
         }
         slopes.copy_from_slice(values);
         let divisor = softmax(slopes);
-        curvatures.iter_mut().zip(&*slopes).for_each(|(curvature, p)| *curvature = p * (1.0 - p));
+        curvatures
+            .iter_mut()
+            .zip(&*slopes)
+            .for_each(|(curvature, p)| *curvature = p * (1.0 - p));
         slopes[class as usize] -= 1.0;
         divisor - values[class as usize]
     }
@@ -83,18 +102,35 @@ fn minimise(
         Some(rank) => Basis::random(gram, sample.rows, rank, run)?,
         None => Basis::exact(gram, sample.rows, run)?,
     };
-    let rows = if sample.rank.is_some() { sample.rows } else { &basis.rows };
+    let rows = if sample.rank.is_some() {
+        sample.rows
+    } else {
+        &basis.rows
+    };
     let target = |row: usize| match sample.classes() {
         Ok((_, codes)) => Ok(codes[row] as f64),
         Err(_) => sample.values().map(|values| values.row(row)[0]),
     };
-    let cases = rows.iter().map(|&row| Ok((target(row)?, sample.weights[row]))).collect::<Result<_>>()?;
-    let unit = sample.moments(0).map(|moments| moments.1).ok().filter(|&deviation| deviation > 0.0).unwrap_or(1.0);
+    let cases = rows
+        .iter()
+        .map(|&row| Ok((target(row)?, sample.weights[row])))
+        .collect::<Result<_>>()?;
+    let unit = sample
+        .moments(0)
+        .map(|moments| moments.1)
+        .ok()
+        .filter(|&deviation| deviation > 0.0)
+        .unwrap_or(1.0);
     let mut risk = Risk::new(gram, &basis, rows, cases, (functions, 0), run)?;
     let solve = |spec: &Spec| {
         let tolerance: f64 = spec.value_or("tol", if sample.trial { 1e-2 } else { 1e-6 })?;
         let widths = (unit, unit * tolerance.max(1e-3));
-        let functions = risk.minimise(loss, spec.value("c")?, widths, (tolerance * tolerance).max(1e-18))?;
+        let functions = risk.minimise(
+            loss,
+            spec.value("c")?,
+            widths,
+            (tolerance * tolerance).max(1e-18),
+        )?;
         if risk.stalled {
             run.warn(STALLED);
         }
@@ -103,19 +139,54 @@ fn minimise(
     Ok(specs.iter().map(solve).collect())
 }
 
-fn logistic(specs: &[Spec], gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Vec<Result<Machine>>> {
+fn logistic(
+    specs: &[Spec],
+    gram: &dyn Gram,
+    sample: &Sample,
+    run: &Run,
+) -> Result<Vec<Result<Machine>>> {
     let classes = sample.classes()?.0.len();
     let machine = |functions: Vec<Function>| match &functions[..] {
-        [odds] => Machine::new(vec![odds.affine(-0.5, 0.0), odds.affine(0.5, 0.0)], Link::Softmax),
+        [odds] => Machine::new(
+            vec![odds.affine(-0.5, 0.0), odds.affine(0.5, 0.0)],
+            Link::Softmax,
+        ),
         _ => Machine::new(functions, Link::Softmax),
     };
-    let solved = minimise((&CrossEntropy, if classes == 2 { 1 } else { classes }), specs, gram, sample, run)?;
-    Ok(solved.into_iter().map(|functions| functions.map(machine)).collect())
+    let solved = minimise(
+        (&CrossEntropy, if classes == 2 { 1 } else { classes }),
+        specs,
+        gram,
+        sample,
+        run,
+    )?;
+    Ok(solved
+        .into_iter()
+        .map(|functions| functions.map(machine))
+        .collect())
 }
 
-fn custom(specs: &[Spec], gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Vec<Result<Machine>>> {
-    let Some(first) = specs.first() else { return Ok(Vec::new()) };
-    let (functions, link) = sample.classes().map_or((1, Link::Value), |classes| (classes.0.len(), Link::Highest));
-    let solved = minimise((own_loss(first, sample)?, functions), specs, gram, sample, run)?;
-    Ok(solved.into_iter().map(|functions| Ok(Machine::new(functions?, link.clone()))).collect())
+fn custom(
+    specs: &[Spec],
+    gram: &dyn Gram,
+    sample: &Sample,
+    run: &Run,
+) -> Result<Vec<Result<Machine>>> {
+    let Some(first) = specs.first() else {
+        return Ok(Vec::new());
+    };
+    let (functions, link) = sample
+        .classes()
+        .map_or((1, Link::Value), |classes| (classes.0.len(), Link::Highest));
+    let solved = minimise(
+        (own_loss(first, sample)?, functions),
+        specs,
+        gram,
+        sample,
+        run,
+    )?;
+    Ok(solved
+        .into_iter()
+        .map(|functions| Ok(Machine::new(functions?, link.clone())))
+        .collect())
 }

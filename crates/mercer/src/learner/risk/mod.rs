@@ -31,7 +31,14 @@ pub trait Loss: Send + Sync {
     ///
     /// It sets the first and second derivative by each value. A loss with kinks rounds them off over a stretch of
     /// width `smoothing`, which the solver narrows step by step.
-    fn evaluate(&self, target: f64, values: &[f64], smoothing: f64, slopes: &mut [f64], curvatures: &mut [f64]) -> f64;
+    fn evaluate(
+        &self,
+        target: f64,
+        values: &[f64],
+        smoothing: f64,
+        slopes: &mut [f64],
+        curvatures: &mut [f64],
+    ) -> f64;
 
     /// Whether `smoothing` makes a difference.
     fn has_kinks(&self) -> bool {

@@ -26,7 +26,14 @@ const NOISY: &str = "the solver stalled, as the kernel values are too large for 
 
 /// A variable between 0 and `bound`, which is negative for a negative one.
 fn variable(example: usize, target: f64, bound: f64, side: bool) -> Variable {
-    Variable { example, target, low: bound.min(0.0), high: bound.max(0.0), side, value: 0.0 }
+    Variable {
+        example,
+        target,
+        low: bound.min(0.0),
+        high: bound.max(0.0),
+        side,
+        value: 0.0,
+    }
 }
 
 /// Shares `total` out among the variables of each sign, filling them in a scattered order so that sorted data
@@ -51,12 +58,25 @@ impl<'a> Problem<'a> {
         sample: &Sample,
         run: &'a Run,
     ) -> Self {
-        let (targets, weights) = rows.iter().map(|&row| (target(row), sample.weights[row])).unzip();
-        Self { solver: Solver::new(gram, rows, sample.trial, run), targets, weights, warm: None, doubt: None }
+        let (targets, weights) = rows
+            .iter()
+            .map(|&row| (target(row), sample.weights[row]))
+            .unzip();
+        Self {
+            solver: Solver::new(gram, rows, sample.trial, run),
+            targets,
+            weights,
+            warm: None,
+            doubt: None,
+        }
     }
 
     fn examples(&self) -> impl Iterator<Item = (usize, f64, f64)> + Clone {
-        self.targets.iter().zip(&self.weights).enumerate().map(|(i, (&y, &weight))| (i, y, weight))
+        self.targets
+            .iter()
+            .zip(&self.weights)
+            .enumerate()
+            .map(|(i, (&y, &weight))| (i, y, weight))
     }
 
     fn solve(&mut self, variables: Vec<Variable>, tolerance: f64, spec: &Spec) -> Result<[f64; 2]> {
@@ -68,13 +88,31 @@ impl<'a> Problem<'a> {
     /// Starts from the last solution, if there is one. When most of its support sits at the bound, that support will
     /// sit at the new bound too, so the solution is scaled up; otherwise it is already close.
     fn warm_start(&mut self, variables: &mut [Variable], c: f64) {
-        let Some(last) = self.warm.replace(c) else { return };
-        let support = self.solver.state.variables.iter().filter(|variable| variable.value != 0.0);
+        let Some(last) = self.warm.replace(c) else {
+            return;
+        };
+        let support = self
+            .solver
+            .state
+            .variables
+            .iter()
+            .filter(|variable| variable.value != 0.0);
         let bounded: Vec<bool> = support.map(|variable| !variable.is_free()).collect();
-        let scaled = c < last || 2 * bounded.iter().filter(|&&bounded| bounded).count() > bounded.len();
-        let was_free: Vec<bool> = self.solver.state.variables.iter().map(Variable::is_free).collect();
+        let scaled =
+            c < last || 2 * bounded.iter().filter(|&&bounded| bounded).count() > bounded.len();
+        let was_free: Vec<bool> = self
+            .solver
+            .state
+            .variables
+            .iter()
+            .map(Variable::is_free)
+            .collect();
         self.solver.scale(if scaled { c / last } else { 1.0 });
-        for ((variable, old), free) in variables.iter_mut().zip(&self.solver.state.variables).zip(was_free) {
+        for ((variable, old), free) in variables
+            .iter_mut()
+            .zip(&self.solver.state.variables)
+            .zip(was_free)
+        {
             let at_bound = scaled && !free && old.value != 0.0;
             variable.value = if at_bound && old.value > 0.0 {
                 variable.high
@@ -89,14 +127,21 @@ impl<'a> Problem<'a> {
     /// The solution divided by `margin`. `unit` is the size of a meaningful difference in its values.
     fn function(&mut self, bias: f64, margin: f64, unit: f64) -> Result<Function> {
         let state = &self.solver.state;
-        let terms = state.rows.iter().zip(&state.coefficients).map(|(&row, beta)| (row, beta / margin));
+        let terms = state
+            .rows
+            .iter()
+            .zip(&state.coefficients)
+            .map(|(&row, beta)| (row, beta / margin));
         let function = Function::new(terms, bias / margin);
         ensure!(
             function.bias.is_finite() && function.terms.iter().all(|term| term.1.is_finite()),
             "the solver overflowed; scale the data (--scale standard), or lower c"
         );
         let noisy = self.solver.noise() > 0.25 * unit * margin;
-        self.doubt = noisy.then_some(NOISY).or(self.solver.stalled.then_some(OUT_OF_STEPS)).or(self.doubt);
+        self.doubt = noisy
+            .then_some(NOISY)
+            .or(self.solver.stalled.then_some(OUT_OF_STEPS))
+            .or(self.doubt);
         Ok(Function {
             iterations: self.solver.steps,
             objective: Some(self.solver.objective() / (margin * margin)),
@@ -110,8 +155,10 @@ impl<'a> Problem<'a> {
         if c.is_infinite() {
             return self.hard_margin(spec);
         }
-        let mut variables: Vec<_> =
-            self.examples().map(|(i, y, weight)| variable(i, y, y * c * weight, false)).collect();
+        let mut variables: Vec<_> = self
+            .examples()
+            .map(|(i, y, weight)| variable(i, y, y * c * weight, false))
+            .collect();
         self.warm_start(&mut variables, c);
         let [bias, _] = self.solve(variables, spec.value_or("tol", 1e-3)?, spec)?;
         self.function(bias, 1.0, 1.0)
@@ -122,10 +169,19 @@ impl<'a> Problem<'a> {
     fn hard_margin(&mut self, spec: &Spec) -> Result<Function> {
         self.solver.reset();
         self.warm = None;
-        let mut variables: Vec<_> = self.examples().map(|(i, y, _)| variable(i, 0.0, y * 2.0, y < 0.0)).collect();
+        let mut variables: Vec<_> = self
+            .examples()
+            .map(|(i, y, _)| variable(i, 0.0, y * 2.0, y < 0.0))
+            .collect();
         share_out(&mut variables, 1.0);
-        let scale = self.solver.state.diagonal.iter().fold(0.0, |largest: f64, &own| largest.max(own.abs().into()));
-        let (wanted, mut tolerance, mut steps): (f64, _, _) = (spec.value_or("tol", 1e-3)?, 0.1 * scale, 0);
+        let scale = self
+            .solver
+            .state
+            .diagonal
+            .iter()
+            .fold(0.0, |largest: f64, &own| largest.max(own.abs().into()));
+        let (wanted, mut tolerance, mut steps): (f64, _, _) =
+            (spec.value_or("tol", 1e-3)?, 0.1 * scale, 0);
         loop {
             let [first, second] = self.solve(variables, tolerance.max(1e-300), spec)?;
             let (margin, distance) = ((second - first) / 2.0, self.solver.energy());
@@ -143,22 +199,33 @@ impl<'a> Problem<'a> {
                     ..function
                 });
             }
-            (variables, tolerance) =
-                (self.solver.state.variables.clone(), (tolerance / 8.0).min(distance).max(0.4 * wanted * margin));
+            (variables, tolerance) = (
+                self.solver.state.variables.clone(),
+                (tolerance / 8.0).min(distance).max(0.4 * wanted * margin),
+            );
         }
     }
 
     /// nu-SVC: 0 ≤ αᵢ ≤ wᵢ, summing to nu·Σw/2 in each class; then scaled to a margin of 1.
     pub(super) fn nu_svc(&mut self, spec: &Spec) -> Result<Function> {
-        let mut variables: Vec<_> =
-            self.examples().map(|(i, y, weight)| variable(i, 0.0, y * weight, y < 0.0)).collect();
-        share_out(&mut variables, spec.value::<f64>("nu")? * self.weights.iter().sum::<f64>() / 2.0);
+        let mut variables: Vec<_> = self
+            .examples()
+            .map(|(i, y, weight)| variable(i, 0.0, y * weight, y < 0.0))
+            .collect();
+        share_out(
+            &mut variables,
+            spec.value::<f64>("nu")? * self.weights.iter().sum::<f64>() / 2.0,
+        );
         let [first, second] = self.solve(variables, spec.value_or("tol", 1e-3)?, spec)?;
         let margin = (second - first) / 2.0;
-        ensure!(margin != 0.0, "`{spec}` leaves no margin between the classes; raise nu, or use svc");
+        ensure!(
+            margin != 0.0,
+            "`{spec}` leaves no margin between the classes; raise nu, or use svc"
+        );
         if margin < 0.0 {
-            self.doubt =
-                Some("nu is too small to leave a margin between the classes, so the model may be poor; raise it");
+            self.doubt = Some(
+                "nu is too small to leave a margin between the classes, so the model may be poor; raise it",
+            );
         }
         self.function((first + second) / 2.0, margin.abs(), 1.0)
     }
@@ -188,7 +255,10 @@ impl<'a> Problem<'a> {
     pub(super) fn nu_svr(&mut self, spec: &Spec) -> Result<Function> {
         let c = spec.value("c")?;
         let mut variables = self.tube(c, 0.0, true);
-        share_out(&mut variables, c * spec.value::<f64>("nu")? * self.weights.iter().sum::<f64>() / 2.0);
+        share_out(
+            &mut variables,
+            c * spec.value::<f64>("nu")? * self.weights.iter().sum::<f64>() / 2.0,
+        );
         let [above, below] = self.solve(variables, spec.value_or("tol", 1e-3)?, spec)?;
         self.function((above + below) / 2.0, 1.0, self.deviation())
     }
@@ -203,14 +273,24 @@ impl<'a> Problem<'a> {
         let mut variables: Vec<_> = self.examples().map(one).collect();
         self.warm_start(&mut variables, c);
         let deviation = self.deviation();
-        let [bias, _] = self.solve(variables, (spec.value_or("tol", 1e-3)? * deviation).max(1e-300), spec)?;
+        let [bias, _] = self.solve(
+            variables,
+            (spec.value_or("tol", 1e-3)? * deviation).max(1e-300),
+            spec,
+        )?;
         self.function(bias, 1.0, deviation)
     }
 
     /// One-class SVM: 0 ≤ αᵢ ≤ wᵢ, summing to nu·Σw.
     pub(super) fn one_class(&mut self, spec: &Spec) -> Result<Function> {
-        let mut variables: Vec<_> = self.examples().map(|(i, _, weight)| variable(i, 0.0, weight, false)).collect();
-        share_out(&mut variables, spec.value::<f64>("nu")? * self.weights.iter().sum::<f64>());
+        let mut variables: Vec<_> = self
+            .examples()
+            .map(|(i, _, weight)| variable(i, 0.0, weight, false))
+            .collect();
+        share_out(
+            &mut variables,
+            spec.value::<f64>("nu")? * self.weights.iter().sum::<f64>(),
+        );
         let [bias, _] = self.solve(variables, spec.value_or("tol", 1e-3)?, spec)?;
         self.function(bias, 1.0, bias.abs().max(1.0))
     }

@@ -48,8 +48,16 @@ impl State {
         let (rising, falling) = (self.variables[up], self.variables[down]);
         let (above, below) = (rising.high - rising.value, falling.value - falling.low);
         let step = step.min(above).min(below);
-        self.variables[up].value = if step == above { rising.high } else { rising.value + step };
-        self.variables[down].value = if step == below { falling.low } else { falling.value - step };
+        self.variables[up].value = if step == above {
+            rising.high
+        } else {
+            rising.value + step
+        };
+        self.variables[down].value = if step == below {
+            falling.low
+        } else {
+            falling.value - step
+        };
         step
     }
 
@@ -59,8 +67,16 @@ impl State {
         for k in members {
             let (variable, slope) = (&self.variables[k], self.slope(k));
             let (highest, lowest) = &mut extremes[usize::from(variable.side)];
-            *highest = if variable.may_rise() && slope > *highest { slope } else { *highest };
-            *lowest = if variable.may_fall() && slope < *lowest { slope } else { *lowest };
+            *highest = if variable.may_rise() && slope > *highest {
+                slope
+            } else {
+                *highest
+            };
+            *lowest = if variable.may_fall() && slope < *lowest {
+                slope
+            } else {
+                *lowest
+            };
         }
         extremes
     }
@@ -76,9 +92,19 @@ impl State {
     pub(super) fn changes(&mut self, examples: &[usize]) -> Vec<(usize, f64)> {
         let each = self.variables.len() / self.rows.len();
         let change = |&example: &usize| {
-            let total: f64 = self.variables[example * each..][..each].iter().map(|variable| variable.value).sum();
-            (example, total - std::mem::replace(&mut self.coefficients[example], total))
+            let total: f64 = self.variables[example * each..][..each]
+                .iter()
+                .map(|variable| variable.value)
+                .sum();
+            (
+                example,
+                total - std::mem::replace(&mut self.coefficients[example], total),
+            )
         };
-        examples.iter().map(change).filter(|change| change.1 != 0.0).collect()
+        examples
+            .iter()
+            .map(change)
+            .filter(|change| change.1 != 0.0)
+            .collect()
     }
 }

@@ -30,7 +30,9 @@ fn vectors(x: &Matrix) -> Dataset {
 /// Smooth functions of `x` far from 0, with noise of deviation 0.3.
 fn responses(x: &Matrix, targets: usize) -> Matrix {
     let noise = normals(x.rows(), targets, 99 + x.rows() as u64);
-    Matrix::from_fn(x.rows(), targets, |i, k| 5.0 + 2.0 * (x.row(i)[0] + k as f64).sin() + 0.3 * noise.row(i)[k])
+    Matrix::from_fn(x.rows(), targets, |i, k| {
+        5.0 + 2.0 * (x.row(i)[0] + k as f64).sin() + 0.3 * noise.row(i)[k]
+    })
 }
 
 fn valued(x: &Matrix, y: &Matrix) -> Dataset {
@@ -54,45 +56,79 @@ fn fixed(learner: &str) -> Options {
 }
 
 fn with_kernel(kernel: &str, options: Options) -> Options {
-    Options { kernel: Some(kernel.parse().unwrap()), ..options }
+    Options {
+        kernel: Some(kernel.parse().unwrap()),
+        ..options
+    }
 }
 
 /// The model as its file gives it back.
 fn fit(data: &Dataset, options: &Options) -> Model {
-    Model::from_bytes(&crate::fit(data, options, &context()).unwrap().to_bytes().unwrap()).unwrap()
+    Model::from_bytes(
+        &crate::fit(data, options, &context())
+            .unwrap()
+            .to_bytes()
+            .unwrap(),
+    )
+    .unwrap()
 }
 
 fn refusal(data: &Dataset, options: &Options) -> String {
-    crate::fit(data, options, &context()).unwrap_err().to_string()
+    crate::fit(data, options, &context())
+        .unwrap_err()
+        .to_string()
 }
 
 fn predict(model: &Model, x: &Matrix) -> Prediction {
-    model.predict_with_intervals(&vectors(x), &context()).unwrap()
+    model
+        .predict_with_intervals(&vectors(x), &context())
+        .unwrap()
 }
 
 fn gaussian(a: &Matrix, b: &Matrix) -> Matrix {
-    let distance = |i: usize, j: usize| a.row(i).iter().zip(b.row(j)).map(|(a, b)| (a - b).powi(2)).sum::<f64>();
+    let distance = |i: usize, j: usize| {
+        a.row(i)
+            .iter()
+            .zip(b.row(j))
+            .map(|(a, b)| (a - b).powi(2))
+            .sum::<f64>()
+    };
     Matrix::from_fn(a.rows(), b.rows(), |i, j| (-GAMMA * distance(i, j)).exp())
 }
 
 /// Solves a·x = b for a positive definite `a` by elimination, and gives the logarithm of its determinant too.
 fn eliminate(a: &Matrix, b: &[f64]) -> (Vec<f64>, f64) {
-    let mut rows: Vec<Vec<f64>> = a.iter().zip(b).map(|(row, b)| [row, &[*b]].concat()).collect();
+    let mut rows: Vec<Vec<f64>> = a
+        .iter()
+        .zip(b)
+        .map(|(row, b)| [row, &[*b]].concat())
+        .collect();
     for k in 0..b.len() {
         let pivot = rows[k].clone();
         for (_, row) in rows.iter_mut().enumerate().filter(|pair| pair.0 != k) {
             let factor = row[k] / pivot[k];
-            row.iter_mut().zip(&pivot).for_each(|(entry, pivot)| *entry -= factor * pivot);
+            row.iter_mut()
+                .zip(&pivot)
+                .for_each(|(entry, pivot)| *entry -= factor * pivot);
         }
     }
     let pivots = rows.iter().enumerate();
-    (pivots.clone().map(|(k, row)| row[b.len()] / row[k]).collect(), pivots.map(|(k, row)| row[k].ln()).sum())
+    (
+        pivots
+            .clone()
+            .map(|(k, row)| row[b.len()] / row[k])
+            .collect(),
+        pivots.map(|(k, row)| row[k].ln()).sum(),
+    )
 }
 
 /// Function `k`'s coefficient for each training example.
 fn coefficients(model: &Model, k: usize) -> Vec<f64> {
     let mut all = vec![0.0; model.examples()];
-    model.expansion().functions()[k].terms.iter().for_each(|&(i, alpha)| all[model.support()[i]] = alpha);
+    model.expansion().functions()[k]
+        .terms
+        .iter()
+        .for_each(|&(i, alpha)| all[model.support()[i]] = alpha);
     all
 }
 
@@ -104,7 +140,10 @@ fn column(matrix: &Matrix, k: usize) -> Vec<f64> {
 fn assert_close(got: &[f64], wanted: &[f64], tolerance: f64) {
     assert_eq!(got.len(), wanted.len());
     for (i, (got, wanted)) in got.iter().zip(wanted).enumerate() {
-        assert!((got - wanted).abs() <= tolerance, "entry {i} is {got}, not {wanted}");
+        assert!(
+            (got - wanted).abs() <= tolerance,
+            "entry {i} is {got}, not {wanted}"
+        );
     }
 }
 
@@ -126,17 +165,48 @@ fn warnings(data: &Dataset, options: &Options) -> Vec<String> {
 #[test]
 fn rkhs_quantities_match_their_formulas() {
     let (x, other) = (normals(20, 2, 1), normals(15, 2, 2));
-    let (data, other_data) = (valued(&x, &responses(&x, 2)), valued(&other, &responses(&other, 1)));
-    let (f, g) = (fit(&data, &fixed("ridge:alpha=0.1")), fit(&other_data, &fixed("svr:c=1:epsilon=0.3")));
-    let form = |a: &[f64], k: &Matrix, b: &[f64]| a.iter().zip(k.iter()).map(|(a, row)| a * dot(row, b)).sum::<f64>();
+    let (data, other_data) = (
+        valued(&x, &responses(&x, 2)),
+        valued(&other, &responses(&other, 1)),
+    );
+    let (f, g) = (
+        fit(&data, &fixed("ridge:alpha=0.1")),
+        fit(&other_data, &fixed("svr:c=1:epsilon=0.3")),
+    );
+    let form = |a: &[f64], k: &Matrix, b: &[f64]| {
+        a.iter()
+            .zip(k.iter())
+            .map(|(a, row)| a * dot(row, b))
+            .sum::<f64>()
+    };
     let own = [0, 1].map(|k| coefficients(&f, k));
-    assert_close(&f.norms(&context()).unwrap(), &own.each_ref().map(|a| form(a, &gaussian(&x, &x), a).sqrt()), 1e-9);
+    assert_close(
+        &f.norms(&context()).unwrap(),
+        &own.each_ref().map(|a| form(a, &gaussian(&x, &x), a).sqrt()),
+        1e-9,
+    );
     let products = f.inner_products(&g, &other_data, &context()).unwrap();
-    assert_close(products.values(), &own.map(|a| form(&a, &gaussian(&x, &other), &coefficients(&g, 0))), 1e-9);
+    assert_close(
+        products.values(),
+        &own.map(|a| form(&a, &gaussian(&x, &other), &coefficients(&g, 0))),
+        1e-9,
+    );
     let elsewhere = fit(&data, &with_kernel("linear", fixed("ridge:alpha=1")));
-    assert!(f.inner_products(&elsewhere, &data, &context()).is_err() && f.margins(&context()).is_err());
+    assert!(
+        f.inner_products(&elsewhere, &data, &context()).is_err() && f.margins(&context()).is_err()
+    );
 
     let line = vectors(&Matrix::new(4, 1, vec![-3.0, 1.0, 6.0, 9.0]).unwrap());
-    let line = line.with_targets(Targets::Text(["a", "a", "b", "b"].map(String::from).to_vec())).unwrap();
-    assert_close(&fit(&line, &with_kernel("linear", fixed("svc:c=inf"))).margins(&context()).unwrap(), &[2.5], 1e-2);
+    let line = line
+        .with_targets(Targets::Text(
+            ["a", "a", "b", "b"].map(String::from).to_vec(),
+        ))
+        .unwrap();
+    assert_close(
+        &fit(&line, &with_kernel("linear", fixed("svc:c=inf")))
+            .margins(&context())
+            .unwrap(),
+        &[2.5],
+        1e-2,
+    );
 }

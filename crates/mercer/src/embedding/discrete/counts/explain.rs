@@ -18,12 +18,18 @@ struct Sharer<'a> {
 }
 
 impl Sink for Sharer<'_> {
-    fn add<I: IntoIterator<Item = usize>>(&mut self, key: &[u8], positions: impl FnOnce() -> I) -> Result<u32> {
+    fn add<I: IntoIterator<Item = usize>>(
+        &mut self,
+        key: &[u8],
+        positions: impl FnOnce() -> I,
+    ) -> Result<u32> {
         let number = self.tally.numbers[key];
         self.positions.clear();
         self.positions.extend(positions());
         let share = self.each[&number] / self.positions.len() as f64;
-        self.positions.iter().for_each(|&position| self.products[position] += share);
+        self.positions
+            .iter()
+            .for_each(|&position| self.products[position] += share);
         self.run.check().map(|()| number)
     }
 }
@@ -49,11 +55,20 @@ pub(super) fn pieces<P: Patterns>(
         let (item, direction) = (items[size + j], directions.row(j));
         let one = |&(number, count): &(u32, f64)| {
             let own = counted.value(count, weights[number as usize]);
-            let others: f64 = holders[number as usize].iter().map(|&(row, value)| direction[row] * value).sum();
+            let others: f64 = holders[number as usize]
+                .iter()
+                .map(|&(row, value)| direction[row] * value)
+                .sum();
             (number, own * (others + direction[size] * own) / count)
         };
         let each = tally.examples[size + j].iter().map(one).collect();
-        let mut sharer = Sharer { tally: &tally, each, positions: Vec::new(), products: vec![0.0; item.size()], run };
+        let mut sharer = Sharer {
+            tally: &tally,
+            each,
+            positions: Vec::new(),
+            products: vec![0.0; item.size()],
+            run,
+        };
         counted.patterns.find(item, &mut sharer)?;
         Ok(shares::pieces(&sharer.products))
     };

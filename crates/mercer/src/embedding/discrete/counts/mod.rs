@@ -54,22 +54,38 @@ pub(super) trait Patterns: Send + Sync + 'static {
 /// Takes the occurrences of patterns.
 pub(super) trait Sink {
     /// Takes one occurrence and gives its pattern's number. Its `positions` are asked for only to explain.
-    fn add<I: IntoIterator<Item = usize>>(&mut self, key: &[u8], positions: impl FnOnce() -> I) -> Result<u32>;
+    fn add<I: IntoIterator<Item = usize>>(
+        &mut self,
+        key: &[u8],
+        positions: impl FnOnce() -> I,
+    ) -> Result<u32>;
 }
 
 /// The embedding that counts `patterns`, weighted as `spec` says.
-pub(super) fn counted<P: Patterns>(patterns: P, spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
+pub(super) fn counted<P: Patterns>(
+    patterns: P,
+    spec: &Spec,
+    origin: Origin,
+) -> Result<Arc<dyn Embedding>> {
     let idf = match origin {
         _ if !spec.value_or(TFIDF.0, false)? => None,
         Origin::Training(inputs, run) => {
             let tally = Tally::of(&patterns, &P::Item::chain(inputs, None)?, spec, run)?;
             let holders = tally.holders();
-            let counts = tally.numbers.into_iter().map(|(key, number)| (key, holders[number as usize]));
+            let counts = tally
+                .numbers
+                .into_iter()
+                .map(|(key, number)| (key, holders[number as usize]));
             Some(Idf::new(counts.collect(), inputs.len()))
         }
         Origin::Saved(state) => Some(Idf::restore(state)?),
     };
-    Ok(Arc::new(Counted { patterns, spec: spec.clone(), sublinear: spec.value_or(SUBLINEAR.0, false)?, idf }))
+    Ok(Arc::new(Counted {
+        patterns,
+        spec: spec.clone(),
+        sublinear: spec.value_or(SUBLINEAR.0, false)?,
+        idf,
+    }))
 }
 
 struct Counted<P> {
@@ -84,14 +100,20 @@ impl<P: Patterns> Counted<P> {
     fn weights(&self, tally: &Tally) -> Vec<f64> {
         let mut weights = vec![0.0; tally.numbers.len()];
         for (key, &number) in &tally.numbers {
-            weights[number as usize] = self.patterns.weight(key) * self.idf.as_ref().map_or(1.0, |idf| idf.weight(key));
+            weights[number as usize] =
+                self.patterns.weight(key) * self.idf.as_ref().map_or(1.0, |idf| idf.weight(key));
         }
         weights
     }
 
     /// The coordinate of a pattern that occurs `count` times.
     fn value(&self, count: f64, weight: f64) -> f64 {
-        weight * if self.sublinear && count > 1.0 { 1.0 + libm::log(count) } else { count }
+        weight
+            * if self.sublinear && count > 1.0 {
+                1.0 + libm::log(count)
+            } else {
+                count
+            }
     }
 }
 
@@ -100,17 +122,35 @@ impl<P: Patterns> Embedding for Counted<P> {
         self.spec.clone()
     }
 
-    fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, run: &Run) -> Result<Embedded<'a>> {
-        let tally = Tally::of(&self.patterns, &P::Item::chain(rows, columns)?, &self.spec, run)?;
+    fn embed<'a>(
+        &self,
+        rows: &'a Inputs,
+        columns: Option<&'a Inputs>,
+        run: &Run,
+    ) -> Result<Embedded<'a>> {
+        let tally = Tally::of(
+            &self.patterns,
+            &P::Item::chain(rows, columns)?,
+            &self.spec,
+            run,
+        )?;
         let weights = self.weights(&tally);
         let mut examples = tally.examples;
-        examples.par_iter_mut().flatten_iter().for_each(|(number, x)| *x = self.value(*x, weights[*number as usize]));
+        examples
+            .par_iter_mut()
+            .flatten_iter()
+            .for_each(|(number, x)| *x = self.value(*x, weights[*number as usize]));
         let new = examples.split_off(rows.len());
-        Ok(Embedded::sparse(Sparse::from_sorted(examples), columns.map(|_| Sparse::from_sorted(new))))
+        Ok(Embedded::sparse(
+            Sparse::from_sorted(examples),
+            columns.map(|_| Sparse::from_sorted(new)),
+        ))
     }
 
     fn injective(&self, _: bool) -> Claim {
-        self.patterns.injective().unwrap_or_else(|| super::confuses::<P::Item>(self.spec.name()))
+        self.patterns
+            .injective()
+            .unwrap_or_else(|| super::confuses::<P::Item>(self.spec.name()))
     }
 
     fn state(&self) -> Arrays {
@@ -119,7 +159,13 @@ impl<P: Patterns> Embedding for Counted<P> {
         state
     }
 
-    fn pieces(&self, rows: &Inputs, new: &Inputs, directions: &Matrix, run: &Run) -> Result<Vec<Vec<Piece>>> {
+    fn pieces(
+        &self,
+        rows: &Inputs,
+        new: &Inputs,
+        directions: &Matrix,
+        run: &Run,
+    ) -> Result<Vec<Vec<Piece>>> {
         explain::pieces(self, rows, new, directions, run)
     }
 }

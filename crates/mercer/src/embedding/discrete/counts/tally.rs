@@ -27,36 +27,69 @@ pub(super) struct Tally {
 }
 
 fn next_number(numbers: &Numbers) -> Result<u32> {
-    let number = u32::try_from(numbers.len()).ok().filter(|&number| number < u32::MAX);
-    number.ok_or_else(|| Error::data("the examples have over four billion distinct patterns; count shorter ones"))
+    let number = u32::try_from(numbers.len())
+        .ok()
+        .filter(|&number| number < u32::MAX);
+    number.ok_or_else(|| {
+        Error::data("the examples have over four billion distinct patterns; count shorter ones")
+    })
 }
 
 impl Tally {
-    pub(super) fn of<P: Patterns>(patterns: &P, items: &[&P::Item], spec: &Spec, run: &Run) -> Result<Self> {
-        let budget = Budget { spent: 0.into(), what: format!("just a part of the features of `{spec}`"), run };
+    pub(super) fn of<P: Patterns>(
+        patterns: &P,
+        items: &[&P::Item],
+        spec: &Spec,
+        run: &Run,
+    ) -> Result<Self> {
+        let budget = Budget {
+            spent: 0.into(),
+            what: format!("just a part of the features of `{spec}`"),
+            run,
+        };
         let series = |items: &[&P::Item]| {
             let (tally, counts, seen) = Default::default();
-            let mut counter = Counter { tally, counts, seen, read: 0, owed: 0, budget: &budget };
+            let mut counter = Counter {
+                tally,
+                counts,
+                seen,
+                read: 0,
+                owed: 0,
+                budget: &budget,
+            };
             for item in items {
                 patterns.find(item, &mut counter)?;
                 counter.end_example();
             }
             counter.settle().map(|()| counter.tally)
         };
-        let length = items.len().div_ceil(if P::NESTED { 1 } else { SERIES }).max(1);
+        let length = items
+            .len()
+            .div_ceil(if P::NESTED { 1 } else { SERIES })
+            .max(1);
         let mut parts = parallel::try_map(items.chunks(length), series)?.into_iter();
         let mut tally = parts.next().unwrap_or_default();
         parts.try_for_each(|part| run.check().and_then(|()| tally.append(part)))?;
-        parallel::map(&mut tally.examples, |example| example.sort_unstable_by_key(|entry| entry.0));
+        parallel::map(&mut tally.examples, |example| {
+            example.sort_unstable_by_key(|entry| entry.0)
+        });
         Ok(tally)
     }
 
     fn append(&mut self, mut other: Self) -> Result<()> {
         let mut keys: Vec<Box<[u8]>> = vec![Box::default(); other.numbers.len()];
-        other.numbers.into_iter().for_each(|(key, number)| keys[number as usize] = key);
-        let renumber = |key| next_number(&self.numbers).map(|next| *self.numbers.entry(key).or_insert(next));
+        other
+            .numbers
+            .into_iter()
+            .for_each(|(key, number)| keys[number as usize] = key);
+        let renumber =
+            |key| next_number(&self.numbers).map(|next| *self.numbers.entry(key).or_insert(next));
         let numbers = keys.into_iter().map(renumber).collect::<Result<Vec<_>>>()?;
-        other.examples.iter_mut().flatten().for_each(|entry| entry.0 = numbers[entry.0 as usize]);
+        other
+            .examples
+            .iter_mut()
+            .flatten()
+            .for_each(|entry| entry.0 = numbers[entry.0 as usize]);
         self.examples.append(&mut other.examples);
         Ok(())
     }
@@ -64,7 +97,10 @@ impl Tally {
     /// How many examples have each pattern.
     pub(super) fn holders(&self) -> Vec<usize> {
         let mut holders = vec![0; self.numbers.len()];
-        self.examples.iter().flatten().for_each(|entry| holders[entry.0 as usize] += 1);
+        self.examples
+            .iter()
+            .flatten()
+            .for_each(|entry| holders[entry.0 as usize] += 1);
         holders
     }
 }
@@ -89,15 +125,26 @@ struct Counter<'a> {
 
 impl Counter<'_> {
     fn end_example(&mut self) {
-        let entry = |number: u32| (number, std::mem::take(&mut self.counts[number as usize]) as f64);
-        self.tally.examples.push(self.seen.drain(..).map(entry).collect());
+        let entry = |number: u32| {
+            (
+                number,
+                std::mem::take(&mut self.counts[number as usize]) as f64,
+            )
+        };
+        self.tally
+            .examples
+            .push(self.seen.drain(..).map(entry).collect());
     }
 
     fn settle(&mut self) -> Result<()> {
         let (Budget { spent, what, run }, owed) = (self.budget, self.owed as u64);
         (self.read, self.owed) = (0, 0);
         let spent = spent.fetch_add(owed, Ordering::Relaxed) + owed;
-        run.context.afford(spent as f64, what, "count shorter patterns or use fewer examples")?;
+        run.context.afford(
+            spent as f64,
+            what,
+            "count shorter patterns or use fewer examples",
+        )?;
         run.check()
     }
 

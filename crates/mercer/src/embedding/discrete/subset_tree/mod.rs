@@ -23,10 +23,22 @@ pub(super) const SUBSET_TREE: Entry = Entry {
     kinds: &[Kind::Tree],
     keys: &[("decay", Domain::Fraction), ("leaves", Domain::Flag)],
     normalize: true,
-    grids: |spec, _, _| Ok(vec![Grid::new(spec).choices("decay", &[0.05, 0.1, 0.2, 0.4, 0.7, 1.0], 3..=3, 3)]),
+    grids: |spec, _, _| {
+        Ok(vec![Grid::new(spec).choices(
+            "decay",
+            &[0.05, 0.1, 0.2, 0.4, 0.7, 1.0],
+            3..=3,
+            3,
+        )])
+    },
     build: |spec, _| {
         let (decay, leaves) = (spec.value("decay")?, spec.value_or("leaves", false)?);
-        Ok(Arc::new(SubsetTree { spec: spec.clone(), decay, leaves, rescale: spec.value_or("normalize", true)? }))
+        Ok(Arc::new(SubsetTree {
+            spec: spec.clone(),
+            decay,
+            leaves,
+            rescale: spec.value_or("normalize", true)?,
+        }))
     },
     sweep: None,
 };
@@ -42,10 +54,26 @@ struct SubsetTree {
 
 impl SubsetTree {
     /// The rows and then the columns. Explanations keep every node's matches, twice over.
-    fn forest(&self, rows: &Inputs, columns: Option<&Inputs>, explaining: bool, run: &Run) -> Result<Forest> {
-        let forest = Forest::new(&Tree::chain(rows, columns)?, self.decay, self.leaves, self.rescale, run)?;
+    fn forest(
+        &self,
+        rows: &Inputs,
+        columns: Option<&Inputs>,
+        explaining: bool,
+        run: &Run,
+    ) -> Result<Forest> {
+        let forest = Forest::new(
+            &Tree::chain(rows, columns)?,
+            self.decay,
+            self.leaves,
+            self.rescale,
+            run,
+        )?;
         let bytes = forest.held(explaining) * if explaining { 16.0 } else { 8.0 };
-        run.context.afford(bytes, "matching the nodes of the largest tree", "cut it into smaller trees")?;
+        run.context.afford(
+            bytes,
+            "matching the nodes of the largest tree",
+            "cut it into smaller trees",
+        )?;
         Ok(forest)
     }
 }
@@ -65,7 +93,11 @@ impl Gram for Products {
     }
 
     fn strip<'a>(&'a self, columns: &[usize]) -> Box<dyn Strip + 'a> {
-        Box::new(Index::new(&self.forest, columns.iter().map(|column| self.first + column), &self.run))
+        Box::new(Index::new(
+            &self.forest,
+            columns.iter().map(|column| self.first + column),
+            &self.run,
+        ))
     }
 
     fn diagonal(&self, i: usize) -> f64 {
@@ -75,7 +107,12 @@ impl Gram for Products {
     fn traits(&self) -> Traits {
         let nodes: usize = self.forest.trees.iter().map(Vec::len).sum();
         let cost = 5.0 + 0.02 * (nodes as f64 / self.forest.trees.len().max(1) as f64).powi(2);
-        Traits { cost, width: 1024, double: true, bytes: 16 * nodes + 96 * self.forest.subtrees.len() }
+        Traits {
+            cost,
+            width: 1024,
+            double: true,
+            bytes: 16 * nodes + 96 * self.forest.subtrees.len(),
+        }
     }
 }
 
@@ -84,7 +121,12 @@ impl Embedding for SubsetTree {
         self.spec.clone()
     }
 
-    fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, run: &Run) -> Result<Embedded<'a>> {
+    fn embed<'a>(
+        &self,
+        rows: &'a Inputs,
+        columns: Option<&'a Inputs>,
+        run: &Run,
+    ) -> Result<Embedded<'a>> {
         let forest = self.forest(rows, columns, false, run)?;
         let norm = |tree: usize| {
             let mut norm = [0.0];
@@ -100,23 +142,46 @@ impl Embedding for SubsetTree {
         );
         let (rows, first) = (rows.len(), columns.map_or(0, |_| rows.len()));
         let (own, new) = (norms[..rows].to_vec(), norms[first..].to_vec());
-        Embedded::across(Arc::new(Products { forest, rows, first, norms, run: run.clone() }), own, new)
+        Embedded::across(
+            Arc::new(Products {
+                forest,
+                rows,
+                first,
+                norms,
+                run: run.clone(),
+            }),
+            own,
+            new,
+        )
     }
 
     fn injective(&self, _: bool) -> Claim {
         super::confuses::<Tree>(SUBSET_TREE.name)
     }
 
-    fn pieces(&self, rows: &Inputs, new: &Inputs, directions: &Matrix, run: &Run) -> Result<Vec<Vec<Piece>>> {
+    fn pieces(
+        &self,
+        rows: &Inputs,
+        new: &Inputs,
+        directions: &Matrix,
+        run: &Run,
+    ) -> Result<Vec<Vec<Piece>>> {
         let forest = self.forest(rows, Some(new), true, run)?;
         let index = Index::new(&forest, 0..rows.len(), run);
         let explain = |(j, tree): (usize, &Tree)| {
             let mut children = vec![Vec::new(); tree.size()];
-            tree.parents().iter().enumerate().skip(1).for_each(|(node, &parent)| children[parent].push(node));
+            tree.parents()
+                .iter()
+                .enumerate()
+                .skip(1)
+                .for_each(|(node, &parent)| children[parent].push(node));
             let ((factors, own), tree) = (directions.row(j).split_at(rows.len()), rows.len() + j);
             let mut products = index.split(tree, &children, factors);
             let with_itself = Index::new(&forest, tree..tree + 1, run).split(tree, &children, own);
-            products.iter_mut().zip(with_itself).for_each(|(sum, part)| *sum += part);
+            products
+                .iter_mut()
+                .zip(with_itself)
+                .for_each(|(sum, part)| *sum += part);
             run.check().map(|()| shares::pieces(&products))
         };
         parallel::try_map(Tree::all(new)?.iter().enumerate(), explain)

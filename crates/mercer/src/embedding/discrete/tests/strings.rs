@@ -8,7 +8,9 @@ fn strings(texts: &[&str]) -> Inputs {
 
 fn draw(alphabet: &str, length: usize, random: &mut Random) -> String {
     let letters: Vec<char> = alphabet.chars().collect();
-    (0..length).map(|_| letters[random.below(letters.len())]).collect()
+    (0..length)
+        .map(|_| letters[random.below(letters.len())])
+        .collect()
 }
 
 /// Checks `spec` on strings over `alphabet`, among them an empty one, a short one, and a new one with a new letter.
@@ -16,16 +18,30 @@ fn check(spec: &str, alphabet: &str, define: impl Fn(&[char]) -> Vec<Occurrence>
     let mut random = Random::new(3, alphabet);
     let mut texts = vec![alphabet.repeat(2)];
     texts.extend([0, 1, 5, 9, 12, 12, 7, 8, 10].map(|length| draw(alphabet, length, &mut random)));
-    texts.push(format!("{}{}", alphabet.chars().take(4).collect::<String>(), draw(alphabet, 7, &mut random)));
-    texts.push(format!("{}N{}", draw(alphabet, 5, &mut random), draw(alphabet, 4, &mut random)));
-    let occurrences: Vec<_> = texts.iter().map(|text| define(&Vec::from_iter(text.chars()))).collect();
+    texts.push(format!(
+        "{}{}",
+        alphabet.chars().take(4).collect::<String>(),
+        draw(alphabet, 7, &mut random)
+    ));
+    texts.push(format!(
+        "{}N{}",
+        draw(alphabet, 5, &mut random),
+        draw(alphabet, 4, &mut random)
+    ));
+    let occurrences: Vec<_> = texts
+        .iter()
+        .map(|text| define(&Vec::from_iter(text.chars())))
+        .collect();
     assert_defined_by(spec, &Inputs::Strings(texts), &occurrences);
 }
 
 /// Every string of `length` characters over `alphabet`.
 fn every(alphabet: &str, length: usize) -> Vec<String> {
-    let longer =
-        |all: Vec<String>, _| all.iter().flat_map(|x| alphabet.chars().map(move |c| format!("{x}{c}"))).collect();
+    let longer = |all: Vec<String>, _| {
+        all.iter()
+            .flat_map(|x| alphabet.chars().map(move |c| format!("{x}{c}")))
+            .collect()
+    };
     (0..length).fold(vec![String::new()], longer)
 }
 
@@ -35,16 +51,26 @@ fn either_strand(name: String) -> String {
 }
 
 fn substrings(text: &[char], length: usize) -> impl Iterator<Item = Occurrence> {
-    text.windows(length).enumerate().map(move |(at, x)| (String::from_iter(x), 1.0, Vec::from_iter(at..at + length)))
+    text.windows(length)
+        .enumerate()
+        .map(move |(at, x)| (String::from_iter(x), 1.0, Vec::from_iter(at..at + length)))
 }
 
 /// The occurrences of each of `patterns` wherever `fits` accepts its number of differences from a substring.
-fn inexact(text: &[char], patterns: &[String], fits: impl Fn(&str, usize) -> bool) -> Vec<Occurrence> {
+fn inexact(
+    text: &[char],
+    patterns: &[String],
+    fits: impl Fn(&str, usize) -> bool,
+) -> Vec<Occurrence> {
     let mut found = Vec::new();
     for pattern in patterns {
         for (_, _, span) in substrings(text, pattern.chars().count()) {
-            let same: Vec<usize> =
-                span.iter().zip(pattern.chars()).filter(|x| text[*x.0] == x.1).map(|x| *x.0).collect();
+            let same: Vec<usize> = span
+                .iter()
+                .zip(pattern.chars())
+                .filter(|x| text[*x.0] == x.1)
+                .map(|x| *x.0)
+                .collect();
             if fits(pattern, span.len() - same.len()) {
                 found.push((pattern.clone(), 1.0, same));
             }
@@ -54,37 +80,69 @@ fn inexact(text: &[char], patterns: &[String], fits: impl Fn(&str, usize) -> boo
 }
 
 fn merged(occurrences: impl IntoIterator<Item = Occurrence>) -> Vec<Occurrence> {
-    occurrences.into_iter().map(|(name, weight, positions)| (either_strand(name), weight, positions)).collect()
+    occurrences
+        .into_iter()
+        .map(|(name, weight, positions)| (either_strand(name), weight, positions))
+        .collect()
 }
 
 #[test]
 fn spectrum_counts_substrings() {
-    check("spectrum:k=3", "aé🙂", |text| substrings(text, 3).collect());
-    check("spectrum:k=3:from=1", "aé🙂", |text| (1..=3).flat_map(|length| substrings(text, length)).collect());
-    check("spectrum:k=2:revcomp=true", "ACGT", |text| merged(substrings(text, 2)));
+    check("spectrum:k=3", "aé🙂", |text| {
+        substrings(text, 3).collect()
+    });
+    check("spectrum:k=3:from=1", "aé🙂", |text| {
+        (1..=3)
+            .flat_map(|length| substrings(text, length))
+            .collect()
+    });
+    check("spectrum:k=2:revcomp=true", "ACGT", |text| {
+        merged(substrings(text, 2))
+    });
 }
 
 #[test]
 fn mismatch_counts_near_substrings() {
     for m in 0..3 {
-        let near = |text: &[char], alphabet| inexact(text, &every(alphabet, 4), |_, differences| differences <= m);
-        check(&format!("mismatch:k=4:m={m}"), "aé🙂", |text| near(text, "aé🙂"));
-        check(&format!("mismatch:k=4:m={m}:revcomp=true"), "ACGT", |text| merged(near(text, "ACGT")));
+        let near = |text: &[char], alphabet| {
+            inexact(text, &every(alphabet, 4), |_, differences| differences <= m)
+        };
+        check(&format!("mismatch:k=4:m={m}"), "aé🙂", |text| {
+            near(text, "aé🙂")
+        });
+        check(
+            &format!("mismatch:k=4:m={m}:revcomp=true"),
+            "ACGT",
+            |text| merged(near(text, "ACGT")),
+        );
     }
 }
 
 #[test]
 fn gapped_counts_substrings_with_wild_cards() {
     let fits = |pattern: &str, differences| differences == 2 && pattern.matches('_').count() == 2;
-    check("gapped:k=4:gaps=2", "aé🙂", |text| inexact(text, &every("aé🙂N_", 4), fits));
-    check("gapped:k=4:gaps=2:revcomp=true", "ACGT", |text| merged(inexact(text, &every("ACGTN_", 4), fits)));
+    check("gapped:k=4:gaps=2", "aé🙂", |text| {
+        inexact(text, &every("aé🙂N_", 4), fits)
+    });
+    check("gapped:k=4:gaps=2:revcomp=true", "ACGT", |text| {
+        merged(inexact(text, &every("ACGTN_", 4), fits))
+    });
 }
 
 #[test]
 fn positional_is_the_weighted_degree_kernel() {
     check("positional:k=3", "aé", |text| {
-        let weigh = |(name, _, at): Occurrence| (format!("{} {name}", at[0]), ((4 - at.len()) as f64 / 6.0).sqrt(), at);
-        (1..=3).flat_map(|length| substrings(text, length)).map(weigh).collect()
+        let weigh = |(name, _, at): Occurrence| {
+            (
+                format!("{} {name}", at[0]),
+                ((4 - at.len()) as f64 / 6.0).sqrt(),
+                at,
+            )
+        };
+        (1..=3)
+            .flat_map(|length| substrings(text, length))
+            .map(weigh)
+            .collect()
     });
 }
 
@@ -95,9 +153,16 @@ fn subsequence_weighs_spans_by_either_route() {
         check(&format!("subsequence:k={k}:decay=0.6"), alphabet, |text| {
             let occurrence = |mask: u32| {
                 let at: Vec<usize> = (0..text.len()).filter(|at| mask >> at & 1 == 1).collect();
-                (at.iter().map(|&at| text[at]).collect(), 0.6_f64.powi((at[k - 1] - at[0] + 1) as i32), at)
+                (
+                    at.iter().map(|&at| text[at]).collect(),
+                    0.6_f64.powi((at[k - 1] - at[0] + 1) as i32),
+                    at,
+                )
             };
-            (0..1_u32 << text.len()).filter(|mask| mask.count_ones() as usize == k).map(occurrence).collect()
+            (0..1_u32 << text.len())
+                .filter(|mask| mask.count_ones() as usize == k)
+                .map(occurrence)
+                .collect()
         });
     }
 }
@@ -106,10 +171,20 @@ fn subsequence_weighs_spans_by_either_route() {
 fn words_counts_runs_of_words() {
     check("words:ngrams=2", "é É,", |text| {
         let all = Vec::from_iter(0..text.len());
-        let words: Vec<&[usize]> = all.split(|&at| " ,".contains(text[at])).filter(|word| !word.is_empty()).collect();
-        let spell = |word: &&[usize]| word.iter().flat_map(|&at| text[at].to_lowercase()).collect::<String>();
+        let words: Vec<&[usize]> = all
+            .split(|&at| " ,".contains(text[at]))
+            .filter(|word| !word.is_empty())
+            .collect();
+        let spell = |word: &&[usize]| {
+            word.iter()
+                .flat_map(|&at| text[at].to_lowercase())
+                .collect::<String>()
+        };
         let name = |run: &[&[usize]]| run.iter().map(spell).collect::<Vec<_>>().join(" ");
-        (1..=2).flat_map(|n| words.windows(n)).map(|run| (name(run), 1.0, run.concat())).collect()
+        (1..=2)
+            .flat_map(|n| words.windows(n))
+            .map(|run| (name(run), 1.0, run.concat()))
+            .collect()
     });
 }
 
@@ -117,7 +192,10 @@ fn words_counts_runs_of_words() {
 fn words_end_where_unicode_says() {
     let texts = strings(&["Don't pay £3.50!", "नमस्ते 你好 ΟΔΟΣ", "don t 3 50 ! οδος 好"]);
     let plain = gram("words:normalize=false", &texts, None).unwrap();
-    assert_eq!(plain.values(), [3.0, 0.0, 0.0, 0.0, 4.0, 2.0, 0.0, 2.0, 6.0]);
+    assert_eq!(
+        plain.values(),
+        [3.0, 0.0, 0.0, 0.0, 4.0, 2.0, 0.0, 2.0, 6.0]
+    );
     let marked = gram("words:punctuation=true:normalize=false", &texts, None).unwrap();
     assert_eq!(marked.row(0), [5.0, 0.0, 1.0]);
 }
@@ -129,19 +207,39 @@ fn tfidf_comes_from_the_training_strings_alone() {
     let (a, b, d) = (1.0 + 3_f64.ln(), idf(2.0), idf(0.0));
     let new_b = (1.0 + 2_f64.ln()) * b;
     let got = gram("words:tfidf=true:sublinear=true", &rows, Some(&new)).unwrap();
-    assert_near(got.row(0)[0], b * new_b / (a.hypot(b) * new_b.hypot(d)), "tf-idf");
+    assert_near(
+        got.row(0)[0],
+        b * new_b / (a.hypot(b) * new_b.hypot(d)),
+        "tf-idf",
+    );
 }
 
 #[test]
 fn both_strands_of_rna_and_of_ambiguous_bases_agree() {
     let texts = strings(&["AAGUCRKAGG", "CCTMYGACTT"]);
     for spec in ["spectrum:k=3", "mismatch:k=4:m=1", "gapped:k=5:gaps=2"] {
-        assert_near(gram(&format!("{spec}:revcomp=true"), &texts, None).unwrap().row(0)[1], 1.0, spec);
+        assert_near(
+            gram(&format!("{spec}:revcomp=true"), &texts, None)
+                .unwrap()
+                .row(0)[1],
+            1.0,
+            spec,
+        );
     }
-    assert_refused(gram("spectrum:revcomp=true", &strings(&["hello people"]), None), "DNA or RNA");
+    assert_refused(
+        gram("spectrum:revcomp=true", &strings(&["hello people"]), None),
+        "DNA or RNA",
+    );
 }
 
-const ALL: [&str; 6] = ["spectrum", "mismatch", "gapped", "positional", "subsequence", "words"];
+const ALL: [&str; 6] = [
+    "spectrum",
+    "mismatch",
+    "gapped",
+    "positional",
+    "subsequence",
+    "words",
+];
 
 #[test]
 fn long_runs_of_one_letter_and_empty_strings_are_harmless() {
@@ -150,7 +248,13 @@ fn long_runs_of_one_letter_and_empty_strings_are_harmless() {
         let got = gram(spec, &texts, None).unwrap();
         assert_near(got.row(0)[0], 1.0, spec);
         assert_eq!(got.row(1), [0.0; 3], "{spec}");
-        assert_eq!(gram(spec, &strings(&["", ""]), Some(&texts)).unwrap().values(), [0.0; 6], "{spec}");
+        assert_eq!(
+            gram(spec, &strings(&["", ""]), Some(&texts))
+                .unwrap()
+                .values(),
+            [0.0; 6],
+            "{spec}"
+        );
     }
 }
 
@@ -159,8 +263,16 @@ fn what_cannot_work_is_refused() {
     let mut random = Random::new(0, "long");
     let texts = Inputs::Strings(vec![draw("ACDEFGHIKLMNPQRSTVWY", 50_000, &mut random)]);
     let small = Context::default().with_memory(1 << 20);
-    assert_eq!(gram("mismatch:k=20:m=8", &texts, None).unwrap_err().kind(), ErrorKind::Memory);
-    assert_eq!(gram_in(&small, "spectrum:k=9", &texts, None).unwrap_err().kind(), ErrorKind::Memory);
+    assert_eq!(
+        gram("mismatch:k=20:m=8", &texts, None).unwrap_err().kind(),
+        ErrorKind::Memory
+    );
+    assert_eq!(
+        gram_in(&small, "spectrum:k=9", &texts, None)
+            .unwrap_err()
+            .kind(),
+        ErrorKind::Memory
+    );
     assert_refused(gram("mismatch:k=2:m=2", &texts, None), "raise `k`");
     assert_refused(gram("spectrum:k=2:from=3", &texts, None), "lower `from`");
 }
@@ -169,9 +281,23 @@ fn what_cannot_work_is_refused() {
 fn planted(count: usize, random: &mut Random) -> (Dataset, Vec<usize>) {
     let places: Vec<usize> = (0..count).map(|_| random.below(60 - MOTIF.len())).collect();
     let mut texts: Vec<String> = (0..count).map(|_| draw("ACGT", 60, random)).collect();
-    texts.iter_mut().zip(&places).step_by(2).for_each(|(text, &at)| text.replace_range(at..at + MOTIF.len(), MOTIF));
-    let labels = Targets::Text((0..count).map(|i| ["motif", "none"][i % 2].to_string()).collect());
-    (Dataset::new(Inputs::Strings(texts)).unwrap().with_targets(labels).unwrap(), places)
+    texts
+        .iter_mut()
+        .zip(&places)
+        .step_by(2)
+        .for_each(|(text, &at)| text.replace_range(at..at + MOTIF.len(), MOTIF));
+    let labels = Targets::Text(
+        (0..count)
+            .map(|i| ["motif", "none"][i % 2].to_string())
+            .collect(),
+    );
+    (
+        Dataset::new(Inputs::Strings(texts))
+            .unwrap()
+            .with_targets(labels)
+            .unwrap(),
+        places,
+    )
 }
 
 const MOTIF: &str = "GATTACAGGC";
@@ -181,16 +307,37 @@ fn pieces_find_a_planted_motif() {
     let mut random = Random::new(5, "motif");
     let ((rows, _), (new, places)) = (planted(100, &mut random), planted(20, &mut random));
     // The direction from the mean of one class to that of the other.
-    let directions = Matrix::from_fn(20, 101, |_, i| if i == 100 { 0.0 } else { [1.0, -1.0][i % 2] });
-    for spec in ["spectrum:k=6", "mismatch:k=7:m=1", "gapped:k=7:gaps=2", "subsequence:k=5:decay=0.25"] {
+    let directions = Matrix::from_fn(
+        20,
+        101,
+        |_, i| if i == 100 { 0.0 } else { [1.0, -1.0][i % 2] },
+    );
+    for spec in [
+        "spectrum:k=6",
+        "mismatch:k=7:m=1",
+        "gapped:k=7:gaps=2",
+        "subsequence:k=5:decay=0.25",
+    ] {
         let (mut right, mut pairs) = (0, 0);
-        for (pieces, &at) in pieces(spec, &rows.inputs, &new.inputs, &directions).iter().zip(&places).step_by(2) {
-            let (inside, outside) =
-                (&pieces[at..at + MOTIF.len()], [&pieces[..at], &pieces[at + MOTIF.len()..]].concat());
-            right += inside.iter().flat_map(|a| outside.iter().filter(|b| a.product > b.product)).count();
+        for (pieces, &at) in pieces(spec, &rows.inputs, &new.inputs, &directions)
+            .iter()
+            .zip(&places)
+            .step_by(2)
+        {
+            let (inside, outside) = (
+                &pieces[at..at + MOTIF.len()],
+                [&pieces[..at], &pieces[at + MOTIF.len()..]].concat(),
+            );
+            right += inside
+                .iter()
+                .flat_map(|a| outside.iter().filter(|b| a.product > b.product))
+                .count();
             pairs += inside.len() * outside.len();
         }
-        assert!(right as f64 >= 0.95 * pairs as f64, "{spec}: {right} of {pairs}");
+        assert!(
+            right as f64 >= 0.95 * pairs as f64,
+            "{spec}: {right} of {pairs}"
+        );
     }
 }
 
@@ -198,13 +345,34 @@ fn pieces_find_a_planted_motif() {
 fn saved_models_score_alike_on_any_number_of_threads() {
     let mut random = Random::new(6, "motif");
     let ((train, _), (test, _)) = (planted(40, &mut random), planted(20, &mut random));
-    let (one, three) = (Context::default().with_threads(1), Context::default().with_threads(3));
+    let (one, three) = (
+        Context::default().with_threads(1),
+        Context::default().with_threads(3),
+    );
     for embedding in [None, Some("spectrum:k=6:tfidf=true"), Some("mismatch:k=6")] {
-        let options = Options { embedding: embedding.map(|spec| spec.parse().unwrap()), ..Options::default() };
+        let options = Options {
+            embedding: embedding.map(|spec| spec.parse().unwrap()),
+            ..Options::default()
+        };
         let model = crate::fit(&train, &options, &one).unwrap();
-        let loaded = Model::from_bytes(&crate::fit(&train, &options, &three).unwrap().to_bytes().unwrap()).unwrap();
-        let (want, got) = (model.predict(&test, &one).unwrap(), loaded.predict(&test, &three).unwrap());
+        let loaded = Model::from_bytes(
+            &crate::fit(&train, &options, &three)
+                .unwrap()
+                .to_bytes()
+                .unwrap(),
+        )
+        .unwrap();
+        let (want, got) = (
+            model.predict(&test, &one).unwrap(),
+            loaded.predict(&test, &three).unwrap(),
+        );
         assert_eq!(want.scores(), got.scores(), "{embedding:?}");
-        assert!((0..20).filter(|&i| got.label(i) == ["motif", "none"][i % 2]).count() >= 17, "{embedding:?}");
+        assert!(
+            (0..20)
+                .filter(|&i| got.label(i) == ["motif", "none"][i % 2])
+                .count()
+                >= 17,
+            "{embedding:?}"
+        );
     }
 }

@@ -7,16 +7,30 @@ fn trees(texts: &[&str]) -> Inputs {
 
 /// The fragments with `node` as their root: each as its text, its number of productions and its nodes.
 fn fragments(tree: &Tree, node: usize, leaves: bool) -> Vec<(String, i32, Vec<usize>)> {
-    let children: Vec<usize> = (1..tree.labels().len()).filter(|&child| tree.parents()[child] == node).collect();
-    let mut all =
-        vec![(format!("({}", tree.labels()[node]), 1, vec![node]); usize::from(leaves || !children.is_empty())];
+    let children: Vec<usize> = (1..tree.labels().len())
+        .filter(|&child| tree.parents()[child] == node)
+        .collect();
+    let mut all = vec![
+        (format!("({}", tree.labels()[node]), 1, vec![node]);
+        usize::from(leaves || !children.is_empty())
+    ];
     for child in children {
         let mut ways = fragments(tree, child, leaves);
         ways.push((tree.labels()[child].clone(), 0, vec![child]));
         let pairs = all.iter().flat_map(|a| ways.iter().map(move |b| (a, b)));
-        all = pairs.map(|(a, b)| (format!("{} {}", a.0, b.0), a.1 + b.1, [&a.2[..], &b.2].concat())).collect();
+        all = pairs
+            .map(|(a, b)| {
+                (
+                    format!("{} {}", a.0, b.0),
+                    a.1 + b.1,
+                    [&a.2[..], &b.2].concat(),
+                )
+            })
+            .collect();
     }
-    all.into_iter().map(|(text, productions, nodes)| (text + ")", productions, nodes)).collect()
+    all.into_iter()
+        .map(|(text, productions, nodes)| (text + ")", productions, nodes))
+        .collect()
 }
 
 #[test]
@@ -35,19 +49,33 @@ fn subset_tree_weighs_shared_fragments() {
         let define = |text: &&str| {
             let tree: Tree = text.parse().unwrap();
             let all = (0..tree.labels().len()).flat_map(|node| fragments(&tree, node, leaves));
-            all.map(|(name, productions, nodes)| (name, 0.6_f64.sqrt().powi(productions), nodes)).collect()
+            all.map(|(name, productions, nodes)| (name, 0.6_f64.sqrt().powi(productions), nodes))
+                .collect()
         };
         let occurrences: Vec<_> = texts.iter().map(define).collect();
-        assert_defined_by(&format!("subset-tree:decay=0.6:leaves={leaves}"), &trees(&texts), &occurrences);
+        assert_defined_by(
+            &format!("subset-tree:decay=0.6:leaves={leaves}"),
+            &trees(&texts),
+            &occurrences,
+        );
     }
 }
 
 #[test]
 fn a_deep_tree_needs_no_stack() {
     let depth = 50_000;
-    let text = (0..depth).map(|level| format!("({level} ")).collect::<String>() + "x" + &")".repeat(depth);
+    let text = (0..depth)
+        .map(|level| format!("({level} "))
+        .collect::<String>()
+        + "x"
+        + &")".repeat(depth);
     // A chain of distinct labels has depth − p + 1 fragments of p productions.
-    let got = gram("subset-tree:decay=0.5:normalize=false", &trees(&[&text]), None).unwrap();
+    let got = gram(
+        "subset-tree:decay=0.5:normalize=false",
+        &trees(&[&text]),
+        None,
+    )
+    .unwrap();
     assert_near(got.row(0)[0], depth as f64 - 1.0, "a chain");
 }
 
@@ -59,7 +87,20 @@ fn more_fragments_than_a_float_holds_still_normalise() {
     // Nearly all fragments have the root, and half of those have the last word.
     assert_near(got.row(0)[0], 1.0, "itself");
     assert_near(got.row(0)[1], 0.5, "the other");
-    let parts = pieces("subset-tree:decay=1", &inputs, &inputs, &Matrix::from_fn(2, 3, |_, _| 1.0));
-    assert!(parts.iter().flatten().all(|piece| piece.product.is_finite() && piece.product > 0.0));
-    assert_refused(gram("subset-tree:decay=1:normalize=false", &inputs, None), "too many fragments");
+    let parts = pieces(
+        "subset-tree:decay=1",
+        &inputs,
+        &inputs,
+        &Matrix::from_fn(2, 3, |_, _| 1.0),
+    );
+    assert!(
+        parts
+            .iter()
+            .flatten()
+            .all(|piece| piece.product.is_finite() && piece.product > 0.0)
+    );
+    assert_refused(
+        gram("subset-tree:decay=1:normalize=false", &inputs, None),
+        "too many fragments",
+    );
 }

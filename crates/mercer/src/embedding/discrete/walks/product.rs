@@ -30,13 +30,24 @@ impl Coded {
         };
         let mut coded = Vec::new();
         for graph in graphs {
-            let labels: Vec<usize> = graph.nodes().iter().map(|label| number(label.as_str())).collect();
+            let labels: Vec<usize> = graph
+                .nodes()
+                .iter()
+                .map(|label| number(label.as_str()))
+                .collect();
             let (mut sorted, mut ranks) = (Vec::from_iter(0..labels.len()), vec![0; labels.len()]);
             sorted.sort_by_key(|&node| labels[node]);
             let alike = sorted.chunk_by(|&a, &b| labels[a] == labels[b]);
-            alike.flat_map(|nodes| nodes.iter().enumerate()).for_each(|(rank, &node)| ranks[node] = rank);
+            alike
+                .flat_map(|nodes| nodes.iter().enumerate())
+                .for_each(|(rank, &node)| ranks[node] = rank);
             let adjacency = Adjacency::new(graph, |label| number(if edges { label } else { "" }));
-            coded.push(Self { labels, sorted, ranks, adjacency });
+            coded.push(Self {
+                labels,
+                sorted,
+                ranks,
+                adjacency,
+            });
         }
         coded
     }
@@ -50,7 +61,10 @@ impl Coded {
     }
 
     fn with_label(&self, label: usize) -> &[usize] {
-        let bound = |label| self.sorted.partition_point(|&node| self.labels[node] < label);
+        let bound = |label| {
+            self.sorted
+                .partition_point(|&node| self.labels[node] < label)
+        };
         &self.sorted[bound(label)..bound(label + 1)]
     }
 
@@ -60,10 +74,16 @@ impl Coded {
         let mut kinds = FxHashMap::<_, f64>::default();
         for node in 0..self.len() {
             for &(other, edge) in self.adjacency.links(node) {
-                *kinds.entry((self.labels[node], edge, self.labels[other])).or_default() += 1.0;
+                *kinds
+                    .entry((self.labels[node], edge, self.labels[other]))
+                    .or_default() += 1.0;
             }
         }
-        let nodes = self.labels.iter().map(|&label| self.with_label(label).len() as f64).sum();
+        let nodes = self
+            .labels
+            .iter()
+            .map(|&label| self.with_label(label).len() as f64)
+            .sum();
         (nodes, kinds.values().map(|count| count * count).sum())
     }
 }
@@ -85,24 +105,37 @@ impl Product {
         let (mut offsets, mut links) = (vec![0], Vec::new());
         for &(a, b) in &pairs {
             for &(to, edge) in x.adjacency.links(a) {
-                let alike =
-                    y.adjacency.links(b).iter().filter(|link| link.1 == edge && y.labels[link.0] == x.labels[to]);
+                let alike = y
+                    .adjacency
+                    .links(b)
+                    .iter()
+                    .filter(|link| link.1 == edge && y.labels[link.0] == x.labels[to]);
                 links.extend(alike.map(|link| firsts[to] + y.ranks[link.0]));
             }
             offsets.push(links.len());
         }
-        Self { pairs, offsets, links }
+        Self {
+            pairs,
+            offsets,
+            links,
+        }
     }
 
     /// A·`vector`, for the adjacency matrix A.
     fn step<'a>(&'a self, vector: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
-        self.offsets.windows(2).map(|ends| self.links[ends[0]..ends[1]].iter().map(|&to| vector[to]).sum())
+        self.offsets.windows(2).map(|ends| {
+            self.links[ends[0]..ends[1]]
+                .iter()
+                .map(|&to| vector[to])
+                .sum()
+        })
     }
 
     /// Solves (D − `rate`·A)·x = `right` by conjugate gradients. The matrix must be positive definite.
     pub(super) fn solve(&self, diagonal: &[f64], rate: f64, right: &[f64], run: &Run) -> Vec<f64> {
         let size = right.len();
-        let (mut solution, mut residual, mut image) = (vec![0.0; size], right.to_vec(), vec![0.0; size]);
+        let (mut solution, mut residual, mut image) =
+            (vec![0.0; size], right.to_vec(), vec![0.0; size]);
         let mut direction: Vec<f64> = right.iter().zip(diagonal).map(|(r, d)| r / d).collect();
         let mut error = dot(&residual, &direction);
         let goal = TOLERANCE * TOLERANCE * error;
@@ -120,7 +153,9 @@ impl Product {
                 residual[i] -= length * image[i];
                 error += residual[i] * residual[i] / diagonal[i];
             }
-            (0..size).for_each(|i| direction[i] = residual[i] / diagonal[i] + error / before * direction[i]);
+            (0..size).for_each(|i| {
+                direction[i] = residual[i] / diagonal[i] + error / before * direction[i]
+            });
         }
         solution
     }
@@ -132,12 +167,20 @@ impl Product {
         let (mut vector, mut bound) = (vec![1.0; self.pairs.len()], f64::INFINITY);
         for _ in 0..200 {
             let stepped: Vec<f64> = self.step(&vector).collect();
-            bound = stepped.iter().zip(&vector).map(|(s, v)| s / v).fold(0.0, f64::max).min(bound);
+            bound = stepped
+                .iter()
+                .zip(&vector)
+                .map(|(s, v)| s / v)
+                .fold(0.0, f64::max)
+                .min(bound);
             if bound < enough || run.cancelled() {
                 break;
             }
             // Adding v keeps it positive, and keeps a bipartite graph from swinging.
-            vector.iter_mut().zip(stepped).for_each(|(v, s)| *v = ((*v + s) / (1.0 + bound)).max(1e-200));
+            vector
+                .iter_mut()
+                .zip(stepped)
+                .for_each(|(v, s)| *v = ((*v + s) / (1.0 + bound)).max(1e-200));
         }
         bound
     }

@@ -52,23 +52,43 @@ fn grids(spec: &Spec, inputs: &Inputs, _: &Run) -> Result<Vec<Grid>> {
     let signals = signals(inputs)?;
     let (first, last) = axis::span(signals);
     // Readings that all lie at one place get a domain of length 1.
-    let last = if first < last { last } else { (first + 1.0).max(first.next_up()) };
+    let last = if first < last {
+        last
+    } else {
+        (first + 1.0).max(first.next_up())
+    };
     let domain = spec.value_or("to", last)? - spec.value_or("from", first)?;
     // The second bound keeps vectors in proportion to the readings when signals are short beside their domain.
-    let spacing = axis::spacing(signals).max(domain * signals.len() as f64 / (8.0 * signals.readings().rows() as f64));
-    let unsmoothed = spec.values("smooth").iter().any(|text| text.parse() == Ok(0.0));
+    let spacing = axis::spacing(signals)
+        .max(domain * signals.len() as f64 / (8.0 * signals.readings().rows() as f64));
+    let unsmoothed = spec
+        .values("smooth")
+        .iter()
+        .any(|text| text.parse() == Ok(0.0));
     let open = ["0", "1", "2"].map(String::from);
     let orders = match spec.values("derivative") {
         [] => &open[..if unsmoothed { 2 } else { 3 }],
         given => given,
     };
     let grid = |order: &String| {
-        let grid = Grid::new(&spec.clone().with("derivative", order)).default("from", first).default("to", last);
+        let grid = Grid::new(&spec.clone().with("derivative", order))
+            .default("from", first)
+            .default("to", last);
         // Smoothing over less than two spacings leaves the knots in a derivative, and ties the model to one grid.
-        let widths = Ladder { unit: 4.0 * spacing, factor: 0.5, start: 0..=0, reach: -2..=1 };
+        let widths = Ladder {
+            unit: 4.0 * spacing,
+            factor: 0.5,
+            start: 0..=0,
+            reach: -2..=1,
+        };
         let order: f64 = order.parse().unwrap_or_default();
         let smoothed = order == 2.0 || (order == 1.0 && spec.get("derivative").is_none());
-        if smoothed { grid.ladder("smooth", widths) } else { grid.default("smooth", 0) }.rougher(order)
+        if smoothed {
+            grid.ladder("smooth", widths)
+        } else {
+            grid.default("smooth", 0)
+        }
+        .rougher(order)
     };
     Ok(orders.iter().map(grid).collect())
 }

@@ -12,9 +12,18 @@ use crate::{Result, Run, parallel};
 const KNOTS: usize = 16384;
 
 /// Σ weightsᵢ·rowsᵢ after any correction, as one signal, unless their grids have too little in common.
-pub(super) fn mean(l2: &Functions, rows: &Signals, weights: &[f64], run: &Run) -> Result<Option<Signals>> {
+pub(super) fn mean(
+    l2: &Functions,
+    rows: &Signals,
+    weights: &[f64],
+    run: &Run,
+) -> Result<Option<Signals>> {
     let (grid, channels) = (axis::union(&rows.axis(), &[]), rows.readings().columns());
-    if grid.len() > (0..rows.len()).map(|i| 8 * rows.range(i).len()).fold(KNOTS, usize::max) {
+    if grid.len()
+        > (0..rows.len())
+            .map(|i| 8 * rows.range(i).len())
+            .fold(KNOTS, usize::max)
+    {
         return Ok(None);
     }
     let mut sums = Matrix::zeros(channels, grid.len());
@@ -22,7 +31,10 @@ pub(super) fn mean(l2: &Functions, rows: &Signals, weights: &[f64], run: &Run) -
         for channel in 0..channels {
             let curve = l2.curve(rows, i, channel);
             let lines = curve.along(grid.iter().copied());
-            sums.row_mut(channel).iter_mut().zip(lines).for_each(|(sum, line)| *sum += weight * line.0);
+            sums.row_mut(channel)
+                .iter_mut()
+                .zip(lines)
+                .for_each(|(sum, line)| *sum += weight * line.0);
         }
         run.check()?;
     }
@@ -39,7 +51,14 @@ pub(super) fn split(
     run: &Run,
 ) -> Result<Vec<Vec<Piece>>> {
     let split = if l2.smooth > 0.0 { smoothed } else { plain };
-    split(l2, rows, mean, signals_of(new, rows.readings().columns())?, directions, run)
+    split(
+        l2,
+        rows,
+        mean,
+        signals_of(new, rows.readings().columns())?,
+        directions,
+        run,
+    )
 }
 
 fn smoothed(
@@ -52,14 +71,23 @@ fn smoothed(
 ) -> Result<Vec<Vec<Piece>>> {
     let smoother = l2.smoother(&[rows, new, new], run)?;
     let own = l2.smoothed(new, &smoother, run)?;
-    let mean = mean.map(|mean| l2.uncorrected().smoothed(mean, &smoother, run)).transpose()?;
+    let mean = mean
+        .map(|mean| l2.uncorrected().smoothed(mean, &smoother, run))
+        .transpose()?;
     let vectors = vectors(&l2.smoothed(rows, &smoother, run)?, &own, directions);
     let split = |j: usize| {
         let (mut stretches, mut left) = (Stretches::new(new, j), l2.measure.domain().0);
         let factor = mean.as_ref().map_or(own.row(j), Matrix::values);
         for (k, node) in smoother.nodes.iter().enumerate() {
-            let channels = factor[k..].iter().zip(&vectors.row(j)[k..]).step_by(smoother.nodes.len());
-            stretches.spread(left, left + node.width, Piece::new(node.mass, channels.map(|(x, v)| x * v).sum()));
+            let channels = factor[k..]
+                .iter()
+                .zip(&vectors.row(j)[k..])
+                .step_by(smoother.nodes.len());
+            stretches.spread(
+                left,
+                left + node.width,
+                Piece::new(node.mass, channels.map(|(x, v)| x * v).sum()),
+            );
             left += node.width;
         }
         run.check().map(|()| stretches.finish())
@@ -79,14 +107,19 @@ fn plain(
     let split = |j: usize| {
         let mut stretches = Stretches::new(new, j);
         let owners = |cut: &Segments, stretches: &Stretches| -> Vec<usize> {
-            cut.list.iter().map(|segment| stretches.owner(segment.end)).collect()
+            cut.list
+                .iter()
+                .map(|segment| stretches.owner(segment.end))
+                .collect()
         };
         let own = l2.segments(new, j, &stretches.borders);
         let mean = mean.map(|mean| l2.uncorrected().segments(mean, 0, &stretches.borders));
         for (channel, factor) in mean.as_ref().unwrap_or(&own).iter().enumerate() {
             let owners = owners(factor, &stretches);
             for (other, weight) in rows.iter().chain([&own]).zip(directions.row(j)) {
-                factor.walk(&other[channel], |k, part| stretches.pieces[owners[k]].product += weight * part);
+                factor.walk(&other[channel], |k, part| {
+                    stretches.pieces[owners[k]].product += weight * part
+                });
                 run.check()?;
             }
         }

@@ -24,14 +24,31 @@ impl Segments {
     pub(super) fn new(curve: &Curve, derivative: bool, places: &[f64], measure: &Measure) -> Self {
         let cuts = measure.cut(places);
         let ends = || cuts[1..].iter().copied();
-        let lines = curve.along(ends()).map(|line| if derivative { (line.1, 0.0) } else { line });
+        let lines = curve
+            .along(ends())
+            .map(|line| if derivative { (line.1, 0.0) } else { line });
         let segment = |((end, line), density)| Segment { end, line, density };
-        Self { from: cuts[0], list: ends().zip(lines).zip(measure.density.along(ends())).map(segment).collect() }
+        Self {
+            from: cuts[0],
+            list: ends()
+                .zip(lines)
+                .zip(measure.density.along(ends()))
+                .map(segment)
+                .collect(),
+        }
     }
 
     /// The constant 1, cut at `places`.
     pub(super) fn one(places: &[f64], measure: &Measure) -> Self {
-        Self::new(&Curve { knots: [0.0][..].into(), values: [1.0][..].into() }, false, places, measure)
+        Self::new(
+            &Curve {
+                knots: [0.0][..].into(),
+                values: [1.0][..].into(),
+            },
+            false,
+            places,
+            measure,
+        )
     }
 
     /// Gives `visit` the integral of the product with `other` in parts, each with its segment of `self`.
@@ -41,11 +58,26 @@ impl Segments {
         while let (Some(a), Some(b)) = (self.list.get(i), other.list.get(j)) {
             let right = if a.end < b.end { a.end } else { b.end };
             let width = right - left;
-            let middle = |end: f64, (value, slope): (f64, f64)| (value - slope * (end - right + 0.5 * width), slope);
-            let ((f, df), (g, dg), (w, dw)) = (middle(a.end, a.line), middle(b.end, b.line), middle(a.end, a.density));
+            let middle = |end: f64, (value, slope): (f64, f64)| {
+                (value - slope * (end - right + 0.5 * width), slope)
+            };
+            let ((f, df), (g, dg), (w, dw)) = (
+                middle(a.end, a.line),
+                middle(b.end, b.line),
+                middle(a.end, a.density),
+            );
             // The integrand is a cubic, and its odd powers about the middle cancel.
-            visit(i, width * (f * g * w + width * width * (1.0 / 12.0) * (df * dg * w + dw * (f * dg + g * df))));
-            (i, j, left) = (i + usize::from(a.end <= b.end), j + usize::from(b.end <= a.end), right);
+            visit(
+                i,
+                width
+                    * (f * g * w
+                        + width * width * (1.0 / 12.0) * (df * dg * w + dw * (f * dg + g * df))),
+            );
+            (i, j, left) = (
+                i + usize::from(a.end <= b.end),
+                j + usize::from(b.end <= a.end),
+                right,
+            );
         }
     }
 

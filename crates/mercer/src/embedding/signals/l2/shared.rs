@@ -25,7 +25,10 @@ impl Shared {
         let readings: usize = sets.iter().map(|set| set.readings().rows()).sum();
         let most = SLACK * readings / count.max(1) + measure.density.knots.len();
         let (mut grid, mut last) = (measure.cut(&[]), &[][..]);
-        for own in sets.iter().flat_map(|set| (0..set.len()).map(|i| set.grid(i))) {
+        for own in sets
+            .iter()
+            .flat_map(|set| (0..set.len()).map(|i| set.grid(i)))
+        {
             if !Signals::same_grid(own, last) {
                 (grid, last) = (axis::union(&grid, &measure.cut(own)), own);
                 if grid.len() > most {
@@ -33,7 +36,11 @@ impl Shared {
                 }
             }
         }
-        let density: Vec<f64> = measure.density.along(grid.iter().copied()).map(|line| line.0.max(0.0)).collect();
+        let density: Vec<f64> = measure
+            .density
+            .along(grid.iter().copied())
+            .map(|line| line.0.max(0.0))
+            .collect();
         let (mut own, mut next, mut carried) = (Vec::new(), Vec::new(), 0.0);
         for (ends, w) in grid.windows(2).zip(density.windows(2)) {
             let width = ends[1] - ends[0];
@@ -42,7 +49,11 @@ impl Shared {
                 (-root, root)
             } else {
                 let diagonal = (carried + width * (3.0 * w[0] + w[1]) / 12.0).sqrt();
-                let below = if diagonal > 0.0 { width * (w[0] + w[1]) / 12.0 / diagonal } else { 0.0 };
+                let below = if diagonal > 0.0 {
+                    width * (w[0] + w[1]) / 12.0 / diagonal
+                } else {
+                    0.0
+                };
                 carried = (width * (w[0] + 3.0 * w[1]) / 12.0 - below * below).max(0.0);
                 (diagonal, below)
             };
@@ -63,12 +74,21 @@ impl Shared {
         let values = if Signals::same_grid(&curve.knots, &self.grid) {
             &curve.values[..]
         } else {
-            sampled = curve.along(self.grid.iter().copied()).map(|line| line.0).collect();
+            sampled = curve
+                .along(self.grid.iter().copied())
+                .map(|line| line.0)
+                .collect();
             &sampled
         };
         let last = self.next.len();
-        let terms = self.own.iter().zip(values).zip(self.next.iter().zip(&values[1..]));
-        out.iter_mut().zip(terms).for_each(|(out, ((own, u), (next, v)))| *out = own * u + next * v);
+        let terms = self
+            .own
+            .iter()
+            .zip(values)
+            .zip(self.next.iter().zip(&values[1..]));
+        out.iter_mut()
+            .zip(terms)
+            .for_each(|(out, ((own, u), (next, v)))| *out = own * u + next * v);
         out[last] = self.own[last] * values[last];
     }
 }

@@ -20,7 +20,11 @@ impl<'a> Source<'a> {
     pub(super) fn new(signals: &'a Signals, i: usize) -> Self {
         let (first, last) = axis::ends(signals, i);
         let channel = |channel| Integrated::new(Curve::of(signals, i, channel));
-        Self { channels: (0..signals.readings().columns()).map(channel).collect(), first, last }
+        Self {
+            channels: (0..signals.readings().columns()).map(channel).collect(),
+            first,
+            last,
+        }
     }
 }
 
@@ -39,7 +43,12 @@ pub(super) struct Cutter {
 impl Cutter {
     /// Both kinds of tap at each scale.
     pub(super) fn all(length: usize, step: f64, scales: usize) -> Vec<Self> {
-        let cutter = |k: usize| Self { length, step, gap: step * 2_f64.powi(k as i32 / 2), averaged: k % 2 == 1 };
+        let cutter = |k: usize| Self {
+            length,
+            step,
+            gap: step * 2_f64.powi(k as i32 / 2),
+            averaged: k % 2 == 1,
+        };
         (0..2 * scales).map(cutter).collect()
     }
 
@@ -48,7 +57,8 @@ impl Cutter {
         let (duration, stride) = (source.last - source.first, self.step.max(STRIDE * self.gap));
         let stride = stride * (duration / stride / MOST).ceil().max(1.0);
         // The allowance keeps a last window that rounding would lose.
-        let further = (1..=(duration / stride + 0.01) as usize).map(|k| source.first + stride * k as f64);
+        let further =
+            (1..=(duration / stride + 0.01) as usize).map(|k| source.first + stride * k as f64);
         std::iter::once(source.first).chain(further).collect()
     }
 
@@ -58,18 +68,30 @@ impl Cutter {
         let dim = source.channels.len() * self.length + 1;
         let mut windows = vec![0.0; centres.len() * dim];
         for coordinate in 0..dim - 1 {
-            let (channel, tap) = (&source.channels[coordinate / self.length], coordinate % self.length);
+            let (channel, tap) = (
+                &source.channels[coordinate / self.length],
+                coordinate % self.length,
+            );
             let offset = self.gap * (tap as f64 - (self.length / 2) as f64);
-            let (places, out) = (centres.iter().map(|at| at + offset), windows[coordinate..].iter_mut().step_by(dim));
+            let (places, out) = (
+                centres.iter().map(|at| at + offset),
+                windows[coordinate..].iter_mut().step_by(dim),
+            );
             if self.averaged {
-                out.zip(channel.means(places, self.gap)).for_each(|(out, mean)| *out = mean);
+                out.zip(channel.means(places, self.gap))
+                    .for_each(|(out, mean)| *out = mean);
             } else {
-                out.zip(channel.curve.along(places)).for_each(|(out, line)| *out = line.0);
+                out.zip(channel.curve.along(places))
+                    .for_each(|(out, line)| *out = line.0);
             }
         }
         let duration = source.last - source.first;
         for (window, at) in windows.chunks_mut(dim).zip(centres) {
-            window[dim - 1] = if duration > 0.0 { (at - source.first) / duration } else { 0.5 };
+            window[dim - 1] = if duration > 0.0 {
+                (at - source.first) / duration
+            } else {
+                0.5
+            };
         }
         windows
     }

@@ -35,24 +35,56 @@ pub(super) struct Features {
 
 impl Features {
     /// Draws about `size` features for signals like these.
-    pub(super) fn learn(cutters: Vec<Cutter>, signals: &Signals, gamma: f64, size: usize, run: &Run) -> Result<Self> {
-        let sample = signals.select(&Random::new(run.seed, "windows").sample(signals.len(), SAMPLE));
-        let (length, channels, blocks) = (cutters[0].length, signals.readings().columns(), cutters.len() * BLOCKS);
+    pub(super) fn learn(
+        cutters: Vec<Cutter>,
+        signals: &Signals,
+        gamma: f64,
+        size: usize,
+        run: &Run,
+    ) -> Result<Self> {
+        let sample =
+            signals.select(&Random::new(run.seed, "windows").sample(signals.len(), SAMPLE));
+        let (length, channels, blocks) = (
+            cutters[0].length,
+            signals.readings().columns(),
+            cutters.len() * BLOCKS,
+        );
         let (count, dim) = ((size / 2 / blocks).max(2), channels * length + 1);
-        run.context.afford(28.0 * (blocks * count) as f64 * dim as f64, "`windows`", "lower `features` or `length`")?;
+        run.context.afford(
+            28.0 * (blocks * count) as f64 * dim as f64,
+            "`windows`",
+            "lower `features` or `length`",
+        )?;
         let sources: Vec<Source> = (0..sample.len()).map(|i| Source::new(&sample, i)).collect();
         let draw = |(k, cutter)| {
             let random = &mut Random::new(run.seed, &format!("windows {k}"));
-            run.check().map(|()| views::draw(cutter, &sources, gamma, count, random))
+            run.check()
+                .map(|()| views::draw(cutter, &sources, gamma, count, random))
         };
         let frequencies = parallel::try_map(cutters.iter().enumerate(), draw)?.concat();
         let frequencies = Matrix::new(blocks * count, dim, frequencies)?;
         let level = |channel: usize| {
-            moments(sample.readings().iter().map(|reading| (reading[channel], 1.0)).filter(|pair| !pair.0.is_nan())).0
+            moments(
+                sample
+                    .readings()
+                    .iter()
+                    .map(|reading| (reading[channel], 1.0))
+                    .filter(|pair| !pair.0.is_nan()),
+            )
+            .0
         };
-        let origin = (0..channels).flat_map(|channel| vec![level(channel); length]).chain([0.5]).collect();
+        let origin = (0..channels)
+            .flat_map(|channel| vec![level(channel); length])
+            .chain([0.5])
+            .collect();
         let amplitudes = vec![(count as f64).sqrt().recip(); blocks];
-        let mut features = Self { cutters, frequencies, amplitudes, origin, error: None };
+        let mut features = Self {
+            cutters,
+            frequencies,
+            amplitudes,
+            origin,
+            error: None,
+        };
         features.balance(features.of(&sample, &run.part(0.0, 0.0))?);
         Ok(features)
     }
@@ -63,11 +95,21 @@ impl Features {
         for (k, column) in images.transposed().iter().enumerate() {
             spreads[self.block(k)] += moments(column.iter().map(|&value| (value, 1.0))).1.powi(2);
         }
-        let gains: Vec<f64> =
-            spreads.iter().map(|spread| 1.0 / (spread.max(LEAST_SPREAD) * spreads.len() as f64)).collect();
-        self.amplitudes.iter_mut().zip(&gains).for_each(|(amplitude, gain)| *amplitude *= gain.sqrt());
+        let gains: Vec<f64> = spreads
+            .iter()
+            .map(|spread| 1.0 / (spread.max(LEAST_SPREAD) * spreads.len() as f64))
+            .collect();
+        self.amplitudes
+            .iter_mut()
+            .zip(&gains)
+            .for_each(|(amplitude, gain)| *amplitude *= gain.sqrt());
         // The two halves of each block are independent draws, so their difference errs as much as their sum.
-        let (count, gains) = (self.count(), (0..self.len()).map(|k| gains[self.block(k)]).collect::<Vec<_>>());
+        let (count, gains) = (
+            self.count(),
+            (0..self.len())
+                .map(|k| gains[self.block(k)])
+                .collect::<Vec<_>>(),
+        );
         let error = |i: usize| {
             let (mut sum, mut difference) = (0.0, 0.0);
             for (k, (a, b)) in images.row(i - 1).iter().zip(images.row(i)).enumerate() {
@@ -89,7 +131,10 @@ impl Features {
     }
 
     pub(super) fn load(cutters: Vec<Cutter>, arrays: &Arrays) -> Result<Self> {
-        let (frequencies, amplitudes) = (arrays.matrix("frequencies")?.clone(), arrays.numbers("amplitudes")?.to_vec());
+        let (frequencies, amplitudes) = (
+            arrays.matrix("frequencies")?.clone(),
+            arrays.numbers("amplitudes")?.to_vec(),
+        );
         let (origin, blocks) = (arrays.numbers("origin")?.to_vec(), cutters.len() * BLOCKS);
         let (count, dim, length) = (frequencies.rows(), origin.len(), cutters[0].length);
         ensure!(
@@ -98,7 +143,13 @@ impl Features {
                 && (dim == frequencies.columns() && dim > length && dim % length == 1),
             "the arrays of `windows` do not match its parameters"
         );
-        Ok(Self { cutters, frequencies, amplitudes, origin, error: arrays.numbers("error")?.first().copied() })
+        Ok(Self {
+            cutters,
+            frequencies,
+            amplitudes,
+            origin,
+            error: arrays.numbers("error")?.first().copied(),
+        })
     }
 
     /// The number of features.
@@ -130,30 +181,59 @@ impl Features {
 
     /// Each cutter's frequencies, ready for use.
     pub(super) fn waves(&self, run: &Run) -> Vec<Waves> {
-        let each = self.frequencies.values().chunks(BLOCKS * self.count() * self.origin.len());
-        parallel::map(each, |frequencies| Waves::new(frequencies, &self.origin, run.precision == Precision::Double))
+        let each = self
+            .frequencies
+            .values()
+            .chunks(BLOCKS * self.count() * self.origin.len());
+        parallel::map(each, |frequencies| {
+            Waves::new(
+                frequencies,
+                &self.origin,
+                run.precision == Precision::Double,
+            )
+        })
     }
 
     /// The features of `signals`, a row each.
     pub(super) fn of(&self, signals: &Signals, run: &Run) -> Result<Matrix> {
         let what = format!("`windows` on {} signals", signals.len());
-        run.context.afford(12.0 * signals.len() as f64 * self.len() as f64, &what, "lower `windows:features`")?;
+        run.context.afford(
+            12.0 * signals.len() as f64 * self.len() as f64,
+            &what,
+            "lower `windows:features`",
+        )?;
         let (waves, half) = (self.waves(run), BLOCKS * self.count());
-        let (mut features, meter) =
-            (Matrix::zeros(signals.len(), self.len()), Meter::new(run, "embedding", signals.len()));
-        parallel::try_each(features.values_mut().chunks_mut(self.len()).enumerate(), |(i, out)| {
-            let source = Source::new(signals, i);
-            for ((cutter, waves), out) in self.cutters.iter().zip(&waves).zip(out.chunks_mut(2 * half)) {
-                let (centres, (cosines, sines)) = (cutter.centres(&source), out.split_at_mut(half));
-                let weights = [1.0 / centres.len() as f64; CHUNK];
-                for centres in centres.chunks(CHUNK) {
-                    waves.add(&cutter.cut(&source, centres), &weights[..centres.len()], cosines, sines);
-                    run.check()?;
+        let (mut features, meter) = (
+            Matrix::zeros(signals.len(), self.len()),
+            Meter::new(run, "embedding", signals.len()),
+        );
+        parallel::try_each(
+            features.values_mut().chunks_mut(self.len()).enumerate(),
+            |(i, out)| {
+                let source = Source::new(signals, i);
+                for ((cutter, waves), out) in self
+                    .cutters
+                    .iter()
+                    .zip(&waves)
+                    .zip(out.chunks_mut(2 * half))
+                {
+                    let (centres, (cosines, sines)) =
+                        (cutter.centres(&source), out.split_at_mut(half));
+                    let weights = [1.0 / centres.len() as f64; CHUNK];
+                    for centres in centres.chunks(CHUNK) {
+                        waves.add(
+                            &cutter.cut(&source, centres),
+                            &weights[..centres.len()],
+                            cosines,
+                            sines,
+                        );
+                        run.check()?;
+                    }
                 }
-            }
-            self.amplify(out);
-            meter.add(1)
-        })?;
+                self.amplify(out);
+                meter.add(1)
+            },
+        )?;
         Ok(features)
     }
 
@@ -167,24 +247,42 @@ impl Features {
         vector: &[f64],
         run: &Run,
     ) -> Result<Vec<Piece>> {
-        let ((first, last), mut stretches, mut vector) =
-            (axis::ends(signals, i), Stretches::new(signals, i), vector.to_vec());
+        let ((first, last), mut stretches, mut vector) = (
+            axis::ends(signals, i),
+            Stretches::new(signals, i),
+            vector.to_vec(),
+        );
         self.amplify(&mut vector);
         let half = BLOCKS * self.count();
         for (weight, source) in sources {
-            let stretch = if source.last > source.first { (last - first) / (source.last - source.first) } else { 0.0 };
+            let stretch = if source.last > source.first {
+                (last - first) / (source.last - source.first)
+            } else {
+                0.0
+            };
             let place = |at: f64| first + (at - source.first) * stretch;
-            for ((cutter, waves), vector) in self.cutters.iter().zip(waves).zip(vector.chunks(2 * half)) {
+            for ((cutter, waves), vector) in
+                self.cutters.iter().zip(waves).zip(vector.chunks(2 * half))
+            {
                 let centres = cutter.centres(source);
-                let (mut products, share) = (vec![0.0; centres.len()], weight / centres.len() as f64);
+                let (mut products, share) =
+                    (vec![0.0; centres.len()], weight / centres.len() as f64);
                 for (centres, products) in centres.chunks(CHUNK).zip(products.chunks_mut(CHUNK)) {
-                    waves.evaluate(&cutter.cut(source, centres), &vector[..half], &vector[half..], products);
+                    waves.evaluate(
+                        &cutter.cut(source, centres),
+                        &vector[..half],
+                        &vector[half..],
+                        products,
+                    );
                     run.check()?;
                 }
                 // A window stands for the stretch of the signal that is nearest its middle.
                 let mut left = first;
                 for (k, product) in products.iter().enumerate() {
-                    let right = centres.get(k + 1).map_or(last, |next| place(next.midpoint(centres[k]))).max(left);
+                    let right = centres
+                        .get(k + 1)
+                        .map_or(last, |next| place(next.midpoint(centres[k])))
+                        .max(left);
                     stretches.spread(left, right, Piece::new(share, share * product));
                     left = right;
                 }

@@ -9,7 +9,9 @@ use crate::random::Random;
 use crate::{Context, Model, Options, Verdict};
 
 fn images(embedding: &dyn Embedding, inputs: &Inputs) -> Matrix {
-    let Form::Dense(rows, _) = embedding.embed(inputs, None, &run()).unwrap().0 else { panic!("not dense") };
+    let Form::Dense(rows, _) = embedding.embed(inputs, None, &run()).unwrap().0 else {
+        panic!("not dense")
+    };
     rows.into_owned()
 }
 
@@ -20,23 +22,50 @@ fn bumps(count: usize, seed: u64) -> Dataset {
         let (length, middle) = (70 + random.below(20), 10.0 + 45.0 * random.uniform());
         let bump = |at: f64| (-at * at / 4.0).exp();
         let clean = |at: f64| {
-            if i.is_multiple_of(2) { 1.4 * bump(at - middle) } else { bump(at - middle) + bump(at - middle - 7.0) }
+            if i.is_multiple_of(2) {
+                1.4 * bump(at - middle)
+            } else {
+                bump(at - middle) + bump(at - middle - 7.0)
+            }
         };
-        (0..length).map(|k| vec![k as f64, clean(k as f64) + 0.05 * random.normal()]).collect()
+        (0..length)
+            .map(|k| vec![k as f64, clean(k as f64) + 0.05 * random.normal()])
+            .collect()
     };
     let data = Dataset::new(inputs(&(0..count).map(signal).collect::<Vec<_>>())).unwrap();
-    data.with_targets(Targets::Text((0..count).map(|i| ["one", "two"][i % 2].to_owned()).collect())).unwrap()
+    data.with_targets(Targets::Text(
+        (0..count)
+            .map(|i| ["one", "two"][i % 2].to_owned())
+            .collect(),
+    ))
+    .unwrap()
 }
 
 #[test]
 fn windows_hold_taps_and_a_position() {
-    let data = inputs(&[sampled([10.0, 12.0, 18.0], |at| if at == 12.0 { 4.0 } else { 1.0 })]);
-    let (source, cutters) = (Source::new(signals(&data).unwrap(), 0), Cutter::all(3, 1.0, 4));
-    assert_eq!(cutters[0].centres(&source), (10..=18).map(f64::from).collect::<Vec<_>>());
+    let data = inputs(&[sampled([10.0, 12.0, 18.0], |at| {
+        if at == 12.0 { 4.0 } else { 1.0 }
+    })]);
+    let (source, cutters) = (
+        Source::new(signals(&data).unwrap(), 0),
+        Cutter::all(3, 1.0, 4),
+    );
+    assert_eq!(
+        cutters[0].centres(&source),
+        (10..=18).map(f64::from).collect::<Vec<_>>()
+    );
     assert_eq!(cutters[6].centres(&source), [10.0, 12.0, 14.0, 16.0, 18.0]);
     // Taps 2 apart, as values and as means over 2.
-    assert_close(&cutters[2].cut(&source, &[10.0, 16.0]), &[1.0, 1.0, 4.0, 0.0, 3.0, 2.0, 1.0, 0.75], 1e-15);
-    assert_close(&cutters[3].cut(&source, &[10.0, 16.0]), &[1.0, 1.375, 3.5, 0.0, 3.0, 2.0, 1.125, 0.75], 1e-15);
+    assert_close(
+        &cutters[2].cut(&source, &[10.0, 16.0]),
+        &[1.0, 1.0, 4.0, 0.0, 3.0, 2.0, 1.0, 0.75],
+        1e-15,
+    );
+    assert_close(
+        &cutters[3].cut(&source, &[10.0, 16.0]),
+        &[1.0, 1.375, 3.5, 0.0, 3.0, 2.0, 1.125, 0.75],
+        1e-15,
+    );
 }
 
 #[test]
@@ -44,14 +73,21 @@ fn features_are_mean_waves_of_the_windows() {
     let data = inputs(&ragged(5, false, 1));
     let built = build("windows:length=3:step=0.01:scales=2:features=128", &data);
     let (state, got) = (built.state(), images(&*built, &data));
-    let (frequencies, origin) = (state.matrix("frequencies").unwrap(), state.numbers("origin").unwrap());
+    let (frequencies, origin) = (
+        state.matrix("frequencies").unwrap(),
+        state.numbers("origin").unwrap(),
+    );
     for i in 0..5 {
         let (source, mut want) = (Source::new(signals(&data).unwrap(), i), Vec::new());
         for (k, cutter) in Cutter::all(3, 0.01, 2).iter().enumerate() {
             let windows = cutter.cut(&source, &cutter.centres(&source));
             for wave in [f64::cos, f64::sin] {
                 want.extend((2 * BLOCKS * k..2 * BLOCKS * (k + 1)).map(|j| {
-                    let phase = |x: &[f64]| (0..7).map(|c| (x[c] - origin[c]) * frequencies.row(j)[c]).sum::<f64>();
+                    let phase = |x: &[f64]| {
+                        (0..7)
+                            .map(|c| (x[c] - origin[c]) * frequencies.row(j)[c])
+                            .sum::<f64>()
+                    };
                     let sum: f64 = windows.chunks(7).map(|window| wave(phase(window))).sum();
                     state.numbers("amplitudes").unwrap()[j / 2] * sum / (windows.len() / 7) as f64
                 }));
@@ -66,10 +102,16 @@ fn the_reported_error_is_about_the_real_one() {
     let data = bumps(16, 1).inputs().clone();
     let distances = |embedding| {
         let gram = products(embedding, &data, None).unwrap();
-        (1..16).map(|i| gram.row(i)[i] + gram.row(i - 1)[i - 1] - 2.0 * gram.row(i)[i - 1]).collect::<Vec<_>>()
+        (1..16)
+            .map(|i| gram.row(i)[i] + gram.row(i - 1)[i - 1] - 2.0 * gram.row(i)[i - 1])
+            .collect::<Vec<_>>()
     };
     let (few, many) = ("windows:features=512", distances("windows:features=32768"));
-    let errors = distances(few).iter().zip(&many).map(|(few, many)| (few / many - 1.0).abs()).collect();
+    let errors = distances(few)
+        .iter()
+        .zip(&many)
+        .map(|(few, many)| (few / many - 1.0).abs())
+        .collect();
     let reported = build(few, &data).approximation().unwrap().error.unwrap();
     assert!((0.33..3.0).contains(&(reported / crate::stats::median_positive(errors).unwrap())));
 }
@@ -79,16 +121,30 @@ fn units_and_origins_change_nothing() {
     let near = ragged(8, true, 2);
     let mut far = near.clone();
     for reading in far.iter_mut().flatten() {
-        *reading = vec![1e6 + 0.25 * reading[0], 1e6 + 0.01 * reading[1], 0.01 * reading[2]];
+        *reading = vec![
+            1e6 + 0.25 * reading[0],
+            1e6 + 0.01 * reading[1],
+            0.01 * reading[2],
+        ];
     }
-    let gram = |signals| products("windows:features=512", &inputs(signals), None).unwrap().into_values();
+    let gram = |signals| {
+        products("windows:features=512", &inputs(signals), None)
+            .unwrap()
+            .into_values()
+    };
     assert_close(&gram(&far), &gram(&near), 1e-5);
 }
 
 #[test]
 fn extreme_lengths_stay_finite() {
-    let (point, long) = (vec![vec![0.0, 1.0]], sampled((0..20_000).map(f64::from), f64::sin));
-    for signals in [vec![point.clone(), point.clone()], vec![point, long, sampled([0.0, 1e15], f64::cos)]] {
+    let (point, long) = (
+        vec![vec![0.0, 1.0]],
+        sampled((0..20_000).map(f64::from), f64::sin),
+    );
+    for signals in [
+        vec![point.clone(), point.clone()],
+        vec![point, long, sampled([0.0, 1e15], f64::cos)],
+    ] {
         let gram = products("windows:features=64:scales=2", &inputs(&signals), None).unwrap();
         assert!(gram.values().iter().all(|value| value.is_finite()) && gram.row(0)[0] > 0.0);
     }
@@ -100,7 +156,10 @@ fn damaged_arrays_are_refused() {
     for name in ["frequencies", "amplitudes", "origin"] {
         let mut state = built.state();
         state.put_numbers(name, &[1.0; 3]);
-        assert!(super::Windows::new(&built.spec(), Origin::Saved(&state)).is_err(), "{name}");
+        assert!(
+            super::Windows::new(&built.spec(), Origin::Saved(&state)).is_err(),
+            "{name}"
+        );
     }
 }
 
@@ -119,7 +178,10 @@ fn the_default_finds_shapes_wherever_they_are_and_survives_a_file() {
     assert!((0..40).all(|i| prediction.label(i) == ["one", "two"][i % 2]));
 
     let loaded = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
-    assert_eq!(loaded.predict(&test, &context).unwrap().scores(), prediction.scores());
+    assert_eq!(
+        loaded.predict(&test, &context).unwrap().scores(),
+        prediction.scores()
+    );
     let pasted = Options {
         embedding: Some(model.embedding().to_string().parse().unwrap()),
         kernel: Some(model.kernel().clone()),
@@ -127,5 +189,8 @@ fn the_default_finds_shapes_wherever_they_are_and_survives_a_file() {
         ..Options::default()
     };
     let again = crate::fit(&train, &pasted, &context).unwrap();
-    assert_eq!(again.predict(&test, &context).unwrap().scores(), prediction.scores());
+    assert_eq!(
+        again.predict(&test, &context).unwrap().scores(),
+        prediction.scores()
+    );
 }

@@ -18,8 +18,12 @@ enum View {
 }
 
 /// Each view, and whether it also sees the window's position.
-const VIEWS: [(View, bool); 4] =
-    [(View::Values, true), (View::Shape, false), (View::Differences, true), (View::Differences, false)];
+const VIEWS: [(View, bool); 4] = [
+    (View::Values, true),
+    (View::Shape, false),
+    (View::Differences, true),
+    (View::Differences, false),
+];
 /// Each view's gammas, times the median squared distance between windows in that view.
 const SHARPNESS: [f64; 2] = [1.0, 4.0];
 /// The number of base kernels on one bag of windows.
@@ -42,7 +46,9 @@ impl View {
             }
             Self::Differences if transposed => {
                 taps[last] = 0.0;
-                (1..=last).rev().for_each(|k| taps[k] = taps[k - 1] - taps[k]);
+                (1..=last)
+                    .rev()
+                    .for_each(|k| taps[k] = taps[k - 1] - taps[k]);
                 taps[0] = -taps[0];
             }
             Self::Differences => {
@@ -54,32 +60,65 @@ impl View {
 }
 
 /// Draws `count` frequencies for each of the [`BLOCKS`] kernels on the windows that `cutter` takes from `sources`.
-pub(super) fn draw(cutter: &Cutter, sources: &[Source], gamma: f64, count: usize, random: &mut Random) -> Vec<f64> {
+pub(super) fn draw(
+    cutter: &Cutter,
+    sources: &[Source],
+    gamma: f64,
+    count: usize,
+    random: &mut Random,
+) -> Vec<f64> {
     let mut sample: Vec<Vec<f64>> = Vec::new();
     for source in sources {
         let all = cutter.centres(source);
-        let some = crate::data::pick(&all, &random.sample(all.len(), PAIRS.div_ceil(sources.len())));
+        let some = crate::data::pick(
+            &all,
+            &random.sample(all.len(), PAIRS.div_ceil(sources.len())),
+        );
         let windows = cutter.cut(source, &some);
-        sample.extend(windows.chunks(windows.len() / some.len()).map(|window| window[..window.len() - 1].to_vec()));
+        sample.extend(
+            windows
+                .chunks(windows.len() / some.len())
+                .map(|window| window[..window.len() - 1].to_vec()),
+        );
     }
     let square = |taps: &[f64]| taps.iter().map(|tap| tap * tap).sum::<f64>();
     // Windows that differ by rounding alone must not set a scale.
-    let rounding = 1e-22 * sample.iter().map(|taps| square(taps)).sum::<f64>() / sample.len() as f64;
+    let rounding =
+        1e-22 * sample.iter().map(|taps| square(taps)).sum::<f64>() / sample.len() as f64;
     let mut frequencies = Vec::new();
     for (view, placed) in VIEWS {
         let distance = |_| {
-            let (a, b) = (&sample[random.below(sample.len())], &sample[random.below(sample.len())]);
+            let (a, b) = (
+                &sample[random.below(sample.len())],
+                &sample[random.below(sample.len())],
+            );
             let mut difference: Vec<f64> = a.iter().zip(b).map(|(a, b)| a - b).collect();
-            difference.chunks_mut(cutter.length).for_each(|taps| view.apply(taps, false));
+            difference
+                .chunks_mut(cutter.length)
+                .for_each(|taps| view.apply(taps, false));
             square(&difference)
         };
-        let typical = median_positive((0..PAIRS).map(distance).filter(|&distance| distance > rounding).collect());
-        for sharpness in SHARPNESS.into_iter().flat_map(|sharpness| std::iter::repeat_n(sharpness, count)) {
+        let typical = median_positive(
+            (0..PAIRS)
+                .map(distance)
+                .filter(|&distance| distance > rounding)
+                .collect(),
+        );
+        for sharpness in SHARPNESS
+            .into_iter()
+            .flat_map(|sharpness| std::iter::repeat_n(sharpness, count))
+        {
             let deviation = |distance: f64| (2.0 * gamma * sharpness / distance).sqrt();
             let (start, size) = (frequencies.len(), typical.map_or(0.0, deviation));
             frequencies.extend((0..sample[0].len()).map(|_| size * random.normal()));
-            frequencies[start..].chunks_mut(cutter.length).for_each(|taps| view.apply(taps, true));
-            frequencies.push(if placed { deviation(POSITIONS) * random.normal() } else { 0.0 });
+            frequencies[start..]
+                .chunks_mut(cutter.length)
+                .for_each(|taps| view.apply(taps, true));
+            frequencies.push(if placed {
+                deviation(POSITIONS) * random.normal()
+            } else {
+                0.0
+            });
         }
     }
     frequencies
@@ -92,7 +131,11 @@ mod tests {
     #[test]
     fn a_view_folds_into_the_frequency() {
         let (window, frequency) = ([3.0, -1.0, 4.0, 1.5], [2.0, 7.0, -1.0, 8.0]);
-        for (view, want) in [(View::Values, 7.0), (View::Shape, -23.0), (View::Differences, 29.5)] {
+        for (view, want) in [
+            (View::Values, 7.0),
+            (View::Shape, -23.0),
+            (View::Differences, 29.5),
+        ] {
             let dot = |a: [f64; 4], b: [f64; 4]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
             let (mut seen, mut folded) = (window, frequency);
             view.apply(&mut seen, false);
