@@ -7,20 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::embedding::distributions::remote::Executor;
-use crate::{Error, ErrorKind, Result};
-
-/// Hears how work is going. Any thread may call it.
-pub trait Observer: Send + Sync {
-    /// The job is at `stage`, and about `fraction` of the whole is done.
-    fn progress(&self, _stage: &str, _fraction: f64) {}
-    /// Something was guessed or chosen for the user.
-    fn note(&self, _message: &str) {}
-    /// The result may not be what the user wants.
-    fn warn(&self, _message: &str) {}
-}
-
-struct Silent;
-impl Observer for Silent {}
+use crate::observer::Silent;
+use crate::{Device, Error, ErrorKind, Message, Observer, RemarkKind, Result};
 
 /// A pool, with the process that made it.
 #[derive(Default)]
@@ -57,6 +45,7 @@ pub struct Context {
     threads: usize,
     memory: usize,
     cache: Option<PathBuf>,
+    device: Device,
     executor: Option<Arc<dyn Executor>>,
     pool: Arc<Pool>,
     observer: Arc<dyn Observer>,
@@ -70,6 +59,7 @@ impl Default for Context {
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             memory: usize::try_from(4_u64 << 30).unwrap_or(1 << 30),
             cache: None,
+            device: Device::Auto,
             executor: None,
             pool: Arc::default(),
             observer: Arc::new(Silent),
@@ -119,6 +109,18 @@ impl Context {
         self.cache.as_deref()
     }
 
+    /// Computes on this device.
+    #[must_use]
+    pub fn with_device(self, device: Device) -> Self {
+        Self { device, ..self }
+    }
+
+    /// The name of the GPU adapter if it has done work for this context or a clone, or else `cpu`.
+    pub fn device_used(&self) -> String {
+        let _ = self.device;
+        "cpu".to_owned()
+    }
+
     /// Has `executor` embed files and compare distributions. This serves the Python package and is not stable.
     #[doc(hidden)]
     #[must_use]
@@ -159,6 +161,18 @@ impl Context {
         &*self.observer
     }
 
+    /// Tells the user that something was guessed or chosen for them.
+    #[doc(hidden)]
+    pub fn note(&self, message: impl Into<Message>) {
+        self.observer.remark(RemarkKind::Note, &message.into());
+    }
+
+    /// Tells the user that the result may not be what they want.
+    #[doc(hidden)]
+    pub fn warn(&self, message: impl Into<Message>) {
+        self.observer.remark(RemarkKind::Warning, &message.into());
+    }
+
     /// Makes running and later work end with [`ErrorKind::Interrupted`].
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
@@ -180,26 +194,4 @@ impl Context {
         self.check()?;
         result
     }
-
-    /// Refuses at once if `what` needs more than the budget, and names the `cure`.
-    pub(crate) fn afford(&self, bytes: f64, what: &str, cure: &str) -> Result<()> {
-        if bytes <= self.memory as f64 {
-            return Ok(());
-        }
-        let (needed, budget) = (size(bytes), size(self.memory as f64));
-        let message = format!(
-            "{what} needs {needed}, over the memory budget of {budget}; raise --memory, or {cure}"
-        );
-        Err(Error::new(ErrorKind::Memory, message))
-    }
-}
-
-/// A number of bytes as people read it.
-pub(crate) fn size(bytes: f64) -> String {
-    let power = (bytes.max(1.0).log2() / 10.0).floor().clamp(1.0, 4.0);
-    format!(
-        "{:.1} {}",
-        bytes / 1024_f64.powf(power),
-        ["KiB", "MiB", "GiB", "TiB"][power as usize - 1]
-    )
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Message;
+
 /// What went wrong, broadly. Front ends choose an exit code or an exception from it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -22,7 +24,7 @@ pub enum ErrorKind {
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
-    message: String,
+    message: Message,
 }
 
 /// The result of anything that can fail in Mercer.
@@ -30,7 +32,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     /// An error of any kind.
-    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub fn new(kind: ErrorKind, message: impl Into<Message>) -> Self {
         Self {
             kind,
             message: message.into(),
@@ -38,12 +40,12 @@ impl Error {
     }
 
     /// An error of kind [`ErrorKind::Data`].
-    pub fn data(message: impl Into<String>) -> Self {
+    pub fn data(message: impl Into<Message>) -> Self {
         Self::new(ErrorKind::Data, message)
     }
 
     /// An error of kind [`ErrorKind::Usage`].
-    pub fn usage(message: impl Into<String>) -> Self {
+    pub fn usage(message: impl Into<Message>) -> Self {
         Self::new(ErrorKind::Usage, message)
     }
 
@@ -52,19 +54,24 @@ impl Error {
         self.kind
     }
 
+    /// The message, with the options that it names as data.
+    pub fn message(&self) -> &Message {
+        &self.message
+    }
+
     /// Puts a place, such as a file name, before the message.
     #[must_use]
     pub fn at(self, place: impl fmt::Display) -> Self {
         match self.kind {
             ErrorKind::Interrupted => self,
-            kind => Self::new(kind, format!("{place}: {}", self.message)),
+            kind => Self::new(kind, crate::message!["{place}: ", self.message]),
         }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        self.message.fmt(f)
     }
 }
 
@@ -72,7 +79,21 @@ impl std::error::Error for Error {}
 
 /// Returns a data error, or with `usage:` a usage error, unless the condition holds. A NaN fails any comparison, so
 /// conditions state what is allowed.
+///
+/// The message is a format string with its arguments, or in brackets the parts of a [`Message`].
 macro_rules! ensure {
+    ($holds:expr, usage: [$($parts:tt)+] $(,)?) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err($crate::Error::usage($crate::message![$($parts)+]));
+        }
+    };
+    ($holds:expr, [$($parts:tt)+] $(,)?) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err($crate::Error::data($crate::message![$($parts)+]));
+        }
+    };
     ($holds:expr, usage: $($message:tt)+) => {
         let holds: bool = $holds;
         if !holds {

@@ -59,7 +59,7 @@ pub fn evaluate(
         "there is only one example or group, so nothing can be held out; add more, or use --test"
     );
     if splits.len() < folds * repeats {
-        run.note(&format!(
+        run.note(format!(
             "using {} folds, as there are no more examples or groups",
             splits.len() / repeats
         ));
@@ -104,7 +104,7 @@ pub fn evaluate_on(
     if let (Some(trained), Some(tested)) = (data.groups(), test.groups()) {
         let trained: rustc_hash::FxHashSet<&String> = trained.iter().collect();
         if let Some(group) = tested.iter().find(|group| trained.contains(group)) {
-            run.warn(&format!(
+            run.warn(format!(
                 "group `{group}` is in both the training and the test data, so the score may be optimistic"
             ));
         }

@@ -47,23 +47,19 @@ pub fn gram(
         .find_map(Spec::listed);
     ensure!(listed.is_none(), usage: "a kernel matrix has no labels to choose by; give `{}` one value", listed.unwrap_or_default());
     let (rows, columns) = (data.inputs.len(), other.unwrap_or(data).inputs.len());
-    context.afford(
+    run.afford(
         8.0 * rows as f64 * columns as f64,
         &format!("a matrix of {rows} × {columns} examples"),
         "use fewer examples",
     )?;
     context.install(|| {
         let weights = data.weights.clone().unwrap_or_else(|| vec![1.0; rows]);
-        let scaler = Scaler::learn(&data.inputs, &weights, options.scale, &run.part(0.0, 0.0))?;
+        let scaler = Scaler::learn(&data.inputs, &weights, options.scale, &run.untracked())?;
         let inputs = &*scaler.apply(&data.inputs)?;
-        let embedding = catalogue.grids(
-            options.embedding.as_ref(),
-            inputs,
-            false,
-            &run.part(0.0, 0.0),
-        )?[0]
-            .usual();
-        let composite = catalogue.build(&embedding, inputs, &run.part(0.0, 0.0))?;
+        let embedding =
+            catalogue.grids(options.embedding.as_ref(), inputs, false, &run.untracked())?[0]
+                .usual();
+        let composite = catalogue.build(&embedding, inputs, &run.untracked())?;
         let (kernel, values) = match other {
             None => {
                 let images = composite.embed(inputs, &run.part(0.0, 0.95))?;
@@ -79,11 +75,11 @@ pub fn gram(
             Some(other) => {
                 let kernel = Kernel::usual(&spec, || {
                     composite
-                        .embed(inputs, &run.part(0.0, 0.0))?
+                        .embed(inputs, &run.untracked())?
                         .geometries(&spec, run)
                 })?;
                 let kept =
-                    composite.keep(inputs, &(0..rows).collect::<Vec<_>>(), &run.part(0.0, 0.0))?;
+                    composite.keep(inputs, &(0..rows).collect::<Vec<_>>(), &run.untracked())?;
                 let conformed = Schema::of(data).conform(other)?;
                 let gram = composite
                     .embed_new(&kept, &*scaler.apply(&conformed)?, &run.part(0.0, 0.1))?

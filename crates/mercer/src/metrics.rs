@@ -301,7 +301,7 @@ impl Scores {
                     .join(", ")
             };
             let (known, new) = (list(known), list(new));
-            context.observer().warn(&format!(
+            context.warn(format!(
                 "labels that training did not have count as errors: {new}; if they stand for {known}, spell them alike"
             ));
         }

@@ -121,7 +121,7 @@ pub enum Rank {
 impl Rank {
     /// The rank for this many `examples`, or `None` for exact training.
     pub(crate) fn resolve(self, examples: usize, cubic: bool, run: &Run) -> Option<usize> {
-        let memory = run.context.memory() as f64;
+        let memory = run.memory() as f64;
         let most = if cubic {
             20_000.min((memory / 5.0).sqrt() as usize)
         } else {
@@ -132,7 +132,7 @@ impl Rank {
                 let rank = 1024
                     .min((memory / 400.0).sqrt() as usize)
                     .clamp(1, examples);
-                run.note(&format!("{examples} examples are too many for exact training, so it takes the low-rank route with rank {rank} (see --rank)"));
+                run.note(format!("{examples} examples are too many for exact training, so it takes the low-rank route with rank {rank} (see --rank)"));
                 Some(rank)
             }
             Self::Fixed(rank) if rank < examples => Some(rank.max(1)),
@@ -314,7 +314,7 @@ impl Options {
             (None, Some(targets)) => {
                 let task = targets.guess_task();
                 if matches!(targets, Targets::Text(_)) {
-                    run.note(&format!(
+                    run.note(format!(
                         "task: {} (guessed from the labels; set --task to change)",
                         task.name()
                     ));

@@ -1,8 +1,10 @@
 //! One job under way, and its progress.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::{Context, Precision, Result};
+use crate::stage::Stage;
+use crate::{Context, Message, Precision, RemarkKind, Result};
 
 /// One job under way: its context, precision and seed, and the share of the progress bar that it fills.
 #[derive(Clone)]
@@ -52,6 +54,30 @@ impl Run {
         }
     }
 
+    /// Divides this job's progress among `stages`, which run in that order.
+    #[allow(dead_code)]
+    pub(crate) fn stages<const N: usize>(&self, stages: [Stage; N]) -> [Self; N] {
+        let total: f64 = stages.iter().map(|stage| stage.weight()).sum();
+        let mut done = 0.0;
+        stages.map(|stage| {
+            let from = done / total;
+            done += stage.weight();
+            self.part(from, done / total)
+        })
+    }
+
+    /// The part of this job that does `steps`, of `count` equal ones.
+    #[allow(dead_code)]
+    pub(crate) fn steps(&self, steps: Range<usize>, count: usize) -> Self {
+        let count = count.max(1) as f64;
+        self.part(steps.start as f64 / count, steps.end as f64 / count)
+    }
+
+    /// The same job without progress, for work that is brief or that its caller counts.
+    pub(crate) fn untracked(&self) -> Self {
+        self.part(0.0, 0.0)
+    }
+
     /// The same job without notes and warnings, for trials whose model the user does not get.
     pub(crate) fn quietly(&self) -> Self {
         Self {
@@ -82,15 +108,17 @@ impl Run {
         }
     }
 
-    pub(crate) fn note(&self, message: &str) {
-        if !self.quiet {
-            self.context.observer().note(message);
-        }
+    pub(crate) fn note(&self, message: impl Into<Message>) {
+        self.remark(RemarkKind::Note, message);
     }
 
-    pub(crate) fn warn(&self, message: &str) {
+    pub(crate) fn warn(&self, message: impl Into<Message>) {
+        self.remark(RemarkKind::Warning, message);
+    }
+
+    pub(crate) fn remark(&self, kind: RemarkKind, message: impl Into<Message>) {
         if !self.quiet {
-            self.context.observer().warn(message);
+            self.context.observer().remark(kind, &message.into());
         }
     }
 }

@@ -82,9 +82,9 @@ pub fn compare(
     );
     let relabeller = Relabeller::new(&sides, examples.groups.as_deref(), run)?;
     context.install(|| {
-        let scaler = Scaler::learn(&examples.inputs, &examples.counts, options.scale, &run.part(0.0, 0.0))?;
+        let scaler = Scaler::learn(&examples.inputs, &examples.counts, options.scale, &run.untracked())?;
         let inputs = &*scaler.apply(&examples.inputs)?;
-        let embedding = catalogue.grids(options.embedding.as_ref(), inputs, false, &run.part(0.0, 0.0))?[0].usual();
+        let embedding = catalogue.grids(options.embedding.as_ref(), inputs, false, &run.untracked())?[0].usual();
         let (composite, images) = catalogue.sweep(&[embedding], inputs, &run.part(0.0, 0.4))?.remove(0);
         let kernel = images.usual_kernel(&spec, run)?;
         ensure!(kernel.is_definite(), usage: "the MMD needs a positive definite kernel, which `{spec}` is not; use another");
@@ -92,7 +92,7 @@ pub fn compare(
         let rank = options.rank.resolve(rows.len(), true, run);
         if inputs.kind() == crate::data::Kind::Precomputed || options.custom_embedding.is_some() {
             let some = Random::new(run.seed, "subsample").sample(rows.len(), 1500);
-            dense::factor_gram(&*gram, &some, &[], &[dense::ROUNDING], &run.part(0.0, 0.0))?;
+            dense::factor_gram(&*gram, &some, &[], &[dense::ROUNDING], &run.untracked())?;
         }
         let test = Test::new(&*gram, &rows, &examples.weights, rank, run)?;
         let mut results = test.statistics(&relabeller, permutations, &run.part(0.4, 1.0))?.into_iter();
@@ -231,7 +231,7 @@ impl<'a> Test<'a> {
             Vec::new(),
         );
         let (batch, meter) = (
-            (run.context.memory() / 64 / size).clamp(1, 512),
+            (run.memory() / 64 / size).clamp(1, 512),
             Meter::new(run, "permuting", permutations + 1),
         );
         while results.len() <= permutations {

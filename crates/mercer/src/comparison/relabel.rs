@@ -39,7 +39,7 @@ impl<'a> Relabeller<'a> {
         let distinct =
             (choices.exp() * count(None).exp2() / if first == second { 2.0 } else { 1.0 }).round();
         if distinct < 20.0 {
-            run.warn(&format!(
+            run.warn(format!(
                 "there are only {distinct} distinct ways to relabel so few examples or groups, so the test cannot reach the level 0.05"
             ));
         }

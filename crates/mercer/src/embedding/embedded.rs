@@ -94,7 +94,7 @@ impl<'a> Embedded<'a> {
 
     /// Whether `count` square matrices of inner products leave room in the budget for what is derived from them.
     pub(crate) fn storable(size: usize, count: usize, run: &Run) -> bool {
-        (size as f64).powi(2) * 8.0 * count as f64 <= run.context.memory() as f64 / 3.0
+        (size as f64).powi(2) * 8.0 * count as f64 <= run.memory() as f64 / 3.0
     }
 
     /// Images known by the inner products of rows with columns, and the squared norms of each.

@@ -190,7 +190,7 @@ impl Catalogue {
 
     /// Adds a ladder of weights to each later term, centred where it spreads the examples as far as the first does.
     fn weighted(&self, terms: Vec<Grid>, inputs: &Inputs, run: &Run) -> Result<Vec<Grid>> {
-        let (run, mut first) = (&run.part(0.0, 0.0).quietly(), None);
+        let (run, mut first) = (&run.untracked().quietly(), None);
         let sample = inputs
             .select(&crate::random::Random::new(run.seed, "weights").sample(inputs.len(), 24));
         let weigh = |grid: Grid| {

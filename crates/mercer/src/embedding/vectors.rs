@@ -45,7 +45,7 @@ fn coordinates(rows: &Inputs, new: &Inputs, directions: &Matrix, run: &Run) -> R
     let (rows, new) = (sparse(rows)?, sparse(new)?);
     let (width, count) = (declared.max(rows.width()).max(new.width()), rows.len());
     let bytes = 8.0 * width as f64 * (count + 2 * new.len()) as f64;
-    run.context.afford(
+    run.afford(
         bytes,
         &format!("explaining {width} coordinates"),
         "number the features from 0 without gaps",
@@ -176,7 +176,7 @@ impl Monomials {
             .fold(1.0, |count, k| count * (dim + k - 1) as f64 / k as f64)
             .round();
         let what = format!("the explicit map to {count:.3e} monomials");
-        run.context.afford(
+        run.afford(
             12.0 * count * vectors.len() as f64,
             &what,
             "use --kernel polynomial:offset=0, which is equal",
@@ -291,7 +291,7 @@ impl Embedding for Given {
             columns.is_some() || height == size,
             "a kernel matrix for training must be square, but this is {height} × {size}"
         );
-        run.context.afford(
+        run.afford(
             8.0 * shape.0 as f64 * shape.1 as f64,
             "the kernel matrix",
             "use fewer examples",
@@ -317,7 +317,7 @@ impl Embedding for Given {
             .into_iter()
             .find(|&(i, j)| (entry(i, j) - entry(j, i)).abs() > 1e-4 * largest)
         {
-            run.warn(&format!(
+            run.warn(format!(
                 "the kernel matrix is not symmetric, as at row {i}, column {j}; check the order of its columns"
             ));
         }

@@ -90,7 +90,7 @@ impl Model {
             if let targets @ 2.. = prediction.scores().columns()
                 && prediction.classes().is_empty()
             {
-                run.warn(&format!(
+                run.warn(format!(
                     "the model gives {targets} values an example, and only the first is explained"
                 ));
             }
@@ -101,7 +101,7 @@ impl Model {
                 let blends: Vec<Vec<f64>> =
                     batch.iter().map(|&i| blend(self, &prediction, i)).collect();
                 let explained = encoder.prepare(&data.select(batch), |inputs| {
-                    line.explain(inputs, &blends, &run.part(0.0, 0.0))
+                    line.explain(inputs, &blends, &run.untracked())
                 })?;
                 for ((&i, blend), own) in batch.iter().zip(&blends).zip(explained) {
                     let score = blend

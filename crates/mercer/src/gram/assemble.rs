@@ -138,7 +138,7 @@ pub(crate) fn materialise<T: Value>(
 ) -> Result<Stored<T>> {
     let (traits, shape) = (gram.traits(), gram.shape());
     let what = format!("a matrix of {} × {} examples", shape.0, shape.1);
-    run.context.afford(
+    run.afford(
         shape.0 as f64 * shape.1 as f64 * size_of::<T>() as f64,
         &what,
         "use fewer examples",
@@ -180,7 +180,7 @@ pub(crate) fn block(
         &plan,
         prepare,
         |strip, band, out| strip.double(&pick(rows, band), out),
-        &run.part(0.0, 0.0),
+        &run.untracked(),
     )?;
     Matrix::new(shape.0, shape.1, stored.remove(0).values)
 }

@@ -158,7 +158,7 @@ const WORTH_KEEPING: f64 = 2.5;
 /// whole, or behind a cache of rows. With `often`, most of it will be read many times.
 pub(crate) fn keep(gram: Arc<dyn Gram>, often: bool, run: &Run) -> Result<Arc<dyn Gram>> {
     let (traits, size) = (gram.traits(), gram.shape().0);
-    let room = run.context.memory().saturating_sub(traits.bytes) / 2;
+    let room = run.memory().saturating_sub(traits.bytes) / 2;
     let bytes = size
         .saturating_mul(size)
         .saturating_mul(if traits.double { 8 } else { 4 });

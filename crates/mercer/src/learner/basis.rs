@@ -48,7 +48,7 @@ impl Basis {
     pub(crate) fn new(gram: &dyn Gram, mut rows: Vec<usize>, run: &Run) -> Result<Self> {
         rows.sort_unstable();
         let what = format!("a basis of {} examples", rows.len());
-        run.context.afford(
+        run.afford(
             40.0 * (rows.len() as f64).powi(2),
             &what,
             "set a lower --rank",
@@ -59,7 +59,7 @@ impl Basis {
     fn in_order(gram: &dyn Gram, rows: Vec<usize>, run: &Run) -> Result<Self> {
         let jitters = &JITTERS[if gram.traits().double { 2 } else { 5 }..];
         Ok(Self {
-            factor: dense::factor_gram(gram, &rows, &[], jitters, &run.part(0.0, 0.0))?.0,
+            factor: dense::factor_gram(gram, &rows, &[], jitters, &run.untracked())?.0,
             rows,
         })
     }
@@ -116,9 +116,7 @@ impl Basis {
         let store = if examples == self.rows {
             let head = (self.rank() / 8).clamp(192, 768).min(self.rank());
             Store::Factor(self.factor.column_squares().split_off(head))
-        } else if bytes <= run.context.memory() / 3
-            && (gram.traits().cost > 2.5 || bytes < 64 << 20)
-        {
+        } else if bytes <= run.memory() / 3 && (gram.traits().cost > 2.5 || bytes < 64 << 20) {
             Store::Held(self.features(gram, examples, run)?)
         } else {
             Store::Kernel
@@ -204,7 +202,7 @@ impl Design<'_> {
                     .iter()
                     .map(|weights| self.basis.function(weights, 0.0))
                     .collect();
-                Expansion(functions).evaluate(self.gram, self.examples, &self.run.part(0.0, 0.0))
+                Expansion(functions).evaluate(self.gram, self.examples, &self.run.untracked())
             }
         }
     }
@@ -274,7 +272,7 @@ impl Design<'_> {
                 head,
                 &Matrix::default(),
                 features,
-                &self.run.part(0.0, 0.0),
+                &self.run.untracked(),
             )?,
             tail,
         ))

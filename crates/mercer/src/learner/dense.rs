@@ -83,7 +83,7 @@ pub(crate) fn factor(
                 .for_each(|(out, i)| *out = entry(j, i));
         }
     };
-    cholesky(size, &fill, &run.part(0.0, 0.0))
+    cholesky(size, &fill, &run.untracked())
 }
 
 /// Factors these rows and columns of `gram` with `extra[i]` added to the diagonal, and the first of `jitters` that
@@ -96,7 +96,7 @@ pub(crate) fn factor_gram(
     run: &Run,
 ) -> Result<(Cholesky, f64)> {
     let size = rows.len();
-    run.context.afford(
+    run.afford(
         4.0 * (size as f64).powi(2),
         &format!("factorising {size} examples"),
         "set a lower --rank",
@@ -137,7 +137,7 @@ pub(crate) struct Spectrum {
 impl Spectrum {
     pub(crate) fn new(gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Self> {
         let (rows, size) = (sample.rows, sample.rows.len());
-        run.context.afford(
+        run.afford(
             40.0 * (size as f64).powi(2),
             &format!("tuning on {size} examples"),
             "fix the parameters",
@@ -180,7 +180,7 @@ impl<'a> Operator<'a> {
     pub(crate) fn new(gram: &'a dyn Gram, rows: &'a [usize], run: &Run) -> Result<Self> {
         let bands = rows
             .chunks(Self::BAND)
-            .take(run.context.memory() / 3 / (8 * Self::BAND * rows.len()));
+            .take(run.memory() / 3 / (8 * Self::BAND * rows.len()));
         Ok(Self {
             gram,
             rows,

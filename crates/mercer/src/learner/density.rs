@@ -80,7 +80,7 @@ fn thin(
         rows,
         &Random::new(run.seed, "centres").sample(rows.len(), POOL.max(4 * size)),
     );
-    run.context.afford(
+    run.afford(
         8.0 * (size * size) as f64,
         &format!("a mixture of {size} examples"),
         "lower `size`",

@@ -78,7 +78,7 @@ impl Posterior {
                     .collect()
             }),
         };
-        let batch = (run.context.memory() / 128 / support.len()).clamp(1, 1536);
+        let batch = (run.memory() / 128 / support.len()).clamp(1, 1536);
         let rest = run.part(0.5, 1.0);
         let meter = Meter::new(&rest, "predicting", asked.len());
         for (columns, own) in asked.chunks(batch).zip(own.chunks_mut(batch)) {

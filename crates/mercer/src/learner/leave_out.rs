@@ -23,7 +23,7 @@ pub(crate) fn predictions(
     let size = sample.rows.len();
     if specs.len() < SHARED {
         let one = |spec: &Spec| {
-            run.context.afford(
+            run.afford(
                 12.0 * (size as f64).powi(2),
                 &format!("tuning on {size} examples"),
                 "fix alpha",

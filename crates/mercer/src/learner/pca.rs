@@ -73,7 +73,7 @@ impl Analysis<'_> {
         let (size, run) = (self.rows.len(), self.run);
         let what = format!("finding {} components of {size} examples", self.count);
         if size <= (SMALL + 10 * self.count).min(LARGE.max(5 * self.count)) {
-            run.context.afford(
+            run.afford(
                 48.0 * (size as f64).powi(2),
                 &what,
                 "set --rank, or ask for fewer",
@@ -90,7 +90,7 @@ impl Analysis<'_> {
                 converged: true,
             });
         }
-        run.context.afford(
+        run.afford(
             32.0 * size as f64 * (4 * self.count + 160) as f64,
             &what,
             "set --rank, or ask for fewer",
@@ -222,7 +222,7 @@ fn fit(spec: &Spec, gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Machi
         .rank
         .map_or_else(|| analysis.exact(), |rank| analysis.low_rank(rank))?;
     if components.len() < count {
-        run.note(&format!(
+        run.note(format!(
             "the data has rank {}, so the later components are 0",
             components.len()
         ));

@@ -58,7 +58,7 @@ pub(super) struct Solution {
 
 fn report_jitter(jitter: f64, run: &Run) {
     if jitter > 0.0 {
-        run.warn(&format!(
+        run.warn(format!(
             "the kernel matrix is singular at this penalty or noise, so a jitter of {jitter:.1e} was added to its diagonal"
         ));
     }

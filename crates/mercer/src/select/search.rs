@@ -92,7 +92,7 @@ impl Search<'_> {
             };
             let places: Vec<Place> = wanted.keys().cloned().collect();
             // As many embeddings at once as the budget has room for, with their distances.
-            let most = (run.context.memory() / 3 / (16 * inputs.len().pow(2))).clamp(1, 8);
+            let most = (run.memory() / 3 / (16 * inputs.len().pow(2))).clamp(1, 8);
             let batches = places
                 .chunk_by(|a, b| a.0 == b.0)
                 .flat_map(|same| same.chunks(most));
@@ -186,7 +186,7 @@ impl Search<'_> {
             let kernels = kernel::grid(self.kernel, &images.geometries(self.kernel, run)?)?;
             // The roughest kernel of the first grid asks the most of the distances.
             let roughest = Kernel::new(&kernels.at(&kernels.start().pop().unwrap_or_default()))?;
-            let run = &run.part(0.0, 0.0).less_memory(images.bytes() * specs.len());
+            let run = &run.untracked().less_memory(images.bytes() * specs.len());
             let keep = |(measure, largest)| Ok((gram::keep(measure, true, run)?, largest));
             let measures = images
                 .measures(&roughest, self.precision)?
@@ -329,7 +329,7 @@ impl Search<'_> {
             .iter()
             .flat_map(|cell| splits.iter().map(move |split| (cell, split)))
             .collect();
-        let (meter, each) = (Meter::new(run, "tuning", jobs.len()), &run.part(0.0, 0.0));
+        let (meter, each) = (Meter::new(run, "tuning", jobs.len()), &run.untracked());
         let job = |&(cell, split): &(&Cell, &Split)| {
             let specs: Vec<Spec> = cell
                 .points

@@ -266,7 +266,7 @@ pub(crate) fn out_of_fold(
 ) -> Result<Option<(Link, Vec<usize>, Matrix)>> {
     let (meter, quiet) = (
         crate::run::Meter::new(run, "calibrating", splits.len()),
-        &run.part(0.0, 0.0).quietly(),
+        &run.untracked().quietly(),
     );
     let one = |split: &Split| {
         let values = held_out(

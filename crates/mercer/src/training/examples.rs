@@ -131,11 +131,11 @@ impl<'a> Examples<'a> {
                 !validating || with(2) >= 2,
                 "{fact}; add examples from other groups, or leave out --group"
             );
-            run.warn(&format!(
+            run.warn(format!(
                 "{fact}; the model may learn the group and not the class"
             ));
         } else if validating {
-            run.warn(&format!(
+            run.warn(format!(
                 "class `{name}` has one example to train on, so no fold can both learn and test it"
             ));
         }

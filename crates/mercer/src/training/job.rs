@@ -200,13 +200,7 @@ impl<'a> Job<'a> {
         let (kernel, learner) = (Kernel::new(spec)?, self.learner.0);
         let gram = images.gram(&kernel, self.precision)?;
         if learner.cubic && self.unproved {
-            dense::factor_gram(
-                &*gram,
-                some.rows,
-                &[],
-                &[dense::ROUNDING],
-                &run.part(0.0, 0.0),
-            )?;
+            dense::factor_gram(&*gram, some.rows, &[], &[dense::ROUNDING], &run.untracked())?;
         }
         // A factorisation reads each entry once, into memory of its own, and the low-rank route keeps what it needs.
         let once = learner.cubic || rank.is_some() || learner.tuning() == Tuning::Likelihood;

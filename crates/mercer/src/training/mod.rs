@@ -43,7 +43,7 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
         &run.part(0.0, 0.02),
     )?;
     let inputs = &*scaler.apply(&examples.inputs)?;
-    let job = Job::new(options, (learner, given), inputs, &run.part(0.0, 0.0))?;
+    let job = Job::new(options, (learner, given), inputs, &run.untracked())?;
     let open = job.check(&sample)?;
     examples.check_classes(open || options.calibrate, run)?;
 
@@ -62,7 +62,7 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
         false => None,
         true if whole => job.search(inputs, &examples, &searching)?,
         true => {
-            run.note(&format!(
+            run.note(format!(
                 "tuning on {} of the {} examples",
                 some.len(),
                 rows.len()
@@ -114,7 +114,7 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
                 .any(|term| term.spec.get("input") == Some(name))
         };
         for (name, _) in parts.iter().filter(|part| !is_used(&part.0)) {
-            run.note(&format!(
+            run.note(format!(
                 "the input `{name}` is not used; to use it, give the embedding a term with input={name}"
             ));
         }
@@ -184,9 +184,9 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
         &support,
         &examples.counts,
         id,
-        &run.part(0.0, 0.0),
+        &run.untracked(),
     )?;
-    let kept = composite.keep(inputs, &support, &run.part(0.0, 0.0))?;
+    let kept = composite.keep(inputs, &support, &run.untracked())?;
     let mut schema = Schema::of(data);
     // The scaler's numbers do not say which option made them.
     schema.recipe.extend(

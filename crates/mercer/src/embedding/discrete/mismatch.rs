@@ -138,7 +138,7 @@ impl Variants {
                 .iter()
                 .map(|x| ((x.size() + 1).saturating_sub(k) as f64 * each).min(all))
                 .sum();
-            run.context.afford(
+            run.afford(
                 entries * ENTRY_BYTES as f64,
                 &format!("`{spec}`"),
                 "allow fewer changes, or use `spectrum`",

@@ -98,7 +98,7 @@ impl Subsequence {
     fn split(&self, x: &[char], y: &[char], run: &Run) -> Result<Vec<f64>> {
         let (k, n, m) = (self.k, x.len(), y.len());
         let bytes = 8.0 * k as f64 * n as f64 * m as f64;
-        run.context.afford(
+        run.afford(
             bytes,
             &format!("explaining a string of {n} characters by `subsequence`"),
             "use `gapped`",
@@ -196,7 +196,7 @@ impl Embedding for Subsequence {
         );
         let features = (alphabet.len() as f64).powi(self.k as i32);
         let bytes = 12.0 * features * (rows.len() + columns.as_ref().map_or(0, Vec::len)) as f64;
-        if features <= LISTED && bytes <= run.context.memory() as f64 / 4.0 {
+        if features <= LISTED && bytes <= run.memory() as f64 / 4.0 {
             let columns = columns
                 .map(|columns| self.features(&columns, &alphabet, run))
                 .transpose()?;

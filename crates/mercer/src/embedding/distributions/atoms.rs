@@ -76,7 +76,7 @@ pub(super) fn afford(inputs: &Inputs, run: &Run) -> Result<()> {
         0.0
     };
     let what = format!("comparing {} points exactly", inputs.points());
-    run.context.afford(
+    run.afford(
         bytes,
         &what,
         "allow an approximation, as with error=0.05, which streams the files",

@@ -118,7 +118,7 @@ impl Binwise {
             )));
         }
         let examples: usize = inputs.iter().map(|set| set.len()).sum();
-        run.context.afford(
+        run.afford(
             20.0 * examples as f64 * count as f64,
             &format!("a table of {count} bins"),
             "use wider bins",

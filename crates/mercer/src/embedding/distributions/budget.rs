@@ -64,7 +64,7 @@ impl Goal {
         }
         let fewest = of_waves(inputs, base, FEWEST).min(of_landmarks(inputs, base, FEWEST));
         let enough = fewest + if given.is_some() { PILOT } else { CHEAP };
-        let fits = atoms::bytes(inputs) <= run.context.memory() as f64;
+        let fits = atoms::bytes(inputs) <= run.memory() as f64;
         let exact = if fits {
             exact::cost(inputs, base, enough, run)?
         } else {
@@ -107,7 +107,7 @@ pub(super) fn announce(spec: &Spec, inputs: &Inputs, run: &Run) -> Result<()> {
         }
         None => {
             atoms::afford(inputs, run)?;
-            let matrix = (8.0 * (count as f64).powi(2)).min(run.context.memory() as f64 / 3.0);
+            let matrix = (8.0 * (count as f64).powi(2)).min(run.memory() as f64 / 3.0);
             (
                 "exactly".into(),
                 exact::cost(inputs, &base, 0.0, run)?,
@@ -122,12 +122,12 @@ pub(super) fn announce(spec: &Spec, inputs: &Inputs, run: &Run) -> Result<()> {
             .into_iter()
             .find(|unit| seconds >= 2.0 * unit.0)
             .unwrap_or((1.0, "s"));
-        run.note(&format!(
+        run.note(format!(
             "embedding {count} distributions of {} points in all {how} takes about {:.0} {name} and {} for each \
              bandwidth",
             inputs.points(),
             seconds / unit,
-            crate::context::size(bytes)
+            crate::memory::size(bytes)
         ));
     }
     Ok(())

@@ -15,10 +15,7 @@ use crate::{Result, Run};
 /// The first place of each distinct point, and each point's number among those; or `None` if they are so many that
 /// the pair loop is about as quick, or that their values under this many `bases` do not fit.
 pub(super) fn number(bags: &Bags, bases: usize, run: &Run) -> Option<(Vec<usize>, Vec<usize>)> {
-    let (points, room) = (
-        bags.points(),
-        run.context.memory() / 8 / (8 * bags.len() * bases),
-    );
+    let (points, room) = (bags.points(), run.memory() / 8 / (8 * bags.len() * bases));
     let (limit, mut numbers, mut firsts) = (
         (points.rows() / 16).min(room),
         FxHashMap::default(),

@@ -165,7 +165,7 @@ fn images(
 
 /// The inner product of each distribution with itself.
 pub(super) fn norms(atoms: &Atoms, base: &Base, run: &Run) -> Result<Vec<f64>> {
-    let norm = |i| Ok(product(&atoms.select(&[i]), None, base, &run.part(0.0, 0.0))?.row(0)[0]);
+    let norm = |i| Ok(product(&atoms.select(&[i]), None, base, &run.untracked())?.row(0)[0]);
     parallel::try_map(0..atoms.len(), norm)
 }
 
@@ -181,7 +181,7 @@ pub(super) fn at_atoms(
     let block = ((1 << 20) / anchors.len().max(1)).clamp(64, 2048);
     parallel::try_each(values.chunks_mut(block).enumerate(), |(place, out)| {
         let some = singles.select(&(place * block..place * block + out.len()).collect::<Vec<_>>());
-        let products = product(anchors, Some(&some), base, &run.part(0.0, 0.0))?;
+        let products = product(anchors, Some(&some), base, &run.untracked())?;
         <f64 as mercer_simd::Real>::combine(
             &coefficients
                 .iter()

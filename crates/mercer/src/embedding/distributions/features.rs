@@ -177,7 +177,7 @@ impl FeatureMap {
         Ok(Prepared {
             base: &self.base,
             form,
-            run: run.part(0.0, 0.0),
+            run: run.untracked(),
         })
     }
 
@@ -186,7 +186,7 @@ impl FeatureMap {
         let Method::Landmarks(landmarks) = &self.method else {
             return Ok(None);
         };
-        let mut fine = run.part(0.0, 0.0);
+        let mut fine = run.untracked();
         fine.precision = Precision::Double;
         let (kernel, size) = (
             exact::product(&Atoms::points(landmarks.clone())?, None, &self.base, &fine)?,

@@ -17,8 +17,7 @@ use crate::{Approximation, Claim, Error, Result, Run, Spec, parallel};
 /// Refuses at once features that cannot fit, together with the copies that a fit makes of them.
 pub(super) fn afford(examples: usize, features: usize, run: &Run) -> Result<()> {
     let what = format!("embedding {examples} distributions with {features} features");
-    run.context
-        .afford(bytes(examples, features), &what, "allow a larger `error`")
+    run.afford(bytes(examples, features), &what, "allow a larger `error`")
 }
 
 pub(super) fn bytes(examples: usize, features: usize) -> f64 {

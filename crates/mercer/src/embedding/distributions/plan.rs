@@ -169,7 +169,7 @@ impl Planner<'_> {
 fn fit(specs: &[Spec], inputs: &Inputs, run: &Run) -> Result<Vec<(Base, Option<Finite>)>> {
     let (bases, quiet) = (
         specs.iter().map(Base::new).collect::<Result<Vec<_>>>()?,
-        &run.part(0.0, 0.0),
+        &run.untracked(),
     );
     let (mut drawn, mut plans) = (None, Vec::new());
     for (spec, base) in specs.iter().zip(&bases) {

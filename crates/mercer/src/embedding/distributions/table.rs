@@ -172,7 +172,7 @@ pub(super) fn products(
     let (symmetric, others) = (columns.is_none(), columns.unwrap_or(rows));
     let (height, width) = (rows.len(), others.len());
     let what = format!("the inner products of {height} × {width} distributions");
-    run.context.afford(
+    run.afford(
         16.0 * height as f64 * width as f64,
         &what,
         "allow an approximation, as with error=0.01",

@@ -88,7 +88,7 @@ fn solve(
                 .iter()
                 .map(|spec| problem.quantile(spec, level))
                 .collect();
-            problem.doubt.inspect(|doubt| run.warn(doubt));
+            problem.doubt.inspect(|doubt| run.warn(*doubt));
             functions
         }
         Some(basis) => {
@@ -129,7 +129,7 @@ fn fit(
         .rank
         .map(|rank| Basis::random(gram, sample.rows, rank, run))
         .transpose()?;
-    let share = &run.less_memory(run.context.memory() - run.context.memory() / levels.len());
+    let share = &run.less_memory(run.memory() - run.memory() / levels.len());
     let one = |&level: &f64| solve(level, specs, (gram, basis.as_ref()), sample, share);
     let solved = parallel::try_map(levels.iter(), one)?;
     let machine = |place: usize| {

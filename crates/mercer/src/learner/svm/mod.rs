@@ -196,7 +196,7 @@ impl Fit<'_> {
             |row| values.map_or(1.0, |values| values.row(row)[0]),
             run,
         );
-        doubt.inspect(|doubt| run.warn(doubt));
+        doubt.inspect(|doubt| run.warn(*doubt));
         let link = |spec: &Spec| match self.formulation {
             Formulation::OneClass => Ok(Link::Inlier {
                 tolerance: spec.value_or("tol", 1e-3)?,
@@ -218,7 +218,7 @@ impl Fit<'_> {
         let each = if pairs.len() == 1 {
             run.clone()
         } else {
-            run.part(0.0, 0.0).less_memory(run.context.memory() / 8 * 7)
+            run.untracked().less_memory(run.memory() / 8 * 7)
         };
         let solve = |&(a, b): &(usize, usize)| {
             // A fold may lack a class, which then loses every vote.
@@ -242,7 +242,7 @@ impl Fit<'_> {
         solved
             .iter()
             .find_map(|solved| solved.1)
-            .inspect(|doubt| run.warn(doubt));
+            .inspect(|doubt| run.warn(*doubt));
         let mut solved: Vec<_> = solved
             .into_iter()
             .map(|solved| solved.0.into_iter())

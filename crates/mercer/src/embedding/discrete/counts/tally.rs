@@ -140,7 +140,7 @@ impl Counter<'_> {
         let (Budget { spent, what, run }, owed) = (self.budget, self.owed as u64);
         (self.read, self.owed) = (0, 0);
         let spent = spent.fetch_add(owed, Ordering::Relaxed) + owed;
-        run.context.afford(
+        run.afford(
             spent as f64,
             what,
             "count shorter patterns or use fewer examples",

@@ -69,7 +69,7 @@ impl SubsetTree {
             run,
         )?;
         let bytes = forest.held(explaining) * if explaining { 16.0 } else { 8.0 };
-        run.context.afford(
+        run.afford(
             bytes,
             "matching the nodes of the largest tree",
             "cut it into smaller trees",

@@ -107,7 +107,7 @@ fn coded(graphs: &[&Graph], edges: bool, run: &Run) -> Result<Vec<Coded>> {
         .map(Coded::square)
         .map(|(nodes, links)| 96.0 * nodes + 16.0 * links)
         .fold(0.0, f64::max);
-    run.context.afford(
+    run.afford(
         bytes,
         "the product of the largest graphs, for `random-walk`,",
         "use `wl`",

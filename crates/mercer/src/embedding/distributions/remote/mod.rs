@@ -38,7 +38,7 @@ fn task(kind: &str, bases: &[&Base], run: &Run) -> Arrays {
     let mut arrays = Arrays::default();
     arrays.put_texts("task", [kind, run.precision.name()]);
     arrays.put_texts("specs", bases.iter().map(|base| base.spec.to_string()));
-    arrays.put_counts("memory", [run.context.memory()]);
+    arrays.put_counts("memory", [run.memory()]);
     arrays
 }
 
@@ -218,7 +218,7 @@ pub(super) fn products(
         format!("the inner products of {height} × {width} distributions"),
         8 * bases.len(),
     );
-    run.context.afford(
+    run.afford(
         bytes as f64 * height as f64 * width as f64,
         &what,
         "allow an approximation",
@@ -278,6 +278,6 @@ pub(super) fn norms(
         let own = runs[job].1.clone();
         layer(result, 0, (own.len(), 1)).map(|values| norms[own].copy_from_slice(values.values()))
     };
-    submit(executor, (&parts, &jobs), receive, &run.part(0.0, 0.0))?;
+    submit(executor, (&parts, &jobs), receive, &run.untracked())?;
     Ok(norms)
 }

@@ -121,7 +121,7 @@ impl Functions {
             .sum();
         let bytes = Smoother::size(self.smooth, &self.measure) * (24.0 + 8.0 * curves as f64);
         let what = format!("`l2:smooth={}` over this domain", self.smooth);
-        run.context.afford(
+        run.afford(
             bytes,
             &what,
             "raise `smooth`, set it to 0, or narrow the domain",
@@ -160,7 +160,7 @@ impl Functions {
     pub(super) fn all_segments(&self, signals: &Signals, run: &Run) -> Result<Vec<Vec<Segments>>> {
         let count = signals.readings().columns()
             * (signals.readings().rows() + signals.len() * self.measure.density.knots.len());
-        run.context.afford(
+        run.afford(
             (count * size_of::<Segment>()) as f64,
             "`l2` on these grids",
             "use fewer readings",
@@ -191,7 +191,7 @@ impl Embedding for Functions {
             .filter(|new| new.0 > self.span.1 || new.1 < self.span.0)
         {
             let (from, to) = self.span;
-            run.warn(&format!(
+            run.warn(format!(
                 "these signals lie from {first} to {last}, wholly outside the training signals' {from} to {to}; \
                  give both the same axis"
             ));

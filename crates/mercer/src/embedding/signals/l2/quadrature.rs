@@ -38,7 +38,7 @@ impl Quadrature {
             Inputs::Dense(matrix) => (matrix.clone(), matrix.columns()),
             Inputs::Sparse(sparse) if sparse.width() > count => (Matrix::default(), sparse.width()),
             Inputs::Sparse(sparse) => {
-                run.context.afford(
+                run.afford(
                     8.0 * count as f64 * sparse.len() as f64,
                     "`l2:weights`",
                     "use fewer examples",

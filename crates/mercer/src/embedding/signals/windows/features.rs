@@ -50,7 +50,7 @@ impl Features {
             cutters.len() * BLOCKS,
         );
         let (count, dim) = ((size / 2 / blocks).max(2), channels * length + 1);
-        run.context.afford(
+        run.afford(
             28.0 * (blocks * count) as f64 * dim as f64,
             "`windows`",
             "lower `features` or `length`",
@@ -85,7 +85,7 @@ impl Features {
             origin,
             error: None,
         };
-        features.balance(features.of(&sample, &run.part(0.0, 0.0))?);
+        features.balance(features.of(&sample, &run.untracked())?);
         Ok(features)
     }
 
@@ -197,7 +197,7 @@ impl Features {
     /// The features of `signals`, a row each.
     pub(super) fn of(&self, signals: &Signals, run: &Run) -> Result<Matrix> {
         let what = format!("`windows` on {} signals", signals.len());
-        run.context.afford(
+        run.afford(
             12.0 * signals.len() as f64 * self.len() as f64,
             &what,
             "lower `windows:features`",

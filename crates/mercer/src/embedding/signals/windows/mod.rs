@@ -144,7 +144,7 @@ impl Embedding for Windows {
         directions: &Matrix,
         run: &Run,
     ) -> Result<Vec<Vec<Piece>>> {
-        let silent = &run.part(0.0, 0.0);
+        let silent = &run.untracked();
         let vectors = vectors(
             &self.images(rows, silent)?,
             &self.images(new, silent)?,
@@ -173,7 +173,7 @@ impl Embedding for Windows {
         directions: &Matrix,
         run: &Run,
     ) -> Result<Option<Vec<Vec<f64>>>> {
-        let silent = &run.part(0.0, 0.0);
+        let silent = &run.untracked();
         let images = self.images(rows, silent)?;
         let vectors = vectors(&images, &self.images(new, silent)?, directions);
         let centre: Vec<f64> = (0..images.columns())
