@@ -20,6 +20,7 @@ mod columns;
 mod examples;
 mod fcs;
 mod formats;
+mod frame;
 mod job;
 mod labels;
 mod layouts;
@@ -38,12 +39,14 @@ mod write;
 pub use formats::libsvm::read_libsvm;
 #[doc(hidden)]
 pub use formats::npy::write_npy;
+#[doc(hidden)]
+pub use frame::{Column, Frame};
 pub use options::ReadOptions;
 #[doc(hidden)]
 pub use points::open_cohort;
 pub use read::read;
 #[doc(hidden)]
-pub use read::read_with_places;
+pub use read::{read_frame, read_with_places};
 #[doc(hidden)]
 pub use write::check_outputs;
 pub use write::write_atomic;

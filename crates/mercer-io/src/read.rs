@@ -8,6 +8,7 @@ use mercer::{Context, Result};
 
 use crate::examples::{About, Examples};
 use crate::formats::{Format, fasta, libsvm, ts, tu};
+use crate::frame::Frame;
 use crate::job::{Job, Places};
 use crate::layouts::{self, arrays, recordings, sheet};
 use crate::options::ReadOptions;
@@ -32,6 +33,15 @@ pub fn read_with_places(
     context: &Context,
 ) -> Result<(Dataset, Places)> {
     run(path, options, true, context)
+}
+
+/// Reads a table in memory as [`read`] would read the CSV file with the same cells.
+pub fn read_frame(frame: Frame, options: &ReadOptions, context: &Context) -> Result<Dataset> {
+    let read = || {
+        let job = Job::new(options, context)?;
+        layouts::read(&Source::of_frame(frame), &job)?.into_dataset(&job)
+    };
+    read().map_err(|error| error.at("the frame"))
 }
 
 fn run(
@@ -67,7 +77,7 @@ fn run(
 
 fn file(source: &Source, job: &mut Job) -> Result<Examples> {
     match Format::of(source, &job.settings.dialect)? {
-        Format::Delimited | Format::Workbook | Format::Parquet | Format::Arff => {
+        Format::Delimited | Format::Workbook | Format::Parquet | Format::Arff | Format::Frame => {
             sheet::part_dialects(source, job);
             layouts::read(source, job)
         }

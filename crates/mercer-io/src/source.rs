@@ -10,6 +10,7 @@ use mercer::{Context, Error, Result};
 use tempfile::SpooledTempFile;
 
 use crate::error::unreadable;
+use crate::frame::Frame;
 use crate::limits;
 
 pub(crate) trait Seekable: Read + Seek {}
@@ -20,6 +21,7 @@ impl<T: Read + Seek> Seekable for T {}
 pub(crate) struct Source {
     path: PathBuf,
     held: Option<Held>,
+    frame: Option<Arc<Frame>>,
     packed: bool,
     /// Whether another file names it, so that its errors have to.
     listed: bool,
@@ -48,11 +50,27 @@ impl Source {
         let mut source = Self {
             path: path.to_owned(),
             held,
+            frame: None,
             packed: false,
             listed: false,
         };
         source.packed = source.head(2)? == [0x1f, 0x8b];
         Ok(source)
+    }
+
+    /// A frame, whose paths are relative to the working directory.
+    pub(crate) fn of_frame(frame: Frame) -> Self {
+        Self {
+            path: "frame".into(),
+            held: None,
+            frame: Some(Arc::new(frame)),
+            packed: false,
+            listed: false,
+        }
+    }
+
+    pub(crate) fn frame(&self) -> Option<&Arc<Frame>> {
+        self.frame.as_ref()
     }
 
     /// The same input as one that a sample sheet names.

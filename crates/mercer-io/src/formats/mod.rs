@@ -21,6 +21,7 @@ pub(crate) enum Format {
     Workbook,
     Parquet,
     Arff,
+    Frame,
     Libsvm,
     Fasta,
     Ts,
@@ -34,6 +35,9 @@ pub(crate) enum Format {
 impl Format {
     /// Content decides, so that standard input and misnamed files are read too. The name only helps with text.
     pub(crate) fn of(source: &Source, dialect: &Dialect) -> Result<Self> {
+        if source.frame().is_some() {
+            return Ok(Self::Frame);
+        }
         Ok(match source.head(12)?.as_slice() {
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Self::Npy,
             [b'F', b'C', b'S', b'0'..=b'9', b'.', b'0'..=b'9', b' ', ..] => Self::Fcs,
@@ -116,7 +120,7 @@ impl Format {
     pub(crate) fn is_table(self) -> bool {
         matches!(
             self,
-            Self::Delimited | Self::Workbook | Self::Parquet | Self::Arff
+            Self::Delimited | Self::Workbook | Self::Parquet | Self::Arff | Self::Frame
         )
     }
 }

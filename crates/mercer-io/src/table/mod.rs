@@ -4,12 +4,14 @@ mod arff;
 mod body;
 mod dates;
 mod delimited;
+mod frame;
 mod header;
 mod number;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod quotes;
 mod row;
+mod typed;
 mod workbook;
 
 use csv::ByteRecord;
@@ -136,7 +138,19 @@ impl Table {
         context: &Context,
     ) -> Result<Self> {
         let format = Format::of(source, dialect)?;
+        let of_frame = Dialect {
+            skip: Some(0),
+            header: Some(true),
+            decimal: dialect.decimal,
+            ..Dialect::default()
+        };
+        let dialect = if format == Format::Frame {
+            &of_frame
+        } else {
+            dialect
+        };
         let mut opened = match format {
+            _ if source.frame().is_some() => frame::open(source.frame().unwrap()),
             Format::Workbook => workbook::open(source, dialect, context)?,
             Format::Arff => arff::open(source, dialect, context)?,
             #[cfg(feature = "parquet")]
@@ -175,6 +189,8 @@ impl Table {
 
         let unit = if opened.delimiter.is_some() {
             "line"
+        } else if format == Format::Frame {
+            "frame row"
         } else {
             "row"
         };
@@ -194,7 +210,7 @@ impl Table {
             heading = place.is_ok().then(|| sample.remove(0));
         }
         let named = opened.names.is_some() || heading.is_some();
-        let has_remarks = opened.names.is_none();
+        let has_remarks = opened.names.is_none() && format != Format::Frame;
         let mut names = opened
             .names
             .unwrap_or_else(|| header::names(heading.as_ref(), &sample));

@@ -108,6 +108,9 @@ impl<'a> Row<'a> {
     }
 
     pub(crate) fn place(&self) -> String {
+        if self.header.unit == "frame row" {
+            return format!("row {} (from 0)", self.record.line - 2);
+        }
         format!("{} {}", self.header.unit, self.record.line)
     }
 

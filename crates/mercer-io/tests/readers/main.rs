@@ -4,6 +4,7 @@ mod cohorts;
 mod dialects;
 mod fcs;
 mod formats;
+mod frames;
 mod layouts;
 mod refusals;
 mod replay;
