@@ -43,6 +43,8 @@ mod memory;
 mod message;
 pub mod metrics;
 mod model;
+#[doc(hidden)]
+pub mod npy;
 mod observer;
 mod options;
 mod parallel;
