@@ -5,23 +5,25 @@ use std::path::PathBuf;
 
 use clap::Args;
 use mercer::data::Task;
-use mercer::{ClassWeights, Options, Precision, Rank, Scale, Spec};
+use mercer::{ClassWeights, Device, Options, Precision, Rank, Scale, Spec};
+
+use crate::spelling::parsed;
 
 /// What makes a kernel matrix.
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Kernel", about = None, long_about = None)]
 pub(crate) struct KernelArgs {
     /// How to place each example in a Hilbert space, as NAME[:KEY=VALUE]... [default: chosen from the data]
-    #[arg(long, value_name = "SPEC")]
+    #[arg(long, value_name = "SPEC", value_parser = parsed::<Spec>)]
     embedding: Option<Spec>,
     /// How to compare two embedded examples, such as gaussian:gamma=0.5 [default: gaussian]
-    #[arg(long, value_name = "SPEC")]
+    #[arg(long, value_name = "SPEC", value_parser = parsed::<Spec>)]
     kernel: Option<Spec>,
     /// standard, range or none [default: standard; none for sparse data and histograms]
-    #[arg(long)]
+    #[arg(long, value_parser = parsed::<Scale>)]
     scale: Option<Scale>,
     /// single (f32 tiles, f64 sums) or double [default: single]
-    #[arg(long)]
+    #[arg(long, value_parser = parsed::<Precision>)]
     precision: Option<Precision>,
     /// The seed of every random choice [default: 0]
     #[arg(long)]
@@ -47,16 +49,16 @@ impl KernelArgs {
 #[command(next_help_heading = "Learning", about = None, long_about = None)]
 pub(crate) struct LearnArgs {
     /// What to train, such as svc:c=1,10,100; a list is searched [default: svc or ridge]
-    #[arg(long, value_name = "SPEC")]
+    #[arg(long, value_name = "SPEC", value_parser = parsed::<Spec>)]
     learner: Option<Spec>,
     /// classify, regress, or describe, which needs no labels [default: guessed from the labels]
-    #[arg(long)]
+    #[arg(long, value_parser = parsed::<Task>)]
     task: Option<Task>,
     /// balanced, or LABEL=WEIGHT,...
-    #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true)]
+    #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true, value_parser = parsed::<ClassWeights>)]
     class_weight: Option<ClassWeights>,
     /// auto, exact, or the rank of the low-rank (Nyström) route for very many examples [default: auto]
-    #[arg(long)]
+    #[arg(long, value_parser = parsed::<Rank>)]
     rank: Option<Rank>,
     #[command(flatten)]
     pub(crate) kernel: KernelArgs,
@@ -88,6 +90,9 @@ pub(crate) struct RunArgs {
     /// The budget for matrices and caches, such as 500M or 2G [default: 4G]
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     pub(crate) memory: Option<usize>,
+    /// auto takes a hardware GPU where it pays; gpu takes any adapter, or fails [default: auto]
+    #[arg(long, value_name = "auto|cpu|gpu", value_parser = parsed::<Device>)]
+    pub(crate) device: Option<Device>,
 }
 
 /// Where a table goes.

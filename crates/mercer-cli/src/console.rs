@@ -5,6 +5,9 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use mercer::{Message, RemarkKind};
+
+use crate::spelling::spelled;
 
 /// Work that ends sooner shows no progress.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -119,5 +122,12 @@ impl mercer::Observer for Console {
 
     fn warn(&self, message: &str) {
         self.once(format!("warning: {message}"));
+    }
+
+    fn remark(&self, kind: RemarkKind, message: &Message) {
+        match kind {
+            RemarkKind::Note => self.note(&spelled(message)),
+            _ => self.warn(&spelled(message)),
+        }
     }
 }

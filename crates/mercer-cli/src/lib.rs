@@ -10,6 +10,7 @@ mod output;
 mod reading;
 mod session;
 mod show;
+mod spelling;
 
 use std::ffi::OsString;
 
@@ -31,7 +32,7 @@ pub fn run(args: Vec<OsString>) -> u8 {
         }
     };
     let Err(error) = command.run() else { return 0 };
-    console::say(&format!("error: {error}"));
+    console::say(&format!("error: {}", spelling::spelled(error.message())));
     match error.kind() {
         ErrorKind::Usage => 2,
         ErrorKind::Interrupted => session::INTERRUPTED,

@@ -45,6 +45,7 @@ impl Session {
             .into_iter()
             .fold(context, Context::with_threads);
         context = args.memory.into_iter().fold(context, Context::with_memory);
+        context = context.with_device(args.device.unwrap_or_default());
         let cancel = context.clone();
         // The work normally notices and cleans up. If it is blocked, as on standard input, the process ends anyway.
         let _ = ctrlc::set_handler(move || {
@@ -164,6 +165,11 @@ impl Session {
             args.options()?
                 .like(model.kind(), model.columns(), model.recipe()),
         )
+    }
+
+    /// The name of the GPU adapter, if one has done work.
+    pub(crate) fn gpu_used(&self) -> Option<String> {
+        Some(self.context.device_used()).filter(|device| device != "cpu")
     }
 
     pub(crate) fn note(&self, message: &str) {

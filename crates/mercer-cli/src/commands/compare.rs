@@ -12,6 +12,7 @@ use crate::args::{KernelArgs, RunArgs};
 use crate::reading::ReadArgs;
 use crate::session::Session;
 use crate::show;
+use crate::spelling::parsed;
 
 /// Test whether two samples come from one distribution, by maximum mean discrepancy
 #[derive(Args)]
@@ -27,7 +28,7 @@ pub(crate) struct Compare {
     #[arg(long, value_name = "N", default_value_t = 999)]
     permutations: usize,
     /// auto, exact, or the rank of the low-rank (Nyström) route for very many examples [default: auto]
-    #[arg(long)]
+    #[arg(long, value_parser = parsed::<Rank>)]
     rank: Option<Rank>,
     /// Write the result to this file [default: standard output]
     #[arg(long, short, value_name = "FILE")]

@@ -65,15 +65,13 @@ impl Fit {
         let model = session.work(&self.data, |context| mercer::fit(&data, &options, context))?;
         let bytes = model.to_bytes()?;
         session.write(Some(&self.output), |out| out.write_all(&bytes))?;
-        let ends = [
-            ("Read", show::data(&data)),
-            ("Saved", self.output.display().to_string()),
-        ];
-        session.show(
-            None,
-            || show::model_json(&model),
-            || show::facts([&ends[..1], &show::model(&model), &ends[1..]].concat()),
-        )?;
+        let mut object = show::model_json(&model);
+        object["device"] = session.context.device_used().into();
+        let mut facts = vec![("Read", show::data(&data))];
+        facts.extend(show::model(&model));
+        facts.extend(session.gpu_used().map(|adapter| ("Device", adapter)));
+        facts.push(("Saved", self.output.display().to_string()));
+        session.show(None, || object, || show::facts(facts))?;
         self.report.write(&session, ("fit", &self.data), |context| {
             session.note("cross-validating for the report's score, which repeats the fit 5 times");
             Report::fit(&model, &data, &options, context)

@@ -62,6 +62,9 @@ impl Gram {
         gram.approximation
             .as_ref()
             .inspect(|approximation| session.note(&format!("approximated by {approximation}")));
+        if let Some(adapter) = session.gpu_used() {
+            session.note(&format!("computed on {adapter}"));
+        }
         let (mut rows, mut columns) = (ids(&data), ids(other.as_ref().unwrap_or(&data)));
         if self.transpose {
             std::mem::swap(&mut rows, &mut columns);
@@ -73,6 +76,7 @@ impl Gram {
             "approximation": show::approximation_json(gram.approximation),
             "row_ids": rows,
             "column_ids": columns,
+            "device": session.context.device_used(),
         });
         if output
             .and_then(|path| path.extension())

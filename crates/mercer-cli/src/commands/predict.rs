@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use mercer::data::Task;
 use mercer::metrics::Scores;
-use mercer::{Error, Result};
+use mercer::{Error, Result, message};
 
 use crate::args::{RunArgs, TableArgs};
 use crate::output::{Table, ids};
@@ -124,10 +124,10 @@ impl Predict {
                     scores.warn_of_new_classes(&session.context);
                     session.note(&show::scores_line(&scores));
                 }
-                Err(error) => session
-                    .context
-                    .observer()
-                    .warn(&format!("the predictions are not scored: {error}")),
+                Err(error) => session.context.warn(message![
+                    "the predictions are not scored: ",
+                    error.message().clone()
+                ]),
             }
         }
         Ok(())

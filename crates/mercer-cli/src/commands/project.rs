@@ -12,6 +12,7 @@ use crate::args::{KernelArgs, RunArgs, TableArgs};
 use crate::output::{Table, ids};
 use crate::reading::ReadArgs;
 use crate::session::{Session, load_model};
+use crate::spelling::parsed;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Method {
@@ -34,13 +35,13 @@ pub(crate) struct Project {
     #[arg(long)]
     method: Option<Method>,
     /// The method with its parameters, such as pca:whiten=true or discriminant:alpha=0.1
-    #[arg(long, value_name = "SPEC", conflicts_with = "method")]
+    #[arg(long, value_name = "SPEC", conflicts_with = "method", value_parser = parsed::<Spec>)]
     learner: Option<Spec>,
     /// The number of axes [default: 2 for pca, one less than the classes for discriminant]
     #[arg(long, value_name = "N")]
     components: Option<usize>,
     /// auto, exact, or the rank of the low-rank (Nyström) route for very many examples [default: auto]
-    #[arg(long)]
+    #[arg(long, value_parser = parsed::<Rank>)]
     rank: Option<Rank>,
     /// Save the axes as a model, to project new examples later
     #[arg(long, value_name = "MODEL")]

@@ -5,7 +5,9 @@ use crate::Desk;
 #[test]
 fn fit_inspect_predict_and_evaluate() {
     let desk = Desk::new();
-    let fitted = desk.json("fit bags.csv -o m.mercer --group donor");
+    let mut fitted = desk.json("fit bags.csv -o m.mercer --group donor");
+    // The device is a fact about the run, and all the rest are facts about the model.
+    assert!(fitted.as_object_mut().unwrap().remove("device").is_some());
     assert_eq!(fitted, desk.json("inspect m.mercer"));
     assert_eq!(
         (
@@ -43,6 +45,29 @@ fn fit_inspect_predict_and_evaluate() {
             .all(|word| text.contains(word)),
         "{text}"
     );
+}
+
+#[test]
+fn every_command_that_computes_takes_a_device() {
+    let desk = Desk::new();
+    for line in ["fit bags.csv -o m.mercer", "gram bags.csv"] {
+        let result = desk.json(&format!("{line} --drop donor --device cpu"));
+        assert_eq!(result["device"], "cpu");
+    }
+    desk.write("two.txt", "1 1:0\n-1 1:1\n");
+    for line in [
+        "predict m.mercer bags.csv",
+        "explain m.mercer bags.csv",
+        "evaluate bags.csv --drop donor --folds 2",
+        "project bags.csv --drop donor",
+        "compare bags.csv --drop donor",
+        "libsvm train two.txt two.model",
+        "libsvm predict two.txt two.model out.txt",
+    ] {
+        desk.ok(&format!("{line} --device cpu"));
+        let words = ["--device", "auto, cpu or gpu"];
+        desk.refuses(&format!("{line} --device tpu"), 2, &words);
+    }
 }
 
 #[test]

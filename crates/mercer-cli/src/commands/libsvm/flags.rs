@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use mercer::{Error, Result};
+use mercer::{Device, Error, Result};
 
 use crate::args::RunArgs;
 use crate::session::Session;
@@ -16,6 +16,7 @@ pub(super) struct Flags {
     current: String,
     files: Vec<PathBuf>,
     threads: Option<usize>,
+    device: Option<Device>,
     pub(super) quiet: bool,
 }
 
@@ -27,11 +28,13 @@ impl Flags {
             current: String::new(),
             files: Vec::new(),
             threads: None,
+            device: None,
             quiet: false,
         }
     }
 
-    /// The next flag that is the program's own. Files, `-q` and `--threads` are taken on the way.
+    /// The next flag that is the program's own. Files, `-q`, `--threads` and `--device`
+    /// are taken on the way.
     pub(super) fn next_flag(&mut self) -> Result<Option<String>> {
         while let Some(word) = self.words.next() {
             self.current = word.to_string_lossy().into_owned();
@@ -42,6 +45,7 @@ impl Flags {
                         self.value("a whole number from 1 to 1024", |n| (1..=1024).contains(n))?,
                     )
                 }
+                "--device" => self.device = Some(self.value("auto, cpu or gpu", |_| true)?),
                 flag if flag.starts_with('-') && flag != "-" => return Ok(Some(flag.to_owned())),
                 _ => self.files.push(word.into()),
             }
@@ -132,6 +136,7 @@ impl Flags {
                 quiet: self.quiet,
                 threads: self.threads,
                 memory: None,
+                device: self.device,
             },
             inputs,
             &[output],

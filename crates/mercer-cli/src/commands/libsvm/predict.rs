@@ -15,7 +15,8 @@ pub(super) const USAGE: &str = "mercer libsvm predict [FLAGS] TEST_FILE MODEL_FI
 pub(super) const FLAGS: &str = "Flags:
   -b 0|1       Give probabilities, from a model trained with -b 1 [default: 0]
   -q           Print no summary
-  --threads N  [default: all cores]";
+  --threads N  [default: all cores]
+  --device D   auto, cpu or gpu [default: auto]";
 
 pub(super) fn run(mut flags: Flags) -> Result<()> {
     let mut probabilities = false;

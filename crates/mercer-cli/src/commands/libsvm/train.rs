@@ -32,6 +32,7 @@ pub(super) const FLAGS: &str = "Flags:
   -v N         Cross-validate with N folds, and write no model
   -q           Print no summary
   --threads N  [default: all cores]
+  --device D   auto, cpu or gpu [default: auto]
 
 MODEL_FILE is by default the training file's name with .model added, in the current folder.";
 
