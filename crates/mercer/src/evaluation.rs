@@ -4,7 +4,7 @@ use crate::data::{Dataset, Kind, Matrix, Targets, Task};
 use crate::error::ensure;
 use crate::metrics::{Outcomes, Scores};
 use crate::random::Random;
-use crate::training::{Examples, train};
+use crate::training::{Examples, Preparation, train};
 use crate::{Context, Model, Options, Result, Run, Spec, select};
 
 /// How well the whole procedure of [`fit`](crate::fit) predicts, beside a simple baseline on the same examples.
@@ -70,9 +70,11 @@ pub fn evaluate(
                 place as f64 / splits.len() as f64,
                 (place + 1) as f64 / splits.len() as f64,
             );
+            let training = data.select(&split.train);
+            let preparation = Preparation::learn(&training);
             let fold = Fold::new(
-                &data.select(&split.train),
-                &data.select(&split.test),
+                &preparation.apply(training),
+                &preparation.apply(data.select(&split.test)),
                 &options,
                 &run,
             );

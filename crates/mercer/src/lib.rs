@@ -35,6 +35,7 @@ pub mod embedding;
 mod error;
 mod evaluation;
 pub mod explain;
+mod feature;
 mod gram;
 pub mod kernel;
 mod learner;
@@ -69,6 +70,8 @@ pub use evaluation::{Evaluation, Specs, evaluate, evaluate_on};
 pub use learner::risk::Loss;
 pub use learner::{Expansion, Function};
 pub use matrix::{KernelMatrix, gram};
+#[doc(hidden)]
+pub use memory::parse_memory;
 #[doc(hidden)]
 pub use message::setting;
 pub use message::{Message, Setting};

@@ -1,10 +1,12 @@
 //! Examples together with their ids, labels, weights and groups.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use super::{Inputs, Targets};
-use crate::Result;
+use super::{Inputs, LARGEST, Targets, pick};
 use crate::error::ensure;
+use crate::feature::{Feature, Point};
+use crate::{Error, Result};
 
 /// Examples, and what is known about each.
 #[derive(Clone, Debug)]
@@ -16,6 +18,8 @@ pub struct Dataset {
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) groups: Option<Vec<String>>,
     pub(crate) recipe: BTreeMap<String, String>,
+    /// The columns whose values the reader learned from all the examples.
+    pub(crate) features: Vec<Feature>,
 }
 
 impl Dataset {
@@ -34,49 +38,45 @@ impl Dataset {
             weights: None,
             groups: None,
             recipe: BTreeMap::new(),
+            features: Vec::new(),
         })
     }
 
     /// Names the [value columns](Inputs::width), so that a model can match them by name.
-    pub fn with_columns(self, columns: Vec<String>) -> Result<Self> {
+    pub fn with_columns(mut self, columns: Vec<String>) -> Result<Self> {
+        let width = self.inputs.width();
         ensure!(
-            columns.len() == self.inputs.width(),
-            "{} names for {} columns",
-            columns.len(),
-            self.inputs.width()
+            columns.len() == width,
+            "{} names for {width} columns",
+            columns.len()
         );
-        Ok(Self {
-            columns: Some(columns),
-            ..self
-        })
+        self.columns = Some(columns);
+        Ok(self)
     }
 
     /// Names the examples.
-    pub fn with_ids(self, ids: Vec<String>) -> Result<Self> {
-        self.one_each(ids.len(), "ids")?;
-        Ok(Self {
-            ids: Some(ids),
-            ..self
-        })
+    pub fn with_ids(mut self, ids: Vec<String>) -> Result<Self> {
+        self.check_one_each(ids.len(), "ids")?;
+        self.ids = Some(ids);
+        Ok(self)
     }
 
     /// Labels the examples.
-    pub fn with_targets(self, targets: Targets) -> Result<Self> {
-        self.one_each(targets.len(), "labels")?;
+    pub fn with_targets(mut self, targets: Targets) -> Result<Self> {
+        self.check_one_each(targets.len(), "labels")?;
         targets.check()?;
-        Ok(Self {
-            targets: Some(targets),
-            ..self
-        })
+        self.targets = Some(targets);
+        Ok(self)
     }
 
     /// Weighs the examples: 0 is as if removed, and 2 as if repeated.
-    pub fn with_weights(self, weights: Vec<f64>) -> Result<Self> {
-        self.one_each(weights.len(), "example weights")?;
+    pub fn with_weights(mut self, weights: Vec<f64>) -> Result<Self> {
+        self.check_one_each(weights.len(), "example weights")?;
         for (i, weight) in weights.iter().enumerate() {
             ensure!(
-                (0.0..=super::LARGEST).contains(weight),
-                "example {} has the weight {weight}; example weights must be finite and not negative",
+                (0.0..=LARGEST).contains(weight),
+                "example {} has the weight {weight}; \
+                 example weights must be finite and not negative",
                 self.id(i)
             );
         }
@@ -84,34 +84,78 @@ impl Dataset {
             weights.iter().any(|&weight| weight > 0.0),
             "the example weights are all zero; some must be positive"
         );
-        Ok(Self {
-            weights: Some(weights),
-            ..self
-        })
+        self.weights = Some(weights);
+        Ok(self)
     }
 
     /// Puts each example in a unit, such as a donor, that no fold may split.
-    pub fn with_groups(self, groups: Vec<String>) -> Result<Self> {
-        self.one_each(groups.len(), "groups")?;
-        Ok(Self {
-            groups: Some(groups),
-            ..self
-        })
+    pub fn with_groups(mut self, groups: Vec<String>) -> Result<Self> {
+        self.check_one_each(groups.len(), "groups")?;
+        self.groups = Some(groups);
+        Ok(self)
     }
 
-    /// Records a fact about how the examples were read or prepared. A model keeps these, so that the reader can
-    /// prepare new examples the same way.
+    /// Records a fact about how the examples were read or prepared. A model keeps these, so that
+    /// the reader can prepare new examples the same way.
     #[must_use]
     pub fn with_recipe(mut self, key: &str, value: String) -> Self {
         self.recipe.insert(key.to_owned(), value);
         self
     }
 
-    fn one_each(&self, count: usize, what: &str) -> Result<()> {
+    /// Records that a reader filled in these `rows` of a value column with the column's mean, so
+    /// that cross-validation can fill them from each fold's training examples alone. A row is an
+    /// example of vectors, or a point of bags.
+    #[doc(hidden)]
+    pub fn with_imputed(mut self, column: usize, rows: &[usize]) -> Result<Self> {
+        let feature = self.numeric_feature(column..column.saturating_add(1), rows)?;
+        self.features.push(feature);
+        Ok(self)
+    }
+
+    /// Records that these value columns encode one category as 0 and 1, and that a reader filled in
+    /// `imputed_rows` with the commonest. See [`with_imputed`](Self::with_imputed).
+    #[doc(hidden)]
+    pub fn with_category(mut self, columns: Range<usize>, imputed_rows: &[usize]) -> Result<Self> {
+        let mut feature = self.numeric_feature(columns, imputed_rows)?;
+        feature.is_categorical = true;
+        self.features.push(feature);
+        Ok(self)
+    }
+
+    /// Finds the input that holds `columns`, and the example that holds each of `imputed_rows`.
+    fn numeric_feature(&self, columns: Range<usize>, imputed_rows: &[usize]) -> Result<Feature> {
+        let mut first_column = 0;
+        for (input, part) in self.parts().into_iter().enumerate() {
+            let end = first_column + part.width();
+            if first_column <= columns.start && !columns.is_empty() && columns.end <= end {
+                return Ok(Feature {
+                    input,
+                    columns: columns.start - first_column..columns.end - first_column,
+                    is_categorical: false,
+                    imputed: points_at(part, imputed_rows)?,
+                });
+            }
+            first_column = end;
+        }
+        Err(Error::data(format!(
+            "no one input has the value columns {columns:?}"
+        )))
+    }
+
+    /// Each of the named inputs, or else the only one.
+    pub(crate) fn parts(&self) -> Vec<&Inputs> {
+        match &self.inputs {
+            Inputs::Named(parts) => parts.iter().map(|(_, part)| part).collect(),
+            inputs => vec![inputs],
+        }
+    }
+
+    fn check_one_each(&self, count: usize, what: &str) -> Result<()> {
+        let examples = self.inputs.len();
         ensure!(
-            count == self.inputs.len(),
-            "there are {count} {what} for {} examples; give one each",
-            self.inputs.len()
+            count == examples,
+            "there are {count} {what} for {examples} examples; give one each"
         );
         Ok(())
     }
@@ -128,9 +172,10 @@ impl Dataset {
 
     /// The name of example `i`, or else its 0-based place.
     pub fn id(&self, i: usize) -> String {
-        self.ids
-            .as_ref()
-            .map_or_else(|| i.to_string(), |ids| ids[i].clone())
+        match &self.ids {
+            Some(ids) => ids[i].clone(),
+            None => i.to_string(),
+        }
     }
 
     /// The labels.
@@ -153,29 +198,50 @@ impl Dataset {
         &self.recipe
     }
 
-    /// The examples at these places, in this order. If they have no ids, they are numbered from 0 again.
+    /// The examples at these places, in this order. If they have no ids, they are numbered from 0
+    /// again.
     ///
     /// # Panics
     /// If a place is out of range.
     #[must_use]
     pub fn select(&self, examples: &[usize]) -> Self {
+        let features = self.features.iter();
         Self {
             inputs: self.inputs.select(examples),
             columns: self.columns.clone(),
-            ids: self.ids.as_ref().map(|ids| super::pick(ids, examples)),
-            targets: self
-                .targets
-                .as_ref()
-                .map(|targets| targets.select(examples)),
-            weights: self
-                .weights
-                .as_ref()
-                .map(|weights| super::pick(weights, examples)),
-            groups: self
-                .groups
-                .as_ref()
-                .map(|groups| super::pick(groups, examples)),
+            ids: self.ids.as_ref().map(|ids| pick(ids, examples)),
+            targets: self.targets().map(|targets| targets.select(examples)),
+            weights: self.weights().map(|weights| pick(weights, examples)),
+            groups: self.groups().map(|groups| pick(groups, examples)),
             recipe: self.recipe.clone(),
+            features: features.map(|feature| feature.select(examples)).collect(),
         }
     }
+}
+
+/// The points at these rows of the values of `inputs`, in rising order.
+fn points_at(inputs: &Inputs, rows: &[usize]) -> Result<Vec<Point>> {
+    ensure!(
+        matches!(inputs, Inputs::Dense(_) | Inputs::Bags(_)),
+        "only vectors and bags in memory can have categories or imputed values"
+    );
+    let count = inputs.points();
+    let mut points = Vec::with_capacity(rows.len());
+    for &row in rows {
+        ensure!(row < count, "row {row} is imputed, but there are {count}");
+        points.push(match inputs {
+            Inputs::Bags(bags) => {
+                let example = bags.offsets().partition_point(|&start| start <= row) - 1;
+                let row = row - bags.range(example).start;
+                Point { example, row }
+            }
+            _ => Point {
+                example: row,
+                row: 0,
+            },
+        });
+    }
+    points.sort_unstable();
+    points.dedup();
+    Ok(points)
 }

@@ -3,11 +3,13 @@
 mod examples;
 mod job;
 mod likelihood;
+mod preparation;
 
 use std::sync::Arc;
 
 pub(crate) use examples::Examples;
 use job::Job;
+pub(crate) use preparation::Preparation;
 
 use crate::data::{Dataset, Inputs, Kind, Targets, Task};
 use crate::explain::Reference;
