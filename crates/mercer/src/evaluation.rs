@@ -4,7 +4,7 @@ use crate::data::{Dataset, Kind, Matrix, Targets, Task};
 use crate::error::ensure;
 use crate::metrics::{Outcomes, Scores};
 use crate::random::Random;
-use crate::training::{Examples, Preparation, train};
+use crate::training::{Preparation, TrainingSet, train};
 use crate::{Context, Model, Options, Result, Run, Spec, select};
 
 /// How well the whole procedure of [`fit`](crate::fit) predicts, beside a simple baseline on the same examples.
@@ -48,7 +48,7 @@ pub fn evaluate(
     let run = &options.run(context);
     let (data, options) = settle(data, options, run)?;
     let task = options.task.unwrap_or(Task::Classify);
-    let examples = Examples::new(&data, task, &options)?;
+    let examples = TrainingSet::new(&data, task, &options)?;
     examples.check_classes(true, run)?;
     let (mut random, rows) = (Random::new(run.seed, "evaluation"), &examples.origins);
     let splits: Vec<_> = (0..repeats)

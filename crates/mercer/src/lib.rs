@@ -49,6 +49,7 @@ pub mod npy;
 mod observer;
 mod options;
 mod parallel;
+mod precision;
 mod projection;
 mod random;
 mod run;
@@ -79,7 +80,8 @@ pub use model::{Model, Prediction};
 pub use observer::Observer;
 #[doc(hidden)]
 pub use observer::RemarkKind;
-pub use options::{ClassWeights, Options, Precision, Rank, Scale};
+pub use options::{ClassWeights, Options, Rank, Scale};
+pub use precision::Precision;
 pub use projection::{Projection, eigenfunctions, project};
 pub use run::Run;
 pub use select::Trial;

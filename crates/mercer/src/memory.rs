@@ -1,4 +1,12 @@
-//! The memory budget.
+//! The memory budget, and how tasks that run at once share it.
+//!
+//! A [`Run`] knows how many bytes it may use. Whatever allocates a matrix asks first, through
+//! [`Run::afford`], and whatever keeps a cache sizes it by [`Run::memory`]. Tasks that run at once
+//! each get a `Run` with an equal share, so that their sum is within the budget however they nest;
+//! see [`try_map_within`](crate::parallel::try_map_within).
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use crate::{Error, ErrorKind, Message, Result, Run, message, setting};
 
@@ -13,6 +21,7 @@ impl Run {
         if bytes <= self.memory() as f64 {
             return Ok(());
         }
+        self.refused.store(true, Ordering::Relaxed);
         let needed = size(bytes);
         let budget = size(self.memory() as f64);
         let message = message![
@@ -23,6 +32,38 @@ impl Run {
         ];
         Err(Error::new(ErrorKind::Memory, message))
     }
+
+    /// The same job with `bytes` of the budget already spent.
+    pub(crate) fn less_memory(&self, bytes: usize) -> Self {
+        let left = self.memory().saturating_sub(bytes);
+        let mut run = self.clone();
+        run.context = run.context.with_memory(left);
+        run
+    }
+
+    /// A task of this job that may use `bytes`, and whose refusals are recorded apart.
+    pub(crate) fn share(&self, bytes: usize) -> Self {
+        let mut task = self.clone();
+        task.context = task.context.with_memory(bytes);
+        task.refused = Arc::default();
+        task
+    }
+
+    /// Whether [`afford`](Self::afford) has refused this task anything. Its result cannot tell, as
+    /// it may have gone on without the part that was refused.
+    pub(crate) fn was_refused(&self) -> bool {
+        self.refused.load(Ordering::Relaxed)
+    }
+}
+
+/// The bytes that a set of parallel tasks is expected to use.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Footprint {
+    /// What stays allocated while they run, such as the Gram matrix that they read.
+    pub(crate) shared: usize,
+    /// What one task allocates. A guess that is too low costs a second attempt, and one that is too
+    /// high leaves threads idle.
+    pub(crate) each: usize,
 }
 
 /// Reads a number of bytes, which may end in K, M, G or T for a power of 1024, and then in `B` or
@@ -50,10 +91,32 @@ pub fn parse_memory(text: &str) -> Result<usize> {
 
 /// A number of bytes as people read it.
 pub(crate) fn size(bytes: f64) -> String {
+    const UNITS: [&str; 4] = ["KiB", "MiB", "GiB", "TiB"];
     let power = (bytes.max(1.0).log2() / 10.0).floor().clamp(1.0, 4.0);
-    format!(
-        "{:.1} {}",
-        bytes / 1024_f64.powf(power),
-        ["KiB", "MiB", "GiB", "TiB"][power as usize - 1]
-    )
+    let unit = UNITS[power as usize - 1];
+    format!("{:.1} {unit}", bytes / 1024_f64.powf(power))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_are_read_with_or_without_a_unit() {
+        for (text, bytes) in [
+            ("0", 0),
+            ("4096", 4096),
+            ("1e3", 1000),
+            ("12b", 12),
+            ("1.5k", 1536),
+            ("500M", 500 << 20),
+            (" 1 GiB ", 1 << 30),
+            ("1e30T", isize::MAX as usize),
+        ] {
+            assert_eq!(parse_memory(text).unwrap(), bytes, "{text}");
+        }
+        for text in ["", "G", "-1", "2X", "1KK", "inf", "nan", "é"] {
+            assert_eq!(parse_memory(text).unwrap_err().kind(), ErrorKind::Usage);
+        }
+    }
 }

@@ -7,7 +7,7 @@ use crate::data::{Dataset, Kind, Targets, Task};
 use crate::embedding::{Catalogue, Embedding};
 use crate::error::ensure;
 use crate::learner::{self, Learner, Tuning};
-use crate::{Context, Error, Loss, Result, Run, Spec, kernel};
+use crate::{Context, Error, Loss, Precision, Result, Run, Spec, kernel};
 
 /// How columns or channels are put on a common scale. It is learned from training data and kept in the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,37 +39,6 @@ impl FromStr for Scale {
             Error::usage(format!(
                 "unknown scale `{text}`; use standard, range or none"
             ))
-        })
-    }
-}
-
-/// The arithmetic of kernel tiles.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Precision {
-    /// f32 tiles with f64 sums. Data that f32 cannot resolve gets f64 tiles anyway.
-    #[default]
-    Single,
-    /// f64 throughout.
-    Double,
-}
-
-impl Precision {
-    /// The name that `--precision` takes.
-    pub fn name(self) -> &'static str {
-        ["single", "double"][self as usize]
-    }
-}
-
-impl FromStr for Precision {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let found = [Self::Single, Self::Double]
-            .into_iter()
-            .find(|precision| precision.name() == text);
-        found.ok_or_else(|| {
-            Error::usage(format!("unknown precision `{text}`; use single or double"))
         })
     }
 }

@@ -1,18 +1,24 @@
 //! One job under way, and its progress.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use crate::stage::Stage;
 use crate::{Context, Message, Precision, RemarkKind, Result};
 
-/// One job under way: its context, precision and seed, and the share of the progress bar that it fills.
+/// One job under way: its context, precision and seed, and the share of the progress bar that it
+/// fills.
 #[derive(Clone)]
 pub struct Run {
     pub(crate) context: Context,
     pub(crate) precision: Precision,
     pub(crate) seed: u64,
-    span: (f64, f64),
+    /// Set once the memory budget has refused something.
+    pub(crate) refused: Arc<AtomicBool>,
+    /// The part of the whole progress bar, from 0 to 1, that this job fills.
+    span: Range<f64>,
+    /// Whether notes and warnings are dropped.
     quiet: bool,
 }
 
@@ -22,7 +28,8 @@ impl Run {
             context: context.clone(),
             precision,
             seed,
-            span: (0.0, 1.0),
+            refused: Arc::default(),
+            span: 0.0..1.0,
             quiet: false,
         }
     }
@@ -46,16 +53,15 @@ impl Run {
         self.check().is_err()
     }
 
-    /// The step that takes this job from the fraction `from` to `to`. An empty share reports no progress.
+    /// The step that takes this job from the fraction `from` to `to`. An empty one reports nothing.
     pub(crate) fn part(&self, from: f64, to: f64) -> Self {
         Self {
-            span: (self.at(from), self.at(to)),
+            span: self.at(from)..self.at(to),
             ..self.clone()
         }
     }
 
     /// Divides this job's progress among `stages`, which run in that order.
-    #[allow(dead_code)]
     pub(crate) fn stages<const N: usize>(&self, stages: [Stage; N]) -> [Self; N] {
         let total: f64 = stages.iter().map(|stage| stage.weight()).sum();
         let mut done = 0.0;
@@ -67,7 +73,6 @@ impl Run {
     }
 
     /// The part of this job that does `steps`, of `count` equal ones.
-    #[allow(dead_code)]
     pub(crate) fn steps(&self, steps: Range<usize>, count: usize) -> Self {
         let count = count.max(1) as f64;
         self.part(steps.start as f64 / count, steps.end as f64 / count)
@@ -86,24 +91,13 @@ impl Run {
         }
     }
 
-    /// The same job with `bytes` of the budget already spent.
-    pub(crate) fn less_memory(&self, bytes: usize) -> Self {
-        let context = self
-            .context
-            .clone()
-            .with_memory(self.context.memory().saturating_sub(bytes));
-        Self {
-            context,
-            ..self.clone()
-        }
-    }
-
+    /// Where on the whole progress bar this job is, once it has done `fraction` of its work.
     fn at(&self, fraction: f64) -> f64 {
-        self.span.0 + fraction.clamp(0.0, 1.0) * (self.span.1 - self.span.0)
+        self.span.start + fraction.clamp(0.0, 1.0) * (self.span.end - self.span.start)
     }
 
     pub(crate) fn progress(&self, stage: &str, fraction: f64) {
-        if self.span.1 > self.span.0 {
+        if !self.span.is_empty() {
             self.context.observer().progress(stage, self.at(fraction));
         }
     }

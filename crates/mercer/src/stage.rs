@@ -2,8 +2,15 @@
 
 /// One stage of a job. [`Run::stages`](crate::Run) divides a job's progress among its stages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(dead_code)]
 pub(crate) enum Stage {
+    /// Learning how to scale the examples.
+    Prepare,
+    /// All the rest of a fit.
+    Train,
+    /// Trying candidates for the open parameters.
+    Search,
+    /// Trying the neighbours of a search's first leader.
+    Climb,
     /// Placing examples in their Hilbert space.
     Embed,
     /// Computing kernel values.
@@ -12,24 +19,38 @@ pub(crate) enum Stage {
     ChooseLandmarks,
     /// Running a learner's solver, or a factorisation.
     Solve,
+    /// Fitting again on folds, for probabilities or intervals.
+    Calibrate,
     /// Evaluating fitted functions at examples.
     Predict,
+    /// Fitting the simple model that an evaluation compares with.
+    Baseline,
     /// Recomputing a statistic under shuffled labels.
     Permute,
     /// Sharing a prediction among the parts of its example.
     Explain,
+    /// Stands for a stage that this job does not need.
+    Skipped,
 }
 
 impl Stage {
+    /// This stage if it is `needed`, or else one that takes no time.
+    pub(crate) fn only_if(self, needed: bool) -> Self {
+        if needed { self } else { Self::Skipped }
+    }
+
     /// The time that this stage usually takes, relative to the others.
     pub(crate) fn weight(self) -> f64 {
         match self {
+            Self::Skipped => 0.0,
             Self::ChooseLandmarks => 0.25,
             Self::Compare => 1.0,
-            Self::Predict => 2.0,
-            Self::Embed => 4.0,
+            Self::Prepare | Self::Predict => 2.0,
+            Self::Embed | Self::Calibrate => 4.0,
             Self::Solve => 5.0,
             Self::Permute | Self::Explain => 6.0,
+            Self::Climb | Self::Baseline => 20.0,
+            Self::Search | Self::Train => 80.0,
         }
     }
 }

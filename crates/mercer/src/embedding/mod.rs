@@ -42,13 +42,15 @@ mod composite;
 mod discrete;
 pub mod distributions;
 mod embedded;
+mod entry;
 mod registry;
 mod signals;
 mod vectors;
 
 pub(crate) use composite::{Composite, Images, Term};
 pub use embedded::Embedded;
-pub(crate) use registry::{Catalogue, Entry, Origin, Swept};
+pub(crate) use entry::{Entry, Origin, Swept};
+pub(crate) use registry::Catalogue;
 
 #[doc(hidden)]
 pub use crate::arrays::Arrays;

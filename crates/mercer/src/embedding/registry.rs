@@ -3,40 +3,11 @@
 use std::sync::Arc;
 
 use super::composite::{Composite, Term};
-use super::{Arrays, Embedded, Embedding, discrete, distributions, signals, vectors};
-use crate::data::{Inputs, Kind};
+use super::{Arrays, Embedding, Entry, Origin, discrete, distributions, signals, vectors};
+use crate::data::Inputs;
 use crate::error::ensure;
 use crate::spec::{Domain, Grid, Key, Ladder, unknown};
 use crate::{Error, Result, Run, Spec};
-
-/// Where an embedding gets what its spec does not say.
-#[derive(Clone, Copy)]
-pub(crate) enum Origin<'a> {
-    /// It learns from the scaled training examples.
-    Training(&'a Inputs, &'a Run),
-    /// It reads what [`Embedding::state`] saved. The arrays may be damaged, so their shapes must be checked.
-    Saved(&'a Arrays),
-}
-
-/// Several embeddings, each with its images of the training examples.
-pub(crate) type Swept = Vec<(Arc<dyn Embedding>, Embedded<'static>)>;
-type Sweep = fn(&[Spec], &Inputs, &Run) -> Result<Option<Swept>>;
-
-/// A built-in embedding.
-pub(crate) struct Entry {
-    pub(crate) name: &'static str,
-    pub(crate) kinds: &'static [Kind],
-    /// Its own parameters. Every embedding also takes `normalize` and `input`, and as a term `weight`.
-    pub(crate) keys: &'static [Key],
-    /// Whether `normalize` is on unless the user turns it off.
-    pub(crate) normalize: bool,
-    /// The candidates that a checked spec leaves open. The first grid's usual point serves when nothing is searched.
-    pub(crate) grids: fn(&Spec, &Inputs, &Run) -> Result<Vec<Grid>>,
-    /// The embedding at one point of such a grid, or of a spec that it once reported.
-    pub(crate) build: fn(&Spec, Origin) -> Result<Arc<dyn Embedding>>,
-    /// Builds and applies several candidates at once, if that shares work; or declines with `None`.
-    pub(crate) sweep: Option<Sweep>,
-}
 
 const FAMILIES: [&[&Entry]; 4] = [
     vectors::ENTRIES,

@@ -5,6 +5,7 @@ mod encoder;
 mod file;
 mod foreign;
 mod prediction;
+mod reference;
 mod rkhs;
 mod stored_head;
 mod stored_inputs;
@@ -16,9 +17,9 @@ use std::sync::Arc;
 pub(crate) use encoder::{Encoder, Schema};
 pub(crate) use prediction::Head;
 pub use prediction::Prediction;
+pub(crate) use reference::Reference;
 
 use crate::data::{Dataset, Inputs, Kind, Task};
-use crate::explain::Reference;
 use crate::learner::{Axes, Calibration, Expansion};
 use crate::{Approximation, Claim, Context, Result, Run, Spec, Trial};
 
@@ -117,6 +118,12 @@ impl Model {
     /// What stands in for the exact computation, if anything does.
     pub fn approximation(&self) -> Option<Approximation> {
         Approximation::with_rank(self.encoder.composite.approximation(), self.history.rank)
+    }
+
+    /// The rank of the low-rank route, or `None` if it was trained exactly.
+    #[doc(hidden)]
+    pub fn rank(&self) -> Option<usize> {
+        self.history.rank
     }
 
     /// The sort of answer that it gives.

@@ -5,8 +5,8 @@ use crate::Result;
 use crate::arrays::Arrays;
 use crate::data::Inputs;
 use crate::error::ensure;
-use crate::explain::Reference;
 use crate::learner::{Expansion, Function};
+use crate::model::Reference;
 
 /// Stores what each term of the embedding keeps under `folder`, and gives their forms.
 pub(super) fn store_kept(

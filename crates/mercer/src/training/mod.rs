@@ -7,14 +7,13 @@ mod preparation;
 
 use std::sync::Arc;
 
-pub(crate) use examples::Examples;
+pub(crate) use examples::{Examples, Examples as TrainingSet};
 use job::Job;
 pub(crate) use preparation::Preparation;
 
 use crate::data::{Dataset, Inputs, Kind, Targets, Task};
-use crate::explain::Reference;
 use crate::learner::{Calibration, Link, Sample, Scales, Tuning};
-use crate::model::{Encoder, Head, History, Schema};
+use crate::model::{Encoder, Head, History, Reference, Schema};
 use crate::random::Random;
 use crate::scaler::Scaler;
 use crate::select::{self, Choice};
@@ -185,7 +184,7 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
         inputs,
         &support,
         &examples.counts,
-        id,
+        &id,
         &run.untracked(),
     )?;
     let kept = composite.keep(inputs, &support, &run.untracked())?;
