@@ -1,4 +1,4 @@
-//! A graph as the neighbours of each node.
+//! A graph as the neighbours of each node, in compressed sparse rows.
 
 use rustc_hash::FxHashSet;
 
@@ -8,47 +8,70 @@ use crate::spec::{Domain, Key};
 /// Whether the labels of edges count.
 pub(super) const EDGES: Key = ("edges", Domain::Flag);
 
-/// Each node's (neighbour, label of the edge). A loop makes a node its own neighbour once.
+/// An edge as seen from one of its ends.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Link<L> {
+    pub(super) neighbour: usize,
+    /// The label of the edge.
+    pub(super) label: L,
+}
+
+/// An edge gives a link to each of its ends. A loop makes a node its own neighbour once.
 pub(super) struct Adjacency<L> {
+    /// The links of node i are `links[offsets[i]..offsets[i + 1]]`.
     offsets: Vec<usize>,
-    links: Vec<(usize, L)>,
+    links: Vec<Link<L>>,
 }
 
 impl<L: Copy + Default> Adjacency<L> {
-    pub(super) fn new<'a>(graph: &'a Graph, mut label: impl FnMut(&'a str) -> L) -> Self {
-        let mut offsets = vec![0; graph.nodes().len() + 1];
+    /// `encode` turns the text of an edge's label into what its links hold.
+    pub(super) fn new<'a>(graph: &'a Graph, mut encode: impl FnMut(&'a str) -> L) -> Self {
+        // A counting sort. The running sum of the degrees puts each offset at the end of its node's
+        // links. Those are then filled in backwards, which leaves the offset at their beginning.
+        let nodes = graph.nodes().len();
+        let mut offsets = vec![0; nodes + 1];
         for &(from, to, _) in graph.edges() {
             offsets[from] += 1;
             offsets[to] += usize::from(from != to);
         }
-        // Each offset starts at the end of its node's links, and is at their beginning once they are filled in.
-        (1..offsets.len()).for_each(|node| offsets[node] += offsets[node - 1]);
-        let mut links = vec![(0, L::default()); offsets[offsets.len() - 1]];
-        for (from, to, text) in graph.edges() {
-            let label = label(text);
-            for &(node, neighbour) in &[(*from, *to), (*to, *from)][usize::from(from == to)..] {
+        for node in 1..=nodes {
+            offsets[node] += offsets[node - 1];
+        }
+
+        let mut links = vec![Link::default(); offsets[nodes]];
+        for &(from, to, ref text) in graph.edges() {
+            let label = encode(text);
+            let mut add_link = |node: usize, neighbour: usize| {
                 offsets[node] -= 1;
-                links[offsets[node]] = (neighbour, label);
+                links[offsets[node]] = Link { neighbour, label };
+            };
+            add_link(from, to);
+            if from != to {
+                add_link(to, from);
             }
         }
         Self { offsets, links }
     }
 
-    pub(super) fn links(&self, node: usize) -> &[(usize, L)] {
+    pub(super) fn links(&self, node: usize) -> &[Link<L>] {
         &self.links[self.offsets[node]..self.offsets[node + 1]]
     }
 
-    /// The nodes at most `radius` steps from `centre`.
+    /// The nodes at most `radius` steps from `centre`, nearest first.
     pub(super) fn ball(&self, centre: usize, radius: usize) -> Vec<usize> {
-        let (mut ball, mut seen, mut done) = (vec![centre], FxHashSet::from_iter([centre]), 0);
+        let mut ball = vec![centre];
+        let mut seen = FxHashSet::from_iter([centre]);
+        // Where the nodes that the last step reached begin in `ball`.
+        let mut frontier_start = 0;
         for _ in 0..radius {
-            for place in std::mem::replace(&mut done, ball.len())..ball.len() {
-                ball.extend(
-                    self.links(ball[place])
-                        .iter()
-                        .map(|link| link.0)
-                        .filter(|&node| seen.insert(node)),
-                );
+            let frontier = frontier_start..ball.len();
+            frontier_start = ball.len();
+            for index in frontier {
+                for link in self.links(ball[index]) {
+                    if seen.insert(link.neighbour) {
+                        ball.push(link.neighbour);
+                    }
+                }
             }
         }
         ball
@@ -56,8 +79,11 @@ impl<L: Copy + Default> Adjacency<L> {
 }
 
 impl<'a> Adjacency<&'a [u8]> {
-    /// With the text of each edge's label, or without `edges` none.
-    pub(super) fn labelled(graph: &'a Graph, edges: bool) -> Self {
-        Self::new(graph, |label| if edges { label.as_bytes() } else { &[] })
+    /// Links that hold the bytes of their labels, or without `edge_labels` no bytes.
+    pub(super) fn with_bytes(graph: &'a Graph, edge_labels: bool) -> Self {
+        Self::new(
+            graph,
+            |text| if edge_labels { text.as_bytes() } else { &[] },
+        )
     }
 }

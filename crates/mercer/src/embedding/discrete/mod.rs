@@ -1,22 +1,38 @@
 //! Embeddings of strings, graphs and trees.
 //!
-//! Most count patterns, and say only how to find them; [`counts`] makes sparse vectors and explanations of that. The
-//! others have too many features to list, and compute inner products.
+//! Each has a file or folder of its own, which opens with its formula. There, ρ(x) is the image of
+//! the example x, and t = ⟨ρ(x), ρ(y)⟩ is the inner product of two images before they are
+//! normalised.
+//!
+//! Most count patterns, such as substrings. Those say only how to find their patterns, and
+//! [`counts`] turns that into sparse vectors and explanations; [`words`] is a short one to start
+//! from. The other three, [`subsequence`], [`random_walk`] and [`subset_tree`], may have too many
+//! features to list, so they compute t by a recurrence.
 
-mod adjacency;
-mod counts;
-mod defaults;
-mod idf;
-mod letters;
+// The embeddings.
+mod gapped;
 mod mismatch;
-mod paths;
-mod shares;
+mod positional;
+mod random_walk;
+mod shortest_path;
 mod spectrum;
 mod subsequence;
 mod subset_tree;
-mod walks;
 mod wl;
 mod words;
+
+// What they share.
+mod adjacency;
+mod counts;
+mod defaults;
+mod profile;
+mod shares;
+mod strands;
+mod variants;
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
 
 pub(super) use defaults::defaults;
 
@@ -27,53 +43,55 @@ use crate::{Claim, Error, Result, Verdict};
 pub(super) const ENTRIES: &[&Entry] = &[
     &spectrum::SPECTRUM,
     &mismatch::MISMATCH,
-    &mismatch::GAPPED,
-    &spectrum::POSITIONAL,
+    &gapped::GAPPED,
+    &positional::POSITIONAL,
     &subsequence::SUBSEQUENCE,
     &words::WORDS,
     &wl::WL,
-    &paths::SHORTEST_PATH,
-    &walks::RANDOM_WALK,
+    &shortest_path::SHORTEST_PATH,
+    &random_walk::RANDOM_WALK,
     &subset_tree::SUBSET_TREE,
 ];
 
-/// A string, a graph or a tree.
-trait Item: Sized + Sync {
+/// An example that is a string, a graph or a tree.
+trait Structure: Sized + Sync {
     const KIND: Kind;
 
-    fn within(inputs: &Inputs) -> Option<&[Self]>;
+    /// The examples of `inputs`, if they are of this kind.
+    fn downcast(inputs: &Inputs) -> Option<&[Self]>;
 
-    /// The number of its characters or nodes.
+    /// The number of its positions, which are its characters or its nodes.
     fn size(&self) -> usize;
 
-    fn all(inputs: &Inputs) -> Result<&[Self]> {
-        let wrong = || {
-            Error::data(format!(
-                "{}s are needed, but this is {} data",
-                Self::KIND,
-                inputs.kind()
-            ))
-        };
-        Self::within(inputs).ok_or_else(wrong)
+    /// The examples of `inputs`, which must be of this kind.
+    fn from_inputs(inputs: &Inputs) -> Result<&[Self]> {
+        Self::downcast(inputs).ok_or_else(|| {
+            let needed = Self::KIND;
+            let found = inputs.kind();
+            Error::data(format!("{needed}s are needed, but this is {found} data"))
+        })
     }
 
-    /// The rows, and after them the columns.
-    fn chain<'a>(rows: &'a Inputs, columns: Option<&'a Inputs>) -> Result<Vec<&'a Self>> {
-        Ok(Self::all(rows)?
-            .iter()
-            .chain(columns.map(Self::all).transpose()?.unwrap_or_default())
-            .collect())
+    /// Both sets in one list, so that their labels and patterns can be numbered alike.
+    fn rows_then_columns<'a>(
+        rows: &'a Inputs,
+        columns: Option<&'a Inputs>,
+    ) -> Result<Vec<&'a Self>> {
+        let mut examples = Vec::from_iter(Self::from_inputs(rows)?);
+        if let Some(columns) = columns {
+            examples.extend(Self::from_inputs(columns)?);
+        }
+        Ok(examples)
     }
 }
 
-impl Item for String {
+impl Structure for String {
     const KIND: Kind = Kind::String;
 
-    fn within(inputs: &Inputs) -> Option<&[Self]> {
-        if let Inputs::Strings(strings) = inputs {
-            Some(strings)
-        } else {
-            None
+    fn downcast(inputs: &Inputs) -> Option<&[Self]> {
+        match inputs {
+            Inputs::Strings(strings) => Some(strings),
+            _ => None,
         }
     }
 
@@ -82,14 +100,13 @@ impl Item for String {
     }
 }
 
-impl Item for Graph {
+impl Structure for Graph {
     const KIND: Kind = Kind::Graph;
 
-    fn within(inputs: &Inputs) -> Option<&[Self]> {
-        if let Inputs::Graphs(graphs) = inputs {
-            Some(graphs)
-        } else {
-            None
+    fn downcast(inputs: &Inputs) -> Option<&[Self]> {
+        match inputs {
+            Inputs::Graphs(graphs) => Some(graphs),
+            _ => None,
         }
     }
 
@@ -98,14 +115,13 @@ impl Item for Graph {
     }
 }
 
-impl Item for Tree {
+impl Structure for Tree {
     const KIND: Kind = Kind::Tree;
 
-    fn within(inputs: &Inputs) -> Option<&[Self]> {
-        if let Inputs::Trees(trees) = inputs {
-            Some(trees)
-        } else {
-            None
+    fn downcast(inputs: &Inputs) -> Option<&[Self]> {
+        match inputs {
+            Inputs::Trees(trees) => Some(trees),
+            _ => None,
         }
     }
 
@@ -114,12 +130,22 @@ impl Item for Tree {
     }
 }
 
-/// The claim of an embedding that is not injective.
-fn confuses<T: Item>(name: &str) -> Claim {
-    Claim::new(
-        Verdict::No,
-        format!("`{name}` gives some distinct {}s the same image", T::KIND),
-    )
+/// The claim of an embedding that gives distinct examples one image.
+fn not_injective(name: &str, kind: Kind) -> Claim {
+    let reason = format!("`{name}` gives some distinct {kind}s the same image");
+    Claim::new(Verdict::No, reason)
+}
+
+/// The id of `key`, where ids count from 0 in the order that keys are first seen.
+fn intern<K: Hash + Eq>(ids: &mut FxHashMap<K, usize>, key: K) -> usize {
+    let next = ids.len();
+    *ids.entry(key).or_insert(next)
+}
+
+/// The byte at which each character of `text` begins, and last the byte at which the text ends.
+fn char_boundaries(text: &str) -> Vec<usize> {
+    let starts = text.char_indices().map(|(byte, _)| byte);
+    starts.chain([text.len()]).collect()
 }
 
 #[cfg(test)]

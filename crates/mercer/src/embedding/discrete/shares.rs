@@ -1,79 +1,117 @@
-//! Sharing products among characters and nodes, for explanations.
+//! Sharing an inner product among the positions of an example, for explanations.
+//!
+//! A position is a character or a node. ⟨ρ(x), v⟩ is a sum over the occurrences of patterns in x,
+//! and each occurrence's term is shared evenly among the positions that it covers.
+
+use std::f64::consts::PI;
 
 use crate::data::Matrix;
 use crate::embedding::Piece;
 use crate::{Result, Run, parallel};
 
-/// One piece for each character or node, all of one share.
+/// From its first guess, Newton's method reaches full precision within this many steps.
+const NEWTON_STEPS: usize = 5;
+
+/// One piece for each position, given its part of the product. All have an equal share.
 pub(super) fn pieces(products: &[f64]) -> Vec<Piece> {
-    products
-        .iter()
-        .map(|&product| Piece::new(1.0 / products.len() as f64, product))
-        .collect()
+    let share = 1.0 / products.len() as f64;
+    let piece = |&product| Piece::new(share, product);
+    products.iter().map(piece).collect()
 }
 
-/// The pieces of each of `new`, where `split(x, y)` splits ⟨ρ(x), ρ(y)⟩ among the positions of x.
-pub(super) fn of_pairs<T: Sync>(
+/// [`Embedding::pieces`](crate::embedding::Embedding::pieces), where `split(x, y)` shares
+/// ⟨ρ(x), ρ(y)⟩ among the positions of x.
+pub(super) fn pieces_from_pairs<T: Sync>(
     rows: &[T],
     new: &[T],
     directions: &Matrix,
     split: impl Fn(&T, &T) -> Result<Vec<f64>> + Sync,
     run: &Run,
 ) -> Result<Vec<Vec<Piece>>> {
-    let explain = |(j, x): (usize, &T)| {
+    parallel::try_map(0..new.len(), |j| {
+        let example = &new[j];
         let direction = directions.row(j);
-        let mut products: Vec<f64> = split(x, x)?
-            .iter()
-            .map(|own| direction[rows.len()] * own)
-            .collect();
-        for (row, &factor) in rows.iter().zip(direction).filter(|pair| *pair.1 != 0.0) {
-            run.check()?;
-            products
-                .iter_mut()
-                .zip(split(x, row)?)
-                .for_each(|(sum, part)| *sum += factor * part);
+        // The direction's last coefficient is that of the example itself.
+        let mut products = split(example, example)?;
+        for product in &mut products {
+            *product *= direction[rows.len()];
+        }
+        for (row, &coefficient) in rows.iter().zip(direction) {
+            if coefficient != 0.0 {
+                run.check()?;
+                add_scaled(&mut products, coefficient, &split(example, row)?);
+            }
         }
         Ok(pieces(&products))
-    };
-    parallel::try_map(new.iter().enumerate(), explain)
+    })
 }
 
-/// Shares each occurrence evenly among its positions, where the occurrences are too many to list.
+/// Shares `total` among `positions` positions, where the occurrences are too many to list.
 ///
-/// `through(τ)` gives for each position the sum, over the occurrences that cover it, of their product times τ^(n − 1),
-/// where n is their number of positions. As ∫₀¹ τ^(n − 1) dτ = 1/n, its integral is the answer. The rule of `points`
-/// points is exact up to n = 2·`points`; what it misses of `total`, from larger occurrences, goes to all positions alike.
-pub(super) fn evenly(
+/// An occurrence that covers n positions owes each 1/n of its term. A recurrence cannot divide by
+/// n, but it can multiply by a damping factor τ for each position after the first, and
+///
+/// ```text
+/// ∫₀¹ τⁿ⁻¹ dτ = 1/n.
+/// ```
+///
+/// So `damped(τ)` gives, for each position, the sum of term·τⁿ⁻¹ over the occurrences that cover
+/// it, and this integrates that over τ. The Gauss–Legendre rule of `points` points is exact up to
+/// n = 2·`points`. What it misses of larger occurrences goes to all positions alike, so that the
+/// shares always add up to `total`.
+pub(super) fn by_quadrature(
     total: f64,
-    size: usize,
+    positions: usize,
     points: usize,
-    mut through: impl FnMut(f64) -> Vec<f64>,
+    mut damped: impl FnMut(f64) -> Vec<f64>,
 ) -> Vec<f64> {
-    let mut products = vec![0.0; size];
-    for (at, weight) in (0..points).map(|index| gauss_legendre(index, points)) {
-        products
-            .iter_mut()
-            .zip(through(at))
-            .for_each(|(sum, part)| *sum += weight * part);
+    let mut products = vec![0.0; positions];
+    for index in 0..points {
+        let point = gauss_legendre(index, points);
+        add_scaled(&mut products, point.weight, &damped(point.at));
     }
-    let rest = (total - products.iter().sum::<f64>()) / size as f64;
-    products.iter().map(|product| product + rest).collect()
+    let missed = (total - products.iter().sum::<f64>()) / positions as f64;
+    for product in &mut products {
+        *product += missed;
+    }
+    products
 }
 
-/// One node on (0, 1) of the Gauss-Legendre rule, with its weight, by Newton's method on the Legendre polynomial.
-fn gauss_legendre(index: usize, points: usize) -> (f64, f64) {
-    let n = points as f64;
-    let (mut x, mut slope) = (
-        libm::cos(std::f64::consts::PI * (index as f64 + 0.75) / (n + 0.5)),
-        0.0,
-    );
-    for _ in 0..5 {
-        let raise = |(lower, value): (f64, f64), k: f64| {
-            (value, ((2.0 * k + 1.0) * x * value - k * lower) / (k + 1.0))
-        };
-        let (lower, value) = (1..points).map(|k| k as f64).fold((1.0, x), raise);
-        slope = n * (x * value - lower) / (x * x - 1.0);
-        x -= value / slope;
+fn add_scaled(sums: &mut [f64], factor: f64, terms: &[f64]) {
+    for (sum, term) in sums.iter_mut().zip(terms) {
+        *sum += factor * term;
     }
-    ((1.0 + x) / 2.0, 1.0 / ((1.0 - x * x) * slope * slope))
+}
+
+struct QuadraturePoint {
+    at: f64,
+    weight: f64,
+}
+
+/// One of the `points` points of the Gauss–Legendre rule on (0, 1).
+///
+/// On (−1, 1) the n points are the roots x of the Legendre polynomial Pₙ, and each weighs
+/// 2/((1 − x²)·Pₙ′(x)²). Moving to (0, 1) halves the weights.
+fn gauss_legendre(index: usize, points: usize) -> QuadraturePoint {
+    let n = points as f64;
+    // The roots lie close to the cosines of evenly spaced angles.
+    let mut x = libm::cos(PI * (index as f64 + 0.75) / (n + 0.5));
+    let mut derivative = 0.0;
+    for _ in 0..NEWTON_STEPS {
+        // Bonnet's recurrence, (k + 1)·Pₖ₊₁ = (2k + 1)·x·Pₖ − k·Pₖ₋₁, from P₀ = 1 and P₁ = x.
+        let mut previous = 1.0;
+        let mut value = x;
+        for degree in 1..points {
+            let k = degree as f64;
+            let next = ((2.0 * k + 1.0) * x * value - k * previous) / (k + 1.0);
+            previous = value;
+            value = next;
+        }
+        derivative = n * (x * value - previous) / (x * x - 1.0);
+        x -= value / derivative;
+    }
+    QuadraturePoint {
+        at: (1.0 + x) / 2.0,
+        weight: 1.0 / ((1.0 - x * x) * derivative * derivative),
+    }
 }

@@ -1,56 +1,68 @@
-//! Counts of substrings: anywhere in a string, or at their own position.
+//! `spectrum`: counts of substrings.
+//!
+//! ```text
+//! t = Σᵤ count(u in x)·count(u in y)
+//! ```
+//!
+//! The sum is over all strings u of `k` characters, or of `from` to `k`. Occurrences may overlap.
 
-use super::Item;
-use super::counts::{Patterns, SUBLINEAR, Sink, TFIDF, counted};
-use super::letters::{self, Profile, REVCOMP, boundaries};
-use crate::data::Kind;
-use crate::embedding::Entry;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::char_boundaries;
+use super::counts::{self, Patterns, SUBLINEAR, Sink, TFIDF};
+use super::profile::{Lengths, Profile, listed_counts};
+use super::strands::{self, REVCOMP};
+use crate::data::{Inputs, Kind};
+use crate::embedding::{Embedding, Entry, Origin};
 use crate::error::ensure;
-use crate::spec::{Domain::Count, Grid};
-use crate::{Claim, Result, Verdict};
+use crate::spec::{Domain, Grid};
+use crate::{Result, Run, Spec};
 
 pub(super) const SPECTRUM: Entry = Entry {
     name: "spectrum",
     kinds: &[Kind::String],
     keys: &[
-        ("k", Count(1, 1000)),
-        ("from", Count(1, 1000)),
+        ("k", Domain::Count(1, 1000)),
+        ("from", Domain::Count(1, 1000)),
         REVCOMP,
         TFIDF,
         SUBLINEAR,
     ],
     normalize: true,
-    grids: |spec, inputs, _| {
-        let (usual, from) = (
-            Profile::of(String::all(inputs)?).telling_length(),
-            letters::largest(spec, "from"),
-        );
-        // With shorter substrings to fall back on, longer ones do no harm.
-        Ok(vec![letters::lengths(
-            spec,
-            usual + usize::from(from.is_some()),
-            4,
-            from.unwrap_or(1),
-        )])
-    },
-    build: |spec, origin| {
-        let longest = spec.value("k")?;
-        let shortest = spec.value_or("from", longest)?;
-        ensure!(shortest <= longest, usage: "`{spec}` counts substrings of `from` to `k` characters; lower `from`");
-        counted(
-            Spectrum {
-                shortest,
-                longest,
-                both_strands: letters::both_strands(spec, origin)?,
-            },
-            spec,
-            origin,
-        )
-    },
+    grids,
+    build,
     sweep: None,
 };
 
-/// How often each substring of `shortest` to `longest` characters occurs.
+fn grids(spec: &Spec, inputs: &Inputs, _: &Run) -> Result<Vec<Grid>> {
+    let informative = Profile::of_inputs(inputs)?.informative_length();
+    let from = listed_counts(spec, "from").max();
+    let lengths = Lengths {
+        // With shorter substrings to fall back on, longer ones do no harm.
+        usual: informative + usize::from(from.is_some()),
+        reach: 4,
+        least: from.unwrap_or(1),
+    };
+    Ok(vec![lengths.grid(spec)])
+}
+
+fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
+    let longest = spec.value("k")?;
+    let shortest = spec.value_or("from", longest)?;
+    ensure!(
+        shortest <= longest,
+        usage: "`{spec}` counts substrings of `from` to `k` characters; lower `from`"
+    );
+    let spectrum = Spectrum {
+        shortest,
+        longest,
+        both_strands: strands::both_strands(spec, origin)?,
+    };
+    counts::embedding(spectrum, spec, origin)
+}
+
+/// The substrings of `shortest` to `longest` characters. A key is the substring's own bytes.
 struct Spectrum {
     shortest: usize,
     longest: usize,
@@ -58,23 +70,17 @@ struct Spectrum {
 }
 
 impl Patterns for Spectrum {
-    type Item = String;
+    type Example = String;
 
     fn find(&self, text: &String, sink: &mut impl Sink) -> Result<()> {
-        let strands = self.both_strands.then(|| {
-            let forward: String = text.chars().map(letters::base).collect();
-            let reverse: String = forward.chars().rev().map(letters::complement).collect();
-            (forward.into_bytes(), reverse.into_bytes())
-        });
-        let (at, total) = (boundaries(text), text.len());
+        let strands = self.both_strands.then(|| Strands::of(text));
+        let boundaries = char_boundaries(text);
         for length in self.shortest..=self.longest {
-            for (start, window) in at.windows(length + 1).enumerate() {
-                let (from, to) = (window[0], window[length]);
+            for (start, window) in boundaries.windows(length + 1).enumerate() {
+                let bytes = window[0]..window[length];
                 let key = match &strands {
-                    Some((forward, reverse)) => {
-                        std::cmp::min(&forward[from..to], &reverse[total - to..total - from])
-                    }
-                    None => &text.as_bytes()[from..to],
+                    Some(strands) => strands.lesser(bytes),
+                    None => &text.as_bytes()[bytes],
                 };
                 sink.add(key, || start..start + length)?;
             }
@@ -83,55 +89,28 @@ impl Patterns for Spectrum {
     }
 }
 
-pub(super) const POSITIONAL: Entry = Entry {
-    name: "positional",
-    keys: &[("k", Count(1, 255))],
-    grids: |spec, inputs, run| {
-        if !Profile::of(String::all(inputs)?).aligned {
-            run.warn(
-                "`positional` compares the strings from their first characters, but their lengths differ; align them",
-            );
+/// A sequence and its reverse complement. Only ASCII letters change, so both have as many bytes as
+/// the text that they came from.
+struct Strands {
+    forward: Vec<u8>,
+    reverse: Vec<u8>,
+}
+
+impl Strands {
+    fn of(text: &str) -> Self {
+        let forward: String = text.chars().map(strands::base).collect();
+        let reverse: String = forward.chars().rev().map(strands::complement).collect();
+        Self {
+            forward: forward.into_bytes(),
+            reverse: reverse.into_bytes(),
         }
-        Ok(vec![Grid::new(spec).choices(
-            "k",
-            &[1, 2, 3, 5, 8],
-            2..=2,
-            2,
-        )])
-    },
-    build: |spec, origin| counted(Positional(spec.value("k")?), spec, origin),
-    ..SPECTRUM
-};
-
-/// The weighted-degree kernel: a match of d ≤ k characters at one position adds 2(k − d + 1) / (k(k + 1)).
-struct Positional(u8);
-
-impl Patterns for Positional {
-    type Item = String;
-
-    fn find(&self, text: &String, sink: &mut impl Sink) -> Result<()> {
-        let (at, mut key) = (boundaries(text), Vec::new());
-        for length in 1..=self.0 {
-            for (start, window) in at.windows(usize::from(length) + 1).enumerate() {
-                key.clear();
-                key.push(length);
-                key.extend_from_slice(&start.to_le_bytes());
-                key.extend_from_slice(&text.as_bytes()[window[0]..window[usize::from(length)]]);
-                sink.add(&key, || start..start + usize::from(length))?;
-            }
-        }
-        Ok(())
     }
 
-    fn weight(&self, key: &[u8]) -> f64 {
-        let (k, length) = (f64::from(self.0), f64::from(key[0]));
-        (2.0 * (k - length + 1.0) / (k * (k + 1.0))).sqrt()
-    }
-
-    fn injective(&self) -> Option<Claim> {
-        Some(Claim::new(
-            Verdict::Yes,
-            "`positional` keeps every character with its position",
-        ))
+    /// The substring at `bytes` or its reverse complement, whichever sorts first.
+    #[inline]
+    fn lesser(&self, bytes: Range<usize>) -> &[u8] {
+        let total = self.forward.len();
+        let mirrored = total - bytes.end..total - bytes.start;
+        std::cmp::min(&self.forward[bytes], &self.reverse[mirrored])
     }
 }

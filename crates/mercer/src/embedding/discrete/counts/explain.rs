@@ -1,76 +1,100 @@
-//! Sharing a feature's product evenly among its occurrences, and each occurrence's among its positions.
+//! Sharing ⟨ρ(x), v⟩ among the positions of x, where ρ counts patterns.
+//!
+//! The product is Σᵤ ρ(x)ᵤ·vᵤ over the patterns u of x. Each term is shared evenly among the
+//! occurrences of its pattern, and each occurrence's part evenly among its positions.
 
 use rustc_hash::FxHashMap;
 
-use super::{Counted, Item, Patterns, Sink, Tally};
+use super::tally::Tally;
+use super::{Counts, Patterns, Sink};
 use crate::data::{Inputs, Matrix};
 use crate::embedding::Piece;
-use crate::embedding::discrete::shares;
+use crate::embedding::discrete::{Structure, shares};
 use crate::{Result, Run, parallel};
 
-struct Sharer<'a> {
-    tally: &'a Tally,
-    /// The product of one occurrence of each of the example's patterns.
-    each: FxHashMap<u32, f64>,
-    positions: Vec<usize>,
-    products: Vec<f64>,
-    run: &'a Run,
-}
-
-impl Sink for Sharer<'_> {
-    fn add<I: IntoIterator<Item = usize>>(
-        &mut self,
-        key: &[u8],
-        positions: impl FnOnce() -> I,
-    ) -> Result<u32> {
-        let number = self.tally.numbers[key];
-        self.positions.clear();
-        self.positions.extend(positions());
-        let share = self.each[&number] / self.positions.len() as f64;
-        self.positions
-            .iter()
-            .for_each(|&position| self.products[position] += share);
-        self.run.check().map(|()| number)
-    }
+/// One row's coordinate for one pattern.
+#[derive(Clone)]
+struct Posting {
+    row: usize,
+    coordinate: f64,
 }
 
 /// See [`Embedding::pieces`](crate::embedding::Embedding::pieces).
 pub(super) fn pieces<P: Patterns>(
-    counted: &Counted<P>,
+    embedding: &Counts<P>,
     rows: &Inputs,
     new: &Inputs,
     directions: &Matrix,
     run: &Run,
 ) -> Result<Vec<Vec<Piece>>> {
-    let (items, size) = (P::Item::chain(rows, Some(new))?, rows.len());
-    let tally = Tally::of(&counted.patterns, &items, &counted.spec, run)?;
-    let weights = counted.weights(&tally);
-    let mut holders = vec![Vec::new(); weights.len()];
-    for (row, example) in tally.examples[..size].iter().enumerate() {
-        for &(number, count) in example {
-            holders[number as usize].push((row, counted.value(count, weights[number as usize])));
+    let examples = P::Example::rows_then_columns(rows, Some(new))?;
+    let tally = Tally::of(&embedding.patterns, &examples, &embedding.spec, run)?;
+    let weights = embedding.weights(&tally);
+    let (row_counts, new_counts) = tally.counts.split_at(rows.len());
+
+    // An inverted index: for each pattern, the rows that have it. So vᵤ is summed only for the
+    // patterns of x, and only over those rows.
+    let mut postings = vec![Vec::new(); weights.len()];
+    for (row, counts) in row_counts.iter().enumerate() {
+        for &(id, count) in counts {
+            let coordinate = embedding.coordinate(count, weights[id as usize]);
+            postings[id as usize].push(Posting { row, coordinate });
         }
     }
-    let explain = |j: usize| {
-        let (item, direction) = (items[size + j], directions.row(j));
-        let one = |&(number, count): &(u32, f64)| {
-            let own = counted.value(count, weights[number as usize]);
-            let others: f64 = holders[number as usize]
+
+    parallel::try_map(0..new.len(), |j| {
+        let direction = directions.row(j);
+        let mut per_occurrence = FxHashMap::default();
+        for &(id, count) in &new_counts[j] {
+            let coordinate = embedding.coordinate(count, weights[id as usize]);
+            let from_rows: f64 = postings[id as usize]
                 .iter()
-                .map(|&(row, value)| direction[row] * value)
+                .map(|posting| direction[posting.row] * posting.coordinate)
                 .sum();
-            (number, own * (others + direction[size] * own) / count)
-        };
-        let each = tally.examples[size + j].iter().map(one).collect();
-        let mut sharer = Sharer {
+            let from_itself = direction[rows.len()] * coordinate;
+            per_occurrence.insert(id, coordinate * (from_rows + from_itself) / count);
+        }
+
+        // The tally kept no positions, so the patterns are found once more.
+        let example = examples[rows.len() + j];
+        let mut attribution = Attribution {
             tally: &tally,
-            each,
+            per_occurrence,
             positions: Vec::new(),
-            products: vec![0.0; item.size()],
+            products: vec![0.0; example.size()],
             run,
         };
-        counted.patterns.find(item, &mut sharer)?;
-        Ok(shares::pieces(&sharer.products))
-    };
-    parallel::try_map(0..new.len(), explain)
+        embedding.patterns.find(example, &mut attribution)?;
+        Ok(shares::pieces(&attribution.products))
+    })
+}
+
+/// The sink that credits each occurrence in one example to its positions.
+struct Attribution<'a> {
+    tally: &'a Tally,
+    /// What one occurrence of each of the example's patterns adds to the product, by id.
+    per_occurrence: FxHashMap<u32, f64>,
+    /// A buffer for the positions of one occurrence.
+    positions: Vec<usize>,
+    /// The part of the product that each position has been given so far.
+    products: Vec<f64>,
+    run: &'a Run,
+}
+
+impl Sink for Attribution<'_> {
+    fn add<I: IntoIterator<Item = usize>>(
+        &mut self,
+        key: &[u8],
+        positions: impl FnOnce() -> I,
+    ) -> Result<u32> {
+        let id = self.tally.ids[key];
+        self.positions.clear();
+        self.positions.extend(positions());
+        let share = self.per_occurrence[&id] / self.positions.len() as f64;
+        for &position in &self.positions {
+            self.products[position] += share;
+        }
+        self.run.check()?;
+        Ok(id)
+    }
 }

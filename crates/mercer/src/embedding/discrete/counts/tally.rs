@@ -1,4 +1,8 @@
-//! Counting the patterns of many examples, with one number for each pattern.
+//! Counting the patterns of many examples.
+//!
+//! The examples are cut into a few batches, which are counted in parallel, each with a vocabulary
+//! of its own. Those are then merged in order. So ids count up in the order that patterns first
+//! occur, as if one thread had read everything, and an example's ids do not depend on later ones.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -7,172 +11,182 @@ use rustc_hash::FxHashMap;
 use super::{Patterns, Sink};
 use crate::{Error, Result, Run, Spec, parallel};
 
-/// The memory that one count of one example takes on its way to the kernel matrix.
-pub(in super::super) const ENTRY_BYTES: usize = 28;
-/// The memory that a pattern takes beyond its key.
+/// The memory that one count of one example takes on its way to the kernel matrix: 16 bytes in the
+/// tally, and 12 in the sparse vector.
+pub(in crate::embedding::discrete) const ENTRY_BYTES: usize = 28;
+/// The memory that a pattern takes in a vocabulary, beyond its key.
 const PATTERN_BYTES: usize = 64;
-/// The examples are read in this many series at once. More would repeat more of the vocabulary.
-const SERIES: usize = 8;
-/// The bytes of keys between two looks at the budget and the cancel flag.
-const PAUSE: usize = 1 << 19;
+/// More batches would keep more threads busy, but repeat more of the vocabulary.
+const BATCHES: usize = 8;
+/// The work between two looks at the memory budget and the cancel flag, in bytes of keys hashed.
+const WORK_BETWEEN_CHECKS: usize = 1 << 19;
+/// The work that any occurrence takes beyond its key, so that short keys lead to a check too.
+const WORK_PER_OCCURRENCE: usize = 8;
 
-type Numbers = FxHashMap<Box<[u8]>, u32>;
+/// The id of each pattern, by its key.
+type Vocabulary = FxHashMap<Box<[u8]>, u32>;
 
-/// Patterns are numbered in the order first seen, so an example's numbers do not depend on later examples.
 #[derive(Default)]
 pub(super) struct Tally {
-    pub(super) numbers: Numbers,
-    /// The (number, count) of each example's patterns, by rising number.
-    pub(super) examples: Vec<Vec<(u32, f64)>>,
-}
-
-fn next_number(numbers: &Numbers) -> Result<u32> {
-    let number = u32::try_from(numbers.len())
-        .ok()
-        .filter(|&number| number < u32::MAX);
-    number.ok_or_else(|| {
-        Error::data("the examples have over four billion distinct patterns; count shorter ones")
-    })
+    pub(super) ids: Vocabulary,
+    /// Each example as a sparse vector: the (id, count) of its patterns, by rising id.
+    pub(super) counts: Vec<Vec<(u32, f64)>>,
 }
 
 impl Tally {
     pub(super) fn of<P: Patterns>(
         patterns: &P,
-        items: &[&P::Item],
+        examples: &[&P::Example],
         spec: &Spec,
         run: &Run,
     ) -> Result<Self> {
         let budget = Budget {
-            spent: 0.into(),
+            spent: AtomicU64::new(0),
             what: format!("just a part of the features of `{spec}`"),
             run,
         };
-        let series = |items: &[&P::Item]| {
-            let (tally, counts, seen) = Default::default();
-            let mut counter = Counter {
-                tally,
-                counts,
-                seen,
-                read: 0,
-                owed: 0,
-                budget: &budget,
-            };
-            for item in items {
-                patterns.find(item, &mut counter)?;
+        let batches = if P::KEYS_HOLD_IDS { 1 } else { BATCHES };
+        let batch_size = examples.len().div_ceil(batches).max(1);
+        let tallies = parallel::try_map(examples.chunks(batch_size), |batch| {
+            let mut counter = Counter::new(&budget);
+            for example in batch {
+                patterns.find(example, &mut counter)?;
                 counter.end_example();
             }
-            counter.settle().map(|()| counter.tally)
-        };
-        let length = items
-            .len()
-            .div_ceil(if P::NESTED { 1 } else { SERIES })
-            .max(1);
-        let mut parts = parallel::try_map(items.chunks(length), series)?.into_iter();
-        let mut tally = parts.next().unwrap_or_default();
-        parts.try_for_each(|part| run.check().and_then(|()| tally.append(part)))?;
-        parallel::map(&mut tally.examples, |example| {
-            example.sort_unstable_by_key(|entry| entry.0)
+            counter.check()?;
+            Ok(counter.tally)
+        })?;
+        Self::merge(tallies, run)
+    }
+
+    fn merge(tallies: Vec<Self>, run: &Run) -> Result<Self> {
+        let mut tallies = tallies.into_iter();
+        let mut merged = tallies.next().unwrap_or_default();
+        for tally in tallies {
+            run.check()?;
+            merged.append(tally)?;
+        }
+        parallel::map(&mut merged.counts, |counts| {
+            counts.sort_unstable_by_key(|&(id, _)| id);
         });
-        Ok(tally)
+        Ok(merged)
     }
 
-    fn append(&mut self, mut other: Self) -> Result<()> {
-        let mut keys: Vec<Box<[u8]>> = vec![Box::default(); other.numbers.len()];
-        other
-            .numbers
-            .into_iter()
-            .for_each(|(key, number)| keys[number as usize] = key);
-        let renumber =
-            |key| next_number(&self.numbers).map(|next| *self.numbers.entry(key).or_insert(next));
-        let numbers = keys.into_iter().map(renumber).collect::<Result<Vec<_>>>()?;
-        other
-            .examples
-            .iter_mut()
-            .flatten()
-            .for_each(|entry| entry.0 = numbers[entry.0 as usize]);
-        self.examples.append(&mut other.examples);
+    /// Adds the examples of `later`, with their ids translated into this vocabulary.
+    fn append(&mut self, mut later: Self) -> Result<()> {
+        // New keys must be entered in the order of their old ids, not that of the hash table.
+        let mut keys: Vec<Box<[u8]>> = vec![Box::default(); later.ids.len()];
+        for (key, id) in later.ids {
+            keys[id as usize] = key;
+        }
+        let mut new_ids = Vec::with_capacity(keys.len());
+        for key in keys {
+            let next = next_id(&self.ids)?;
+            new_ids.push(*self.ids.entry(key).or_insert(next));
+        }
+        for counts in &mut later.counts {
+            for (id, _) in counts {
+                *id = new_ids[*id as usize];
+            }
+        }
+        self.counts.append(&mut later.counts);
         Ok(())
-    }
-
-    /// How many examples have each pattern.
-    pub(super) fn holders(&self) -> Vec<usize> {
-        let mut holders = vec![0; self.numbers.len()];
-        self.examples
-            .iter()
-            .flatten()
-            .for_each(|entry| holders[entry.0 as usize] += 1);
-        holders
     }
 }
 
-/// How many patterns there are is known only once they are counted, so memory is accounted for along the way.
+fn next_id(ids: &Vocabulary) -> Result<u32> {
+    match u32::try_from(ids.len()) {
+        Ok(id) if id < u32::MAX => Ok(id),
+        _ => Err(Error::data(
+            "the examples have over four billion distinct patterns; count shorter ones",
+        )),
+    }
+}
+
+/// The memory that all batches have taken. How many patterns there are is known only once they are
+/// counted, so it is added up along the way.
 struct Budget<'a> {
     spent: AtomicU64,
+    /// What the error says that the memory is for.
     what: String,
     run: &'a Run,
 }
 
+impl Budget<'_> {
+    fn spend(&self, bytes: u64) -> Result<()> {
+        let spent = self.spent.fetch_add(bytes, Ordering::Relaxed) + bytes;
+        let cure = "count shorter patterns or use fewer examples";
+        self.run.afford(spent as f64, &self.what, cure)
+    }
+}
+
+/// The sink that counts one batch of examples.
 struct Counter<'a> {
     tally: Tally,
-    /// The counts in the example being read, by number, and the numbers of those above 0.
-    counts: Vec<u64>,
-    seen: Vec<u32>,
-    /// The bytes of keys read, and of memory taken, since the last pause.
-    read: usize,
-    owed: usize,
+    /// The count of every pattern in the example being read, by id.
+    current_counts: Vec<u64>,
+    /// The ids whose count is above 0, so that ending an example need not visit the others.
+    current_ids: Vec<u32>,
+    work_since_check: usize,
+    bytes_since_check: usize,
     budget: &'a Budget<'a>,
 }
 
-impl Counter<'_> {
+impl<'a> Counter<'a> {
+    fn new(budget: &'a Budget<'a>) -> Self {
+        Self {
+            tally: Tally::default(),
+            current_counts: Vec::new(),
+            current_ids: Vec::new(),
+            work_since_check: 0,
+            bytes_since_check: 0,
+            budget,
+        }
+    }
+
+    /// Moves the current counts into the tally, which leaves them all at 0.
     fn end_example(&mut self) {
-        let entry = |number: u32| {
-            (
-                number,
-                std::mem::take(&mut self.counts[number as usize]) as f64,
-            )
-        };
-        self.tally
-            .examples
-            .push(self.seen.drain(..).map(entry).collect());
+        let entries = self.current_ids.drain(..).map(|id| {
+            let count = std::mem::take(&mut self.current_counts[id as usize]);
+            (id, count as f64)
+        });
+        self.tally.counts.push(entries.collect());
     }
 
-    fn settle(&mut self) -> Result<()> {
-        let (Budget { spent, what, run }, owed) = (self.budget, self.owed as u64);
-        (self.read, self.owed) = (0, 0);
-        let spent = spent.fetch_add(owed, Ordering::Relaxed) + owed;
-        run.afford(
-            spent as f64,
-            what,
-            "count shorter patterns or use fewer examples",
-        )?;
-        run.check()
+    /// Fails if the patterns so far do not fit in memory, or if the job is cancelled.
+    fn check(&mut self) -> Result<()> {
+        self.work_since_check = 0;
+        let bytes = std::mem::take(&mut self.bytes_since_check);
+        self.budget.spend(bytes as u64)?;
+        self.budget.run.check()
     }
 
-    fn enter(&mut self, key: &[u8]) -> Result<u32> {
-        let number = next_number(&self.tally.numbers)?;
-        self.tally.numbers.insert(key.into(), number);
-        self.counts.push(0);
-        self.owed += PATTERN_BYTES + key.len();
-        Ok(number)
+    fn add_pattern(&mut self, key: &[u8]) -> Result<u32> {
+        let id = next_id(&self.tally.ids)?;
+        self.tally.ids.insert(key.into(), id);
+        self.current_counts.push(0);
+        self.bytes_since_check += PATTERN_BYTES + key.len();
+        Ok(id)
     }
 }
 
 impl Sink for Counter<'_> {
-    fn add<I>(&mut self, key: &[u8], _: impl FnOnce() -> I) -> Result<u32> {
-        let number = match self.tally.numbers.get(key) {
-            Some(&number) => number,
-            None => self.enter(key)?,
+    fn add<I>(&mut self, key: &[u8], _positions: impl FnOnce() -> I) -> Result<u32> {
+        let id = match self.tally.ids.get(key) {
+            Some(&id) => id,
+            None => self.add_pattern(key)?,
         };
-        let count = &mut self.counts[number as usize];
+        let count = &mut self.current_counts[id as usize];
         if *count == 0 {
-            self.seen.push(number);
-            self.owed += ENTRY_BYTES;
+            self.current_ids.push(id);
+            self.bytes_since_check += ENTRY_BYTES;
         }
         *count += 1;
-        self.read += 8 + key.len();
-        if self.read > PAUSE {
-            self.settle()?;
+
+        self.work_since_check += WORK_PER_OCCURRENCE + key.len();
+        if self.work_since_check > WORK_BETWEEN_CHECKS {
+            self.check()?;
         }
-        Ok(number)
+        Ok(id)
     }
 }

@@ -1,153 +1,217 @@
-//! Trees as their distinct subtrees, each with a scale that keeps counts of fragments from overflowing.
+//! Trees as their distinct subtrees, each with a scale that keeps Δ from overflowing.
 //!
-//! Δ(n, m), the weight of the fragments that the nodes n and m share at their roots, is 0 unless they have one
-//! production, and then decay·Π(1 + Δ) over their children. It grows exponentially with the size of the trees. So each
-//! subtree has the scale s = √(1 + Δ(n, n)), held as a logarithm, and only Δ(n, m)/(sₙsₘ) is computed, which is below 1.
+//! Δ(n, m) depends only on the subtrees under n and m, so equal subtrees are stored once.
+//!
+//! Δ grows exponentially with the size of the subtrees. So each has the scale s = √(1 + Δ(n, n)),
+//! held as a logarithm, and only δ(n, m) = Δ(n, m)/(sₙ·sₘ) is computed. By the Cauchy-Schwarz
+//! inequality, that is below 1. As Δ(n, n) = decay·Π s² over the children, the recurrence becomes
+//!
+//! ```text
+//! δ(n, m) = rₙ·rₘ·Π (1/(s(c)·s(c′)) + δ(c, c′)),  where rₙ = √Δ(n, n)/sₙ
+//! ```
+//!
+//! The product is over the children c of n, each with the child c′ of m in the same place.
 
 use rustc_hash::FxHashMap;
 
 use crate::data::Tree;
+use crate::embedding::discrete::intern;
 use crate::{Result, Run};
 
+/// About the memory of a [`Subtree`] with its list of children.
+const SUBTREE_BYTES: usize = 96;
+
+#[derive(Clone, Copy)]
+pub(super) struct Parameters {
+    pub(super) decay: f64,
+    /// Whether a leaf is a production of its own, so that trees also match by their words alone.
+    pub(super) leaves: bool,
+    /// Whether each tree's image is divided by the largest scale among its nodes, which keeps t
+    /// finite. That is harmless only if images will be normalised.
+    pub(super) rescale: bool,
+}
+
+/// What the values of δ are computed for, which decides how many are held at once.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// Those of a node are dropped once its parent has its own.
+    Compare,
+    /// Those of every node are kept, each with a second number.
+    Explain,
+}
+
 pub(super) struct Subtree {
-    /// The number of its root's label together with its children's, unless it is the root of no fragment.
+    /// The id of its root's label.
+    label: usize,
+    /// The id of its root's production, unless it has none.
     pub(super) production: Option<usize>,
+    /// Their indices in [`Forest::subtrees`].
     pub(super) children: Box<[usize]>,
     /// ln s.
-    scale: f64,
+    log_scale: f64,
     /// 1/s.
-    pub(super) cut: f64,
-    /// √Δ(n, n)/s.
-    pub(super) whole: f64,
-    label: usize,
+    pub(super) inverse_scale: f64,
+    /// r.
+    pub(super) scaled_norm: f64,
 }
 
 /// A node of one tree.
 pub(super) struct Node {
+    /// The index in [`Forest::subtrees`] of the subtree under it.
     pub(super) subtree: usize,
-    /// What brings its scaled Δ back to the unit of its tree's image.
+    /// Its s, over whatever its tree's image is divided by. A pair of nodes adds δ times both their
+    /// weights to t.
     pub(super) weight: f64,
 }
 
 pub(super) struct Forest {
+    /// A subtree comes after its children.
     pub(super) subtrees: Vec<Subtree>,
-    /// The nodes of each tree in the order written.
+    /// The nodes of each tree in the order written, in which a node comes before its children.
     pub(super) trees: Vec<Vec<Node>>,
 }
 
-fn number<K: std::hash::Hash + Eq>(numbers: &mut FxHashMap<K, usize>, key: K) -> usize {
-    let next = numbers.len();
-    *numbers.entry(key).or_insert(next)
-}
-
-impl Subtree {
-    fn new(
-        label: usize,
-        production: Option<usize>,
-        children: Box<[usize]>,
-        decay: f64,
-        all: &[Subtree],
-    ) -> Self {
-        let below: f64 = children.iter().map(|&child| 2.0 * all[child].scale).sum();
-        let own = if production.is_some() {
-            libm::log(decay) + below
-        } else {
-            f64::NEG_INFINITY
-        };
-        let scale = (own.max(0.0) + libm::log1p(libm::exp(-own.abs()))) / 2.0;
-        Self {
-            production,
-            children,
-            scale,
-            cut: libm::exp(-scale),
-            whole: libm::exp(own / 2.0 - scale),
-            label,
-        }
-    }
-}
-
 impl Forest {
-    /// With `leaves`, a leaf has a production too. With `rescale`, each tree's image is divided by its largest scale.
-    pub(super) fn new(
-        trees: &[&Tree],
-        decay: f64,
-        leaves: bool,
-        rescale: bool,
-        run: &Run,
-    ) -> Result<Self> {
-        let (mut labels, mut productions, mut shapes) = Default::default();
-        let mut forest = Self {
+    pub(super) fn new(trees: &[&Tree], parameters: Parameters, run: &Run) -> Result<Self> {
+        let mut builder = Builder {
+            parameters,
             subtrees: Vec::new(),
-            trees: Vec::new(),
+            label_ids: FxHashMap::default(),
+            production_ids: FxHashMap::default(),
+            subtree_ids: FxHashMap::default(),
         };
+        let mut nodes = Vec::with_capacity(trees.len());
         for tree in trees {
             run.check()?;
-            let (mut own, mut waiting) = (vec![0; tree.labels().len()], Vec::<usize>::new());
-            // Backwards, a node comes right after its children, and they wait with the first on top.
-            for (node, text) in tree.labels().iter().enumerate().rev() {
-                let children =
-                    std::iter::from_fn(|| waiting.pop_if(|child| tree.parents()[*child] == node));
-                let children: Box<[usize]> = children.map(|child| own[child]).collect();
-                let (label, all) = (number(&mut labels, text.as_str()), &mut forest.subtrees);
-                own[node] = number(&mut shapes, (label, children.clone()));
-                if own[node] == all.len() {
-                    let key = (
-                        label,
-                        children
-                            .iter()
-                            .map(|&child| all[child].label)
-                            .collect::<Vec<_>>(),
-                    );
-                    let production =
-                        (leaves || !children.is_empty()).then(|| number(&mut productions, key));
-                    all.push(Subtree::new(label, production, children, decay, all));
-                }
-                waiting.push(node);
-            }
-            let scale = |subtree: usize| forest.subtrees[subtree].scale;
-            let unit = if rescale {
-                own.iter()
-                    .map(|&subtree| scale(subtree))
-                    .fold(0.0, f64::max)
-            } else {
-                0.0
-            };
-            let node = |subtree| Node {
-                subtree,
-                weight: libm::exp(scale(subtree) - unit),
-            };
-            forest.trees.push(own.into_iter().map(node).collect());
+            let subtrees = builder.add_tree(tree);
+            nodes.push(builder.weigh(subtrees));
         }
-        Ok(forest)
+        Ok(Self {
+            subtrees: builder.subtrees,
+            trees: nodes,
+        })
     }
 
-    /// The most values of Δ that comparing one tree with all the others holds at once: if every node's are `kept`, or
-    /// if a node's are dropped once its parent has its own.
-    pub(super) fn held(&self, kept: bool) -> f64 {
-        let mut alike = vec![0.0; self.subtrees.len()];
-        self.subtrees
-            .iter()
-            .filter_map(|subtree| subtree.production)
-            .for_each(|production| alike[production] += 1.0);
-        let size = |subtree: usize| {
-            self.subtrees[subtree]
-                .production
-                .map_or(0.0, |production| alike[production])
+    pub(super) fn node_count(&self) -> usize {
+        self.trees.iter().map(Vec::len).sum()
+    }
+
+    /// About the memory that the forest itself holds.
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Node>() * self.node_count() + SUBTREE_BYTES * self.subtrees.len()
+    }
+
+    /// The most memory that the values of δ take while one tree is compared with all the others.
+    pub(super) fn peak_bytes(&self, purpose: Purpose) -> f64 {
+        // A node has one δ for each distinct subtree with its production.
+        let mut group_sizes = vec![0.0; self.subtrees.len()];
+        for subtree in &self.subtrees {
+            if let Some(production) = subtree.production {
+                group_sizes[production] += 1.0;
+            }
+        }
+        let delta_count = |subtree: usize| {
+            let production = self.subtrees[subtree].production;
+            production.map_or(0.0, |production| group_sizes[production])
         };
-        let mut most = 0.0_f64;
+
+        let mut peak = 0.0_f64;
         for tree in &self.trees {
             let mut held = 0.0;
             for node in tree.iter().rev() {
-                held += size(node.subtree);
-                most = most.max(held);
-                held -= self.subtrees[node.subtree]
-                    .children
-                    .iter()
-                    .filter(|_| !kept)
-                    .map(|&child| size(child))
-                    .sum::<f64>();
+                held += delta_count(node.subtree);
+                peak = peak.max(held);
+                if purpose == Purpose::Compare {
+                    for &child in &self.subtrees[node.subtree].children {
+                        held -= delta_count(child);
+                    }
+                }
             }
         }
-        most
+        let numbers_per_delta = match purpose {
+            Purpose::Compare => 1,
+            Purpose::Explain => 2,
+        };
+        peak * (numbers_per_delta * size_of::<f64>()) as f64
     }
+}
+
+/// Finds the distinct subtrees of one tree after another.
+struct Builder<'a> {
+    parameters: Parameters,
+    subtrees: Vec<Subtree>,
+    label_ids: FxHashMap<&'a str, usize>,
+    /// By the label of a node and the labels of its children.
+    production_ids: FxHashMap<(usize, Vec<usize>), usize>,
+    /// By the label of a node and the subtrees of its children.
+    subtree_ids: FxHashMap<(usize, Box<[usize]>), usize>,
+}
+
+impl<'a> Builder<'a> {
+    /// The subtree under each node of `tree`. There is no recursion, so depth is no limit.
+    fn add_tree(&mut self, tree: &'a Tree) -> Vec<usize> {
+        let mut subtrees = vec![0; tree.labels().len()];
+        // The nodes whose parents are still to come. Going backwards, a node's children are on top
+        // when it is reached, with the first child uppermost.
+        let mut stack = Vec::<usize>::new();
+        for (node, label) in tree.labels().iter().enumerate().rev() {
+            let mut children = Vec::new();
+            while let Some(child) = stack.pop_if(|child| tree.parents()[*child] == node) {
+                children.push(subtrees[child]);
+            }
+            subtrees[node] = self.add_subtree(label, children.into());
+            stack.push(node);
+        }
+        subtrees
+    }
+
+    /// The index of the subtree with this root and these children, which is stored if it is new.
+    fn add_subtree(&mut self, label: &'a str, children: Box<[usize]>) -> usize {
+        let label = intern(&mut self.label_ids, label);
+        let index = intern(&mut self.subtree_ids, (label, children.clone()));
+        if index < self.subtrees.len() {
+            return index;
+        }
+
+        let mut production = None;
+        // ln Δ(n, n).
+        let mut log_delta = f64::NEG_INFINITY;
+        if self.parameters.leaves || !children.is_empty() {
+            let below = || children.iter().map(|&child| &self.subtrees[child]);
+            let child_labels = below().map(|child| child.label).collect();
+            production = Some(intern(&mut self.production_ids, (label, child_labels)));
+            let log_factors: f64 = below().map(|child| 2.0 * child.log_scale).sum();
+            log_delta = libm::log(self.parameters.decay) + log_factors;
+        }
+        let log_scale = softplus(log_delta) / 2.0;
+        self.subtrees.push(Subtree {
+            label,
+            production,
+            children,
+            log_scale,
+            inverse_scale: libm::exp(-log_scale),
+            scaled_norm: libm::exp(log_delta / 2.0 - log_scale),
+        });
+        index
+    }
+
+    /// The nodes of a tree, given the subtree under each.
+    fn weigh(&self, subtrees: Vec<usize>) -> Vec<Node> {
+        let log_scale = |subtree: usize| self.subtrees[subtree].log_scale;
+        let log_divisor = if self.parameters.rescale {
+            subtrees.iter().copied().map(log_scale).fold(0.0, f64::max)
+        } else {
+            0.0
+        };
+        let node = |subtree| Node {
+            subtree,
+            weight: libm::exp(log_scale(subtree) - log_divisor),
+        };
+        subtrees.into_iter().map(node).collect()
+    }
+}
+
+/// ln(1 + eˣ), in a form that does not overflow.
+fn softplus(x: f64) -> f64 {
+    x.max(0.0) + libm::log1p(libm::exp(-x.abs()))
 }
