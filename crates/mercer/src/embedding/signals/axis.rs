@@ -1,110 +1,73 @@
-//! Where signals lie on their axis, and which stretch of it belongs to each reading.
+//! Where signals lie on their axis, and how closely they were read.
 
 use crate::data::Signals;
-use crate::embedding::Piece;
 use crate::stats::median_positive;
 
-/// Signals enough for a steady median spacing.
-const SAMPLE: usize = 32;
+/// About this many signals give a steady median spacing.
+const SAMPLED_SIGNALS: usize = 32;
+/// At most about this many gaps are taken from each of them.
+const SAMPLED_GAPS: usize = 256;
 
-/// The first and the last place of signal `i`.
-pub(super) fn ends(signals: &Signals, i: usize) -> (f64, f64) {
-    let grid = signals.grid(i);
-    (grid[0], grid[grid.len() - 1])
+/// An interval of the axis, with both its ends.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Span {
+    pub(super) first: f64,
+    pub(super) last: f64,
 }
 
-/// The first and the last place of any reading.
-pub(super) fn span(signals: &Signals) -> (f64, f64) {
-    (0..signals.len())
-        .map(|i| ends(signals, i))
-        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-        .unwrap_or_default()
+impl Span {
+    /// From the first reading of signal `i` to its last.
+    pub(super) fn of(signals: &Signals, i: usize) -> Self {
+        let grid = signals.grid(i);
+        Self {
+            first: grid[0],
+            last: grid[grid.len() - 1],
+        }
+    }
+
+    /// From the first reading of any signal to the last of any.
+    pub(super) fn of_all(signals: &Signals) -> Self {
+        let cover = |a: Self, b: Self| Self {
+            first: a.first.min(b.first),
+            last: a.last.max(b.last),
+        };
+        let spans = (0..signals.len()).map(|i| Self::of(signals, i));
+        spans.reduce(cover).unwrap_or_default()
+    }
+
+    pub(super) fn length(self) -> f64 {
+        self.last - self.first
+    }
+
+    pub(super) fn contains(self, other: Self) -> bool {
+        self.first <= other.first && other.last <= self.last
+    }
+
+    pub(super) fn overlaps(self, other: Self) -> bool {
+        self.first <= other.last && other.first <= self.last
+    }
 }
 
 /// The median distance from a reading to the next, or 1 if no signal has two.
 pub(super) fn spacing(signals: &Signals) -> f64 {
-    let long: Vec<usize> = (0..signals.len())
-        .filter(|&i| signals.range(i).len() > 1)
+    let grids: Vec<&[f64]> = (0..signals.len())
+        .map(|i| signals.grid(i))
+        .filter(|grid| grid.len() > 1)
         .collect();
-    let gaps = |&i: &usize| {
-        let grid = signals.grid(i);
-        grid.windows(2)
-            .step_by(1 + grid.len() / 256)
-            .map(|pair| pair[1] - pair[0])
-    };
-    median_positive(
-        long.iter()
-            .step_by(1 + long.len() / SAMPLE)
-            .flat_map(gaps)
-            .collect(),
-    )
-    .unwrap_or(1.0)
+    let mut gaps = Vec::new();
+    for grid in grids.iter().step_by(1 + grids.len() / SAMPLED_SIGNALS) {
+        for pair in grid.windows(2).step_by(1 + grid.len() / SAMPLED_GAPS) {
+            gaps.push(pair[1] - pair[0]);
+        }
+    }
+    median_positive(gaps).unwrap_or(1.0)
 }
 
-/// The sorted union of two ascending lists.
+/// The places that are in either list, ascending and each once.
 pub(super) fn union(a: &[f64], b: &[f64]) -> Vec<f64> {
-    let mut all = [a, b].concat();
-    // A stable sort merges two runs in linear time.
-    all.sort_by(f64::total_cmp);
-    all.dedup();
-    all
-}
-
-/// The axis cut into the stretches that lie nearest each reading of one signal, with a [`Piece`] for each.
-pub(super) struct Stretches {
-    /// Reading k's stretch ends at `borders[k]`; the last has no end.
-    pub(super) borders: Vec<f64>,
-    pub(super) pieces: Vec<Piece>,
-    places: Vec<usize>,
-}
-
-impl Stretches {
-    pub(super) fn new(signals: &Signals, i: usize) -> Self {
-        let borders = signals
-            .grid(i)
-            .windows(2)
-            .map(|pair| pair[0].midpoint(pair[1]))
-            .collect();
-        let places = signals.places(i);
-        Self {
-            borders,
-            pieces: vec![Piece::default(); places.len()],
-            places,
-        }
-    }
-
-    /// The reading whose stretch ends at or after `at`.
-    pub(super) fn owner(&self, at: f64) -> usize {
-        self.borders.partition_point(|&border| border < at)
-    }
-
-    /// Spreads `piece` evenly from `left` to `right`.
-    pub(super) fn spread(&mut self, left: f64, right: f64, piece: Piece) {
-        let (first, last) = (self.owner(left), self.owner(right));
-        for k in first..=last {
-            let from = if k == first {
-                left
-            } else {
-                self.borders[k - 1]
-            };
-            let to = if k == last { right } else { self.borders[k] };
-            let part = if first == last {
-                1.0
-            } else {
-                (to - from) / (right - left)
-            };
-            self.pieces[k].share += part * piece.share;
-            self.pieces[k].product += part * piece.product;
-        }
-    }
-
-    /// The pieces in the order read, with their shares scaled to add up to 1.
-    pub(super) fn finish(self) -> Vec<Piece> {
-        let total: f64 = self.pieces.iter().map(|piece| piece.share).sum();
-        let mut ordered = self.pieces.clone();
-        for (piece, &place) in self.pieces.iter().zip(&self.places) {
-            ordered[place] = Piece::new(piece.share / total, piece.product);
-        }
-        ordered
-    }
+    let mut places = [a, b].concat();
+    // The lists are usually ascending already, and a stable sort merges two runs in linear time.
+    places.sort_by(f64::total_cmp);
+    places.dedup();
+    places
 }

@@ -1,122 +1,103 @@
-//! Embeddings of signals: as functions in L2, and as distributions of their short windows.
+//! Embeddings of signals: as functions in [`l2`], and as distributions of their short [`windows`].
+//!
+//! | Term | Meaning |
+//! |---|---|
+//! | axis | what a signal runs along, such as time or wavelength |
+//! | place | a point on the axis |
+//! | reading | the value of each channel at one place |
+//! | grid | the places of one signal's readings |
+//! | [`curve`] | one channel of one signal, as a function on the whole axis |
+//! | knot | a place at which a curve may bend |
+//! | [stretch](stretches) | the part of the axis that is nearest to one reading |
 
 mod axis;
 mod curve;
+mod defaults;
 mod l2;
+mod stretches;
 mod windows;
 
 use mercer_linalg::{View, multiply};
 
-use self::curve::Curve;
+pub(super) use defaults::defaults;
+
 use super::Entry;
 use crate::data::{Inputs, Matrix, Signals};
 use crate::error::ensure;
-use crate::spec::tidy;
-use crate::stats::moments;
-use crate::{Error, Result, Spec};
+use crate::{Error, Result, Spec, message, setting};
 
 pub(super) const ENTRIES: &[&Entry] = &[&l2::L2, &windows::WINDOWS];
 
-/// The spread that L2 adds to the windows' in their default sum. It is small, as windows with a position see much the
-/// same, but it makes the sum injective.
-const L2_SHARE: f64 = 0.1;
-
-/// The specs that compete when the user names no embedding.
-///
-/// `l2` and its derivatives suit aligned signals, and windows those that shift. Weights and bandwidths within the sum
-/// are fixed, because sets of signals are often too small to choose among many candidates.
-pub(super) fn defaults(signals: &Signals) -> Vec<Spec> {
-    let weight = Some(L2_SHARE / spread(signals))
-        .filter(|weight| weight.is_normal())
-        .unwrap_or(1.0);
-    let plain = Spec::new("l2")
-        .with("derivative", 0)
-        .with("weight", tidy(weight));
-    vec![
-        Spec::new("l2"),
-        Spec::combine("sum", vec![Spec::new("windows"), plain]),
-    ]
-}
-
-/// The mean squared L2 distance of signals from their mean, estimated from some signals at some places.
-fn spread(signals: &Signals) -> f64 {
-    const SAMPLE: usize = 128;
-    let (first, last) = axis::span(signals);
-    let width = (last - first) / SAMPLE as f64;
-    let channel = |channel| {
-        let places = || (0..SAMPLE).map(|k| first + width * (k as f64 + 0.5));
-        let values = |i| {
-            Curve::of(signals, i, channel)
-                .along(places())
-                .map(|line| line.0)
-                .collect()
-        };
-        let table: Vec<Vec<f64>> = (0..signals.len())
-            .step_by(1 + signals.len() / SAMPLE)
-            .map(values)
-            .collect();
-        (0..SAMPLE)
-            .map(|k| {
-                width
-                    * moments(table.iter().map(|values| (values[k], 1.0)))
-                        .1
-                        .powi(2)
-            })
-            .sum::<f64>()
-    };
-    (0..signals.readings().columns()).map(channel).sum()
-}
-
-/// The parameters of `given` that are `entry`'s own, in its order.
-fn own_keys(entry: &Entry, given: &Spec) -> Spec {
-    let values = entry
-        .keys
-        .iter()
-        .filter_map(|&(key, _)| Some((key, given.get(key)?)));
-    values.fold(Spec::new(entry.name), |spec, (key, value)| {
-        spec.with(key, value)
-    })
-}
-
-fn signals(inputs: &Inputs) -> Result<&Signals> {
-    match inputs {
-        Inputs::Signals(signals) => Ok(signals),
-        _ => Err(Error::data(format!(
-            "signals are needed, but this is {} data; set --kind signal",
-            inputs.kind()
-        ))),
+/// `given` with only the parameters that `entry` lists, in that order. Those that all embeddings
+/// take, such as `weight`, are left out.
+fn canonical_spec(entry: &Entry, given: &Spec) -> Spec {
+    let mut spec = Spec::new(entry.name);
+    for &(key, _) in entry.keys {
+        if let Some(value) = given.get(key) {
+            spec = spec.with(key, value);
+        }
     }
+    spec
 }
 
-/// The signals of `inputs`, which must have this many channels.
-fn signals_of(inputs: &Inputs, channels: usize) -> Result<&Signals> {
-    let signals = signals(inputs)?;
-    let own = signals.readings().columns();
+/// The examples of `inputs`, which must be signals.
+fn as_signals(inputs: &Inputs) -> Result<&Signals> {
+    let Inputs::Signals(signals) = inputs else {
+        let kind = inputs.kind();
+        return Err(Error::data(message![
+            "signals are needed, but this is {kind} data; set ",
+            setting("kind").to("signal")
+        ]));
+    };
+    Ok(signals)
+}
+
+/// The examples of `inputs`, which must be signals with this many channels.
+fn as_signals_with(inputs: &Inputs, channels: usize) -> Result<&Signals> {
+    let signals = as_signals(inputs)?;
+    let found = channel_count(signals);
     ensure!(
-        own == channels,
-        "these signals have {own} channels, but the training signals have {channels}"
+        found == channels,
+        "these signals have {found} channels, but the training signals have {channels}"
     );
     Ok(signals)
 }
 
-/// The vector v = Σ aᵢρ(rowsᵢ) + b·ρ(x) of each new example x, given the features of both.
-fn vectors(rows: &Matrix, new: &Matrix, directions: &Matrix) -> Matrix {
-    let (count, size) = (rows.rows(), rows.columns());
-    let weights = Matrix::from_fn(new.rows(), count, |j, i| directions.row(j)[i]);
-    let mut vectors = Matrix::zeros(new.rows(), size);
+fn channel_count(signals: &Signals) -> usize {
+    signals.readings().columns()
+}
+
+/// The vector v = Σ aᵢρ(rowsᵢ) + b·ρ(x) along which each new example x is explained, given the
+/// images of both sets. A row of `directions` holds the aᵢ, and then b.
+fn direction_vectors(row_images: &Matrix, new_images: &Matrix, directions: &Matrix) -> Matrix {
+    let rows = row_images.rows();
+    let new = new_images.rows();
+    let features = row_images.columns();
+    let row_coefficients = Matrix::from_fn(new, rows, |j, i| directions.row(j)[i]);
+    let mut vectors = Matrix::zeros(new, features);
     multiply(
-        View::new(weights.values(), new.rows(), count),
-        View::new(rows.values(), count, size),
+        View::new(row_coefficients.values(), new, rows),
+        View::new(row_images.values(), rows, features),
         vectors.values_mut(),
     );
-    for (j, own) in new.iter().enumerate() {
-        vectors
-            .row_mut(j)
-            .iter_mut()
-            .zip(own)
-            .for_each(|(v, x)| *v += directions.row(j)[count] * x);
+    for (j, image) in new_images.iter().enumerate() {
+        let self_coefficient = directions.row(j)[rows];
+        for (sum, feature) in vectors.row_mut(j).iter_mut().zip(image) {
+            *sum += self_coefficient * feature;
+        }
     }
     vectors
+}
+
+/// Σ weightsᵢ·imagesᵢ, the image of the reference that an explanation compares an example with.
+fn mean_image(images: &Matrix, weights: &[f64]) -> Vec<f64> {
+    let mut mean = vec![0.0; images.columns()];
+    for (image, weight) in images.iter().zip(weights) {
+        for (sum, feature) in mean.iter_mut().zip(image) {
+            *sum += weight * feature;
+        }
+    }
+    mean
 }
 
 #[cfg(test)]

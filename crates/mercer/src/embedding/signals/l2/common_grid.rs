@@ -1,94 +1,142 @@
-//! Curves whose knots all lie on one grid, as dense vectors.
+//! Curves whose knots all lie on one grid, as dense vectors with exact inner products.
 //!
-//! With values u and v on the grid, ∫ g g′ dµ = uᵀMv for a tridiagonal mass matrix M. Its Cholesky factor L is
-//! bidiagonal, and Lᵀu is the vector. A derivative is constant between knots, so its mass matrix is diagonal.
+//! If two curves have the values u and v on the grid, then ∫ g·g′ dµ = uᵀMv, where M is the mass
+//! matrix of finite elements. Each interval of the grid adds a block to M at its two knots. For a
+//! width h, and a density that runs from w₀ to w₁, that block is
+//!
+//! ```text
+//! h/12·⎡3w₀ + w₁   w₀ +  w₁⎤     or, for derivatives,     (w₀ + w₁)/2h·⎡ 1  −1⎤
+//!      ⎣ w₀ + w₁   w₀ + 3w₁⎦                                           ⎣−1   1⎦
+//! ```
+//!
+//! So M is tridiagonal, and M = LLᵀ for a bidiagonal L. The image of a curve is Lᵀu, as the dot
+//! product of two of those is uᵀMv.
 
 use super::measure::Measure;
 use crate::data::Signals;
 use crate::embedding::signals::axis;
 use crate::embedding::signals::curve::Curve;
 
-/// A common grid may be this many times longer than the mean signal, which keeps memory linear in the readings.
-const SLACK: usize = 8;
+/// A common grid may be this many times as long as the mean signal, which keeps memory linear in
+/// the readings.
+const MAX_GROWTH: usize = 8;
 
-pub(super) struct Shared {
-    grid: Vec<f64>,
-    /// Feature k is `own[k]` times the value at knot k plus `next[k]` times the following one.
-    own: Vec<f64>,
-    next: Vec<f64>,
+pub(super) struct CommonGrid {
+    knots: Vec<f64>,
+    factor: Bidiagonal,
 }
 
-impl Shared {
+impl CommonGrid {
     /// The union of the grids of all `sets`, unless they have too little in common.
     pub(super) fn new(sets: &[&Signals], derivative: bool, measure: &Measure) -> Option<Self> {
-        let count: usize = sets.iter().map(|set| set.len()).sum();
-        let readings: usize = sets.iter().map(|set| set.readings().rows()).sum();
-        let most = SLACK * readings / count.max(1) + measure.density.knots.len();
-        let (mut grid, mut last) = (measure.cut(&[]), &[][..]);
-        for own in sets
-            .iter()
-            .flat_map(|set| (0..set.len()).map(|i| set.grid(i)))
-        {
-            if !Signals::same_grid(own, last) {
-                (grid, last) = (axis::union(&grid, &measure.cut(own)), own);
-                if grid.len() > most {
-                    return None;
-                }
-            }
-        }
-        let density: Vec<f64> = measure
-            .density
-            .along(grid.iter().copied())
-            .map(|line| line.0.max(0.0))
-            .collect();
-        let (mut own, mut next, mut carried) = (Vec::new(), Vec::new(), 0.0);
-        for (ends, w) in grid.windows(2).zip(density.windows(2)) {
-            let width = ends[1] - ends[0];
-            let (diagonal, below) = if derivative {
-                let root = (0.5 * (w[0] + w[1]) / width).sqrt();
-                (-root, root)
-            } else {
-                let diagonal = (carried + width * (3.0 * w[0] + w[1]) / 12.0).sqrt();
-                let below = if diagonal > 0.0 {
-                    width * (w[0] + w[1]) / 12.0 / diagonal
-                } else {
-                    0.0
-                };
-                carried = (width * (w[0] + 3.0 * w[1]) / 12.0 - below * below).max(0.0);
-                (diagonal, below)
-            };
-            own.push(diagonal);
-            next.push(below);
-        }
-        own.push(carried.sqrt());
-        Some(Self { grid, own, next })
-    }
-
-    /// The number of features of a curve.
-    pub(super) fn len(&self) -> usize {
-        self.grid.len()
-    }
-
-    pub(super) fn fill(&self, curve: &Curve, out: &mut [f64]) {
-        let sampled: Vec<f64>;
-        let values = if Signals::same_grid(&curve.knots, &self.grid) {
-            &curve.values[..]
+        let knots = union_of_grids(sets, measure)?;
+        let density = measure.density.values_at(knots.iter().copied());
+        // Rounding may take a density that falls to 0 just below it.
+        let density: Vec<f64> = density.map(|value| value.max(0.0)).collect();
+        let factor = if derivative {
+            Bidiagonal::for_derivatives(&knots, &density)
         } else {
-            sampled = curve
-                .along(self.grid.iter().copied())
-                .map(|line| line.0)
-                .collect();
-            &sampled
+            Bidiagonal::for_values(&knots, &density)
         };
-        let last = self.next.len();
-        let terms = self
-            .own
-            .iter()
-            .zip(values)
-            .zip(self.next.iter().zip(&values[1..]));
-        out.iter_mut()
-            .zip(terms)
-            .for_each(|(out, ((own, u), (next, v)))| *out = own * u + next * v);
-        out[last] = self.own[last] * values[last];
+        Some(Self { knots, factor })
+    }
+
+    /// The number of knots, which is also the number of features of a curve.
+    pub(super) fn len(&self) -> usize {
+        self.knots.len()
+    }
+
+    /// Writes the features of `curve` to `out`.
+    pub(super) fn fill(&self, curve: &Curve, out: &mut [f64]) {
+        if Signals::same_grid(&curve.knots, &self.knots) {
+            self.factor.apply(&curve.values, out);
+        } else {
+            let values: Vec<f64> = curve.values_at(self.knots.iter().copied()).collect();
+            self.factor.apply(&values, out);
+        }
+    }
+}
+
+/// Every knot within the domain, of the signals or of the density, unless they are too many.
+fn union_of_grids(sets: &[&Signals], measure: &Measure) -> Option<Vec<f64>> {
+    let signals: usize = sets.iter().map(|set| set.len()).sum();
+    let readings: usize = sets.iter().map(|set| set.readings().rows()).sum();
+    let max_knots = MAX_GROWTH * readings / signals.max(1) + measure.density.knots.len();
+
+    let mut knots = measure.cuts(&[]);
+    let mut previous: &[f64] = &[];
+    for set in sets {
+        for grid in (0..set.len()).map(|i| set.grid(i)) {
+            if Signals::same_grid(grid, previous) {
+                continue;
+            }
+            knots = axis::union(&knots, &measure.cuts(grid));
+            if knots.len() > max_knots {
+                return None;
+            }
+            previous = grid;
+        }
+    }
+    Some(knots)
+}
+
+/// L, with a row and a column for each knot.
+#[derive(Default)]
+struct Bidiagonal {
+    diagonal: Vec<f64>,
+    /// The entries just below the diagonal, of which there is one fewer.
+    below: Vec<f64>,
+}
+
+impl Bidiagonal {
+    /// Cholesky's method, one interval at a time.
+    fn for_values(knots: &[f64], density: &[f64]) -> Self {
+        let mut factor = Self::default();
+        // What the interval before has left of its block, on the diagonal at the knot that they
+        // share.
+        let mut remainder = 0.0;
+        for (ends, w) in knots.windows(2).zip(density.windows(2)) {
+            let width = ends[1] - ends[0];
+            let left_mass = width * (3.0 * w[0] + w[1]) / 12.0;
+            let cross_mass = width * (w[0] + w[1]) / 12.0;
+            let right_mass = width * (w[0] + 3.0 * w[1]) / 12.0;
+
+            let diagonal = (remainder + left_mass).sqrt();
+            // Where the density is 0, M is singular.
+            let below = if diagonal > 0.0 {
+                cross_mass / diagonal
+            } else {
+                0.0
+            };
+            remainder = (right_mass - below * below).max(0.0);
+            factor.diagonal.push(diagonal);
+            factor.below.push(below);
+        }
+        factor.diagonal.push(remainder.sqrt());
+        factor
+    }
+
+    /// A derivative is constant on each interval, so each feature is a scaled difference of two
+    /// values. The last knot begins no interval, and its feature is 0.
+    fn for_derivatives(knots: &[f64], density: &[f64]) -> Self {
+        let mut factor = Self::default();
+        for (ends, w) in knots.windows(2).zip(density.windows(2)) {
+            let scale = (0.5 * (w[0] + w[1]) / (ends[1] - ends[0])).sqrt();
+            factor.diagonal.push(-scale);
+            factor.below.push(scale);
+        }
+        factor.diagonal.push(0.0);
+        factor
+    }
+
+    /// Writes Lᵀ·`values` to `out`.
+    fn apply(&self, values: &[f64], out: &mut [f64]) {
+        let last = self.below.len();
+        let here = self.diagonal.iter().zip(values);
+        let next = self.below.iter().zip(&values[1..]);
+        for (out, ((diagonal, value), (below, next_value))) in out.iter_mut().zip(here.zip(next)) {
+            *out = diagonal * value + below * next_value;
+        }
+        out[last] = self.diagonal[last] * values[last];
     }
 }

@@ -1,132 +1,148 @@
-//! Splitting an inner product along the axis. A reading's piece is the stretch of the domain that is nearest to it.
+//! Splitting the integral ⟨f, v⟩ = ∫ f·v dµ along the axis.
+//!
+//! The direction v is a combination of the training signals and the new signal. The function f is
+//! the new signal itself, or the reference that it is compared with. Each reading of the new signal
+//! gets the integral over its stretch as its product, and the measure of that stretch as its share.
 
-use super::functions::Functions;
 use super::segments::Segments;
+use super::space::Space;
 use crate::data::{Inputs, Matrix, Signals};
 use crate::embedding::Piece;
-use crate::embedding::signals::axis::{self, Stretches};
-use crate::embedding::signals::{signals_of, vectors};
+use crate::embedding::signals::stretches::Stretches;
+use crate::embedding::signals::{as_signals_with, axis, channel_count, direction_vectors};
 use crate::{Result, Run, parallel};
 
-/// The most knots in a mean signal, unless one of its signals has more than an eighth as many.
-const KNOTS: usize = 16384;
+/// A mean signal has the knots of all its signals, and may always have this many.
+const MAX_KNOTS: usize = 16384;
+/// It may have more, up to this many times those of its longest signal.
+const MAX_GROWTH: usize = 8;
 
-/// Σ weightsᵢ·rowsᵢ after any correction, as one signal, unless their grids have too little in common.
-pub(super) fn mean(
-    l2: &Functions,
+/// Σ weightsᵢ·rowsᵢ, after `snv`, as one signal. `None` if their grids have too little in common.
+pub(super) fn mean_signal(
+    space: &Space,
     rows: &Signals,
     weights: &[f64],
     run: &Run,
 ) -> Result<Option<Signals>> {
-    let (grid, channels) = (axis::union(&rows.axis(), &[]), rows.readings().columns());
-    if grid.len()
-        > (0..rows.len())
-            .map(|i| 8 * rows.range(i).len())
-            .fold(KNOTS, usize::max)
-    {
+    let grid = axis::union(&rows.axis(), &[]);
+    let longest = (0..rows.len()).map(|i| rows.range(i).len()).max();
+    if grid.len() > MAX_KNOTS.max(MAX_GROWTH * longest.unwrap_or(0)) {
         return Ok(None);
     }
+
+    let channels = channel_count(rows);
     let mut sums = Matrix::zeros(channels, grid.len());
     for (i, weight) in weights.iter().enumerate() {
         for channel in 0..channels {
-            let curve = l2.curve(rows, i, channel);
-            let lines = curve.along(grid.iter().copied());
-            sums.row_mut(channel)
-                .iter_mut()
-                .zip(lines)
-                .for_each(|(sum, line)| *sum += weight * line.0);
+            let curve = space.curve(rows, i, channel);
+            let values = curve.values_at(grid.iter().copied());
+            for (sum, value) in sums.row_mut(channel).iter_mut().zip(values) {
+                *sum += weight * value;
+            }
         }
         run.check()?;
     }
-    Signals::new(grid, sums.transposed(), vec![0, sums.columns()]).map(Some)
+    let offsets = vec![0, grid.len()];
+    Signals::new(grid, sums.transposed(), offsets).map(Some)
 }
 
-/// For each of `new`, the product of its direction with the `mean` signal, or else with itself, stretch by stretch.
+/// The pieces of each of `new`, where f is the `reference` from [`mean_signal`], or else that new
+/// signal itself.
 pub(super) fn split(
-    l2: &Functions,
+    space: &Space,
     rows: &Signals,
-    mean: Option<&Signals>,
+    reference: Option<&Signals>,
     new: &Inputs,
     directions: &Matrix,
     run: &Run,
 ) -> Result<Vec<Vec<Piece>>> {
-    let split = if l2.smooth > 0.0 { smoothed } else { plain };
-    split(
-        l2,
-        rows,
-        mean,
-        signals_of(new, rows.readings().columns())?,
-        directions,
-        run,
-    )
+    let new = as_signals_with(new, channel_count(rows))?;
+    if space.is_smoothed() {
+        split_smoothed(space, rows, reference, new, directions, run)
+    } else {
+        split_unsmoothed(space, rows, reference, new, directions, run)
+    }
 }
 
-fn smoothed(
-    l2: &Functions,
+/// The integral is a sum over quadrature nodes. Each term is spread over its node's width.
+fn split_smoothed(
+    space: &Space,
     rows: &Signals,
-    mean: Option<&Signals>,
+    reference: Option<&Signals>,
     new: &Signals,
     directions: &Matrix,
     run: &Run,
 ) -> Result<Vec<Vec<Piece>>> {
-    let smoother = l2.smoother(&[rows, new, new], run)?;
-    let own = l2.smoothed(new, &smoother, run)?;
-    let mean = mean
-        .map(|mean| l2.uncorrected().smoothed(mean, &smoother, run))
+    // Each new signal takes memory twice, for its image and for its direction.
+    let smoother = space.smoother(&[rows, new, new], run)?;
+    let new_images = space.smoothed_images(new, &smoother, run)?;
+    let reference_image = reference
+        .map(|signal| space.without_snv().smoothed_images(signal, &smoother, run))
         .transpose()?;
-    let vectors = vectors(&l2.smoothed(rows, &smoother, run)?, &own, directions);
-    let split = |j: usize| {
-        let (mut stretches, mut left) = (Stretches::new(new, j), l2.measure.domain().0);
-        let factor = mean.as_ref().map_or(own.row(j), Matrix::values);
+    let row_images = space.smoothed_images(rows, &smoother, run)?;
+    let vectors = direction_vectors(&row_images, &new_images, directions);
+    drop(row_images);
+
+    parallel::try_map(0..new.len(), |j| {
+        let image = match &reference_image {
+            Some(reference) => reference.row(0),
+            None => new_images.row(j),
+        };
+        let mut stretches = Stretches::new(new, j);
+        let mut left = space.measure.domain().first;
         for (k, node) in smoother.nodes.iter().enumerate() {
-            let channels = factor[k..]
-                .iter()
-                .zip(&vectors.row(j)[k..])
-                .step_by(smoother.nodes.len());
-            stretches.spread(
-                left,
-                left + node.width,
-                Piece::new(node.mass, channels.map(|(x, v)| x * v).sum()),
-            );
+            let features = image[k..].iter().zip(&vectors.row(j)[k..]);
+            let channels = features.step_by(smoother.nodes.len());
+            let product = channels.map(|(f, v)| f * v).sum();
+            stretches.spread(left, left + node.width, Piece::new(node.mass, product));
             left += node.width;
         }
-        run.check().map(|()| stretches.finish())
-    };
-    parallel::try_map(0..new.len(), split)
+        run.check()?;
+        Ok(stretches.into_pieces())
+    })
 }
 
-fn plain(
-    l2: &Functions,
+/// f is also cut at the borders of the stretches, so that each of its segments lies in just one.
+fn split_unsmoothed(
+    space: &Space,
     rows: &Signals,
-    mean: Option<&Signals>,
+    reference: Option<&Signals>,
     new: &Signals,
     directions: &Matrix,
     run: &Run,
 ) -> Result<Vec<Vec<Piece>>> {
-    let (rows, one) = (l2.all_segments(rows, run)?, Segments::one(&[], &l2.measure));
-    let split = |j: usize| {
+    let rows = space.all_segments(rows, run)?;
+    parallel::try_map(0..new.len(), |j| {
         let mut stretches = Stretches::new(new, j);
-        let owners = |cut: &Segments, stretches: &Stretches| -> Vec<usize> {
-            cut.list
-                .iter()
-                .map(|segment| stretches.owner(segment.end))
-                .collect()
-        };
-        let own = l2.segments(new, j, &stretches.borders);
-        let mean = mean.map(|mean| l2.uncorrected().segments(mean, 0, &stretches.borders));
-        for (channel, factor) in mean.as_ref().unwrap_or(&own).iter().enumerate() {
-            let owners = owners(factor, &stretches);
-            for (other, weight) in rows.iter().chain([&own]).zip(directions.row(j)) {
-                factor.walk(&other[channel], |k, part| {
-                    stretches.pieces[owners[k]].product += weight * part
+        let borders = &stretches.borders;
+        let signal = space.segments(new, j, borders);
+        let reference = reference.map(|mean| space.without_snv().segments(mean, 0, borders));
+
+        for (channel, function) in reference.as_ref().unwrap_or(&signal).iter().enumerate() {
+            let readings = nearest_readings(function, &stretches);
+            for (term, coefficient) in rows.iter().chain([&signal]).zip(directions.row(j)) {
+                function.integrate_with(&term[channel], |segment, integral| {
+                    stretches.pieces[readings[segment]].product += coefficient * integral;
                 });
                 run.check()?;
             }
         }
-        let cut = Segments::one(&stretches.borders, &l2.measure);
-        let owners = owners(&cut, &stretches);
-        cut.walk(&one, |k, mass| stretches.pieces[owners[k]].share += mass);
-        Ok(stretches.finish())
-    };
-    parallel::try_map(0..new.len(), split)
+        add_shares(space, &mut stretches);
+        Ok(stretches.into_pieces())
+    })
+}
+
+/// Gives each reading the measure of its stretch, which is ∫ 1·1 dµ over it.
+fn add_shares(space: &Space, stretches: &mut Stretches) {
+    let one = Segments::one(&stretches.borders, &space.measure);
+    let readings = nearest_readings(&one, stretches);
+    one.integrate_with(&Segments::one(&[], &space.measure), |segment, mass| {
+        stretches.pieces[readings[segment]].share += mass;
+    });
+}
+
+/// For each segment of `function`, the reading in whose stretch it lies.
+fn nearest_readings(function: &Segments, stretches: &Stretches) -> Vec<usize> {
+    let ends = function.ends();
+    ends.map(|end| stretches.nearest_reading(end)).collect()
 }

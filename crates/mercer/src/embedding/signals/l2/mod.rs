@@ -1,23 +1,48 @@
-//! Signals as functions in L2(µ): t = ∫ g g′ dµ, summed over channels.
+//! `l2`: signals as functions in L2(µ).
 //!
-//! Each signal is a function on the whole axis by itself, whatever it is compared with, which keeps t positive definite.
+//! ```text
+//! t = Σ ∫ g·g′ dµ, summed over the channels
+//! ```
+//!
+//! Here g and g′ are the [curves](super::curve) of the two signals in one channel, perhaps smoothed
+//! or differentiated, and µ is a [`measure`] on the axis. Each curve is a function on the whole
+//! axis, whatever it is compared with. Integrating over just the overlap of two signals would not
+//! give a positive definite t.
+//!
+//! [`functions`] is the embedding. It takes one of three routes to the integral:
+//!
+//! | Signals | Route | Images |
+//! |---|---|---|
+//! | smoothed | [`smooth`] | dense vectors |
+//! | unsmoothed, on one grid or on parts of one | [`common_grid`] | dense vectors |
+//! | unsmoothed, each on a grid of its own | [`segments`] | only their inner products |
+//!
+//! With `weights`, the examples are vectors instead, and [`quadrature`] is the embedding.
 
+mod common_grid;
+mod explain;
 mod functions;
 mod measure;
-mod pieces;
 mod quadrature;
 mod segments;
-mod shared;
 mod smooth;
+mod space;
 
 use std::sync::Arc;
 
-use super::{axis, signals};
-use crate::data::{Inputs, Kind};
-use crate::embedding::Entry;
+use super::as_signals;
+use super::axis::{self, Span};
+use crate::data::{Inputs, Kind, Signals};
+use crate::embedding::{Embedding, Entry, Origin};
 use crate::error::ensure;
 use crate::spec::{Domain, Grid, Ladder};
-use crate::{Claim, Result, Run, Spec, Verdict};
+use crate::{Claim, Result, Run, Spec, Verdict, setting};
+use functions::Functions;
+use quadrature::Quadrature;
+
+/// The default smoothing takes the domain to be at most this many mean signals long. That keeps
+/// images in proportion to the readings where signals are short beside their domain.
+const MAX_DOMAIN_IN_SIGNALS: f64 = 8.0;
 
 pub(super) const L2: Entry = Entry {
     name: "l2",
@@ -33,66 +58,87 @@ pub(super) const L2: Entry = Entry {
     ],
     normalize: false,
     grids,
-    build: |spec, origin| match spec.get("weights") {
-        Some(_) => Ok(Arc::new(quadrature::Quadrature::new(spec)?)),
-        None => Ok(Arc::new(functions::Functions::new(spec, origin)?)),
-    },
+    build,
     sweep: None,
 };
 
-/// A grid for each derivative, the plain signal's first.
+/// A grid for each order of derivative, the plain signal's first.
 fn grids(spec: &Spec, inputs: &Inputs, _: &Run) -> Result<Vec<Grid>> {
     if spec.get("weights").is_some() {
         return Ok(vec![Grid::new(spec)]);
     }
     ensure!(
         inputs.kind() == Kind::Signal,
-        usage: "`l2` needs an axis, which vectors lack; set --kind signal, or give quadrature weights as l2:weights=[...]"
+        usage: [
+            "`l2` needs an axis, which vectors lack; set ",
+            setting("kind").to("signal"),
+            ", or give quadrature weights as l2:weights=[...]"
+        ]
     );
-    let signals = signals(inputs)?;
-    let (first, last) = axis::span(signals);
-    // Readings that all lie at one place get a domain of length 1.
-    let last = if first < last {
-        last
-    } else {
-        (first + 1.0).max(first.next_up())
-    };
-    let domain = spec.value_or("to", last)? - spec.value_or("from", first)?;
-    // The second bound keeps vectors in proportion to the readings when signals are short beside their domain.
-    let spacing = axis::spacing(signals)
-        .max(domain * signals.len() as f64 / (8.0 * signals.readings().rows() as f64));
-    let unsmoothed = spec
-        .values("smooth")
-        .iter()
-        .any(|text| text.parse() == Ok(0.0));
-    let open = ["0", "1", "2"].map(String::from);
-    let orders = match spec.values("derivative") {
-        [] => &open[..if unsmoothed { 2 } else { 3 }],
-        given => given,
-    };
-    let grid = |order: &String| {
-        let grid = Grid::new(&spec.clone().with("derivative", order))
-            .default("from", first)
-            .default("to", last);
-        // Smoothing over less than two spacings leaves the knots in a derivative, and ties the model to one grid.
-        let widths = Ladder {
-            unit: 4.0 * spacing,
-            factor: 0.5,
-            start: 0..=0,
-            reach: -2..=1,
-        };
-        let order: f64 = order.parse().unwrap_or_default();
-        let smoothed = order == 2.0 || (order == 1.0 && spec.get("derivative").is_none());
-        if smoothed {
-            grid.ladder("smooth", widths)
+    let signals = as_signals(inputs)?;
+    let domain = default_domain(signals);
+    let length = spec.value_or("to", domain.last)? - spec.value_or("from", domain.first)?;
+    let readings = signals.readings().rows() as f64;
+    let min_spacing = length * signals.len() as f64 / (MAX_DOMAIN_IN_SIGNALS * readings);
+    let spacing = axis::spacing(signals).max(min_spacing);
+
+    let mut grids = Vec::new();
+    for derivative in derivatives(spec) {
+        let grid = Grid::new(&spec.clone().with("derivative", derivative))
+            .default("from", domain.first)
+            .default("to", domain.last);
+        let order: f64 = derivative.parse().unwrap_or_default();
+        // A second derivative needs smoothing. A first that the user asked for is taken as it is.
+        let is_smoothed = order == 2.0 || (order == 1.0 && spec.get("derivative").is_none());
+        let grid = if is_smoothed {
+            grid.ladder("smooth", deviations(spacing))
         } else {
             grid.default("smooth", 0)
-        }
-        .rougher(order)
-    };
-    Ok(orders.iter().map(grid).collect())
+        };
+        grids.push(grid.rougher(order));
+    }
+    Ok(grids)
 }
 
+/// The whole span of `signals`. Readings that all lie at one place get a domain of length 1.
+fn default_domain(signals: &Signals) -> Span {
+    let mut span = Span::of_all(signals);
+    if span.first >= span.last {
+        // Far from 0, adding 1 may change nothing.
+        span.last = (span.first + 1.0).max(span.first.next_up());
+    }
+    span
+}
+
+/// The orders of derivative that compete, as a spec writes them.
+fn derivatives(spec: &Spec) -> Vec<&str> {
+    let is_zero = |text: &String| text.parse() == Ok(0.0);
+    match spec.values("derivative") {
+        [] if spec.values("smooth").iter().any(is_zero) => vec!["0", "1"],
+        [] => vec!["0", "1", "2"],
+        given => given.iter().map(String::as_str).collect(),
+    }
+}
+
+/// The values of `smooth` that are searched: from 16 spacings of the readings down to 2. Any less
+/// would leave the knots visible in a derivative, which ties a model to one grid.
+fn deviations(spacing: f64) -> Ladder {
+    Ladder {
+        unit: 4.0 * spacing,
+        factor: 0.5,
+        start: 0..=0,
+        reach: -2..=1,
+    }
+}
+
+fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
+    match spec.get("weights") {
+        Some(_) => Ok(Arc::new(Quadrature::new(spec)?)),
+        None => Ok(Arc::new(Functions::new(spec, origin)?)),
+    }
+}
+
+/// Checks that the values of the parameter `key` describe a measure.
 fn check_weights(key: &str, weights: &[f64]) -> Result<()> {
     ensure!(
         weights.iter().all(|&weight| weight >= 0.0) && weights.iter().any(|&weight| weight > 0.0),
@@ -101,7 +147,8 @@ fn check_weights(key: &str, weights: &[f64]) -> Result<()> {
     Ok(())
 }
 
-fn loses_size() -> Claim {
+/// Why `l2` is not injective once its images are normalised.
+fn normalising_forgets_size() -> Claim {
     Claim::new(Verdict::No, "normalising forgets a signal's size")
 }
 

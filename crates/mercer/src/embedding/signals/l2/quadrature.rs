@@ -1,71 +1,78 @@
-//! `l2:weights=[...]`: a function on any measure space, given as its values at the nodes of a quadrature rule.
+//! `l2:weights=[...]`: functions on any measure space, such as a field on a mesh.
+//!
+//! ```text
+//! t = Σₖ wₖ·xₖ·x′ₖ
+//! ```
+//!
+//! An example is the vector x of a function's values at the nodes of a quadrature rule, and w holds
+//! the weights of those nodes. Its image has the features √wₖ·xₖ.
 
 use crate::data::{Inputs, Matrix};
-use crate::embedding::signals::{own_keys, vectors};
+use crate::embedding::signals::{canonical_spec, direction_vectors, mean_image};
 use crate::embedding::{Embedded, Embedding, Piece};
 use crate::error::ensure;
-use crate::{Claim, Error, Result, Run, Spec, Verdict};
+use crate::{Claim, Error, Result, Run, Spec, Verdict, message, setting};
 
-/// t = Σ wₖxₖx′ₖ.
 pub(super) struct Quadrature {
     spec: Spec,
     weights: Vec<f64>,
 }
 
 impl Quadrature {
-    pub(super) fn new(given: &Spec) -> Result<Self> {
-        let other = super::L2
-            .keys
-            .iter()
-            .map(|key| key.0)
-            .find(|&key| key != "weights" && given.get(key).is_some());
-        ensure!(
-            other.is_none(),
-            usage: "`{}` needs an axis, but `weights` is for vectors, which have none; leave out one of the two",
-            other.unwrap_or_default()
-        );
-        let weights = given.vector("weights")?;
+    pub(super) fn new(spec: &Spec) -> Result<Self> {
+        for &(key, _) in super::L2.keys {
+            ensure!(
+                key == "weights" || spec.get(key).is_none(),
+                usage: "`{key}` needs an axis, but `weights` is for vectors, which have none; \
+                        leave out one of the two"
+            );
+        }
+        let weights = spec.vector("weights")?;
         super::check_weights("weights", &weights)?;
         Ok(Self {
-            spec: own_keys(&super::L2, given),
+            spec: canonical_spec(&super::L2, spec),
             weights,
         })
     }
 
-    fn features(&self, inputs: &Inputs, run: &Run) -> Result<Matrix> {
-        let count = self.weights.len();
-        let (mut matrix, width) = match inputs {
-            Inputs::Dense(matrix) => (matrix.clone(), matrix.columns()),
-            Inputs::Sparse(sparse) if sparse.width() > count => (Matrix::default(), sparse.width()),
+    /// `inputs` as a matrix with a column for each node.
+    fn values(&self, inputs: &Inputs, run: &Run) -> Result<Matrix> {
+        let nodes = self.weights.len();
+        let wrong_width = |columns: usize| {
+            Err(Error::data(format!(
+                "`l2` has {nodes} weights for {columns} columns; give one for each column"
+            )))
+        };
+        match inputs {
+            Inputs::Dense(matrix) if matrix.columns() != nodes => wrong_width(matrix.columns()),
+            Inputs::Dense(matrix) => Ok(matrix.clone()),
+            // Sparse vectors may be narrower, as their last columns may hold only zeros.
+            Inputs::Sparse(sparse) if sparse.width() > nodes => wrong_width(sparse.width()),
             Inputs::Sparse(sparse) => {
-                run.afford(
-                    8.0 * count as f64 * sparse.len() as f64,
-                    "`l2:weights`",
-                    "use fewer examples",
-                )?;
-                (sparse.to_dense(count), count)
+                let bytes = size_of::<f64>() as f64 * nodes as f64 * sparse.len() as f64;
+                run.afford(bytes, "`l2:weights`", "use fewer examples")?;
+                Ok(sparse.to_dense(nodes))
             }
             _ => {
-                let (kind, cure) = (
-                    inputs.kind(),
-                    "set --kind vector, or weigh an axis with `density=[...]`",
-                );
-                return Err(Error::usage(format!(
-                    "`l2:weights` is for vectors, but this is {kind} data; {cure}"
-                )));
+                let kind = inputs.kind();
+                Err(Error::usage(message![
+                    "`l2:weights` is for vectors, but this is {kind} data; set ",
+                    setting("kind").to("vector"),
+                    ", or weigh an axis with `density=[...]`"
+                ]))
             }
-        };
-        ensure!(
-            width == count,
-            "`l2` has {count} weights for {width} columns; give one for each column"
-        );
+        }
+    }
+
+    fn images(&self, inputs: &Inputs, run: &Run) -> Result<Matrix> {
+        let mut images = self.values(inputs, run)?;
         let roots: Vec<f64> = self.weights.iter().map(|weight| weight.sqrt()).collect();
-        matrix
-            .values_mut()
-            .iter_mut()
-            .zip(roots.iter().cycle())
-            .for_each(|(value, root)| *value *= root);
-        Ok(matrix)
+        for image in images.values_mut().chunks_mut(roots.len()) {
+            for (value, root) in image.iter_mut().zip(&roots) {
+                *value *= root;
+            }
+        }
+        Ok(images)
     }
 }
 
@@ -80,25 +87,22 @@ impl Embedding for Quadrature {
         columns: Option<&'a Inputs>,
         run: &Run,
     ) -> Result<Embedded<'a>> {
-        Embedded::dense(
-            self.features(rows, run)?,
-            columns
-                .map(|columns| self.features(columns, run))
-                .transpose()?,
-        )
+        let images = |inputs| self.images(inputs, run);
+        Embedded::dense(images(rows)?, columns.map(images).transpose()?)
     }
 
     fn injective(&self, normalized: bool) -> Claim {
-        match self.weights.contains(&0.0) {
-            _ if normalized => super::loses_size(),
-            true => Claim::new(Verdict::No, "a weight of 0 hides its column"),
-            false => Claim::new(
-                Verdict::Yes,
-                "L2 with positive quadrature weights is injective (Example 3)",
-            ),
+        if normalized {
+            super::normalising_forgets_size()
+        } else if self.weights.contains(&0.0) {
+            Claim::new(Verdict::No, "a weight of 0 hides its column")
+        } else {
+            let reason = "L2 with positive quadrature weights is injective (Example 3)";
+            Claim::new(Verdict::Yes, reason)
         }
     }
 
+    /// A piece for each node.
     fn pieces(
         &self,
         rows: &Inputs,
@@ -106,20 +110,15 @@ impl Embedding for Quadrature {
         directions: &Matrix,
         run: &Run,
     ) -> Result<Vec<Vec<Piece>>> {
-        let (new, total) = (self.features(new, run)?, self.weights.iter().sum::<f64>());
-        let piece = |(weight, (x, v)): (&f64, (&f64, &f64))| Piece::new(weight / total, x * v);
-        let split = |(x, v): (&[f64], &[f64])| {
-            self.weights
-                .iter()
-                .zip(x.iter().zip(v))
-                .map(piece)
-                .collect()
-        };
-        Ok(new
-            .iter()
-            .zip(vectors(&self.features(rows, run)?, &new, directions).iter())
-            .map(split)
-            .collect())
+        let new_images = self.images(new, run)?;
+        let vectors = direction_vectors(&self.images(rows, run)?, &new_images, directions);
+        let total_weight: f64 = self.weights.iter().sum();
+        let mut pieces = Vec::new();
+        for (image, vector) in new_images.iter().zip(vectors.iter()) {
+            let piece = |k: usize| Piece::new(self.weights[k] / total_weight, image[k] * vector[k]);
+            pieces.push((0..self.weights.len()).map(piece).collect());
+        }
+        Ok(pieces)
     }
 
     fn reference_pieces(
@@ -130,19 +129,10 @@ impl Embedding for Quadrature {
         directions: &Matrix,
         run: &Run,
     ) -> Result<Option<Vec<Vec<f64>>>> {
-        let (rows, mut centre) = (self.features(rows, run)?, vec![0.0; self.weights.len()]);
-        for (row, weight) in rows.iter().zip(mean) {
-            centre
-                .iter_mut()
-                .zip(row)
-                .for_each(|(sum, x)| *sum += weight * x);
-        }
-        let split = |vector: &[f64]| centre.iter().zip(vector).map(|(m, v)| m * v).collect();
-        Ok(Some(
-            vectors(&rows, &self.features(new, run)?, directions)
-                .iter()
-                .map(split)
-                .collect(),
-        ))
+        let row_images = self.images(rows, run)?;
+        let reference = mean_image(&row_images, mean);
+        let vectors = direction_vectors(&row_images, &self.images(new, run)?, directions);
+        let products = |vector: &[f64]| reference.iter().zip(vector).map(|(m, v)| m * v).collect();
+        Ok(Some(vectors.iter().map(products).collect()))
     }
 }

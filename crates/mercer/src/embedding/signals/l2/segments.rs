@@ -1,90 +1,111 @@
 //! Exact inner products of curves on different grids, by walking along both at once.
+//!
+//! Between two neighbouring knots of either curve, the functions f and g and the density w are all
+//! straight, so their product is a cubic. About the middle of that interval its odd powers
+//! integrate to 0. With h for the width, and the values and slopes at the middle, that leaves
+//!
+//! ```text
+//! ∫ f·g·w = h·(f·g·w + h²/12·(f′·g′·w + w′·(f·g′ + g·f′)))
+//! ```
 
 use super::measure::Measure;
-use crate::embedding::signals::curve::Curve;
+use crate::embedding::signals::curve::{Curve, Line};
 
-/// A stretch of the domain on which both a function and the density are straight. It begins where the last one ends.
+/// A part of the domain on which both a function and the density are straight. It begins where the
+/// one before it ends.
 #[derive(Clone, Copy)]
 pub(super) struct Segment {
-    pub(super) end: f64,
-    /// The function's value at the end, and its slope.
-    line: (f64, f64),
-    /// The same of the density.
-    density: (f64, f64),
+    end: f64,
+    /// The function, as seen from the end.
+    function: Line,
+    /// The density, as seen from the end.
+    density: Line,
 }
 
-/// A piecewise straight function on the domain, which may jump between segments.
+/// A function on the domain that is straight on each segment, and may jump between them.
 pub(super) struct Segments {
-    from: f64,
-    pub(super) list: Vec<Segment>,
+    /// Where the first segment begins.
+    start: f64,
+    segments: Vec<Segment>,
 }
 
 impl Segments {
-    /// `curve` or its `derivative`, cut at `places`, which must include its knots.
+    /// `curve` or its `derivative`, cut at the ascending `places`, which must include its knots.
     pub(super) fn new(curve: &Curve, derivative: bool, places: &[f64], measure: &Measure) -> Self {
-        let cuts = measure.cut(places);
+        let cuts = measure.cuts(places);
         let ends = || cuts[1..].iter().copied();
-        let lines = curve
-            .along(ends())
-            .map(|line| if derivative { (line.1, 0.0) } else { line });
-        let segment = |((end, line), density)| Segment { end, line, density };
+        let lines = curve.lines_at(ends()).zip(measure.density.lines_at(ends()));
+        let mut segments = Vec::with_capacity(cuts.len() - 1);
+        for (end, (mut function, density)) in ends().zip(lines) {
+            if derivative {
+                function = Line {
+                    value: function.slope,
+                    slope: 0.0,
+                };
+            }
+            segments.push(Segment {
+                end,
+                function,
+                density,
+            });
+        }
         Self {
-            from: cuts[0],
-            list: ends()
-                .zip(lines)
-                .zip(measure.density.along(ends()))
-                .map(segment)
-                .collect(),
+            start: cuts[0],
+            segments,
         }
     }
 
-    /// The constant 1, cut at `places`.
+    /// The constant 1, cut at the ascending `places`.
     pub(super) fn one(places: &[f64], measure: &Measure) -> Self {
-        Self::new(
-            &Curve {
-                knots: [0.0][..].into(),
-                values: [1.0][..].into(),
-            },
-            false,
-            places,
-            measure,
-        )
+        let one = Curve {
+            knots: [0.0][..].into(),
+            values: [1.0][..].into(),
+        };
+        Self::new(&one, false, places, measure)
     }
 
-    /// Gives `visit` the integral of the product with `other` in parts, each with its segment of `self`.
-    #[inline]
-    pub(super) fn walk(&self, other: &Self, mut visit: impl FnMut(usize, f64)) {
-        let (mut i, mut j, mut left) = (0, 0, self.from);
-        while let (Some(a), Some(b)) = (self.list.get(i), other.list.get(j)) {
-            let right = if a.end < b.end { a.end } else { b.end };
-            let width = right - left;
-            let middle = |end: f64, (value, slope): (f64, f64)| {
-                (value - slope * (end - right + 0.5 * width), slope)
-            };
-            let ((f, df), (g, dg), (w, dw)) = (
-                middle(a.end, a.line),
-                middle(b.end, b.line),
-                middle(a.end, a.density),
-            );
-            // The integrand is a cubic, and its odd powers about the middle cancel.
-            visit(
-                i,
-                width
-                    * (f * g * w
-                        + width * width * (1.0 / 12.0) * (df * dg * w + dw * (f * dg + g * df))),
-            );
-            (i, j, left) = (
-                i + usize::from(a.end <= b.end),
-                j + usize::from(b.end <= a.end),
-                right,
-            );
-        }
+    /// Where each segment ends.
+    pub(super) fn ends(&self) -> impl Iterator<Item = f64> {
+        self.segments.iter().map(|segment| segment.end)
     }
 
-    /// ∫ self · other dµ.
+    /// ∫ self·other dµ.
     pub(super) fn product(&self, other: &Self) -> f64 {
         let mut sum = 0.0;
-        self.walk(other, |_, part| sum += part);
+        self.integrate_with(other, |_, integral| sum += integral);
         sum
+    }
+
+    /// ∫ self·other dµ, one interval at a time. `visit` gets the index of the segment of `self`
+    /// that holds the interval, and the integral over the interval.
+    #[inline]
+    pub(super) fn integrate_with(&self, other: &Self, mut visit: impl FnMut(usize, f64)) {
+        let mut i = 0;
+        let mut j = 0;
+        let mut left = self.start;
+        while let (Some(a), Some(b)) = (self.segments.get(i), other.segments.get(j)) {
+            // `f64::min` would spend time on NaN, which cannot occur.
+            let right = if a.end < b.end { a.end } else { b.end };
+            let width = right - left;
+            let at_middle = |line: Line, end: f64| Line {
+                value: line.value - line.slope * (end - right + 0.5 * width),
+                slope: line.slope,
+            };
+            let f = at_middle(a.function, a.end);
+            let g = at_middle(b.function, b.end);
+            let w = at_middle(a.density, a.end);
+
+            let constant = f.value * g.value * w.value;
+            let quadratic =
+                f.slope * g.slope * w.value + w.slope * (f.value * g.slope + g.value * f.slope);
+            let mean = constant + width * width * (1.0 / 12.0) * quadratic;
+            visit(i, width * mean);
+
+            // Whichever segment ends here is done. Adding the comparisons avoids a branch that
+            // could not be predicted.
+            i += usize::from(a.end <= b.end);
+            j += usize::from(b.end <= a.end);
+            left = right;
+        }
     }
 }

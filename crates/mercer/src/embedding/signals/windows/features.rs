@@ -1,146 +1,76 @@
 //! The random Fourier features of a signal's bags of windows.
+//!
+//! Each frequency ω of a block gives two features, which are means over the windows w of its bag:
+//!
+//! ```text
+//! amplitude·mean cos(ω·(w − origin))     and     amplitude·mean sin(ω·(w − origin))
+//! ```
+//!
+//! As cos a·cos b + sin a·sin b = cos(a − b), the dot product of two signals' features is made of
+//! the means of cos(ω·(w − w′)), which estimate those of the block's kernel.
+//!
+//! An image has a section for each cutter. A section holds all its cosines and then all its sines,
+//! and each half holds one block after another:
+//!
+//! ```text
+//! |                 cutter 0                  |                 cutter 1                  | …
+//! |       cosines       |        sines        |       cosines       |        sines        | …
+//! | block 0 … block 7   | block 0 … block 7   | block 8 … block 15  | block 8 … block 15  | …
+//! ```
 
 use mercer_simd::waves::Waves;
 
-use super::cutter::{Cutter, Source};
-use super::views::{self, BLOCKS};
+use super::cutter::{Curves, Cutter};
+use super::frequencies::BASE_KERNELS;
 use crate::data::{Matrix, Signals};
-use crate::embedding::signals::axis::{self, Stretches};
-use crate::embedding::{Arrays, Piece};
+use crate::embedding::Arrays;
 use crate::error::ensure;
-use crate::random::Random;
 use crate::run::Meter;
-use crate::stats::{median_positive, moments};
 use crate::{Precision, Result, Run, parallel};
 
-/// Training signals enough for steady bandwidths and spreads.
-const SAMPLE: usize = 64;
-/// Windows cut at a time.
-const CHUNK: usize = 384;
-/// A block that spreads the signals less than this is not magnified further, for it may hold only rounding.
-const LEAST_SPREAD: f64 = 1e-5;
+/// Windows are cut this many at a time, so that a long signal's never take much memory.
+pub(super) const WINDOWS_PER_BATCH: usize = 384;
+/// The memory of one feature of one signal: an f64, and the f32 that the tiles make of it.
+const FEATURE_BYTES: f64 = 12.0;
 
-/// A signal's features are, for each cutter, the mean cosines and then the mean sines at its frequencies.
+/// The map from signals to images. All but the cutters is saved, under the names of these fields.
 pub(super) struct Features {
-    cutters: Vec<Cutter>,
-    /// A row a frequency: cutter after cutter, and within each, block after block.
-    frequencies: Matrix,
-    /// What multiplies each block.
-    amplitudes: Vec<f64>,
-    /// A typical window, from which phases count.
-    origin: Vec<f64>,
-    /// The typical relative error of squared distances.
+    pub(super) cutters: Vec<Cutter>,
+    /// A row for each frequency, block after block.
+    pub(super) frequencies: Matrix,
+    /// What multiplies the features of each block.
+    pub(super) amplitudes: Vec<f64>,
+    /// A typical window. It cancels out of inner products, but keeps the phases small and so exact.
+    pub(super) origin: Vec<f64>,
+    /// The typical relative error of a squared distance between images.
     pub(super) error: Option<f64>,
 }
 
 impl Features {
-    /// Draws about `size` features for signals like these.
-    pub(super) fn learn(
-        cutters: Vec<Cutter>,
-        signals: &Signals,
-        gamma: f64,
-        size: usize,
-        run: &Run,
-    ) -> Result<Self> {
-        let sample =
-            signals.select(&Random::new(run.seed, "windows").sample(signals.len(), SAMPLE));
-        let (length, channels, blocks) = (
-            cutters[0].length,
-            signals.readings().columns(),
-            cutters.len() * BLOCKS,
-        );
-        let (count, dim) = ((size / 2 / blocks).max(2), channels * length + 1);
-        run.afford(
-            28.0 * (blocks * count) as f64 * dim as f64,
-            "`windows`",
-            "lower `features` or `length`",
-        )?;
-        let sources: Vec<Source> = (0..sample.len()).map(|i| Source::new(&sample, i)).collect();
-        let draw = |(k, cutter)| {
-            let random = &mut Random::new(run.seed, &format!("windows {k}"));
-            run.check()
-                .map(|()| views::draw(cutter, &sources, gamma, count, random))
-        };
-        let frequencies = parallel::try_map(cutters.iter().enumerate(), draw)?.concat();
-        let frequencies = Matrix::new(blocks * count, dim, frequencies)?;
-        let level = |channel: usize| {
-            moments(
-                sample
-                    .readings()
-                    .iter()
-                    .map(|reading| (reading[channel], 1.0))
-                    .filter(|pair| !pair.0.is_nan()),
-            )
-            .0
-        };
-        let origin = (0..channels)
-            .flat_map(|channel| vec![level(channel); length])
-            .chain([0.5])
-            .collect();
-        let amplitudes = vec![(count as f64).sqrt().recip(); blocks];
-        let mut features = Self {
-            cutters,
-            frequencies,
-            amplitudes,
-            origin,
-            error: None,
-        };
-        features.balance(features.of(&sample, &run.untracked())?);
-        Ok(features)
-    }
-
-    /// Gives every block an equal share of a total spread of 1 among the `images` of a sample, and estimates the error.
-    fn balance(&mut self, images: Matrix) {
-        let mut spreads = vec![0.0; self.amplitudes.len()];
-        for (k, column) in images.transposed().iter().enumerate() {
-            spreads[self.block(k)] += moments(column.iter().map(|&value| (value, 1.0))).1.powi(2);
-        }
-        let gains: Vec<f64> = spreads
-            .iter()
-            .map(|spread| 1.0 / (spread.max(LEAST_SPREAD) * spreads.len() as f64))
-            .collect();
-        self.amplitudes
-            .iter_mut()
-            .zip(&gains)
-            .for_each(|(amplitude, gain)| *amplitude *= gain.sqrt());
-        // The two halves of each block are independent draws, so their difference errs as much as their sum.
-        let (count, gains) = (
-            self.count(),
-            (0..self.len())
-                .map(|k| gains[self.block(k)])
-                .collect::<Vec<_>>(),
-        );
-        let error = |i: usize| {
-            let (mut sum, mut difference) = (0.0, 0.0);
-            for (k, (a, b)) in images.row(i - 1).iter().zip(images.row(i)).enumerate() {
-                let (term, half) = (gains[k] * (a - b) * (a - b), k % count / (count / 2));
-                (sum, difference) = (sum + term, difference + term * [1.0, -1.0, 0.0][half]);
-            }
-            f64::abs(difference / sum)
-        };
-        self.error = median_positive((1..images.rows()).map(error).collect());
-    }
-
     pub(super) fn save(&self) -> Arrays {
-        let mut arrays = Arrays::default();
-        arrays.put_matrix("frequencies", self.frequencies.clone());
-        arrays.put_numbers("amplitudes", &self.amplitudes);
-        arrays.put_numbers("origin", &self.origin);
-        arrays.put_numbers("error", self.error.as_slice());
-        arrays
+        let mut state = Arrays::default();
+        state.put_matrix("frequencies", self.frequencies.clone());
+        state.put_numbers("amplitudes", &self.amplitudes);
+        state.put_numbers("origin", &self.origin);
+        state.put_numbers("error", self.error.as_slice());
+        state
     }
 
-    pub(super) fn load(cutters: Vec<Cutter>, arrays: &Arrays) -> Result<Self> {
-        let (frequencies, amplitudes) = (
-            arrays.matrix("frequencies")?.clone(),
-            arrays.numbers("amplitudes")?.to_vec(),
-        );
-        let (origin, blocks) = (arrays.numbers("origin")?.to_vec(), cutters.len() * BLOCKS);
-        let (count, dim, length) = (frequencies.rows(), origin.len(), cutters[0].length);
+    pub(super) fn restore(cutters: Vec<Cutter>, state: &Arrays) -> Result<Self> {
+        let frequencies = state.matrix("frequencies")?.clone();
+        let amplitudes = state.numbers("amplitudes")?.to_vec();
+        let origin = state.numbers("origin")?.to_vec();
+
+        let blocks = cutters.len() * BASE_KERNELS;
+        let fills_blocks = frequencies.rows() > 0 && frequencies.rows().is_multiple_of(blocks);
+        // A window is the taps of one channel or more, and a position.
+        let length = cutters[0].length;
+        let is_window = origin.len() > length && origin.len() % length == 1;
         ensure!(
             amplitudes.len() == blocks
-                && (count > 0 && count.is_multiple_of(blocks))
-                && (dim == frequencies.columns() && dim > length && dim % length == 1),
+                && fills_blocks
+                && is_window
+                && frequencies.columns() == origin.len(),
             "the arrays of `windows` do not match its parameters"
         );
         Ok(Self {
@@ -148,146 +78,94 @@ impl Features {
             frequencies,
             amplitudes,
             origin,
-            error: arrays.numbers("error")?.first().copied(),
+            error: state.numbers("error")?.first().copied(),
         })
     }
 
-    /// The number of features.
+    /// The number of features in an image.
     pub(super) fn len(&self) -> usize {
         2 * self.frequencies.rows()
+    }
+
+    /// The number of features in one cutter's section of an image.
+    pub(super) fn section_len(&self) -> usize {
+        self.len() / self.cutters.len()
+    }
+
+    pub(super) fn frequencies_per_block(&self) -> usize {
+        self.frequencies.rows() / self.amplitudes.len()
     }
 
     pub(super) fn channels(&self) -> usize {
         (self.origin.len() - 1) / self.cutters[0].length
     }
 
-    /// The frequencies in a block.
-    fn count(&self) -> usize {
-        self.frequencies.rows() / self.amplitudes.len()
+    /// The block that a feature belongs to.
+    pub(super) fn block_of(&self, feature: usize) -> usize {
+        let cutter = feature / self.section_len();
+        let base_kernel = feature / self.frequencies_per_block() % BASE_KERNELS;
+        cutter * BASE_KERNELS + base_kernel
     }
 
-    /// The block of feature `k`.
-    fn block(&self, k: usize) -> usize {
-        let run = k / self.count();
-        run / (2 * BLOCKS) * BLOCKS + run % BLOCKS
-    }
-
-    fn amplify(&self, features: &mut [f64]) {
-        for (run, values) in features.chunks_mut(self.count()).enumerate() {
-            let amplitude = self.amplitudes[self.block(run * self.count())];
-            values.iter_mut().for_each(|value| *value *= amplitude);
+    /// Multiplies each feature by the amplitude of its block.
+    pub(super) fn amplify(&self, features: &mut [f64]) {
+        let per_block = self.frequencies_per_block();
+        for (chunk, values) in features.chunks_mut(per_block).enumerate() {
+            let amplitude = self.amplitudes[self.block_of(chunk * per_block)];
+            for value in values {
+                *value *= amplitude;
+            }
         }
     }
 
-    /// Each cutter's frequencies, ready for use.
-    pub(super) fn waves(&self, run: &Run) -> Vec<Waves> {
-        let each = self
-            .frequencies
-            .values()
-            .chunks(BLOCKS * self.count() * self.origin.len());
-        parallel::map(each, |frequencies| {
-            Waves::new(
-                frequencies,
-                &self.origin,
-                run.precision == Precision::Double,
-            )
+    /// For each cutter, its frequencies as the vectorised code for cosines and sines takes them.
+    pub(super) fn sinusoids(&self, run: &Run) -> Vec<Waves> {
+        let values = self.frequencies.values();
+        let by_cutter = values.chunks(values.len() / self.cutters.len());
+        let double = run.precision() == Precision::Double;
+        parallel::map(by_cutter, |frequencies| {
+            Waves::new(frequencies, &self.origin, double)
         })
     }
 
-    /// The features of `signals`, a row each.
-    pub(super) fn of(&self, signals: &Signals, run: &Run) -> Result<Matrix> {
-        let what = format!("`windows` on {} signals", signals.len());
+    /// The images of `signals`, a row each.
+    pub(super) fn images(&self, signals: &Signals, run: &Run) -> Result<Matrix> {
         run.afford(
-            12.0 * signals.len() as f64 * self.len() as f64,
-            &what,
+            FEATURE_BYTES * signals.len() as f64 * self.len() as f64,
+            &format!("`windows` on {} signals", signals.len()),
             "lower `windows:features`",
         )?;
-        let (waves, half) = (self.waves(run), BLOCKS * self.count());
-        let (mut features, meter) = (
-            Matrix::zeros(signals.len(), self.len()),
-            Meter::new(run, "embedding", signals.len()),
-        );
-        parallel::try_each(
-            features.values_mut().chunks_mut(self.len()).enumerate(),
-            |(i, out)| {
-                let source = Source::new(signals, i);
-                for ((cutter, waves), out) in self
-                    .cutters
-                    .iter()
-                    .zip(&waves)
-                    .zip(out.chunks_mut(2 * half))
-                {
-                    let (centres, (cosines, sines)) =
-                        (cutter.centres(&source), out.split_at_mut(half));
-                    let weights = [1.0 / centres.len() as f64; CHUNK];
-                    for centres in centres.chunks(CHUNK) {
-                        waves.add(
-                            &cutter.cut(&source, centres),
-                            &weights[..centres.len()],
-                            cosines,
-                            sines,
-                        );
-                        run.check()?;
-                    }
-                }
-                self.amplify(out);
-                meter.add(1)
-            },
-        )?;
-        Ok(features)
-    }
-
-    /// Splits the product of `vector` with a weighted sum of the features of `sources` among the readings of signal `i`.
-    /// A window goes to the readings at the same position, counted as a share of each signal's length.
-    pub(super) fn pieces(
-        &self,
-        waves: &[Waves],
-        sources: &[(f64, Source)],
-        (signals, i): (&Signals, usize),
-        vector: &[f64],
-        run: &Run,
-    ) -> Result<Vec<Piece>> {
-        let ((first, last), mut stretches, mut vector) = (
-            axis::ends(signals, i),
-            Stretches::new(signals, i),
-            vector.to_vec(),
-        );
-        self.amplify(&mut vector);
-        let half = BLOCKS * self.count();
-        for (weight, source) in sources {
-            let stretch = if source.last > source.first {
-                (last - first) / (source.last - source.first)
-            } else {
-                0.0
-            };
-            let place = |at: f64| first + (at - source.first) * stretch;
-            for ((cutter, waves), vector) in
-                self.cutters.iter().zip(waves).zip(vector.chunks(2 * half))
-            {
-                let centres = cutter.centres(source);
-                let (mut products, share) =
-                    (vec![0.0; centres.len()], weight / centres.len() as f64);
-                for (centres, products) in centres.chunks(CHUNK).zip(products.chunks_mut(CHUNK)) {
-                    waves.evaluate(
-                        &cutter.cut(source, centres),
-                        &vector[..half],
-                        &vector[half..],
-                        products,
-                    );
-                    run.check()?;
-                }
-                // A window stands for the stretch of the signal that is nearest its middle.
-                let mut left = first;
-                for (k, product) in products.iter().enumerate() {
-                    let right = centres
-                        .get(k + 1)
-                        .map_or(last, |next| place(next.midpoint(centres[k])))
-                        .max(left);
-                    stretches.spread(left, right, Piece::new(share, share * product));
-                    left = right;
-                }
+        let sinusoids = self.sinusoids(run);
+        let meter = Meter::new(run, "embedding", signals.len());
+        let mut images = Matrix::zeros(signals.len(), self.len());
+        let rows = images.values_mut().chunks_mut(self.len()).enumerate();
+        parallel::try_each(rows, |(i, image)| {
+            let signal = Curves::of(signals, i);
+            for (k, section) in image.chunks_mut(self.section_len()).enumerate() {
+                add_means(&signal, &self.cutters[k], &sinusoids[k], section, run)?;
             }
-        }
-        Ok(stretches.finish())
+            self.amplify(image);
+            meter.add(1)
+        })?;
+        Ok(images)
     }
+}
+
+/// Adds to `section` the mean cosines and the mean sines of one bag of windows.
+fn add_means(
+    signal: &Curves,
+    cutter: &Cutter,
+    sinusoids: &Waves,
+    section: &mut [f64],
+    run: &Run,
+) -> Result<()> {
+    let (cosines, sines) = section.split_at_mut(section.len() / 2);
+    let centres = cutter.centres(signal);
+    let weights = [1.0 / centres.len() as f64; WINDOWS_PER_BATCH];
+    for batch in centres.chunks(WINDOWS_PER_BATCH) {
+        let windows = cutter.cut(signal, batch);
+        sinusoids.add(&windows, &weights[..batch.len()], cosines, sines);
+        run.check()?;
+    }
+    Ok(())
 }

@@ -1,127 +1,201 @@
 //! The base kernels on windows, as the frequencies of random Fourier features.
 //!
-//! Each is a Gaussian kernel on a linear view V of a window. As ω·Vx = Vᵀω·x, a view is folded into the frequencies,
-//! and all views read the same windows.
+//! Each is a Gaussian kernel on a linear [`Transform`] T of the taps, and some also see the
+//! window's position p:
+//!
+//! ```text
+//! k(w, w′) = exp(−γ·‖Tw − Tw′‖² − γₚ·(p − p′)²)
+//! ```
+//!
+//! Each γ is the user's `gamma`, times a sharpness, over a typical value of what it multiplies.
+//!
+//! By Bochner's theorem, exp(−γ‖d‖²) is the mean of cos(ω·d) over frequencies ω whose coordinates
+//! are normal with variance 2γ. As ω·Tw = Tᵀω·w, the transform is applied once to each frequency
+//! and never to a window. So all the kernels read the same windows.
+//!
+//! A seed must always give the same model, so the order of the random draws is fixed.
 
-use super::cutter::{Cutter, Source};
+use super::cutter::{Curves, Cutter};
+use crate::data::pick;
 use crate::random::Random;
-use crate::stats::median_positive;
+use crate::stats::{dot, median_positive};
 
-/// What a view keeps of one channel's taps.
+/// What a base kernel sees of one channel's taps.
 #[derive(Clone, Copy)]
-enum View {
-    Values,
-    /// The values less their mean.
-    Shape,
-    /// The differences of neighbouring taps, and a last 0.
-    Differences,
+enum Transform {
+    /// The taps as they are.
+    Identity,
+    /// The taps less their mean, which is a shape at any level.
+    Centre,
+    /// The difference from each tap to the next, and then a 0 that keeps the length.
+    Difference,
 }
 
-/// Each view, and whether it also sees the window's position.
-const VIEWS: [(View, bool); 4] = [
-    (View::Values, true),
-    (View::Shape, false),
-    (View::Differences, true),
-    (View::Differences, false),
+/// What a base kernel sees of a window.
+struct Representation {
+    transform: Transform,
+    has_position: bool,
+}
+
+const REPRESENTATIONS: [Representation; 4] = [
+    Representation {
+        transform: Transform::Identity,
+        has_position: true,
+    },
+    Representation {
+        transform: Transform::Centre,
+        has_position: false,
+    },
+    Representation {
+        transform: Transform::Difference,
+        has_position: true,
+    },
+    Representation {
+        transform: Transform::Difference,
+        has_position: false,
+    },
 ];
-/// Each view's gammas, times the median squared distance between windows in that view.
-const SHARPNESS: [f64; 2] = [1.0, 4.0];
-/// The number of base kernels on one bag of windows.
-pub(super) const BLOCKS: usize = VIEWS.len() * SHARPNESS.len();
+/// Each representation has a kernel at the bandwidth of the median heuristic, and a sharper one.
+const SHARPNESSES: [f64; 2] = [1.0, 4.0];
+/// The number of base kernels on each bag of windows.
+pub(super) const BASE_KERNELS: usize = REPRESENTATIONS.len() * SHARPNESSES.len();
 
-/// The mean squared distance between two positions.
-const POSITIONS: f64 = 1.0 / 6.0;
-/// Pairs of windows enough for a steady median distance.
-const PAIRS: usize = 1000;
+/// The mean squared distance between two positions that are uniform on (0, 1).
+const TYPICAL_POSITION_DISTANCE: f64 = 1.0 / 6.0;
+/// This many windows, and as many pairs of them, give a steady median distance.
+const SAMPLE_SIZE: usize = 1000;
+/// Windows whose squared distance is below this share of their squared length differ by rounding
+/// alone, and must not set a bandwidth.
+const ROUNDING: f64 = 1e-22;
 
-impl View {
-    /// Multiplies `taps` by V, or by Vᵀ.
-    fn apply(self, taps: &mut [f64], transposed: bool) {
-        let last = taps.len() - 1;
+impl Transform {
+    /// Multiplies `taps` by T.
+    fn apply(self, taps: &mut [f64]) {
         match self {
-            Self::Values => {}
-            Self::Shape => {
+            Self::Identity => {}
+            Self::Centre => {
                 let mean = taps.iter().sum::<f64>() / taps.len() as f64;
-                taps.iter_mut().for_each(|tap| *tap -= mean);
+                for tap in taps {
+                    *tap -= mean;
+                }
             }
-            Self::Differences if transposed => {
+            Self::Difference => {
+                let last = taps.len() - 1;
+                for k in 0..last {
+                    taps[k] = taps[k + 1] - taps[k];
+                }
                 taps[last] = 0.0;
-                (1..=last)
-                    .rev()
-                    .for_each(|k| taps[k] = taps[k - 1] - taps[k]);
-                taps[0] = -taps[0];
             }
-            Self::Differences => {
-                (0..last).for_each(|k| taps[k] = taps[k + 1] - taps[k]);
-                taps[last] = 0.0;
+        }
+    }
+
+    /// Multiplies `frequency` by Tᵀ.
+    fn apply_transposed(self, frequency: &mut [f64]) {
+        match self {
+            // These are symmetric.
+            Self::Identity | Self::Centre => self.apply(frequency),
+            // Tap k is added in difference k − 1 and subtracted in difference k, if those exist.
+            Self::Difference => {
+                let last = frequency.len() - 1;
+                frequency[last] = 0.0;
+                for k in (1..=last).rev() {
+                    frequency[k] = frequency[k - 1] - frequency[k];
+                }
+                frequency[0] = -frequency[0];
             }
         }
     }
 }
 
-/// Draws `count` frequencies for each of the [`BLOCKS`] kernels on the windows that `cutter` takes from `sources`.
+/// Draws `count` frequencies for each of the [`BASE_KERNELS`] on the windows that `cutter` takes
+/// from `signals`. They come one after another, each as long as a window.
 pub(super) fn draw(
     cutter: &Cutter,
-    sources: &[Source],
+    signals: &[Curves],
     gamma: f64,
     count: usize,
     random: &mut Random,
 ) -> Vec<f64> {
-    let mut sample: Vec<Vec<f64>> = Vec::new();
-    for source in sources {
-        let all = cutter.centres(source);
-        let some = crate::data::pick(
-            &all,
-            &random.sample(all.len(), PAIRS.div_ceil(sources.len())),
-        );
-        let windows = cutter.cut(source, &some);
-        sample.extend(
-            windows
-                .chunks(windows.len() / some.len())
-                .map(|window| window[..window.len() - 1].to_vec()),
-        );
-    }
-    let square = |taps: &[f64]| taps.iter().map(|tap| tap * tap).sum::<f64>();
-    // Windows that differ by rounding alone must not set a scale.
-    let rounding =
-        1e-22 * sample.iter().map(|taps| square(taps)).sum::<f64>() / sample.len() as f64;
+    let sample = WindowSample::draw(cutter, signals, random);
     let mut frequencies = Vec::new();
-    for (view, placed) in VIEWS {
-        let distance = |_| {
-            let (a, b) = (
-                &sample[random.below(sample.len())],
-                &sample[random.below(sample.len())],
-            );
-            let mut difference: Vec<f64> = a.iter().zip(b).map(|(a, b)| a - b).collect();
-            difference
-                .chunks_mut(cutter.length)
-                .for_each(|taps| view.apply(taps, false));
-            square(&difference)
-        };
-        let typical = median_positive(
-            (0..PAIRS)
-                .map(distance)
-                .filter(|&distance| distance > rounding)
-                .collect(),
-        );
-        for sharpness in SHARPNESS
-            .into_iter()
-            .flat_map(|sharpness| std::iter::repeat_n(sharpness, count))
-        {
-            let deviation = |distance: f64| (2.0 * gamma * sharpness / distance).sqrt();
-            let (start, size) = (frequencies.len(), typical.map_or(0.0, deviation));
-            frequencies.extend((0..sample[0].len()).map(|_| size * random.normal()));
-            frequencies[start..]
-                .chunks_mut(cutter.length)
-                .for_each(|taps| view.apply(taps, true));
-            frequencies.push(if placed {
-                deviation(POSITIONS) * random.normal()
-            } else {
-                0.0
-            });
+    for representation in REPRESENTATIONS {
+        let transform = representation.transform;
+        let typical_distance = sample.median_squared_distance(transform, random);
+        for sharpness in SHARPNESSES {
+            let deviation = |typical: f64| (2.0 * gamma * sharpness / typical).sqrt();
+            // If all the windows look alike, the kernel ignores their taps.
+            let tap_deviation = typical_distance.map_or(0.0, deviation);
+            for _ in 0..count {
+                let start = frequencies.len();
+                frequencies.extend((0..sample.taps()).map(|_| tap_deviation * random.normal()));
+                for channel in frequencies[start..].chunks_mut(cutter.length) {
+                    transform.apply_transposed(channel);
+                }
+                frequencies.push(if representation.has_position {
+                    deviation(TYPICAL_POSITION_DISTANCE) * random.normal()
+                } else {
+                    0.0
+                });
+            }
         }
     }
     frequencies
+}
+
+/// Some training windows, from which the bandwidths are set.
+struct WindowSample {
+    /// The taps of each, without its position.
+    windows: Vec<Vec<f64>>,
+    /// The number of taps on each channel.
+    length: usize,
+    /// The squared distance up to which two windows count as equal.
+    noise_floor: f64,
+}
+
+impl WindowSample {
+    /// Takes equally many windows from each of `signals`, or all that a short one has.
+    fn draw(cutter: &Cutter, signals: &[Curves], random: &mut Random) -> Self {
+        let per_signal = SAMPLE_SIZE.div_ceil(signals.len());
+        let mut windows = Vec::new();
+        for signal in signals {
+            let centres = cutter.centres(signal);
+            let chosen = pick(&centres, &random.sample(centres.len(), per_signal));
+            let cut = cutter.cut(signal, &chosen);
+            let dimension = cut.len() / chosen.len();
+            for window in cut.chunks(dimension) {
+                windows.push(window[..dimension - 1].to_vec());
+            }
+        }
+        let squared_lengths: f64 = windows.iter().map(|taps| dot(taps, taps)).sum();
+        Self {
+            noise_floor: ROUNDING * squared_lengths / windows.len() as f64,
+            windows,
+            length: cutter.length,
+        }
+    }
+
+    /// The number of taps in a window, over all channels.
+    fn taps(&self) -> usize {
+        self.windows[0].len()
+    }
+
+    /// The median of ‖Tw − Tw′‖² over random pairs of windows that differ, if any do.
+    fn median_squared_distance(&self, transform: Transform, random: &mut Random) -> Option<f64> {
+        let mut distances = Vec::new();
+        for _ in 0..SAMPLE_SIZE {
+            let first = &self.windows[random.below(self.windows.len())];
+            let second = &self.windows[random.below(self.windows.len())];
+            let mut difference: Vec<f64> = first.iter().zip(second).map(|(a, b)| a - b).collect();
+            for channel in difference.chunks_mut(self.length) {
+                transform.apply(channel);
+            }
+            let distance = dot(&difference, &difference);
+            if distance > self.noise_floor {
+                distances.push(distance);
+            }
+        }
+        median_positive(distances)
+    }
 }
 
 #[cfg(test)]
@@ -129,18 +203,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_view_folds_into_the_frequency() {
-        let (window, frequency) = ([3.0, -1.0, 4.0, 1.5], [2.0, 7.0, -1.0, 8.0]);
-        for (view, want) in [
-            (View::Values, 7.0),
-            (View::Shape, -23.0),
-            (View::Differences, 29.5),
+    fn a_transform_can_move_from_the_window_to_the_frequency() {
+        let window = [3.0, -1.0, 4.0, 1.5];
+        let frequency = [2.0, 7.0, -1.0, 8.0];
+        for (transform, want) in [
+            (Transform::Identity, 7.0),
+            (Transform::Centre, -23.0),
+            (Transform::Difference, 29.5),
         ] {
-            let dot = |a: [f64; 4], b: [f64; 4]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-            let (mut seen, mut folded) = (window, frequency);
-            view.apply(&mut seen, false);
-            view.apply(&mut folded, true);
-            assert_eq!((dot(seen, frequency), dot(window, folded)), (want, want));
+            let mut transformed_window = window;
+            transform.apply(&mut transformed_window);
+            assert_eq!(dot(&transformed_window, &frequency), want);
+
+            let mut transformed_frequency = frequency;
+            transform.apply_transposed(&mut transformed_frequency);
+            assert_eq!(dot(&window, &transformed_frequency), want);
         }
     }
 }

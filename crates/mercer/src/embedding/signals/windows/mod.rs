@@ -1,30 +1,44 @@
-//! A signal as the distribution of its short windows, at several scales.
+//! `windows`: a signal as the distribution of its short windows, at several scales.
 //!
-//! A [`Cutter`] turns a signal into a bag of windows. Each bag has a mean embedding under each of several base kernels,
-//! held as a block of random Fourier features. ρ joins the blocks, scaled so that all spread the training signals alike.
+//! ```text
+//! t = Σ weight·(the mean of k(w, w′), over the windows w of x and w′ of y)
+//! ```
+//!
+//! The sum is over blocks. A block is one way to cut a signal into a bag of windows ([`cutter`]),
+//! with one Gaussian kernel k on those windows ([`frequencies`]). So each term is the inner product
+//! of two mean embeddings. The weights give all blocks the same variance among the training signals
+//! ([`learn`]).
+//!
+//! No pair of windows is ever compared. Each mean embedding is held as random Fourier
+//! [`features`], so the time is linear in a signal's length.
 
 mod cutter;
+mod explain;
 mod features;
-mod views;
+mod frequencies;
+mod learn;
 
 use std::sync::Arc;
 
-use self::cutter::{Cutter, Source};
-use self::features::Features;
-use super::{axis, signals, signals_of, vectors};
-use crate::data::{Inputs, Kind, Matrix};
+use super::axis::{self, Span};
+use super::{as_signals, as_signals_with, canonical_spec, direction_vectors, mean_image};
+use crate::data::{Inputs, Kind, Matrix, Signals};
 use crate::embedding::{Arrays, Embedded, Embedding, Entry, Origin, Piece};
 use crate::error::ensure;
-use crate::random::Random;
 use crate::spec::{Domain, Grid};
 use crate::stats::median_positive;
-use crate::{Approximation, Claim, Result, Run, Spec, Verdict, parallel};
+use crate::{Approximation, Claim, Result, Run, Spec, Verdict};
+use cutter::Cutter;
+use features::Features;
 
-const LENGTH: usize = 9;
-const FEATURES: usize = 8192;
-const MOST_SCALES: usize = 24;
-/// Training signals enough to tell an explanation what is usual at each position.
-const PROFILE: usize = 48;
+const DEFAULT_LENGTH: usize = 9;
+const DEFAULT_FEATURES: usize = 8192;
+const MAX_SCALES: usize = 24;
+/// Below this, the distance between taps stays finite at every scale.
+const MAX_STEP: f64 = 1e200;
+/// With no parameter to tune and no need of alignment, `windows` is the safest of near ties. So the
+/// search ranks it as this many rungs smoother than its rivals.
+const HEAD_START: f64 = 3.0;
 
 pub(super) const WINDOWS: Entry = Entry {
     name: "windows",
@@ -32,7 +46,7 @@ pub(super) const WINDOWS: Entry = Entry {
     keys: &[
         ("length", Domain::Count(2, 256)),
         ("step", Domain::Positive),
-        ("scales", Domain::Count(1, MOST_SCALES)),
+        ("scales", Domain::Count(1, MAX_SCALES)),
         ("gamma", Domain::Positive),
         ("features", Domain::Count(64, 1 << 22)),
     ],
@@ -42,28 +56,34 @@ pub(super) const WINDOWS: Entry = Entry {
     sweep: None,
 };
 
+/// One candidate, as nothing is searched.
 fn grids(spec: &Spec, inputs: &Inputs, _: &Run) -> Result<Vec<Grid>> {
-    let signals = signals(inputs)?;
-    // Nine digits drop the rounding error of a difference, and keep taps on the readings of a long signal.
-    let spacing = format!("{:.8e}", axis::spacing(signals))
-        .parse()
-        .unwrap_or(1.0);
-    let durations = (0..signals.len())
-        .map(|i| axis::ends(signals, i))
-        .map(|(first, last)| last - first);
-    let finest = spec.value_or("step", spacing)? * (spec.value_or("length", LENGTH)? - 1) as f64;
-    // Scales double for as long as a window fits into a typical signal.
-    let doublings = (median_positive(durations.collect()).unwrap_or(0.0) / finest).log2() + 1e-6;
+    let signals = as_signals(inputs)?;
+    // Nine digits drop the rounding error of a difference between places, and are still enough to
+    // keep the taps on the readings of a long signal.
+    let spacing = format!("{:.8e}", axis::spacing(signals));
+    let spacing: f64 = spacing.parse().unwrap_or(1.0);
+    let step = spec.value_or("step", spacing)?;
+    let length = spec.value_or("length", DEFAULT_LENGTH)?;
     let grid = Grid::new(spec)
-        .default("length", LENGTH)
-        .default("step", spacing);
-    let grid = grid.default("scales", 1 + (doublings as usize).min(MOST_SCALES - 1));
-    // With no parameter to tune and no need of alignment, windows are the safest of near ties.
-    Ok(vec![
-        grid.default("gamma", 1)
-            .default("features", FEATURES)
-            .rougher(-3.0),
-    ])
+        .default("length", DEFAULT_LENGTH)
+        .default("step", spacing)
+        .default("scales", scales_that_fit(signals, step, length))
+        .default("gamma", 1)
+        .default("features", DEFAULT_FEATURES)
+        .rougher(-HEAD_START);
+    Ok(vec![grid])
+}
+
+/// The number of scales at which a window fits into a signal of median duration, and at least 1.
+fn scales_that_fit(signals: &Signals, step: f64, length: usize) -> usize {
+    // It keeps rounding from losing a scale that fits exactly.
+    const ALLOWANCE: f64 = 1e-6;
+    let durations = (0..signals.len()).map(|i| Span::of(signals, i).length());
+    let median_duration = median_positive(durations.collect()).unwrap_or(0.0);
+    let finest_window = step * (length - 1) as f64;
+    let doublings = (median_duration / finest_window).log2() + ALLOWANCE;
+    1 + (doublings as usize).min(MAX_SCALES - 1)
 }
 
 struct Windows {
@@ -72,29 +92,31 @@ struct Windows {
 }
 
 impl Windows {
-    fn new(given: &Spec, origin: Origin) -> Result<Self> {
-        let (step, scales): (f64, usize) = (given.value("step")?, given.value("scales")?);
-        ensure!(step < 1e200, usage: "`windows:step` is too large; give it in the units of the axis, or leave it out");
-        let cutters = Cutter::all(given.value("length")?, step, scales);
+    fn new(spec: &Spec, origin: Origin) -> Result<Self> {
+        let step: f64 = spec.value("step")?;
+        let scales = spec.value("scales")?;
+        ensure!(
+            step < MAX_STEP,
+            usage: "`windows:step` is too large; give it in the units of the axis, or leave it out"
+        );
+        let cutters = Cutter::all(spec.value("length")?, step, scales);
         let features = match origin {
-            Origin::Training(inputs, run) => Features::learn(
-                cutters,
-                signals(inputs)?,
-                given.value("gamma")?,
-                given.value("features")?,
-                run,
-            )?,
-            Origin::Saved(arrays) => Features::load(cutters, arrays)?,
+            Origin::Training(inputs, run) => {
+                let signals = as_signals(inputs)?;
+                let gamma = spec.value("gamma")?;
+                learn::features(cutters, signals, gamma, spec.value("features")?, run)?
+            }
+            Origin::Saved(state) => Features::restore(cutters, state)?,
         };
         Ok(Self {
-            spec: super::own_keys(&WINDOWS, given),
+            spec: canonical_spec(&WINDOWS, spec),
             features,
         })
     }
 
     fn images(&self, inputs: &Inputs, run: &Run) -> Result<Matrix> {
-        self.features
-            .of(signals_of(inputs, self.features.channels())?, run)
+        let signals = as_signals_with(inputs, self.features.channels())?;
+        self.features.images(signals, run)
     }
 }
 
@@ -106,22 +128,20 @@ impl Embedding for Windows {
     fn embed<'a>(
         &self,
         rows: &'a Inputs,
-        others: Option<&'a Inputs>,
+        columns: Option<&'a Inputs>,
         run: &Run,
     ) -> Result<Embedded<'a>> {
-        let share = rows.len() as f64 / (rows.len() + others.map_or(0, Inputs::len)) as f64;
-        let columns = |columns| self.images(columns, &run.part(share, 1.0));
-        Embedded::dense(
-            self.images(rows, &run.part(0.0, share))?,
-            others.map(columns).transpose()?,
-        )
+        let total = rows.len() + columns.map_or(0, Inputs::len);
+        let row_images = self.images(rows, &run.steps(0..rows.len(), total))?;
+        let column_images = columns
+            .map(|columns| self.images(columns, &run.steps(rows.len()..total, total)))
+            .transpose()?;
+        Embedded::dense(row_images, column_images)
     }
 
     fn injective(&self, _: bool) -> Claim {
-        Claim::new(
-            Verdict::No,
-            "windows forget where on the axis a signal lies",
-        )
+        let reason = "windows forget where on the axis a signal lies";
+        Claim::new(Verdict::No, reason)
     }
 
     fn state(&self) -> Arrays {
@@ -129,14 +149,11 @@ impl Embedding for Windows {
     }
 
     fn approximation(&self) -> Option<Approximation> {
-        Some(Approximation::new(
-            "random-fourier",
-            self.features.len(),
-            self.features.error,
-        ))
+        let size = self.features.len();
+        let error = self.features.error;
+        Some(Approximation::new("random-fourier", size, error))
     }
 
-    /// A reading's piece is its share of the windows whose middles are near it.
     fn pieces(
         &self,
         rows: &Inputs,
@@ -144,27 +161,14 @@ impl Embedding for Windows {
         directions: &Matrix,
         run: &Run,
     ) -> Result<Vec<Vec<Piece>>> {
-        let silent = &run.untracked();
-        let vectors = vectors(
-            &self.images(rows, silent)?,
-            &self.images(new, silent)?,
+        let vectors = direction_vectors(
+            &self.images(rows, &run.untracked())?,
+            &self.images(new, &run.untracked())?,
             directions,
         );
-        let (new, waves) = (signals(new)?, self.features.waves(run));
-        let split = |j| {
-            self.features.pieces(
-                &waves,
-                &[(1.0, Source::new(new, j))],
-                (new, j),
-                vectors.row(j),
-                run,
-            )
-        };
-        parallel::try_map(0..new.len(), split)
+        explain::pieces(&self.features, as_signals(new)?, &vectors, run)
     }
 
-    /// The mean's windows go to the readings at their position. Some of its signals give that profile, and what they
-    /// leave of the total is spread evenly.
     fn reference_pieces(
         &self,
         rows: &Inputs,
@@ -173,37 +177,19 @@ impl Embedding for Windows {
         directions: &Matrix,
         run: &Run,
     ) -> Result<Option<Vec<Vec<f64>>>> {
-        let silent = &run.untracked();
-        let images = self.images(rows, silent)?;
-        let vectors = vectors(&images, &self.images(new, silent)?, directions);
-        let centre: Vec<f64> = (0..images.columns())
-            .map(|k| {
-                images
-                    .iter()
-                    .zip(mean)
-                    .map(|(row, mass)| mass * row[k])
-                    .sum()
-            })
-            .collect();
-        let (rows, new, waves) = (signals(rows)?, signals(new)?, self.features.waves(run));
-        let sample = Random::new(run.seed, "profile").sample(rows.len(), PROFILE);
-        let scale = mean.iter().sum::<f64>() / sample.iter().map(|&i| mean[i]).sum::<f64>();
-        let sources: Vec<_> = sample
-            .iter()
-            .map(|&i| (mean[i] * scale, Source::new(rows, i)))
-            .collect();
-        let split = |j| {
-            let pieces = self
-                .features
-                .pieces(&waves, &sources, (new, j), vectors.row(j), run)?;
-            let total: f64 = centre.iter().zip(vectors.row(j)).map(|(m, v)| m * v).sum();
-            let rest = total - pieces.iter().map(|piece| piece.product).sum::<f64>();
-            Ok(pieces
-                .iter()
-                .map(|piece| piece.product + piece.share * rest)
-                .collect())
+        let row_images = self.images(rows, &run.untracked())?;
+        let vectors = direction_vectors(
+            &row_images,
+            &self.images(new, &run.untracked())?,
+            directions,
+        );
+        let reference = explain::Reference {
+            signals: as_signals(rows)?,
+            weights: mean,
+            image: mean_image(&row_images, mean),
         };
-        parallel::try_map(0..new.len(), split).map(Some)
+        let new = as_signals(new)?;
+        explain::reference_pieces(&self.features, &reference, new, &vectors, run).map(Some)
     }
 }
 

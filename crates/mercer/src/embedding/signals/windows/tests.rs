@@ -1,8 +1,8 @@
-use super::cutter::{Cutter, Source};
-use super::views::BLOCKS;
+use super::cutter::{Curves, Cutter};
+use super::frequencies::BASE_KERNELS;
 use crate::data::{Dataset, Inputs, Matrix, Targets};
 use crate::embedding::embedded::Form;
-use crate::embedding::signals::signals;
+use crate::embedding::signals::as_signals;
 use crate::embedding::signals::testing::*;
 use crate::embedding::{Embedding, Origin};
 use crate::random::Random;
@@ -46,23 +46,23 @@ fn windows_hold_taps_and_a_position() {
     let data = inputs(&[sampled([10.0, 12.0, 18.0], |at| {
         if at == 12.0 { 4.0 } else { 1.0 }
     })]);
-    let (source, cutters) = (
-        Source::new(signals(&data).unwrap(), 0),
+    let (signal, cutters) = (
+        Curves::of(as_signals(&data).unwrap(), 0),
         Cutter::all(3, 1.0, 4),
     );
     assert_eq!(
-        cutters[0].centres(&source),
+        cutters[0].centres(&signal),
         (10..=18).map(f64::from).collect::<Vec<_>>()
     );
-    assert_eq!(cutters[6].centres(&source), [10.0, 12.0, 14.0, 16.0, 18.0]);
+    assert_eq!(cutters[6].centres(&signal), [10.0, 12.0, 14.0, 16.0, 18.0]);
     // Taps 2 apart, as values and as means over 2.
     assert_close(
-        &cutters[2].cut(&source, &[10.0, 16.0]),
+        &cutters[2].cut(&signal, &[10.0, 16.0]),
         &[1.0, 1.0, 4.0, 0.0, 3.0, 2.0, 1.0, 0.75],
         1e-15,
     );
     assert_close(
-        &cutters[3].cut(&source, &[10.0, 16.0]),
+        &cutters[3].cut(&signal, &[10.0, 16.0]),
         &[1.0, 1.375, 3.5, 0.0, 3.0, 2.0, 1.125, 0.75],
         1e-15,
     );
@@ -78,11 +78,11 @@ fn features_are_mean_waves_of_the_windows() {
         state.numbers("origin").unwrap(),
     );
     for i in 0..5 {
-        let (source, mut want) = (Source::new(signals(&data).unwrap(), i), Vec::new());
+        let (signal, mut want) = (Curves::of(as_signals(&data).unwrap(), i), Vec::new());
         for (k, cutter) in Cutter::all(3, 0.01, 2).iter().enumerate() {
-            let windows = cutter.cut(&source, &cutter.centres(&source));
+            let windows = cutter.cut(&signal, &cutter.centres(&signal));
             for wave in [f64::cos, f64::sin] {
-                want.extend((2 * BLOCKS * k..2 * BLOCKS * (k + 1)).map(|j| {
+                want.extend((2 * BASE_KERNELS * k..2 * BASE_KERNELS * (k + 1)).map(|j| {
                     let phase = |x: &[f64]| {
                         (0..7)
                             .map(|c| (x[c] - origin[c]) * frequencies.row(j)[c])
