@@ -1,4 +1,5 @@
-//! Samples and histograms in one form: a distribution is a weighted list of atoms, and an atom is a point or a box.
+//! Samples and histograms in one form: a distribution is a weighted list of atoms, and an atom is a
+//! point or a box.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -7,21 +8,24 @@ use crate::data::{Bags, Histograms, Inputs, Matrix};
 use crate::{Error, Result, Run};
 
 /// The most atoms in a chunk of a distribution that is in memory.
-const CHUNK: usize = 4096;
+const CHUNK_ATOMS: usize = 4096;
 
-/// An averaged shifted histogram: the mean of `shifts` histograms along each axis, whose bins are `width` wide.
+/// An averaged shifted histogram: the mean of `shifts` histograms along each axis, whose bins are
+/// `width` wide.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Binning {
     pub(super) width: f64,
     pub(super) shifts: usize,
 }
 
-/// Some distributions.
+/// Distributions as their atoms.
 pub(super) struct Atoms<'a> {
+    /// The centre and mass of each atom, a bag for each distribution.
     pub(super) centres: Cow<'a, Bags>,
-    /// `None` if the atoms are points.
+    /// The extent of each atom along each axis, or `None` if the atoms are points.
     pub(super) widths: Option<Cow<'a, Matrix>>,
-    /// Along each axis, an atom is the mean of its copies at these offsets, which are symmetric about 0.
+    /// Along each axis, an atom is the mean of its copies at these offsets, which are evenly spaced
+    /// and symmetric about 0.
     pub(super) offsets: Vec<f64>,
 }
 
@@ -50,35 +54,30 @@ pub(super) fn sizes(inputs: &Inputs) -> Result<Vec<usize>> {
     if let Inputs::Cohort(cohort) = inputs {
         return Ok(cohort.sizes().collect());
     }
-    Ok(parts(inputs)?
-        .0
-        .offsets()
-        .windows(2)
-        .map(|ends| ends[1] - ends[0])
-        .collect())
+    let (bags, _) = parts(inputs)?;
+    Ok((0..bags.len()).map(|i| bags.range(i).len()).collect())
 }
 
 /// The memory that comparing all atoms of `inputs` takes beyond the inputs, in bytes.
 pub(super) fn bytes(inputs: &Inputs) -> f64 {
-    let loading = if matches!(inputs, Inputs::Cohort(_)) {
-        8.0
-    } else {
-        0.0
+    // The pair loop packs a copy of the points, and a cohort has to be loaded before that.
+    let copies = match inputs {
+        Inputs::Cohort(_) => 2.0,
+        _ => 1.0,
     };
-    inputs.points() as f64 * (inputs.width() + 2) as f64 * (8.0 + loading)
+    // A point has its mass and squared norm beside its coordinates.
+    let numbers = inputs.points() as f64 * (inputs.width() + 2) as f64;
+    numbers * copies * size_of::<f64>() as f64
 }
 
 /// Refuses a cohort that is too large to load.
 pub(super) fn afford(inputs: &Inputs, run: &Run) -> Result<()> {
-    let bytes = if matches!(inputs, Inputs::Cohort(_)) {
-        bytes(inputs)
-    } else {
-        0.0
-    };
-    let what = format!("comparing {} points exactly", inputs.points());
+    if !matches!(inputs, Inputs::Cohort(_)) {
+        return Ok(());
+    }
     run.afford(
-        bytes,
-        &what,
+        bytes(inputs),
+        &format!("comparing {} points exactly", inputs.points()),
         "allow an approximation, as with error=0.05, which streams the files",
     )
 }
@@ -89,17 +88,38 @@ pub(super) fn loaded<'a>(inputs: &'a Inputs, run: &Run) -> Result<Cow<'a, Inputs
         return Ok(Cow::Borrowed(inputs));
     };
     afford(inputs, run)?;
-    Ok(Cow::Owned(Inputs::Bags(
-        cohort.load_unless(&|| run.check())?,
-    )))
+    let bags = cohort.load_unless(&|| run.check())?;
+    Ok(Cow::Owned(Inputs::Bags(bags)))
 }
 
-/// A stretch of one distribution.
+/// Consecutive atoms of one distribution.
 pub(super) struct Chunk {
     pub(super) points: Matrix,
     pub(super) widths: Option<Matrix>,
     /// As given, so they need not add up to 1.
     pub(super) weights: Vec<f64>,
+}
+
+impl Chunk {
+    /// Atoms without `weights` weigh 1 each.
+    fn new(points: Matrix, widths: Option<Matrix>, weights: Option<&[f64]>) -> Self {
+        Self {
+            weights: weights.map_or_else(|| vec![1.0; points.rows()], <[f64]>::to_vec),
+            points,
+            widths,
+        }
+    }
+
+    /// The chunk as a distribution of its own, and its weight. `None` if it has no weight.
+    pub(super) fn alone(self) -> Result<Option<(Inputs, f64)>> {
+        let total_weight: f64 = self.weights.iter().sum();
+        if total_weight == 0.0 {
+            return Ok(None);
+        }
+        let offsets = vec![0, self.weights.len()];
+        let centres = Bags::new(self.points, offsets)?.with_weights(self.weights)?;
+        Ok(Some((join(centres, self.widths)?, total_weight)))
+    }
 }
 
 /// Passes distribution `i` to `take`, a few thousand atoms at a time.
@@ -108,93 +128,75 @@ pub(super) fn stream(
     i: usize,
     take: &mut dyn FnMut(Chunk) -> Result<()>,
 ) -> Result<()> {
-    let mut pass = |points: Matrix, widths, weights: Option<&[f64]>| {
-        let weights = weights.map_or_else(|| vec![1.0; points.rows()], <[f64]>::to_vec);
-        take(Chunk {
-            points,
-            widths,
-            weights,
-        })
-    };
     if let Inputs::Cohort(cohort) = inputs {
-        return cohort.stream(i, &mut |points, weights| pass(points, None, weights));
+        return cohort.stream(i, &mut |points, weights| {
+            take(Chunk::new(points, None, weights))
+        });
     }
     let (bags, widths) = parts(inputs)?;
-    let all = bags.range(i);
-    all.clone().step_by(CHUNK).try_for_each(|first| {
-        let own = first..all.end.min(first + CHUNK);
-        let weights = bags.weights().map(|weights| &weights[own.clone()]);
-        pass(
-            cut(bags.points(), &own)?,
-            widths.map(|widths| cut(widths, &own)).transpose()?,
-            weights,
-        )
-    })
-}
-
-fn cut(matrix: &Matrix, rows: &Range<usize>) -> Result<Matrix> {
-    let width = matrix.columns();
-    Matrix::new(
-        rows.len(),
-        width,
-        matrix.values()[rows.start * width..rows.end * width].to_vec(),
-    )
-}
-
-impl Chunk {
-    /// The chunk as a distribution of its own, and its weight. `None` if it has no weight.
-    pub(super) fn alone(self) -> Result<Option<(Inputs, f64)>> {
-        let (total, len) = (self.weights.iter().sum::<f64>(), self.weights.len());
-        if total == 0.0 {
-            return Ok(None);
-        }
-        Ok(Some((
-            join(
-                Bags::new(self.points, vec![0, len])?.with_weights(self.weights)?,
-                self.widths,
-            )?,
-            total,
-        )))
+    let atoms = bags.range(i);
+    for first in atoms.clone().step_by(CHUNK_ATOMS) {
+        let rows = first..atoms.end.min(first + CHUNK_ATOMS);
+        take(Chunk::new(
+            copy_rows(bags.points(), &rows)?,
+            widths.map(|widths| copy_rows(widths, &rows)).transpose()?,
+            bags.weights().map(|weights| &weights[rows]),
+        ))?;
     }
+    Ok(())
+}
+
+fn copy_rows(matrix: &Matrix, rows: &Range<usize>) -> Result<Matrix> {
+    let width = matrix.columns();
+    let values = &matrix.values()[rows.start * width..rows.end * width];
+    Matrix::new(rows.len(), width, values.to_vec())
 }
 
 impl<'a> Atoms<'a> {
-    /// The atoms of `inputs`, which are in memory. `binning` applies to samples, and leaves histograms as they are.
+    /// The atoms of `inputs`, which are in memory. `binning` applies to samples, and leaves
+    /// histograms as they are.
     pub(super) fn of(inputs: &'a Inputs, binning: Option<Binning>) -> Result<Self> {
         let (centres, widths) = parts(inputs)?;
-        let (Some(Binning { width, shifts }), None) = (binning, widths) else {
-            return Ok(Self {
+        match binning {
+            Some(binning) if widths.is_none() => Self::binned(centres, binning),
+            _ => Ok(Self {
                 centres: Cow::Borrowed(centres),
                 widths: widths.map(Cow::Borrowed),
                 offsets: vec![0.0],
-            });
-        };
-        // A point is rounded to its fine bin, and the bins that hold it are then the same for the whole fine bin.
-        let (points, step) = (centres.points(), width / shifts as f64);
-        let rounded = Matrix::from_fn(points.rows(), points.columns(), |i, k| {
-            ((points.row(i)[k] / step).floor() + 0.5) * step
+            }),
+        }
+    }
+
+    /// The averaged shifted histogram of each sample.
+    ///
+    /// The edges of the shifted histograms cut an axis into fine bins. All points of one fine bin
+    /// lie in the same `shifts` wide bins, so a point becomes a box at the centre of its fine bin,
+    /// with an offset for each of those.
+    fn binned(samples: &Bags, Binning { width, shifts }: Binning) -> Result<Self> {
+        let points = samples.points();
+        let fine_width = width / shifts as f64;
+        let rounded = Matrix::from_fn(points.rows(), points.columns(), |i, axis| {
+            ((points.row(i)[axis] / fine_width).floor() + 0.5) * fine_width
         });
         rounded
             .check_values()
             .map_err(|error| error.at("`bin` is too small for the data"))?;
+        let widths = Matrix::from_fn(points.rows(), points.columns(), |_, _| width);
+        let middle_shift = (shifts - 1) as f64 / 2.0;
         Ok(Self {
-            centres: Cow::Owned(centres.with_points(rounded)),
-            widths: Some(Cow::Owned(Matrix::from_fn(
-                points.rows(),
-                points.columns(),
-                |_, _| width,
-            ))),
+            centres: Cow::Owned(samples.with_points(rounded)),
+            widths: Some(Cow::Owned(widths)),
             offsets: (0..shifts)
-                .map(|shift| (shift as f64 - (shifts - 1) as f64 / 2.0) * step)
+                .map(|shift| (shift as f64 - middle_shift) * fine_width)
                 .collect(),
         })
     }
 
     /// Each row of `points` as a distribution of its own.
     pub(super) fn points(points: Matrix) -> Result<Self> {
-        let offsets = (0..=points.rows()).collect();
+        let bag_offsets = (0..=points.rows()).collect();
         Ok(Self {
-            centres: Cow::Owned(Bags::new(points, offsets)?),
+            centres: Cow::Owned(Bags::new(points, bag_offsets)?),
             widths: None,
             offsets: vec![0.0],
         })
@@ -210,32 +212,24 @@ impl<'a> Atoms<'a> {
         self.centres.points().rows()
     }
 
+    /// A copy of these distributions, in this order.
     pub(super) fn select(&self, examples: &[usize]) -> Atoms<'static> {
-        let atoms = || {
-            examples
-                .iter()
-                .flat_map(|&i| self.centres.range(i))
-                .collect::<Vec<_>>()
-        };
+        let widths = self.widths.as_ref().map(|widths| {
+            let atoms = examples.iter().flat_map(|&i| self.centres.range(i));
+            widths.select(&atoms.collect::<Vec<_>>())
+        });
         Atoms {
             centres: Cow::Owned(self.centres.select(examples)),
-            widths: self
-                .widths
-                .as_ref()
-                .map(|widths| Cow::Owned(widths.select(&atoms()))),
+            widths: widths.map(Cow::Owned),
             offsets: self.offsets.clone(),
         }
     }
 
     /// Each atom as a distribution of its own.
     pub(super) fn singles(&self) -> Result<Atoms<'_>> {
-        let (widths, offsets) = (
-            self.widths.as_deref().map(Cow::Borrowed),
-            self.offsets.clone(),
-        );
         Ok(Atoms {
-            widths,
-            offsets,
+            widths: self.widths.as_deref().map(Cow::Borrowed),
+            offsets: self.offsets.clone(),
             ..Atoms::points(self.centres.points().clone())?
         })
     }

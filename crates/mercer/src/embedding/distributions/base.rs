@@ -1,15 +1,21 @@
-//! The kernel on points that a `mean` or `fourier` spec names. By Bochner's theorem, both name the same kind of thing.
+//! The base kernel: the kernel k(x, y) on single points that a `mean` or `fourier` spec names.
+//!
+//! `mean` names it directly. `fourier` names a measure µ on frequencies, and by Bochner's theorem
+//! that is the kernel k(x, y) = ∫ cos(ω·(x − y)) dµ(ω).
 
 use mercer_simd::{Metric, Shape};
 
 use super::atoms::{Atoms, Binning};
-use super::mixture::Mixture;
+use super::mixture::{Mixture, Term};
 use super::tiled::Tiled;
 use crate::data::Matrix;
 use crate::error::ensure;
-use crate::gram::{Function, Measure, Stored};
+use crate::gram::{Function, Measure, Stored, points};
 use crate::kernel::{self, Kernel};
 use crate::{Claim, Error, Result, Spec, Verdict};
+
+/// The name of the embedding that gives its base as a measure on frequencies.
+pub(super) const FOURIER_NAME: &str = "fourier";
 
 /// The keys of `mean` that belong to its base kernel.
 pub(super) const KERNEL_KEYS: [&str; 7] = [
@@ -22,6 +28,12 @@ pub(super) const KERNEL_KEYS: [&str; 7] = [
     "tail",
 ];
 
+/// The keys that say which base is meant.
+const NAMING_KEYS: [&str; 5] = ["base", "measure", "scale", "frequencies", "weights"];
+
+/// The keys that turn a sample into a density estimate.
+const DENSITY_KEYS: [&str; 3] = ["smooth", "bin", "shifts"];
+
 /// What the kernel is a function of.
 #[derive(Clone)]
 pub(super) enum Family {
@@ -29,7 +41,7 @@ pub(super) enum Family {
     Linear,
     /// A function of x·y, with the kernel's own spec.
     Dot(Function, Spec),
-    /// A function of x − y, with the form that the pair loop takes.
+    /// A function of x − y, as a mixture of Gaussians and in the form that the pair loop takes.
     Shift(Mixture, Tiled),
     /// Σ weight·cos(ω·(x − y)), over the user's frequencies, end to end, and their weights if any.
     Waves(Vec<f64>, Option<Vec<f64>>),
@@ -41,92 +53,115 @@ pub(super) struct Base {
     /// The embedding with every parameter but `error`.
     pub(super) spec: Spec,
     pub(super) family: Family,
+    /// The standard deviation of the normal that replaces each point, or 0.
     pub(super) smooth: f64,
     pub(super) binning: Option<Binning>,
 }
 
-fn copy(to: Spec, from: &Spec, keys: &[&str]) -> Spec {
-    keys.iter()
-        .filter_map(|key| Some((key, from.get(key)?)))
-        .fold(to, |spec, (key, value)| spec.with(key, value))
+/// A spec called `name`, with those of `keys` that `source` gives, in the order of `keys`.
+fn with_keys_of(name: &str, source: &Spec, keys: &[&str]) -> Spec {
+    let mut spec = Spec::new(name);
+    for key in keys {
+        if let Some(value) = source.get(key) {
+            spec = spec.with(key, value);
+        }
+    }
+    spec
 }
 
 /// The kernel that `mean` takes as its base, with those of its parameters that `spec` gives.
 pub(super) fn kernel_of(spec: &Spec, name: &str) -> Spec {
-    copy(Spec::new(name), spec, &KERNEL_KEYS)
+    with_keys_of(name, spec, &KERNEL_KEYS)
 }
 
-fn of_mean(spec: &Spec) -> Result<Family> {
-    let kernel = kernel_of(spec, &spec.value::<String>("base")?);
-    let formula = kernel::formula(&kernel)?;
-    let shift = |mixture, shape| Family::Shift(mixture, Tiled::new(formula.measure, shape));
-    Ok(match formula.function {
-        Function::Shape(Shape::Identity) => Family::Linear,
-        Function::Shape(shape @ Shape::Gaussian(gamma)) => shift(Mixture::gaussian(gamma), shape),
-        Function::Shape(shape @ Shape::Laplace(gamma)) => {
-            shift(Mixture::laplace(gamma, false), shape)
-        }
-        Function::Shape(shape @ Shape::Student(gamma, alpha)) => {
-            shift(Mixture::student(gamma, alpha, false), shape)
-        }
-        function => {
-            ensure!(formula.measure == Measure::Dot, usage: "`{kernel}` cannot be a base; use gaussian");
-            Family::Dot(function, kernel)
-        }
-    })
-}
-
-fn gaussian(rate: f64) -> Tiled {
+/// exp(−rate·r²) in the form that the pair loop takes.
+fn tiled_gaussian(rate: f64) -> Tiled {
     Tiled::new(Measure::Distance { rate }, Shape::Gaussian(rate))
 }
 
-/// The characteristic function of the measure on frequencies.
-fn of_fourier(spec: &Spec) -> Result<Family> {
-    if spec.get("frequencies").is_some() {
-        let weights = spec
-            .get("weights")
-            .map(|_| spec.vector("weights"))
-            .transpose()?;
-        ensure!(
-            weights.as_ref().is_none_or(|all| all.iter().all(|&w| w >= 0.0) && all.iter().any(|&w| w > 0.0)),
-            usage: "the `weights` of `fourier` must not be negative or all zero, or they are no measure"
-        );
-        return Ok(Family::Waves(spec.vector("frequencies")?, weights));
+impl Family {
+    /// The kernel that a `mean` spec names as its `base`.
+    fn of_mean(spec: &Spec) -> Result<Self> {
+        let kernel = kernel_of(spec, &spec.value::<String>("base")?);
+        let formula = kernel::formula(&kernel)?;
+        let shift = |mixture, shape| Self::Shift(mixture, Tiled::new(formula.measure, shape));
+        Ok(match formula.function {
+            Function::Shape(Shape::Identity) => Self::Linear,
+            Function::Shape(shape @ Shape::Gaussian(gamma)) => {
+                shift(Mixture::gaussian(gamma), shape)
+            }
+            Function::Shape(shape @ Shape::Laplace(gamma)) => shift(Mixture::laplace(gamma), shape),
+            Function::Shape(shape @ Shape::Student(gamma, alpha)) => {
+                shift(Mixture::student(gamma, alpha), shape)
+            }
+            function => {
+                ensure!(
+                    formula.measure == Measure::Dot,
+                    usage: "`{kernel}` cannot be a base; use gaussian"
+                );
+                Self::Dot(function, kernel)
+            }
+        })
     }
-    let scale: f64 = spec.value("scale")?;
-    ensure!((1e-150..1e150).contains(&scale), usage: "the `scale` of `fourier` must lie between 1e-150 and 1e150");
-    let rate = scale * scale;
-    let by_axis = |metric, stretch, shape| Tiled {
-        metric: Some(metric),
-        stretch,
-        ..Tiled::new(Measure::FineDistance { rate }, shape)
-    };
-    Ok(match spec.value::<String>("measure")?.as_str() {
-        "cauchy" => Family::Shift(
-            Mixture::laplace(scale, true),
-            by_axis(Metric::Absolute, 1.0, Shape::Gaussian(scale)),
-        ),
-        "laplace" => Family::Shift(
-            Mixture::student(rate, 1.0, true),
-            by_axis(Metric::Product, scale, Shape::Student(1.0, 1.0)),
-        ),
-        _ => Family::Shift(Mixture::gaussian(rate / 2.0), gaussian(rate / 2.0)),
-    })
+
+    /// The characteristic function of the measure that a `fourier` spec names.
+    fn of_fourier(spec: &Spec) -> Result<Self> {
+        if spec.get("frequencies").is_some() {
+            return Self::of_given_frequencies(spec);
+        }
+        // The scale is squared below, and its square must be a normal float.
+        let scale: f64 = spec.value("scale")?;
+        ensure!(
+            (1e-150..1e150).contains(&scale),
+            usage: "the `scale` of `fourier` must lie between 1e-150 and 1e150"
+        );
+        let rate = scale * scale;
+        let tiled_by_axis = |metric, stretch, shape| Tiled {
+            metric: Some(metric),
+            stretch,
+            ..Tiled::new(Measure::FineDistance { rate }, shape)
+        };
+        Ok(match spec.value::<String>("measure")?.as_str() {
+            // exp(−scale·Σₖ |xₖ − yₖ|)
+            "cauchy" => Self::Shift(
+                Mixture::laplace(scale).on_each_axis(),
+                tiled_by_axis(Metric::Absolute, 1.0, Shape::Gaussian(scale)),
+            ),
+            // Πₖ 1 / (1 + scale²·(xₖ − yₖ)²)
+            "laplace" => Self::Shift(
+                Mixture::student(rate, 1.0).on_each_axis(),
+                tiled_by_axis(Metric::Product, scale, Shape::Student(1.0, 1.0)),
+            ),
+            // exp(−scale²·‖x − y‖² / 2)
+            _ => Self::Shift(Mixture::gaussian(rate / 2.0), tiled_gaussian(rate / 2.0)),
+        })
+    }
+
+    /// The kernel of a measure on finitely many frequencies, which the user lists.
+    fn of_given_frequencies(spec: &Spec) -> Result<Self> {
+        let mut weights = None;
+        if spec.get("weights").is_some() {
+            let given = spec.vector("weights")?;
+            ensure!(
+                given.iter().all(|&w| w >= 0.0) && given.iter().any(|&w| w > 0.0),
+                usage: "the `weights` of `fourier` must not be negative or all zero, or they are \
+                        no measure"
+            );
+            weights = Some(given);
+        }
+        Ok(Self::Waves(spec.vector("frequencies")?, weights))
+    }
 }
 
 impl Base {
     /// The base of a complete spec.
     pub(super) fn new(given: &Spec) -> Result<Self> {
-        let keys = [
-            &["base", "measure", "scale", "frequencies", "weights"][..],
-            &KERNEL_KEYS,
-            &["smooth", "bin", "shifts"],
-        ];
-        let spec = copy(Spec::new(given.name()), given, &keys.concat());
-        let family = if spec.name() == super::fourier::FOURIER.name {
-            of_fourier(&spec)?
+        let keys = [&NAMING_KEYS[..], &KERNEL_KEYS, &DENSITY_KEYS].concat();
+        let spec = with_keys_of(given.name(), given, &keys);
+        let family = if spec.name() == FOURIER_NAME {
+            Family::of_fourier(&spec)?
         } else {
-            of_mean(&spec)?
+            Family::of_mean(&spec)?
         };
         let binning = match spec.get("bin") {
             Some(_) => Some(Binning {
@@ -156,10 +191,11 @@ impl Base {
         match &self.family {
             Family::Dot(Function::Shape(shape), _) => Some(Tiled::new(Measure::Dot, *shape)),
             Family::Shift(_, tiled) if self.smooth == 0.0 => Some(*tiled),
+            // Only a single Gaussian keeps its form when it is smoothed.
             _ => match self.mixture(dim)?.terms[..] {
-                [(factor, rate)] => Some(Tiled {
-                    factor,
-                    ..gaussian(rate)
+                [Term { weight, rate }] => Some(Tiled {
+                    factor: weight,
+                    ..tiled_gaussian(rate)
                 }),
                 _ => None,
             },
@@ -179,69 +215,53 @@ impl Base {
         let Family::Dot(_, kernel) = &self.family else {
             return Ok(());
         };
-        if self.smooth > 0.0
-            || atoms
-                .widths
-                .as_ref()
-                .is_some_and(|all| all.values().iter().any(|&width| width > 0.0))
-        {
+        let has_extent = |widths: &Matrix| widths.values().iter().any(|&width| width > 0.0);
+        if self.smooth > 0.0 || atoms.widths.as_deref().is_some_and(has_extent) {
             return Err(Error::usage(format!(
-                "the base `{}` has no exact integral over bins or smoothed points; use base=gaussian, laplace, student \
-                 or linear",
+                "the base `{}` has no exact integral over bins or smoothed points; use \
+                 base=gaussian, laplace, student or linear",
                 kernel.name()
             )));
         }
-        let largest =
-            crate::gram::points::reach(atoms.centres.points(), &vec![0.0; atoms.centres.dim()]);
-        let checked = Kernel::new(kernel)?.gram(&[(Stored::shared(Matrix::default()), largest)]);
-        checked.map(drop).map_err(|_| {
-            Error::data(format!(
-                "the base `{kernel}` overflows, or leaves its radius of convergence, at a point of squared norm \
-                 {largest:.4e}; lower gamma, or use base=gaussian"
-            ))
-        })
+        // A kernel checks its range when it is applied, and for that it needs only the largest
+        // squared norm. So it is applied to an empty matrix.
+        let largest = points::reach(atoms.centres.points(), &vec![0.0; atoms.centres.dim()]);
+        let no_products = Stored::shared(Matrix::default());
+        ensure!(
+            Kernel::new(kernel)?.gram(&[(no_products, largest)]).is_ok(),
+            "the base `{kernel}` overflows, or leaves its radius of convergence, at a point of \
+             squared norm {largest:.4e}; lower gamma, or use base=gaussian"
+        );
+        Ok(())
     }
 
-    /// Whether distinct distributions have distinct images. As all have mass 1, normalising changes nothing.
+    /// Whether distinct distributions have distinct images. As all have mass 1, normalising changes
+    /// nothing.
     pub(super) fn injective(&self) -> Claim {
-        let (verdict, reason) = match &self.family {
-            Family::Linear => (
-                Verdict::No,
-                "plain means cannot tell apart distributions with the same mean",
-            ),
-            Family::Waves(..) => (
-                Verdict::No,
-                "finitely many frequencies do not determine a distribution",
-            ),
-            _ if self.binning.is_some() => {
-                (Verdict::No, "binning forgets where in its bin a point lies")
+        let yes = |reason: &str| Claim::new(Verdict::Yes, reason);
+        let no = |reason: &str| Claim::new(Verdict::No, reason);
+        match &self.family {
+            Family::Linear => no("plain means cannot tell apart distributions with the same mean"),
+            Family::Waves(..) => no("finitely many frequencies do not determine a distribution"),
+            _ if self.binning.is_some() => no("binning forgets where in its bin a point lies"),
+            Family::Shift(..) if self.spec.get("measure").is_some() => {
+                yes("the Fourier transform is injective under a measure of full support")
             }
-            Family::Shift(..) if self.spec.get("measure").is_some() => (
-                Verdict::Yes,
-                "the Fourier transform is injective under a measure of full support",
-            ),
-            Family::Shift(..) => (
-                Verdict::Yes,
-                "the mean embedding with a characteristic base is injective",
-            ),
+            Family::Shift(..) => yes("the mean embedding with a characteristic base is injective"),
             Family::Dot(_, kernel) => {
-                match kernel::formula(kernel).map(|own| own.universal.verdict) {
-                    Ok(Verdict::Yes) => (
-                        Verdict::Yes,
-                        "the mean embedding with a universal base is injective",
-                    ),
-                    _ if !self.is_definite() => (Verdict::No, "the base is not positive definite"),
-                    Ok(Verdict::No) => (
-                        Verdict::No,
-                        "a polynomial base sees only finitely many moments",
-                    ),
-                    _ => (
+                let universal = kernel::formula(kernel).map(|formula| formula.universal.verdict);
+                match universal {
+                    Ok(Verdict::Yes) => {
+                        yes("the mean embedding with a universal base is injective")
+                    }
+                    _ if !self.is_definite() => no("the base is not positive definite"),
+                    Ok(Verdict::No) => no("a polynomial base sees only finitely many moments"),
+                    _ => Claim::new(
                         Verdict::Unproved,
                         "the base is not known to be characteristic",
                     ),
                 }
             }
-        };
-        Claim::new(verdict, reason)
+        }
     }
 }

@@ -1,134 +1,188 @@
 //! What exact and approximate embeddings cost, and the error that is aimed for.
 //!
-//! Costs are nanoseconds of one core by a fixed model, so no choice depends on the machine or the thread count.
+//! Costs are nanoseconds of one core by a fixed model, so no choice depends on the machine or the
+//! thread count. The factors in the formulas are the nanoseconds of one step of each loop.
 
+use super::accuracy::NORMAL_QUARTILE;
 use super::base::{Base, Family};
-use super::errors::QUARTILE;
 use super::{atoms, exact, finite};
 use crate::data::Inputs;
-use crate::{Result, Run, Spec};
+use crate::{Result, Run, Spec, memory};
 
 /// Unless an error is given, work stays exact up to this cost for each bandwidth.
-const CHEAP: f64 = 5e9;
-/// About what measuring an approximation costs.
-const PILOT: f64 = 4e8;
-/// The fewest landmarks or frequencies. Fewer may meet a median error and still miss a rare cluster.
-pub(super) const FEWEST: usize = 128;
-/// The most frequencies, if the error was left open and if it was given.
-const MOST: [usize; 2] = [2048, 1 << 18];
+const CHEAP_COST: f64 = 5e9;
+/// About what measuring an approximation on the pilot costs.
+const PILOT_COST: f64 = 4e8;
+/// About what the pilot and the buffers of a pass hold, in bytes.
+const PILOT_BYTES: f64 = 5e7;
+
+/// The fewest landmarks or frequencies. Fewer may meet a median error and still miss a rare
+/// cluster.
+pub(super) const FEWEST_FEATURES: usize = 128;
+/// The most frequencies if the error was left open.
+const MOST_FREQUENCIES_IF_OPEN: usize = 2048;
+/// The most frequencies if the user gave the error.
+const MOST_FREQUENCIES_IF_GIVEN: usize = 1 << 18;
+
+/// The error that is aimed for by default where even the most frequencies are cheap.
+const FINE_ERROR: f64 = 0.02;
+/// The error that is aimed for by default on larger data.
+const COARSE_ERROR: f64 = 0.05;
 
 /// An approximation that is worth looking for.
 pub(super) struct Goal {
+    /// The median relative error of squared distances that is allowed.
     pub(super) error: f64,
     /// Whether the user gave the error. If not, missing it is better than taking very long.
-    pub(super) binding: bool,
+    pub(super) is_binding: bool,
     /// The cost of exact work, which is infinite if that does not fit in memory.
-    pub(super) exact: f64,
+    pub(super) exact_cost: f64,
 }
 
 /// The cost of comparing all examples through this many features.
-fn comparing(inputs: &Inputs, features: usize) -> f64 {
-    (inputs.len().min(10_000) * inputs.len()) as f64 * features as f64 * 0.02
+fn comparison_cost(inputs: &Inputs, features: usize) -> f64 {
+    // A learner on more examples than this does not compute the whole Gram matrix.
+    const MOST_ROWS: usize = 10_000;
+    let entries = inputs.len().min(MOST_ROWS) * inputs.len();
+    entries as f64 * features as f64 * 0.02
 }
 
-pub(super) fn of_waves(inputs: &Inputs, base: &Base, count: usize) -> f64 {
+/// The cost of embedding and comparing `inputs` through `count` random frequencies.
+pub(super) fn fourier_cost(inputs: &Inputs, base: &Base, count: usize) -> f64 {
     let dim = inputs.width() as f64;
-    let shapes = if exact::has_boxes(inputs, base) {
+    // A box multiplies each feature by its own characteristic function, an axis at a time.
+    let box_factors = if exact::has_boxes(inputs, base) {
         40.0 * dim
     } else {
         0.0
     };
-    let each = inputs.points() as f64 * (0.3 + 0.02 * dim) + inputs.len() as f64 * (20.0 + shapes);
-    count as f64 * (each + 500.0 * dim) + comparing(inputs, 2 * count)
+    let at_points = inputs.points() as f64 * (0.3 + 0.02 * dim);
+    let at_examples = inputs.len() as f64 * (20.0 + box_factors);
+    let drawing = 500.0 * dim;
+    count as f64 * (at_points + at_examples + drawing) + comparison_cost(inputs, 2 * count)
 }
 
-pub(super) fn of_landmarks(inputs: &Inputs, base: &Base, count: usize) -> f64 {
-    let (dim, size) = (inputs.width(), count as f64);
-    let pairs =
-        inputs.points() as f64 * exact::pair_cost(base, dim, exact::has_boxes(inputs, base));
-    size * (pairs
-        + inputs.len() as f64 * (30.0 + 5.0 * dim as f64 + 0.1 * size)
-        + 0.05 * size * size)
-        + comparing(inputs, count)
+/// The cost of embedding and comparing `inputs` through `count` landmarks.
+pub(super) fn nystrom_cost(inputs: &Inputs, base: &Base, count: usize) -> f64 {
+    let dim = inputs.width();
+    let landmarks = count as f64;
+    let pair_cost = exact::pair_cost(base, dim, exact::has_boxes(inputs, base));
+    let at_points = inputs.points() as f64 * pair_cost;
+    // Each example has the landmarks packed for it, and its means whitened.
+    let at_examples = inputs.len() as f64 * (30.0 + 5.0 * dim as f64 + 0.1 * landmarks);
+    let factoring = 0.05 * landmarks * landmarks;
+    landmarks * (at_points + at_examples + factoring) + comparison_cost(inputs, count)
 }
 
 impl Goal {
     /// `None` if `spec` is to be exact on `inputs`.
     pub(super) fn of(spec: &Spec, base: &Base, inputs: &Inputs, run: &Run) -> Result<Option<Self>> {
-        let given = spec
-            .get("error")
-            .map(|_| spec.value::<f64>("error"))
-            .transpose()?;
-        if given == Some(0.0) || !base.is_definite() {
+        let given_error: Option<f64> = match spec.get("error") {
+            Some(_) => Some(spec.value("error")?),
+            None => None,
+        };
+        if given_error == Some(0.0) || !base.is_definite() {
             return Ok(None);
         }
-        let fewest = of_waves(inputs, base, FEWEST).min(of_landmarks(inputs, base, FEWEST));
-        let enough = fewest + if given.is_some() { PILOT } else { CHEAP };
-        let fits = atoms::bytes(inputs) <= run.memory() as f64;
-        let exact = if fits {
-            exact::cost(inputs, base, enough, run)?
+
+        let least_fourier = fourier_cost(inputs, base, FEWEST_FEATURES);
+        let least_nystrom = nystrom_cost(inputs, base, FEWEST_FEATURES);
+        let least_saving = match given_error {
+            Some(_) => PILOT_COST,
+            None => CHEAP_COST,
+        };
+        let break_even = least_fourier.min(least_nystrom) + least_saving;
+        let exact_cost = if atoms::bytes(inputs) <= run.memory() as f64 {
+            exact::cost(inputs, base, break_even, run)?
         } else {
             f64::INFINITY
         };
-        let usual = if of_waves(inputs, base, MOST[0]) <= CHEAP / 2.0 {
-            0.02
-        } else {
-            0.05
-        };
-        Ok((exact > enough).then_some(Self {
-            error: given.unwrap_or(usual),
-            binding: given.is_some(),
-            exact,
+
+        let is_small = fourier_cost(inputs, base, MOST_FREQUENCIES_IF_OPEN) <= CHEAP_COST / 2.0;
+        let default_error = if is_small { FINE_ERROR } else { COARSE_ERROR };
+        Ok((exact_cost > break_even).then_some(Self {
+            error: given_error.unwrap_or(default_error),
+            is_binding: given_error.is_some(),
+            exact_cost,
         }))
     }
 
     pub(super) fn most_frequencies(&self) -> usize {
-        MOST[usize::from(self.binding)]
+        if self.is_binding {
+            MOST_FREQUENCIES_IF_GIVEN
+        } else {
+            MOST_FREQUENCIES_IF_OPEN
+        }
     }
 }
 
-/// Says what embedding `inputs` under `spec` will take if that is long, and refuses at once what cannot fit.
+/// What embedding the examples will take for one bandwidth.
+struct Estimate {
+    /// "exactly", or the error that is aimed for.
+    accuracy: String,
+    cost: f64,
+    bytes: f64,
+}
+
+impl Estimate {
+    fn approximate(goal: &Goal, base: &Base, inputs: &Inputs, run: &Run) -> Result<Self> {
+        finite::afford(inputs.len(), FEWEST_FEATURES, run)?;
+        // One frequency's share of a squared distance deviates by about 1.5 times its mean, and the
+        // error of their average falls with the root of their number.
+        let needed = (1.5 * NORMAL_QUARTILE / goal.error).powi(2) as usize;
+        let frequencies = needed.clamp(FEWEST_FEATURES, goal.most_frequencies());
+        Ok(Self {
+            accuracy: format!("to an error of {}", goal.error),
+            cost: PILOT_COST + fourier_cost(inputs, base, frequencies).min(goal.exact_cost),
+            bytes: PILOT_BYTES + finite::bytes(inputs.len(), 2 * frequencies),
+        })
+    }
+
+    fn exact(base: &Base, inputs: &Inputs, run: &Run) -> Result<Self> {
+        atoms::afford(inputs, run)?;
+        // A matrix of inner products that would take more of the budget is not stored whole.
+        let whole_matrix = 8.0 * (inputs.len() as f64).powi(2);
+        let stored = whole_matrix.min(run.memory() as f64 / 3.0);
+        Ok(Self {
+            accuracy: "exactly".into(),
+            cost: exact::cost(inputs, base, 0.0, run)?,
+            bytes: atoms::bytes(inputs) + stored,
+        })
+    }
+}
+
+/// Says what embedding `inputs` under `spec` will take if that is long, and refuses at once what
+/// cannot fit.
 pub(super) fn announce(spec: &Spec, inputs: &Inputs, run: &Run) -> Result<()> {
-    let (base, count) = (Base::new(spec)?, inputs.len());
+    let base = Base::new(spec)?;
     if matches!(base.family, Family::Linear | Family::Waves(..)) {
         return Ok(());
     }
-    let (how, cost, bytes) = match Goal::of(spec, &base, inputs, run)? {
-        Some(goal) => {
-            let size = ((1.5 * QUARTILE / goal.error).powi(2) as usize)
-                .clamp(FEWEST, goal.most_frequencies());
-            finite::afford(count, FEWEST, run)?;
-            let cost = PILOT + of_waves(inputs, &base, size).min(goal.exact);
-            (
-                format!("to an error of {}", goal.error),
-                cost,
-                5e7 + finite::bytes(count, 2 * size),
-            )
-        }
-        None => {
-            atoms::afford(inputs, run)?;
-            let matrix = (8.0 * (count as f64).powi(2)).min(run.memory() as f64 / 3.0);
-            (
-                "exactly".into(),
-                exact::cost(inputs, &base, 0.0, run)?,
-                atoms::bytes(inputs) + matrix,
-            )
-        }
+    let estimate = match Goal::of(spec, &base, inputs, run)? {
+        Some(goal) => Estimate::approximate(&goal, &base, inputs, run)?,
+        None => Estimate::exact(&base, inputs, run)?,
     };
-    let seconds = cost / 1e9 / rayon::current_num_threads() as f64;
+    let seconds = estimate.cost / 1e9 / rayon::current_num_threads() as f64;
     if seconds >= 1.0 {
-        let units = [(86_400.0, "days"), (3600.0, "hours"), (60.0, "minutes")];
-        let (unit, name) = units
-            .into_iter()
-            .find(|unit| seconds >= 2.0 * unit.0)
-            .unwrap_or((1.0, "s"));
         run.note(format!(
-            "embedding {count} distributions of {} points in all {how} takes about {:.0} {name} and {} for each \
+            "embedding {} distributions of {} points in all {} takes about {} and {} for each \
              bandwidth",
+            inputs.len(),
             inputs.points(),
-            seconds / unit,
-            crate::memory::size(bytes)
+            estimate.accuracy,
+            duration(seconds),
+            memory::size(estimate.bytes)
         ));
     }
     Ok(())
+}
+
+/// A time in the largest unit of which it has at least two.
+fn duration(seconds: f64) -> String {
+    for (unit, name) in [(86_400.0, "days"), (3600.0, "hours"), (60.0, "minutes")] {
+        if seconds >= 2.0 * unit {
+            return format!("{:.0} {name}", seconds / unit);
+        }
+    }
+    format!("{seconds:.0} s")
 }

@@ -1,13 +1,27 @@
-//! The mean embedding on any space of points.
+//! The mean embedding on any space of points: t(P, Q) = Σᵢ Σⱼ pᵢ qⱼ k(xᵢ, yⱼ).
 
 use crate::embedding::Embedded;
 use crate::error::ensure;
 use crate::{Result, Run};
 
-/// The mean embedding of bags of (point, weight), under any positive definite kernel `base` on any type of point.
+/// The nanoseconds that one call of the user's base kernel is taken to cost.
+const BASE_COST: f64 = 20.0;
+
+/// Points with their weights.
+type Bag<P> = Vec<(P, f64)>;
+
+/// The mean embedding of bags of (point, weight), under any positive definite kernel `base` on any
+/// type of point.
 ///
-/// Each bag is scaled to mass 1. Call this from [`Embedding::embed`](crate::embedding::Embedding::embed). The embedding
-/// is injective if `base` is characteristic, as every universal kernel on a compact space is.
+/// Call this from [`Embedding::embed`](crate::embedding::Embedding::embed), with its rows and
+/// columns turned into bags. Each bag is scaled to mass 1. The embedding is injective if `base` is
+/// characteristic, as every universal kernel on a compact space is.
+///
+/// # Errors
+///
+/// Fails if a bag is empty, or if its weights are negative, not finite or all zero.
+///
+/// # Examples
 ///
 /// ```
 /// use std::sync::Arc;
@@ -19,8 +33,11 @@ use crate::{Result, Run};
 /// struct Words;
 ///
 /// fn bags(inputs: &Inputs) -> Result<Vec<Vec<(String, f64)>>> {
-///     let Inputs::Strings(texts) = inputs else { return Err(Error::usage("`bag-of-words` needs strings")) };
-///     Ok(texts.iter().map(|text| text.split(' ').map(|word| (word.to_owned(), 1.0)).collect()).collect())
+///     let Inputs::Strings(texts) = inputs else {
+///         return Err(Error::usage("`bag-of-words` needs strings"));
+///     };
+///     let bag = |text: &String| text.split(' ').map(|word| (word.to_owned(), 1.0)).collect();
+///     Ok(texts.iter().map(bag).collect())
 /// }
 ///
 /// impl Embedding for Words {
@@ -28,8 +45,14 @@ use crate::{Result, Run};
 ///         Spec::new("bag-of-words")
 ///     }
 ///
-///     fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, run: &Run) -> Result<Embedded<'a>> {
-///         distributions::mean(bags(rows)?, columns.map(bags).transpose()?, |a, b| f64::from(a == b), run)
+///     fn embed<'a>(
+///         &self,
+///         rows: &'a Inputs,
+///         columns: Option<&'a Inputs>,
+///         run: &Run,
+///     ) -> Result<Embedded<'a>> {
+///         let same_word = |a: &String, b: &String| f64::from(a == b);
+///         distributions::mean(bags(rows)?, columns.map(bags).transpose()?, same_word, run)
 ///     }
 /// }
 ///
@@ -47,26 +70,37 @@ pub fn mean<P: Send + Sync + 'static>(
     base: impl Fn(&P, &P) -> f64 + Send + Sync + 'static,
     run: &Run,
 ) -> Result<Embedded<'static>> {
-    for (i, bag) in rows
-        .iter_mut()
-        .enumerate()
-        .chain(columns.iter_mut().flatten().enumerate())
-    {
-        let total: f64 = bag.iter().map(|point| point.1).sum();
-        ensure!(
-            total > 0.0 && total.is_finite() && bag.iter().all(|point| point.1 >= 0.0),
-            "bag {i} is no distribution; it needs a point, and finite weights that are not negative or all zero"
-        );
-        bag.iter_mut().for_each(|point| point.1 /= total);
+    scale_to_unit_mass(&mut rows)?;
+    if let Some(columns) = &mut columns {
+        scale_to_unit_mass(columns)?;
     }
-    let (size, job) = (
-        rows.iter().map(Vec::len).sum::<usize>() as f64 / rows.len().max(1) as f64,
-        run.clone(),
-    );
-    let product = move |p: &Vec<(P, f64)>, q: &Vec<(P, f64)>| {
-        let row =
-            |(x, mass): &(P, f64)| mass * q.iter().map(|(y, mass)| mass * base(x, y)).sum::<f64>();
-        p.iter().take_while(|_| !job.cancelled()).map(row).sum()
+    let points: usize = rows.iter().map(Vec::len).sum();
+    let mean_size = points as f64 / rows.len().max(1) as f64;
+    let cost = BASE_COST * mean_size * mean_size;
+
+    let job = run.clone();
+    let product = move |p: &Bag<P>, q: &Bag<P>| {
+        let mean_of_q_at = |x: &P| q.iter().map(|(y, mass)| mass * base(x, y)).sum::<f64>();
+        // One product of large bags can take long, so a cancelled job does not finish it.
+        p.iter()
+            .take_while(|_| !job.cancelled())
+            .map(|(x, mass)| mass * mean_of_q_at(x))
+            .sum()
     };
-    Embedded::pairwise_costing(rows, columns, product, 20.0 * size * size, run)
+    Embedded::pairwise_costing(rows, columns, product, cost, run)
+}
+
+fn scale_to_unit_mass<P>(bags: &mut [Bag<P>]) -> Result<()> {
+    for (i, bag) in bags.iter_mut().enumerate() {
+        let total: f64 = bag.iter().map(|(_, weight)| weight).sum();
+        ensure!(
+            total > 0.0 && total.is_finite() && bag.iter().all(|&(_, weight)| weight >= 0.0),
+            "bag {i} is no distribution; it needs a point, and finite weights that are not \
+             negative or all zero"
+        );
+        for (_, weight) in bag {
+            *weight /= total;
+        }
+    }
+    Ok(())
 }

@@ -1,13 +1,21 @@
-//! The `mean` embedding by name: its parameters and their ladders.
+//! The `mean` embedding, ρ(P) = ∫ k(x, ·) dP(x) for a base kernel k: its parameters, and the values
+//! of them that a search tries.
 
 use super::base::{KERNEL_KEYS, kernel_of};
-use super::{plan, spread};
+use super::{budget, plan, spread};
 use crate::data::{Inputs, Kind};
 use crate::embedding::Entry;
+use crate::error::ensure;
 use crate::kernel::{self, Geometry};
-use crate::spec::{Domain, Grid, Ladder};
+use crate::spec::{Domain, Grid, Ladder, tidy};
 use crate::{Result, Run, Spec};
 
+/// The ratio of neighbouring values of gamma, which halves a Gaussian's bandwidth.
+const GAMMA_FACTOR: f64 = 4.0;
+/// The histograms that are averaged along each axis if the user gives only `bin`.
+const DEFAULT_SHIFTS: usize = 5;
+
+/// The kernels that may be a base.
 const BASES: &[&str] = &[
     "gaussian",
     "rbf",
@@ -54,91 +62,124 @@ pub(super) fn bandwidths(unit: f64, factor: f64) -> Ladder {
     }
 }
 
-/// Checks that the kernel `base` has the parameter `key`, if `spec` gives it.
-fn takes(spec: &Spec, base: &str, key: &str) -> Result<()> {
-    kernel::check(
-        &spec
-            .get(key)
-            .into_iter()
-            .fold(Spec::new(base), |kernel, value| kernel.with(key, value)),
-    )
-}
-
-fn grid(spec: &Spec, base: &str, geometry: &Geometry) -> Result<Grid> {
-    let theirs = KERNEL_KEYS
-        .into_iter()
-        .filter(|key| takes(spec, base, key).is_err());
-    let spec = theirs.fold(spec.clone().with("base", base), Spec::without);
-    let (grid, usual) = (
-        Grid::new(&spec),
-        kernel::grid(&kernel_of(&spec, base), &[*geometry])?.usual(),
-    );
-    let grid = match base {
-        // Plain means win a tie, but no more: they lose to a bandwidth that saves one example.
-        "linear" => grid.rougher(-1.0),
-        "taylor" => grid,
-        "gaussian" | "rbf" | "student" => {
-            grid.ladder("gamma", bandwidths(0.5 / geometry.distance, 4.0))
-        }
-        "laplace" => grid.ladder("gamma", bandwidths(0.5 / geometry.distance.sqrt(), 4.0)),
-        // A higher rung would leave the radius of convergence.
-        "binomial" => grid.ladder(
-            "gamma",
-            Ladder {
-                unit: usual.value("gamma")?,
-                factor: 4.0,
-                start: -1..=0,
-                reach: -3..=0,
-            },
-        ),
-        _ => grid.ladder(
-            "gamma",
-            Ladder {
-                unit: usual.value("gamma")?,
-                factor: 4.0,
-                start: -1..=1,
-                reach: -3..=2,
-            },
-        ),
-    };
-    let defaults = KERNEL_KEYS
-        .into_iter()
-        .filter_map(|key| Some((key, usual.get(key)?)));
-    Ok(defaults.fold(grid, |grid, (key, value)| grid.default(key, value)))
-}
-
+/// A grid for each base that competes.
 fn grids(spec: &Spec, inputs: &Inputs, run: &Run) -> Result<Vec<Grid>> {
-    // Plain means compete unless the user asked for a base, a bandwidth or a density estimate.
-    let plain = ["gamma", "smooth", "bin", "shifts"]
-        .iter()
-        .all(|key| spec.get(key).is_none());
-    let bases: Vec<&str> = match spec.values("base") {
-        [] if plain => vec!["gaussian", "linear"],
-        [] => vec!["gaussian"],
-        given => given.iter().map(String::as_str).collect(),
-    };
+    let bases = competing_bases(spec);
     for key in KERNEL_KEYS {
-        let taken = bases
-            .iter()
-            .rev()
-            .map(|base| takes(spec, base, key))
-            .reduce(Result::or);
-        taken
-            .transpose()
-            .map_err(|error| error.at("the base of `mean`"))?;
+        // A parameter need only suit one of the bases.
+        if !bases.iter().any(|base| check_key(spec, base, key).is_ok()) {
+            check_key(spec, bases[0], key).map_err(|error| error.at("the base of `mean`"))?;
+        }
     }
     // Plain means need no scale, which spares a cohort its pilot.
-    let geometry = match (&bases[..], inputs) {
-        (["linear"], Inputs::Cohort(_)) => Geometry {
+    let geometry = if bases == ["linear"] && matches!(inputs, Inputs::Cohort(_)) {
+        Geometry {
             distance: 1.0,
             norm: 1.0,
             largest: 1.0,
-        },
-        _ => spread::geometry(inputs, run)?,
+        }
+    } else {
+        spread::geometry(inputs, run)?
     };
     let grids = bases
         .iter()
-        .map(|base| grid(spec, base, &geometry))
+        .map(|base| grid_of_base(spec, base, &geometry))
         .collect::<Result<_>>()?;
-    spread::finish(spec, grids, &geometry, inputs, run)
+    finish_grids(spec, grids, &geometry, inputs, run)
+}
+
+/// Plain means compete unless the user asked for a base, a bandwidth or a density estimate.
+fn competing_bases(spec: &Spec) -> Vec<&str> {
+    let asks_for_shape = ["gamma", "smooth", "bin", "shifts"]
+        .iter()
+        .any(|key| spec.get(key).is_some());
+    match spec.values("base") {
+        [] if asks_for_shape => vec!["gaussian"],
+        [] => vec!["gaussian", "linear"],
+        given => given.iter().map(String::as_str).collect(),
+    }
+}
+
+/// Checks that the kernel `base` takes the parameter `key`, if `spec` gives it.
+fn check_key(spec: &Spec, base: &str, key: &str) -> Result<()> {
+    let mut kernel = Spec::new(base);
+    if let Some(value) = spec.get(key) {
+        kernel = kernel.with(key, value);
+    }
+    kernel::check(&kernel)
+}
+
+/// The candidates with one base.
+fn grid_of_base(given: &Spec, base: &str, geometry: &Geometry) -> Result<Grid> {
+    // Drop the parameters that were meant for another base.
+    let mut spec = given.clone().with("base", base);
+    for key in KERNEL_KEYS {
+        if check_key(given, base, key).is_err() {
+            spec = spec.without(key);
+        }
+    }
+    let usual_kernel = kernel::grid(&kernel_of(&spec, base), &[*geometry])?.usual();
+
+    let mut grid = Grid::new(&spec);
+    grid = match base {
+        // Plain means win a tie, but no more: they lose to a bandwidth that saves one example.
+        "linear" => grid.rougher(-1.0),
+        "taylor" => grid,
+        _ => grid.ladder("gamma", gamma_ladder(base, &usual_kernel, geometry)?),
+    };
+    for key in KERNEL_KEYS {
+        if let Some(value) = usual_kernel.get(key) {
+            grid = grid.default(key, value);
+        }
+    }
+    Ok(grid)
+}
+
+/// The values of gamma for a base that has one.
+fn gamma_ladder(base: &str, usual_kernel: &Spec, geometry: &Geometry) -> Result<Ladder> {
+    Ok(match base {
+        // The median heuristic: at rung 0, the exponent is −1/2 at the median distance.
+        "gaussian" | "rbf" | "student" => bandwidths(0.5 / geometry.distance, GAMMA_FACTOR),
+        "laplace" => bandwidths(0.5 / geometry.distance.sqrt(), GAMMA_FACTOR),
+        // A higher rung would leave the radius of convergence.
+        "binomial" => Ladder {
+            unit: usual_kernel.value("gamma")?,
+            factor: GAMMA_FACTOR,
+            start: -1..=0,
+            reach: -3..=0,
+        },
+        _ => Ladder {
+            unit: usual_kernel.value("gamma")?,
+            factor: GAMMA_FACTOR,
+            start: -1..=1,
+            reach: -3..=2,
+        },
+    })
+}
+
+/// Completes the grids of `spec` with the binning that `mean` and `fourier` share, and says what
+/// the first will take.
+pub(super) fn finish_grids(
+    spec: &Spec,
+    mut grids: Vec<Grid>,
+    geometry: &Geometry,
+    inputs: &Inputs,
+    run: &Run,
+) -> Result<Vec<Grid>> {
+    if spec.get("bin").is_some() || spec.get("shifts").is_some() {
+        ensure!(
+            !matches!(inputs, Inputs::Histograms(_)),
+            usage: "`bin` and `shifts` make histograms of samples, but these are histograms \
+                    already; leave them out"
+        );
+        // Half the typical difference between two points along one axis.
+        let width = tidy((geometry.distance / inputs.width() as f64).sqrt() / 2.0);
+        grids = grids
+            .into_iter()
+            .map(|grid| grid.default("bin", &width))
+            .map(|grid| grid.default("shifts", DEFAULT_SHIFTS))
+            .collect();
+    }
+    budget::announce(&grids[0].usual(), inputs, run)?;
+    Ok(grids)
 }

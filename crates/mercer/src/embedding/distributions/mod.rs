@@ -3,18 +3,20 @@
 //! Bags of points and histograms are embedded by name: `mean`, `fourier`, `hellinger` and `chi-squared`. For
 //! distributions on any other space, [`mean`] takes a kernel on points of any type.
 
+mod accuracy;
 mod atoms;
 mod base;
 mod bins;
 mod budget;
 mod cache;
 mod distinct;
-mod errors;
 mod exact;
 mod features;
 mod finite;
 mod fourier;
 mod generic;
+mod intervals;
+mod landmarks;
 mod mean;
 mod mixture;
 mod pairs;

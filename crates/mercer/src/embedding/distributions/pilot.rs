@@ -1,54 +1,180 @@
-//! A seeded sample of the training distributions, on which approximations are drawn and measured.
+//! The pilot: a seeded sample of the training distributions, on which approximations are drawn and
+//! measured.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::atoms;
-use crate::data::{Bags, Inputs, Matrix};
+use super::atoms::{self, Chunk};
+use crate::data::{Bags, Inputs, Matrix, pick};
 use crate::error::ensure;
 use crate::random::Random;
 use crate::{Result, Run, parallel};
 
 /// The most atoms of one distribution that are compared exactly, or that may become landmarks.
-pub(super) const HEAD: usize = 1024;
-/// About how many points landmarks are picked from.
-const POOL: usize = 6144;
+pub(super) const SHORT_SAMPLE: usize = 1024;
+/// About how many points landmarks are picked from: three for each of the most landmarks.
+const POOL_POINTS: usize = 6144;
+/// The fewest distributions that the landmarks' pool is taken from, so that it has some variety.
+const FEWEST_DONORS: usize = 12;
 
-/// The first distributions are the judges, on which errors are measured. The rest give the landmarks, so that an error
-/// is measured on data that the approximation has not seen. Each has its atoms in random order.
+/// With fewer distributions than this, none can be spared, and all serve for validation.
+const FEWEST_TO_SPLIT: usize = 16;
+/// About how many atoms the short samples of the validation distributions have in all.
+const VALIDATION_ATOMS: usize = 12 * SHORT_SAMPLE;
+/// The most validation distributions, however small they are.
+const MOST_VALIDATION: usize = 48;
+/// About how many coordinates are kept of a validation distribution, which is a megabyte.
+const LONG_SAMPLE_VALUES: usize = 1 << 17;
+
+/// A sample of the distributions, each with a sample of its atoms in random order.
+///
+/// The first distributions are for validation: errors are measured on them. The rest are donors of
+/// landmarks, so that an error is measured on data that the approximation has not seen.
 pub(super) struct Pilot {
     pub(super) sample: Arc<Inputs>,
-    /// The full size of each judge.
-    pub(super) sizes: Vec<usize>,
+    /// The number of atoms that each validation distribution has in the full data.
+    pub(super) validation_sizes: Vec<usize>,
 }
 
-/// An atom as its weight, its centre and its widths if it has any, end to end.
-type Atom = Vec<f64>;
+/// The first atoms of one of the pilot's distributions, which are a random sample of it.
+pub(super) struct Prefix {
+    pub(super) example: usize,
+    pub(super) atoms: usize,
+}
+
+impl Pilot {
+    pub(super) fn draw(inputs: &Inputs, run: &Run) -> Result<Self> {
+        let sizes = atoms::sizes(inputs)?;
+        let short_atoms: usize = sizes.iter().map(|&size| size.min(SHORT_SAMPLE)).sum();
+        let mean_size = (short_atoms / sizes.len().max(1)).max(1);
+        let validation_count = if sizes.len() < FEWEST_TO_SPLIT {
+            sizes.len()
+        } else {
+            (VALIDATION_ATOMS / mean_size)
+                .min(MOST_VALIDATION)
+                .min(sizes.len() / 2)
+        };
+        let donor_count = (POOL_POINTS / mean_size).max(FEWEST_DONORS);
+
+        let mut random = Random::new(run.seed, "pilot");
+        let mut chosen = random.sample(sizes.len(), validation_count + donor_count);
+        random.shuffle(&mut chosen);
+
+        let read = || read_samples(inputs, &chosen, validation_count, run);
+        let sample = match inputs {
+            // A cohort remembers its sample, so that a search reads these files only once.
+            Inputs::Cohort(cohort) => cohort.sample(run.seed, read)?,
+            _ => Arc::new(read()?),
+        };
+        Ok(Self {
+            sample,
+            validation_sizes: pick(&sizes, &chosen[..validation_count]),
+        })
+    }
+
+    /// Each of `prefixes` as a distribution.
+    pub(super) fn prefixes(&self, prefixes: &[Prefix]) -> Result<Inputs> {
+        let (bags, widths) = atoms::parts(&self.sample)?;
+        let mut rows = Vec::new();
+        let mut offsets = vec![0];
+        for prefix in prefixes {
+            rows.extend(bags.range(prefix.example).take(prefix.atoms));
+            offsets.push(rows.len());
+        }
+        let centres = Bags::new(bags.points().select(&rows), offsets)?;
+        let centres = centres.with_weights(pick(&bags.masses(), &rows))?;
+        atoms::join(centres, widths.map(|widths| widths.select(&rows)))
+    }
+
+    /// Points to pick landmarks from. A box gives a random point within it.
+    pub(super) fn landmark_pool(&self, run: &Run) -> Result<Matrix> {
+        let (bags, widths) = atoms::parts(&self.sample)?;
+        let validation_count = self.validation_sizes.len();
+        let donors = if bags.len() > validation_count {
+            validation_count..bags.len()
+        } else {
+            0..validation_count
+        };
+        // The last atoms are taken. If the validation distributions must be the donors, errors are
+        // then still measured on other atoms, as far as there are any.
+        let per_donor = POOL_POINTS.div_ceil(donors.len().max(1));
+        let rows: Vec<usize> = donors
+            .flat_map(|i| bags.range(i).rev().take(per_donor))
+            .collect();
+        let mut random = Random::new(run.seed, "pool");
+        Ok(Matrix::from_fn(rows.len(), bags.dim(), |point, axis| {
+            let atom = rows[point];
+            let jitter = match widths {
+                Some(widths) => widths.row(atom)[axis] * (random.uniform() - 0.5),
+                None => 0.0,
+            };
+            bags.points().row(atom)[axis] + jitter
+        }))
+    }
+}
+
+/// Samples of the `chosen` distributions: long ones of the first `validation_count`, and short ones
+/// of the rest.
+fn read_samples(
+    inputs: &Inputs,
+    chosen: &[usize],
+    validation_count: usize,
+    run: &Run,
+) -> Result<Inputs> {
+    let dim = inputs.width();
+    let long_sample = (LONG_SAMPLE_VALUES / dim.max(1)).clamp(2 * SHORT_SAMPLE, 8 * SHORT_SAMPLE);
+    let samples = parallel::try_map(chosen.iter().enumerate(), |(place, &example)| {
+        let most = if place < validation_count {
+            long_sample
+        } else {
+            SHORT_SAMPLE
+        };
+        reservoir_sample(inputs, example, most, run)
+    })?;
+
+    let mut atoms = Vec::new();
+    let mut offsets = vec![0];
+    for sample in samples {
+        atoms.extend(sample);
+        offsets.push(atoms.len());
+    }
+    let points = Matrix::from_fn(atoms.len(), dim, |i, axis| atoms[i].centre[axis]);
+    let weights = atoms.iter().map(|atom| atom.weight).collect();
+    let widths = matches!(inputs, Inputs::Histograms(_))
+        .then(|| Matrix::from_fn(atoms.len(), dim, |i, axis| atoms[i].widths[axis]));
+    atoms::join(Bags::new(points, offsets)?.with_weights(weights)?, widths)
+}
+
+/// One atom, copied out of its chunk.
+struct Atom {
+    weight: f64,
+    centre: Box<[f64]>,
+    /// Empty for a point.
+    widths: Box<[f64]>,
+}
+
+impl Atom {
+    fn new(chunk: &Chunk, row: usize) -> Self {
+        let widths = chunk.widths.as_ref().map(|widths| widths.row(row));
+        Self {
+            weight: chunk.weights[row],
+            centre: chunk.points.row(row).into(),
+            widths: widths.unwrap_or_default().into(),
+        }
+    }
+}
 
 /// Up to `most` of the atoms of distribution `i` that have weight, each as likely, in random order.
-fn reservoir(inputs: &Inputs, i: usize, most: usize, run: &Run) -> Result<Vec<Atom>> {
-    let (mut kept, mut seen, mut random) =
-        (Vec::new(), 0, Random::new(run.seed, &format!("pilot {i}")));
+fn reservoir_sample(inputs: &Inputs, i: usize, most: usize, run: &Run) -> Result<Vec<Atom>> {
+    let mut random = Random::new(run.seed, &format!("pilot {i}"));
+    let mut kept = Vec::new();
+    let mut seen = 0;
     atoms::stream(inputs, i, &mut |chunk| {
-        for (p, &weight) in chunk
-            .weights
-            .iter()
-            .enumerate()
-            .filter(|atom| *atom.1 > 0.0)
-        {
-            let atom = || {
-                [
-                    &[weight][..],
-                    chunk.points.row(p),
-                    chunk.widths.as_ref().map_or(&[][..], |all| all.row(p)),
-                ]
-                .concat()
-            };
+        for row in (0..chunk.weights.len()).filter(|&row| chunk.weights[row] > 0.0) {
             seen += 1;
             if seen <= most {
-                kept.push(atom());
-            } else if let Some(place) = kept.get_mut(random.below(seen)) {
-                *place = atom();
+                kept.push(Atom::new(&chunk, row));
+            } else if let Some(replaced) = kept.get_mut(random.below(seen)) {
+                *replaced = Atom::new(&chunk, row);
             }
         }
         run.check()
@@ -59,159 +185,4 @@ fn reservoir(inputs: &Inputs, i: usize, most: usize, run: &Run) -> Result<Vec<At
     );
     random.shuffle(&mut kept);
     Ok(kept)
-}
-
-impl Pilot {
-    pub(super) fn draw(inputs: &Inputs, run: &Run) -> Result<Self> {
-        let (sizes, dim) = (atoms::sizes(inputs)?, inputs.width());
-        let usual =
-            (sizes.iter().map(|&size| size.min(HEAD)).sum::<usize>() / sizes.len().max(1)).max(1);
-        let judges = if sizes.len() < 16 {
-            sizes.len()
-        } else {
-            (12 * HEAD / usual).min(48).min(sizes.len() / 2)
-        };
-        let mut random = Random::new(run.seed, "pilot");
-        let mut chosen = random.sample(sizes.len(), judges + (POOL / usual).max(12));
-        random.shuffle(&mut chosen);
-        let draw = || {
-            let most = |place| {
-                if place < judges {
-                    ((1 << 17) / dim.max(1)).clamp(2 * HEAD, 8 * HEAD)
-                } else {
-                    HEAD
-                }
-            };
-            let each = parallel::try_map(chosen.iter().enumerate(), |(place, &i)| {
-                reservoir(inputs, i, most(place), run)
-            })?;
-            let (all, mut offsets): (Vec<&Atom>, _) = (each.iter().flatten().collect(), vec![0]);
-            each.iter()
-                .enumerate()
-                .for_each(|(place, own)| offsets.push(offsets[place] + own.len()));
-            let columns =
-                |first: usize| Matrix::from_fn(all.len(), dim, |p, axis| all[p][first + axis]);
-            let centres = Bags::new(columns(1), offsets)?
-                .with_weights(all.iter().map(|atom| atom[0]).collect())?;
-            atoms::join(
-                centres,
-                matches!(inputs, Inputs::Histograms(_)).then(|| columns(1 + dim)),
-            )
-        };
-        let sample = match inputs {
-            Inputs::Cohort(cohort) => cohort.sample(run.seed, draw)?,
-            _ => Arc::new(draw()?),
-        };
-        Ok(Self {
-            sample,
-            sizes: crate::data::pick(&sizes, &chosen[..judges]),
-        })
-    }
-
-    /// For each (distribution, count), that many of its first atoms as a distribution.
-    pub(super) fn heads(&self, heads: &[(usize, usize)]) -> Result<Inputs> {
-        let ((bags, widths), mut rows, mut offsets) =
-            (atoms::parts(&self.sample)?, Vec::new(), vec![0]);
-        for &(i, count) in heads {
-            rows.extend(bags.range(i).take(count));
-            offsets.push(rows.len());
-        }
-        let centres = Bags::new(bags.points().select(&rows), offsets)?;
-        let centres = centres.with_weights(crate::data::pick(&bags.masses(), &rows))?;
-        atoms::join(centres, widths.map(|widths| widths.select(&rows)))
-    }
-
-    /// Points to pick landmarks from. With no distributions but the judges, their later atoms serve if they have any.
-    pub(super) fn pool(&self, run: &Run) -> Result<Matrix> {
-        let ((bags, widths), judges) = (atoms::parts(&self.sample)?, self.sizes.len());
-        let donors = if bags.len() > judges {
-            judges..bags.len()
-        } else {
-            0..judges
-        };
-        let each = POOL.div_ceil(donors.len().max(1));
-        let rows: Vec<usize> = donors
-            .flat_map(|i| bags.range(i).rev().take(each))
-            .collect();
-        let mut random = Random::new(run.seed, "pool");
-        Ok(Matrix::from_fn(rows.len(), bags.dim(), |p, axis| {
-            let spread = widths.map_or(0.0, |widths| {
-                widths.row(rows[p])[axis] * (random.uniform() - 0.5)
-            });
-            bags.points().row(rows[p])[axis] + spread
-        }))
-    }
-}
-
-/// Picks seeds one by one, each point as likely as its squared distance from those before, as k-means++ does. They
-/// spread over the data, and a rare cluster gets its own. A landmark is the mean of the points nearest a seed, which in
-/// many dimensions lies closer to a distribution's mass than any of its points.
-pub(super) struct Landmarks {
-    pool: Matrix,
-    seeds: usize,
-    /// For each point, its squared distance from the nearest seed, and that seed's number.
-    nearest: Vec<(f64, usize)>,
-    random: Random,
-    /// The landmarks for each count that was asked for.
-    made: BTreeMap<usize, Matrix>,
-}
-
-impl Landmarks {
-    pub(super) fn new(pool: Matrix, run: &Run) -> Self {
-        let (nearest, random) = (
-            vec![(1e250, 0); pool.rows()],
-            Random::new(run.seed, "landmarks"),
-        );
-        Self {
-            pool,
-            seeds: 0,
-            nearest,
-            random,
-            made: BTreeMap::new(),
-        }
-    }
-
-    /// `count` landmarks, or as many as there are distinct points. A new count must be larger than those before.
-    pub(super) fn get(&mut self, count: usize, run: &Run) -> Result<Matrix> {
-        if let Some(landmarks) = self.made.get(&count) {
-            return Ok(landmarks.clone());
-        }
-        while self.seeds < count && self.add_seed() {
-            run.check()?;
-        }
-        let (mut landmarks, mut sizes) = (
-            Matrix::zeros(self.seeds, self.pool.columns()),
-            vec![0.0; self.seeds],
-        );
-        for (point, &(_, seed)) in self.pool.iter().zip(&self.nearest) {
-            sizes[seed] += 1.0;
-            landmarks
-                .row_mut(seed)
-                .iter_mut()
-                .zip(point)
-                .for_each(|(mean, x)| *mean += (x - *mean) / sizes[seed]);
-        }
-        Ok(self.made.entry(count).or_insert(landmarks).clone())
-    }
-
-    /// Fails if every point is a seed already.
-    fn add_seed(&mut self) -> bool {
-        let mut left =
-            self.random.uniform() * self.nearest.iter().map(|nearest| nearest.0).sum::<f64>();
-        let reached = self.nearest.iter().position(|nearest| {
-            left -= nearest.0;
-            left < 0.0
-        });
-        let Some(seed) = reached.map(|place| self.pool.row(place)) else {
-            return false;
-        };
-        for (nearest, point) in self.nearest.iter_mut().zip(self.pool.iter()) {
-            let distance: f64 = point.iter().zip(seed).map(|(x, y)| (x - y) * (x - y)).sum();
-            if distance < nearest.0 {
-                *nearest = (distance, self.seeds);
-            }
-        }
-        self.seeds += 1;
-        true
-    }
 }

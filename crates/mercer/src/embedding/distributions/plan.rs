@@ -1,35 +1,123 @@
-//! Choosing among exact work, Nyström features and random Fourier features, by measuring them on a pilot sample.
+//! Choosing among exact work, Nyström features and random Fourier features.
+//!
+//! 1. [`Goal::of`] says whether exact work is so costly that an approximation is worth looking for.
+//! 2. A [`Planner`] measures candidates on a pilot sample, and takes the cheapest that is accurate.
+//! 3. One pass over the data computes the features of every bandwidth.
+//! 4. Random frequencies are measured again on those features, and redrawn if they fall short.
 
 use std::sync::Arc;
 
+use super::accuracy::{self, GROUPS, Measured, Validation};
 use super::base::Base;
-use super::budget::{self, FEWEST, Goal};
-use super::errors::{self, GROUPS, Judges, Measured};
+use super::budget::{self, FEWEST_FEATURES, Goal};
 use super::exact::{self, Exact};
 use super::features::{FeatureMap, MOST_LANDMARKS, Method};
 use super::finite::{self, Errors, Finite};
-use super::pilot::{Landmarks, Pilot};
+use super::landmarks::Landmarks;
+use super::pilot::Pilot;
 use crate::data::{Inputs, Matrix};
-use crate::embedding::{Embedding, Origin, Swept};
+use crate::embedding::{Embedded, Embedding, Origin, Swept};
+use crate::gram::points;
 use crate::random::Random;
 use crate::{Result, Run, Spec};
 
 /// The share of the allowed error that a measurement may reach, as it is only an estimate.
 const MARGIN: f64 = 0.8;
+/// A new draw has this factor more frequencies than the estimate asks for, so that it seldom fails.
+const OVERSHOOT: f64 = 1.1;
+/// A new draw is at least this factor larger than one that failed, so that the search ends.
+const LEAST_GROWTH: f64 = 1.2;
+/// A new draw is at most this factor larger, as a small draw says little about a much larger one.
+const MOST_GROWTH: usize = 4;
+/// How much faster than so far the error of Nyström features is allowed to fall, when judging
+/// whether more landmarks could ever meet the goal.
+const OPTIMISM: f64 = 1.5;
+
+/// What the searches of all bandwidths share.
+struct SharedDraws {
+    pilot: Pilot,
+    /// The mean of the pilot's points. Phases are taken from it, so that they keep their digits.
+    origin: Vec<f64>,
+    landmarks: Landmarks,
+}
+
+impl SharedDraws {
+    fn draw(inputs: &Inputs, run: &Run) -> Result<Self> {
+        let pilot = Pilot::draw(inputs, run)?;
+        let pool = pilot.landmark_pool(run)?;
+        let (origin, _) = points::centre(&pool);
+        Ok(Self {
+            pilot,
+            origin,
+            landmarks: Landmarks::new(pool, run),
+        })
+    }
+}
 
 /// The search for the features of one base.
 struct Planner<'a> {
     base: &'a Base,
     goal: Goal,
     inputs: &'a Inputs,
-    judges: Judges,
+    validation: Validation,
     origin: Vec<f64>,
     run: &'a Run,
 }
 
+/// The number of frequencies of a random Fourier map, which has a cosine and a sine for each.
+fn frequency_count(fourier: &Measured) -> usize {
+    fourier.map.len(fourier.map.dim().unwrap_or(0)) / 2
+}
+
 impl Planner<'_> {
+    /// The cheapest features that meet the goal, or `None` if exact work is cheaper.
+    fn choose(&self, landmarks: &mut Landmarks) -> Result<Option<Measured>> {
+        // A small draw of frequencies tells what that method would cost, and so how many landmarks
+        // are worth trying.
+        let fourier = self.draw_frequencies(2 * FEWEST_FEATURES)?;
+        let fourier_cost = fourier.as_ref().map_or(f64::INFINITY, |fourier| {
+            let needed = self.frequencies_needed(fourier);
+            let count = needed.min(self.goal.most_frequencies());
+            budget::fourier_cost(self.inputs, self.base, count)
+        });
+        let cost_to_beat = fourier_cost.min(self.goal.exact_cost);
+
+        let mut count = FEWEST_FEATURES;
+        let mut largest_tried: Option<Measured> = None;
+        while count <= MOST_LANDMARKS
+            && budget::nystrom_cost(self.inputs, self.base, count) <= cost_to_beat
+        {
+            let nystrom = self.measure(Method::Landmarks(landmarks.get(count, self.run)?))?;
+            if self.meets_goal(&nystrom) {
+                return Ok(Some(nystrom));
+            }
+            if let Some(previous) = &largest_tried
+                && fourier.is_some()
+                && self.is_hopeless(count, nystrom.error, previous.error)
+            {
+                break;
+            }
+            largest_tried = Some(nystrom);
+            count *= 2;
+        }
+
+        match fourier {
+            Some(fourier) => self.add_frequencies(fourier),
+            // The most landmarks are still cheaper than exact work, and no error was promised.
+            None if count > MOST_LANDMARKS && !self.goal.is_binding => Ok(largest_tried),
+            None => Ok(None),
+        }
+    }
+
+    /// Whether even the most landmarks would miss the goal, given the `error` of `count` of them
+    /// and the error of half as many.
+    fn is_hopeless(&self, count: usize, error: f64, error_of_half: f64) -> bool {
+        let doublings_left = f64::from((MOST_LANDMARKS / count).ilog2());
+        error * (error / error_of_half).powf(OPTIMISM * doublings_left) > self.goal.error
+    }
+
     /// `count` random frequencies, unless the base has none.
-    fn waves(&self, count: usize) -> Result<Option<Measured>> {
+    fn draw_frequencies(&self, count: usize) -> Result<Option<Measured>> {
         let dim = self.origin.len();
         let Some(mixture) = self.base.mixture(dim) else {
             return Ok(None);
@@ -38,124 +126,84 @@ impl Planner<'_> {
         let mut values = Vec::with_capacity(count * dim);
         for _ in 0..GROUPS {
             self.run.check()?;
-            values.extend(
-                mixture
-                    .frequencies(count / GROUPS, dim, &mut random)
-                    .into_values(),
-            );
+            let group = mixture.frequencies(count / GROUPS, dim, &mut random);
+            values.extend(group.into_values());
         }
-        let amplitudes = vec![(mixture.peak(dim) / count as f64).sqrt(); count];
-        self.measure(Method::Waves {
+        // The squared amplitudes add up to k(x, x).
+        let amplitude = (mixture.peak(dim) / count as f64).sqrt();
+        let method = Method::Waves {
             frequencies: Matrix::new(count, dim, values)?,
-            amplitudes,
+            amplitudes: vec![amplitude; count],
             origin: self.origin.clone(),
-        })
-        .map(Some)
+        };
+        self.measure(method).map(Some)
     }
 
     fn measure(&self, method: Method) -> Result<Measured> {
-        self.judges.measure(
-            FeatureMap {
-                base: self.base.clone(),
-                method,
-            },
-            self.run,
-        )
+        let map = FeatureMap {
+            base: self.base.clone(),
+            method,
+        };
+        self.validation.measure(map, self.run)
     }
 
-    fn meets(&self, measured: &Measured) -> bool {
+    fn meets_goal(&self, measured: &Measured) -> bool {
         measured.error <= MARGIN * self.goal.error
     }
 
-    /// How many frequencies should meet the goal, as the error of `waves` falls with the root of their number.
-    fn needed(&self, waves: &Measured) -> usize {
-        let growth = (1.1 * (waves.expected / (MARGIN * self.goal.error)).powi(2)).max(1.2);
-        let count = (waves.map.len(0) / 2) as f64 * if self.meets(waves) { 1.0 } else { growth };
-        (count.min(1e9) as usize).next_multiple_of(FEWEST)
-    }
-
-    /// Draws more frequencies than `waves` has until they meet the goal, or as many as an open error allows. `None`
-    /// if exact work is cheaper.
-    fn grow(&self, mut waves: Measured) -> Result<Option<Measured>> {
-        let most = self.goal.most_frequencies();
-        while !self.meets(&waves) {
-            let (has, needed) = (waves.map.len(0) / 2, self.needed(&waves));
-            let count = if self.goal.binding {
-                needed
-            } else {
-                needed.min(most)
-            };
-            if budget::of_waves(self.inputs, self.base, count) > self.goal.exact || count > most {
-                return Ok(None);
-            }
-            if count == has {
-                break;
-            }
-            // A small draw says little about a much larger one.
-            let count = count.min(4 * has);
-            finite::afford(self.inputs.len(), 2 * count, self.run)?;
-            waves = self.waves(count)?.unwrap_or(waves);
-        }
-        Ok(Some(waves))
-    }
-
-    /// The cheapest features that meet the goal, or `None` if exact work is cheaper.
-    fn choose(&self, landmarks: &mut Landmarks) -> Result<Option<Measured>> {
-        let waves = self.waves(2 * FEWEST)?;
-        let cost = |waves| {
-            budget::of_waves(
-                self.inputs,
-                self.base,
-                self.needed(waves).min(self.goal.most_frequencies()),
-            )
+    /// How many frequencies should meet the goal, as the error falls with the root of their number.
+    fn frequencies_needed(&self, fourier: &Measured) -> usize {
+        let growth = if self.meets_goal(fourier) {
+            1.0
+        } else {
+            let excess = fourier.expected_error / (MARGIN * self.goal.error);
+            (OVERSHOOT * excess.powi(2)).max(LEAST_GROWTH)
         };
-        let limit = waves
-            .as_ref()
-            .map_or(f64::INFINITY, cost)
-            .min(self.goal.exact);
-        let (mut count, mut nearest) = (FEWEST, None::<Measured>);
-        while count <= MOST_LANDMARKS
-            && budget::of_landmarks(self.inputs, self.base, count) <= limit
-        {
-            let measured = self.measure(Method::Landmarks(landmarks.get(count, self.run)?))?;
-            if self.meets(&measured) {
-                return Ok(Some(measured));
-            }
-            // Stop if the error, falling half as fast again as it has, would still be too large at the most landmarks.
-            let doublings = f64::from((MOST_LANDMARKS / count).ilog2());
-            let hopeless = |before: &Measured| {
-                measured.error * (measured.error / before.error).powf(1.5 * doublings)
-                    > self.goal.error
-            };
-            let stop = waves.is_some() && nearest.as_ref().is_some_and(hopeless);
-            (count, nearest) = (2 * count, Some(measured));
-            if stop {
-                break;
-            }
-        }
-        match waves {
-            Some(waves) => self.grow(waves),
-            None => Ok(nearest.filter(|_| !self.goal.binding && count > MOST_LANDMARKS)),
-        }
+        // The cap is far beyond any draw, and keeps the rounding below from overflowing.
+        let count = (frequency_count(fourier) as f64 * growth).min(1e9);
+        (count as usize).next_multiple_of(FEWEST_FEATURES)
     }
 
-    /// The embedding with the `features` that `chosen` gave. Random frequencies are measured again on those, and if
-    /// the pilot flattered them, more are drawn for another pass.
-    fn confirm(&self, mut chosen: Measured, mut features: Matrix) -> Result<Option<Finite>> {
-        while let Method::Waves { frequencies, .. } = &chosen.map.method {
-            chosen.expected = errors::of_waves(&features, self.run);
-            chosen.error = chosen.error.max(chosen.expected);
-            if chosen.error <= self.goal.error || frequencies.rows() == self.goal.most_frequencies()
-            {
+    /// Draws more frequencies than `fourier` has until they meet the goal, or as many as an open
+    /// error allows. `None` if exact work is cheaper.
+    fn add_frequencies(&self, mut fourier: Measured) -> Result<Option<Measured>> {
+        let most = self.goal.most_frequencies();
+        while !self.meets_goal(&fourier) {
+            let mut needed = self.frequencies_needed(&fourier);
+            if !self.goal.is_binding {
+                needed = needed.min(most);
+            }
+            let cost = budget::fourier_cost(self.inputs, self.base, needed);
+            if cost > self.goal.exact_cost || needed > most {
+                return Ok(None);
+            }
+            let drawn = frequency_count(&fourier);
+            if needed == drawn {
                 break;
             }
-            let Some(more) = self.grow(chosen)? else {
+            let count = needed.min(MOST_GROWTH * drawn);
+            finite::afford(self.inputs.len(), 2 * count, self.run)?;
+            fourier = self.draw_frequencies(count)?.unwrap_or(fourier);
+        }
+        Ok(Some(fourier))
+    }
+
+    /// The embedding with the `features` that `chosen` gave. Random frequencies are measured again
+    /// on those, and if the pilot flattered them, more are drawn for another pass. `None` if exact
+    /// work then turns out cheaper.
+    fn confirm(&self, mut chosen: Measured, mut features: Matrix) -> Result<Option<Finite>> {
+        while matches!(chosen.map.method, Method::Waves { .. }) {
+            chosen.expected_error = accuracy::expected_fourier_error(&features, self.run);
+            chosen.error = chosen.error.max(chosen.expected_error);
+            let is_largest = frequency_count(&chosen) == self.goal.most_frequencies();
+            if chosen.error <= self.goal.error || is_largest {
+                break;
+            }
+            let Some(larger) = self.add_frequencies(chosen)? else {
                 return Ok(None);
             };
-            (features, chosen) = (
-                finite::pass(self.inputs, &[&more.map], self.run)?.remove(0),
-                more,
-            );
+            features = finite::pass(self.inputs, &[&larger.map], self.run)?.remove(0);
+            chosen = larger;
         }
         let errors = Errors {
             allowed: self.goal.error,
@@ -165,123 +213,157 @@ impl Planner<'_> {
     }
 }
 
-/// For each spec, its base and its finite embedding unless it is exact. All features come from one pass.
-fn fit(specs: &[Spec], inputs: &Inputs, run: &Run) -> Result<Vec<(Base, Option<Finite>)>> {
-    let (bases, quiet) = (
-        specs.iter().map(Base::new).collect::<Result<Vec<_>>>()?,
-        &run.untracked(),
-    );
-    let (mut drawn, mut plans) = (None, Vec::new());
-    for (spec, base) in specs.iter().zip(&bases) {
+/// How one base is to be computed.
+enum Plan<'a> {
+    /// Every pair of atoms is compared.
+    Exact,
+    /// The base has finitely many features by its nature, so they lose nothing.
+    Lossless(FeatureMap),
+    /// Drawn features stand in for the base, once their planner has confirmed them.
+    Approximate(Measured, Box<Planner<'a>>),
+}
+
+impl Plan<'_> {
+    fn feature_map(&self) -> Option<&FeatureMap> {
+        match self {
+            Self::Exact => None,
+            Self::Lossless(map) => Some(map),
+            Self::Approximate(chosen, _) => Some(&chosen.map),
+        }
+    }
+}
+
+/// The plan for each of `specs`, whose `bases` these are.
+fn make_plans<'a>(
+    specs: &[Spec],
+    bases: &'a [Base],
+    inputs: &'a Inputs,
+    run: &'a Run,
+) -> Result<Vec<Plan<'a>>> {
+    // A pilot has to be read from a cohort's files, so none is drawn until a base needs it.
+    let mut shared = None;
+    let mut plans = Vec::new();
+    for (spec, base) in specs.iter().zip(bases) {
         if let Some(map) = FeatureMap::own(base, inputs.width())? {
-            plans.push(Some((
-                Measured {
-                    map,
-                    error: 0.0,
-                    expected: 0.0,
-                },
-                None,
-            )));
+            plans.push(Plan::Lossless(map));
             continue;
         }
         let Some(goal) = Goal::of(spec, base, inputs, run)? else {
-            plans.push(None);
+            plans.push(Plan::Exact);
             continue;
         };
-        let (pilot, origin, landmarks) = match &mut drawn {
-            Some(drawn) => drawn,
-            None => {
-                let pilot = Pilot::draw(inputs, run)?;
-                let pool = pilot.pool(run)?;
-                drawn.insert((
-                    pilot,
-                    crate::gram::points::centre(&pool).0,
-                    Landmarks::new(pool, run),
-                ))
-            }
+        let draws = match &mut shared {
+            Some(draws) => draws,
+            None => shared.insert(SharedDraws::draw(inputs, run)?),
         };
-        let judges = Judges::new(pilot, base, quiet)?;
         let planner = Planner {
             base,
             goal,
             inputs,
-            judges,
-            origin: origin.clone(),
-            run: quiet,
+            validation: Validation::new(&draws.pilot, base, run)?,
+            origin: draws.origin.clone(),
+            run,
         };
-        plans.push(
-            planner
-                .choose(landmarks)?
-                .map(|chosen| (chosen, Some(planner))),
-        );
+        plans.push(match planner.choose(&mut draws.landmarks)? {
+            Some(chosen) => Plan::Approximate(chosen, Box::new(planner)),
+            None => Plan::Exact,
+        });
     }
-    let maps: Vec<&FeatureMap> = plans.iter().flatten().map(|plan| &plan.0.map).collect();
+    Ok(plans)
+}
+
+/// A base that is ready to embed.
+struct Fitted {
+    base: Base,
+    /// `None` if the embedding is exact.
+    finite: Option<Finite>,
+}
+
+impl Fitted {
+    fn into_embedding(self) -> Arc<dyn Embedding> {
+        match self.finite {
+            Some(finite) => Arc::new(finite),
+            None => Arc::new(Exact(self.base)),
+        }
+    }
+}
+
+/// Fits each spec to the training `inputs`. All features come from one pass.
+fn fit(specs: &[Spec], inputs: &Inputs, run: &Run) -> Result<Vec<Fitted>> {
+    let bases = specs.iter().map(Base::new).collect::<Result<Vec<_>>>()?;
+    let planning = run.untracked();
+    let plans = make_plans(specs, &bases, inputs, &planning)?;
+
+    let maps: Vec<&FeatureMap> = plans.iter().filter_map(Plan::feature_map).collect();
     let mut features = if maps.is_empty() {
         Vec::new()
     } else {
         finite::pass(inputs, &maps, run)?
-    }
-    .into_iter();
-    let finish = |plan: Option<(Measured, Option<Planner>)>| match plan
-        .and_then(|plan| Some((plan, features.next()?)))
-    {
-        None => Ok(None),
-        Some(((own, None), features)) => Finite::trained(own.map, None, inputs, features).map(Some),
-        Some(((chosen, Some(planner)), features)) => planner.confirm(chosen, features),
     };
-    let finite = plans.into_iter().map(finish).collect::<Result<Vec<_>>>()?;
-    Ok(bases.into_iter().zip(finite).collect())
-}
 
-fn shared(base: &Base, finite: Option<Finite>) -> Arc<dyn Embedding> {
-    match finite {
-        Some(finite) => Arc::new(finite),
-        None => Arc::new(Exact(base.clone())),
+    let mut fitted = Vec::new();
+    for (base, plan) in bases.iter().zip(plans) {
+        let finite = match plan {
+            Plan::Exact => None,
+            Plan::Lossless(map) => Some(Finite::trained(map, None, inputs, features.remove(0))?),
+            Plan::Approximate(chosen, planner) => planner.confirm(chosen, features.remove(0))?,
+        };
+        let base = base.clone();
+        fitted.push(Fitted { base, finite });
     }
+    Ok(fitted)
 }
 
+/// The embedding of a complete spec.
 pub(super) fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
-    let (base, finite) = match origin {
+    let fitted = match origin {
         Origin::Training(inputs, run) => fit(std::slice::from_ref(spec), inputs, run)?.remove(0),
         Origin::Saved(arrays) => {
             let base = Base::new(spec)?;
-            let finite = FeatureMap::restore(&base, arrays)?
-                .map(|map| Finite::restore(map, arrays))
-                .transpose()?;
-            (base, finite)
+            let finite = match FeatureMap::restore(&base, arrays)? {
+                Some(map) => Some(Finite::restore(map, arrays)?),
+                None => None,
+            };
+            Fitted { base, finite }
         }
     };
-    Ok(shared(&base, finite))
+    Ok(fitted.into_embedding())
 }
 
+/// The embedding of each spec with its images of `inputs`. The specs share their passes.
 pub(super) fn sweep(specs: &[Spec], inputs: &Inputs, run: &Run) -> Result<Option<Swept>> {
     let fitted = fit(specs, inputs, run)?;
-    let exact: Vec<Base> = fitted
+    let exact_bases: Vec<&Base> = fitted
         .iter()
-        .filter(|fit| fit.1.is_none())
-        .map(|fit| fit.0.clone())
+        .filter(|candidate| candidate.finite.is_none())
+        .map(|candidate| &candidate.base)
         .collect();
-    let (mut images, mut swept) = (Vec::new(), Vec::new());
-    let run = &if exact.len() == specs.len() {
+    // If there was a pass for features, it has filled the progress bar already.
+    let run = if exact_bases.len() == specs.len() {
         run.clone()
     } else {
-        run.part(1.0, 1.0)
+        run.untracked()
     };
-    for alike in exact.chunk_by(|a, b| a.binning == b.binning) {
-        let share = |done: usize| done as f64 / exact.len() as f64;
-        let run = &run.part(share(images.len()), share(images.len() + alike.len()));
-        images.extend(exact::among(
-            inputs,
-            &alike.iter().collect::<Vec<_>>(),
-            run,
-        )?);
-    }
-    for (base, finite) in fitted {
-        let own = finite.as_ref().map_or_else(
-            || Ok(images.remove(0)),
-            |finite| finite.images(inputs, None, run),
-        )?;
-        swept.push((shared(&base, finite), own));
+    let mut exact_images = exact_images(&exact_bases, inputs, &run)?;
+
+    let mut swept = Vec::new();
+    for candidate in fitted {
+        let images = match &candidate.finite {
+            Some(finite) => finite.images(inputs, None, &run)?,
+            None => exact_images.remove(0),
+        };
+        swept.push((candidate.into_embedding(), images));
     }
     Ok(Some(swept))
+}
+
+/// The exact images of `inputs` under each base. Bases of one binning have the same atoms, so they
+/// are computed together.
+fn exact_images(bases: &[&Base], inputs: &Inputs, run: &Run) -> Result<Vec<Embedded<'static>>> {
+    let mut images = Vec::new();
+    for group in bases.chunk_by(|a, b| a.binning == b.binning) {
+        let step = run.steps(images.len()..images.len() + group.len(), bases.len());
+        images.extend(exact::among(inputs, group, &step)?);
+    }
+    Ok(images)
 }

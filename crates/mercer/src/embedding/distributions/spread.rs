@@ -1,87 +1,89 @@
-//! How the points of some distributions lie. Ladders of bandwidths are set by it.
+//! How far the points of some distributions spread. Ladders of bandwidths are set by it.
 
+use super::atoms;
 use super::pilot::Pilot;
-use super::{atoms, budget};
-use crate::data::Inputs;
-use crate::error::ensure;
+use crate::data::{Bags, Inputs, Matrix};
+use crate::gram::points;
 use crate::kernel::Geometry;
 use crate::random::Random;
-use crate::spec::{Grid, tidy};
-use crate::{Result, Run, Spec};
+use crate::{Result, Run, stats};
 
-/// The pairs of points that are drawn.
+/// The pairs of points that are drawn. Their median is far more precise than the rungs of a ladder.
 const PAIRS: usize = 4000;
 
 /// The median squared distance between points and their squared norms, from a sample.
 pub(super) fn geometry(inputs: &Inputs, run: &Run) -> Result<Geometry> {
     if let Inputs::Cohort(_) = inputs {
-        let pilot = geometry(&Pilot::draw(inputs, run)?.sample, run)?;
+        let of_pilot = geometry(&Pilot::draw(inputs, run)?.sample, run)?;
         // The points that were not drawn reach further.
         return Ok(Geometry {
-            largest: 2.0 * pilot.largest,
-            ..pilot
+            largest: 2.0 * of_pilot.largest,
+            ..of_pilot
         });
     }
-    let ((bags, widths), mut random) = (atoms::parts(inputs)?, Random::new(run.seed, "bandwidth"));
-    let (points, mut total) = (bags.points(), 0.0);
-    let add = |mass| {
-        total += mass;
-        total
-    };
-    let totals: Option<Vec<f64>> = bags
-        .weights()
-        .map(|_| bags.masses().into_iter().map(add).collect());
-    let mut draw = || -> Vec<f64> {
-        let atom = match &totals {
-            None => random.below(points.rows()),
-            Some(totals) => {
-                let wanted = random.uniform() * total;
-                totals
-                    .partition_point(|&sum| sum < wanted)
-                    .min(points.rows() - 1)
-            }
-        };
-        let within = |(axis, x): (usize, &f64)| {
-            x + widths.map_or(0.0, |all| all.row(atom)[axis] * (random.uniform() - 0.5))
-        };
-        points.row(atom).iter().enumerate().map(within).collect()
-    };
-    let (mut distances, mut norm) = (Vec::new(), 0.0);
+    let (bags, widths) = atoms::parts(inputs)?;
+    let mut sampler = PointSampler::new(bags, widths, Random::new(run.seed, "bandwidth"));
+    let mut distances = Vec::new();
+    let mut mean_norm = 0.0;
     for _ in 0..PAIRS {
-        let (a, b) = (draw(), draw());
-        distances.push(a.iter().zip(&b).map(|(a, b)| (a - b) * (a - b)).sum());
-        norm += a.iter().map(|a| a * a).sum::<f64>() / PAIRS as f64;
+        let x = sampler.draw();
+        let y = sampler.draw();
+        distances.push(stats::squared_distance(&x, &y));
+        mean_norm += stats::dot(&x, &x) / PAIRS as f64;
     }
-    let largest = crate::gram::points::reach(points, &vec![0.0; bags.dim()]);
     Ok(Geometry {
-        distance: crate::stats::median_positive(distances).unwrap_or(1.0),
-        norm,
-        largest,
+        distance: stats::median_positive(distances).unwrap_or(1.0),
+        norm: mean_norm,
+        largest: points::reach(bags.points(), &vec![0.0; bags.dim()]),
     })
 }
 
-/// Completes the grids of `spec` with what `mean` and `fourier` share, and says what the first will take.
-pub(super) fn finish(
-    spec: &Spec,
-    grids: Vec<Grid>,
-    geometry: &Geometry,
-    inputs: &Inputs,
-    run: &Run,
-) -> Result<Vec<Grid>> {
-    let binned = spec.get("bin").or(spec.get("shifts")).is_some();
-    ensure!(
-        !(binned && matches!(inputs, Inputs::Histograms(_))),
-        usage: "`bin` and `shifts` make histograms of samples, but these are histograms already; leave them out"
-    );
-    let width = tidy((geometry.distance / inputs.width() as f64).sqrt() / 2.0);
-    let complete = |grid: Grid| {
-        if binned {
-            grid.default("bin", &width).default("shifts", 5)
-        } else {
-            grid
+/// Draws points from all distributions pooled.
+struct PointSampler<'a> {
+    centres: &'a Matrix,
+    widths: Option<&'a Matrix>,
+    /// The running total of the atoms' masses, or `None` if every atom is as likely.
+    cumulative_masses: Option<Vec<f64>>,
+    random: Random,
+}
+
+impl<'a> PointSampler<'a> {
+    fn new(bags: &'a Bags, widths: Option<&'a Matrix>, random: Random) -> Self {
+        let cumulative_masses = bags.weights().map(|_| {
+            let mut masses = bags.masses();
+            let mut total = 0.0;
+            for mass in &mut masses {
+                total += *mass;
+                *mass = total;
+            }
+            masses
+        });
+        Self {
+            centres: bags.points(),
+            widths,
+            cumulative_masses,
+            random,
         }
-    };
-    let grids: Vec<Grid> = grids.into_iter().map(complete).collect();
-    budget::announce(&grids[0].usual(), inputs, run)?;
-    Ok(grids)
+    }
+
+    fn draw_atom(&mut self) -> usize {
+        let Some(cumulative) = &self.cumulative_masses else {
+            return self.random.below(self.centres.rows());
+        };
+        let last = cumulative.len() - 1;
+        let wanted = self.random.uniform() * cumulative[last];
+        cumulative.partition_point(|&sum| sum < wanted).min(last)
+    }
+
+    /// A random atom, or if that is a box, a uniform point within it.
+    fn draw(&mut self) -> Vec<f64> {
+        let atom = self.draw_atom();
+        let mut point = self.centres.row(atom).to_vec();
+        if let Some(widths) = self.widths {
+            for (x, width) in point.iter_mut().zip(widths.row(atom)) {
+                *x += width * (self.random.uniform() - 0.5);
+            }
+        }
+        point
+    }
 }

@@ -1,271 +1,316 @@
-//! Exact inner products for any atoms and any base, in f64: bins, smoothed points, and bases that have no tile.
+//! Exact inner products for any atoms and any base, in f64. This serves what the pair loop cannot:
+//! bins, smoothed points, and bases that have no tile.
 //!
-//! The kernel is computed once for each pair of distinct atoms, and its integrals once for each distinct interval of
-//! an axis. Histograms on shared bins therefore cost little more than a matrix product.
+//! The kernel is computed once for each pair of distinct atoms, and its integrals once for each
+//! distinct interval of an axis. Histograms on shared bins therefore cost little more than a matrix
+//! product.
 
+use mercer_simd::Real;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::atoms::Atoms;
 use super::base::{Base, Family};
-use super::mixture::{Mixture, between_intervals};
+use super::intervals::mean_gaussian;
+use super::mixture::{Mixture, Term};
 use crate::data::Matrix;
 use crate::run::Meter;
 use crate::{Result, Run, parallel};
 
-/// The distinct atoms of some distributions, numbered in the order in which they first appear.
-struct Distinct {
-    /// The number of each atom.
-    numbers: Vec<usize>,
-    /// For each axis, the (centre, width) of each distinct interval.
-    intervals: Vec<Vec<(f64, f64)>>,
-    /// For each distinct atom, its interval on each axis.
-    codes: Vec<Vec<usize>>,
+/// About how many products of atoms with distributions are held at once, which is 8 MiB.
+const BLOCK_VALUES: usize = 1 << 20;
+/// The fewest atoms in a block, so that every thread has work.
+const FEWEST_BLOCK_ATOMS: usize = 64;
+
+/// An atom's extent along one axis. A point has a width of 0.
+#[derive(Clone, Copy)]
+struct Interval {
+    centre: f64,
+    width: f64,
 }
 
-impl Distinct {
+/// The distinct atoms of some distributions. Atoms and intervals are numbered in the order in which
+/// they first appear.
+struct DistinctAtoms {
+    /// For each atom of the distributions, which distinct atom it is.
+    ids: Vec<usize>,
+    /// For each axis, its distinct intervals.
+    intervals: Vec<Vec<Interval>>,
+    /// For each distinct atom, which interval it has on each axis.
+    interval_ids: Vec<Vec<usize>>,
+}
+
+impl DistinctAtoms {
     fn new(atoms: &Atoms) -> Self {
         let dim = atoms.centres.dim();
-        let (mut intervals, mut codes) = (vec![Vec::new(); dim], Vec::new());
-        let (mut known_intervals, mut known) = (FxHashMap::default(), FxHashMap::default());
-        let number = |(atom, centre): (usize, &[f64])| {
-            let code = |axis: usize| {
-                let (centre, width) = (centre[axis], atoms.width(atom, axis));
-                *known_intervals
+        let mut ids = Vec::with_capacity(atoms.count());
+        let mut intervals = vec![Vec::new(); dim];
+        let mut interval_ids = Vec::new();
+        let mut known_intervals = FxHashMap::default();
+        let mut known_atoms = FxHashMap::default();
+        for (atom, point) in atoms.centres.points().iter().enumerate() {
+            let mut key = Vec::with_capacity(dim);
+            for (axis, &centre) in point.iter().enumerate() {
+                let width = atoms.width(atom, axis);
+                let interval_id = known_intervals
                     .entry((axis, centre.to_bits(), width.to_bits()))
                     .or_insert_with(|| {
-                        intervals[axis].push((centre, width));
+                        intervals[axis].push(Interval { centre, width });
                         intervals[axis].len() - 1
-                    })
-            };
-            *known
-                .entry((0..dim).map(code).collect::<Vec<_>>())
-                .or_insert_with_key(|own| {
-                    codes.push(own.clone());
-                    codes.len() - 1
-                })
-        };
+                    });
+                key.push(*interval_id);
+            }
+            let id = known_atoms.entry(key).or_insert_with_key(|key| {
+                interval_ids.push(key.clone());
+                interval_ids.len() - 1
+            });
+            ids.push(*id);
+        }
         Self {
-            numbers: atoms
-                .centres
-                .points()
-                .iter()
-                .enumerate()
-                .map(number)
-                .collect(),
+            ids,
             intervals,
-            codes,
+            interval_ids,
         }
     }
 
-    fn interval(&self, atom: usize, axis: usize) -> (f64, f64) {
-        self.intervals[axis][self.codes[atom][axis]]
+    fn len(&self) -> usize {
+        self.interval_ids.len()
+    }
+
+    fn interval(&self, id: usize, axis: usize) -> Interval {
+        self.intervals[axis][self.interval_ids[id][axis]]
     }
 }
 
-/// The distinct differences of two lists of evenly spaced offsets, as (weight, difference).
-fn lags(a: &[f64], b: &[f64]) -> Vec<(f64, f64)> {
-    let mut lags = vec![(0.0, 0.0); a.len() + b.len() - 1];
-    for (i, x) in a.iter().enumerate() {
-        for (lag, y) in lags[i..].iter_mut().zip(b.iter().rev()) {
-            *lag = (lag.0 + 1.0 / (a.len() * b.len()) as f64, x - y);
+/// A difference between the offsets of two atoms' copies, and the share of pairs that have it.
+#[derive(Clone, Copy, Default)]
+struct Lag {
+    share: f64,
+    difference: f64,
+}
+
+/// The lag between atoms that have one copy each.
+const NO_LAG: Lag = Lag {
+    share: 1.0,
+    difference: 0.0,
+};
+
+/// The distinct differences of two lists of evenly spaced offsets.
+fn lags(row_offsets: &[f64], column_offsets: &[f64]) -> Vec<Lag> {
+    let share = 1.0 / (row_offsets.len() * column_offsets.len()) as f64;
+    let mut lags = vec![Lag::default(); row_offsets.len() + column_offsets.len() - 1];
+    for (i, x) in row_offsets.iter().enumerate() {
+        for (lag, y) in lags[i..].iter_mut().zip(column_offsets.iter().rev()) {
+            lag.share += share;
+            lag.difference = x - y;
         }
     }
     lags
 }
 
-/// The kernel between the distinct atoms of two sides.
+/// The base kernel between the distinct atoms of two sides.
 struct Table<'a> {
     base: &'a Base,
     mixture: Option<Mixture>,
-    rows: &'a Distinct,
-    columns: &'a Distinct,
+    rows: &'a DistinctAtoms,
+    columns: &'a DistinctAtoms,
     /// `None` if both sides hold points.
-    lags: Option<Vec<(f64, f64)>>,
+    lags: Option<Vec<Lag>>,
 }
 
 impl Table<'_> {
     /// Sets `out` to the values of one row at the first columns.
     fn fill(&self, row: usize, out: &mut [f64]) {
-        let axes = 0..self.rows.intervals.len();
-        let mut of_points = |term: fn(f64, f64) -> f64, function: &dyn Fn(f64) -> f64| {
-            for (column, out) in out.iter_mut().enumerate() {
-                let each = |axis| {
-                    term(
-                        self.rows.interval(row, axis).0,
-                        self.columns.interval(column, axis).0,
-                    )
-                };
-                *out = function(axes.clone().map(each).sum());
-            }
+        let Some(Mixture { terms, by_axis }) = &self.mixture else {
+            let kernel = |dot| match &self.base.family {
+                Family::Dot(function, _) => function.at(dot),
+                _ => dot,
+            };
+            return self.fill_from_centres(row, |x, y| x * y, &kernel, out);
         };
-        match (&self.base.family, &self.mixture) {
-            (Family::Dot(function, _), _) => of_points(|x, y| x * y, &|t| function.at(t)),
-            (_, None) => of_points(|x, y| x * y, &|t| t),
-            (
-                _,
-                Some(Mixture {
-                    terms,
-                    by_axis: false,
-                }),
-            ) if self.lags.is_none() => {
-                of_points(|x, y| (x - y) * (x - y), &|r| {
-                    terms.iter().map(|(w, rate)| w * (-rate * r).exp()).sum()
-                });
+        if *by_axis {
+            out.fill(0.0);
+            self.add_product_over_axes(row, 1.0, terms, out);
+        } else if self.lags.is_none() {
+            let kernel = |squared_distance: f64| {
+                let value = |term: &Term| term.weight * (-term.rate * squared_distance).exp();
+                terms.iter().map(value).sum()
+            };
+            self.fill_from_centres(row, |x, y| (x - y) * (x - y), &kernel, out);
+        } else {
+            // Boxes are integrated an axis at a time. Each Gaussian is a product over the axes,
+            // though their sum is not.
+            out.fill(0.0);
+            for &Term { weight, rate } in terms {
+                self.add_product_over_axes(row, weight, &[Term { weight: 1.0, rate }], out);
             }
-            (
-                _,
-                Some(Mixture {
-                    terms,
-                    by_axis: true,
-                }),
-            ) => {
-                out.fill(0.0);
-                self.add_product(row, 1.0, terms, out);
-            }
-            (_, Some(Mixture { terms, .. })) => {
-                out.fill(0.0);
-                terms
-                    .iter()
-                    .for_each(|&(weight, rate)| self.add_product(row, weight, &[(1.0, rate)], out));
-            }
+        }
+    }
+
+    /// Sets `out` to kernel(Σₖ summand(xₖ, yₖ)), for the centres x of `row` and y of each column.
+    fn fill_from_centres(
+        &self,
+        row: usize,
+        summand: impl Fn(f64, f64) -> f64,
+        kernel: &dyn Fn(f64) -> f64,
+        out: &mut [f64],
+    ) {
+        let dim = self.rows.intervals.len();
+        for (column, out) in out.iter_mut().enumerate() {
+            let summands = (0..dim).map(|axis| {
+                let x = self.rows.interval(row, axis).centre;
+                let y = self.columns.interval(column, axis).centre;
+                summand(x, y)
+            });
+            *out = kernel(summands.sum());
         }
     }
 
     /// Adds `weight` times the product, over the axes, of the mixture of `terms`.
-    fn add_product(&self, row: usize, weight: f64, terms: &[(f64, f64)], out: &mut [f64]) {
-        let (codes, lags) = (
-            &self.columns.codes[..out.len()],
-            self.lags.as_deref().unwrap_or(&[(1.0, 0.0)]),
-        );
+    fn add_product_over_axes(&self, row: usize, weight: f64, terms: &[Term], out: &mut [f64]) {
         let mut products = vec![weight; out.len()];
         for (axis, intervals) in self.columns.intervals.iter().enumerate() {
-            let (own, mut values) = (self.rows.interval(row, axis), Vec::new());
-            let integral = |(centre, width): (f64, f64)| -> f64 {
-                let at = |rate, lag| between_intervals(rate, own.0 - centre + lag, [own.1, width]);
-                terms
-                    .iter()
-                    .flat_map(|term| lags.iter().map(|lag| term.0 * lag.0 * at(term.1, lag.1)))
-                    .sum()
-            };
-            for (product, code) in products.iter_mut().zip(codes) {
+            let row_interval = self.rows.interval(row, axis);
+            let mut means = Vec::new();
+            for (product, interval_ids) in products.iter_mut().zip(&self.columns.interval_ids) {
                 // Intervals are numbered as they first appear, so a new one is always the next.
-                if code[axis] == values.len() {
-                    values.push(integral(intervals[code[axis]]));
+                let id = interval_ids[axis];
+                if id == means.len() {
+                    means.push(self.mean_between(row_interval, intervals[id], terms));
                 }
-                *product *= values[code[axis]];
+                *product *= means[id];
             }
         }
-        out.iter_mut()
-            .zip(products)
-            .for_each(|(out, product)| *out += product);
+        for (out, product) in out.iter_mut().zip(products) {
+            *out += product;
+        }
+    }
+
+    /// The mean of the mixture of `terms` between two intervals, over all their shifted copies.
+    fn mean_between(&self, a: Interval, b: Interval, terms: &[Term]) -> f64 {
+        let lags = self.lags.as_deref().unwrap_or(&[NO_LAG]);
+        let mut sum = 0.0;
+        for term in terms {
+            for lag in lags {
+                let gap = a.centre - b.centre + lag.difference;
+                sum += term.weight * lag.share * mean_gaussian(term.rate, gap, [a.width, b.width]);
+            }
+        }
+        sum
     }
 }
 
 /// The inner products of `rows` with `columns`, or among the rows.
+///
+/// With K the table, and A and B the masses that each side puts on its distinct atoms, they are
+/// A·(K·Bᵀ). Among the rows, K = L + Lᵀ for a lower triangle L, and only L is computed.
 pub(super) fn products(
     rows: &Atoms,
     columns: Option<&Atoms>,
     base: &Base,
     run: &Run,
 ) -> Result<Matrix> {
-    let (symmetric, others) = (columns.is_none(), columns.unwrap_or(rows));
-    let (height, width) = (rows.len(), others.len());
-    let what = format!("the inner products of {height} × {width} distributions");
+    let is_symmetric = columns.is_none();
+    let others = columns.unwrap_or(rows);
+    let height = rows.len();
+    let width = others.len();
+    // Two matrices of f64: the products, and their sum with their transpose.
     run.afford(
         16.0 * height as f64 * width as f64,
-        &what,
+        &format!("the inner products of {height} × {width} distributions"),
         "allow an approximation, as with error=0.01",
     )?;
-    let (left, right) = (Distinct::new(rows), columns.map(Distinct::new));
+
+    let distinct_rows = DistinctAtoms::new(rows);
+    let distinct_columns = columns.map(DistinctAtoms::new);
+    let has_boxes = rows.widths.is_some() || others.widths.is_some();
     let table = Table {
         base,
         mixture: base.mixture(rows.centres.dim()),
-        rows: &left,
-        columns: right.as_ref().unwrap_or(&left),
-        lags: (rows.widths.is_some() || others.widths.is_some())
-            .then(|| lags(&rows.offsets, &others.offsets)),
+        rows: &distinct_rows,
+        columns: distinct_columns.as_ref().unwrap_or(&distinct_rows),
+        lags: has_boxes.then(|| lags(&rows.offsets, &others.offsets)),
     };
-    let (masses, other_masses) = (rows.centres.masses(), others.centres.masses());
-    let meter = Meter::new(run, "comparing examples", left.codes.len());
-    // The inner products of one distinct atom with each column. A symmetric table is taken as L + Lᵀ.
-    let evaluate = |atom: usize| -> Result<Vec<f64>> {
-        let mut kernel = vec![0.0; table.columns.codes.len()];
-        if symmetric {
-            table.fill(atom, &mut kernel[..=atom]);
-            kernel[atom] /= 2.0;
+
+    let column_masses = others.centres.masses();
+    let meter = Meter::new(run, "comparing examples", distinct_rows.len());
+    // One row of K·Bᵀ: the inner products of a distinct atom with each column.
+    let products_of_atom = |id: usize| -> Result<Vec<f64>> {
+        let mut kernel = vec![0.0; table.columns.len()];
+        if is_symmetric {
+            table.fill(id, &mut kernel[..=id]);
+            kernel[id] /= 2.0;
         } else {
-            table.fill(atom, &mut kernel);
+            table.fill(id, &mut kernel);
         }
-        let mean = |j| {
-            others
-                .centres
-                .range(j)
-                .map(|p| other_masses[p] * kernel[table.columns.numbers[p]])
-                .sum()
-        };
-        meter.add(1).map(|()| (0..width).map(mean).collect())
+        meter.add(1)?;
+        let weighted = |atom: usize| column_masses[atom] * kernel[table.columns.ids[atom]];
+        let mean_over = |column| others.centres.range(column).map(weighted).sum();
+        Ok((0..width).map(mean_over).collect())
     };
-    let (mut products, block) = (
-        Matrix::zeros(height, width),
-        (1 << 20) / width.clamp(1, 1 << 14),
-    );
-    for first in (0..left.codes.len()).step_by(block) {
-        let atoms = first..left.codes.len().min(first + block);
-        let values = parallel::try_map(atoms.clone(), evaluate)?;
-        products
-            .values_mut()
-            .par_chunks_mut(width.max(1))
-            .enumerate()
-            .for_each(|(i, out)| {
-                let own = rows
-                    .centres
-                    .range(i)
-                    .filter(|&p| atoms.contains(&left.numbers[p]));
-                let terms: Vec<_> = own
-                    .map(|p| (masses[p], &values[left.numbers[p] - first][..]))
-                    .collect();
-                <f64 as mercer_simd::Real>::combine(&terms, out);
-            });
+
+    let row_masses = rows.centres.masses();
+    let block_atoms = (BLOCK_VALUES / width.max(1)).max(FEWEST_BLOCK_ATOMS);
+    let mut products = Matrix::zeros(height, width);
+    for first in (0..distinct_rows.len()).step_by(block_atoms) {
+        let block = first..distinct_rows.len().min(first + block_atoms);
+        let block_products = parallel::try_map(block.clone(), products_of_atom)?;
+        let output_rows = products.values_mut().par_chunks_mut(width.max(1));
+        output_rows.enumerate().for_each(|(row, out)| {
+            let mut summands = Vec::new();
+            for atom in rows.centres.range(row) {
+                let id = distinct_rows.ids[atom];
+                if block.contains(&id) {
+                    summands.push((row_masses[atom], &block_products[id - first][..]));
+                }
+            }
+            f64::combine(&summands, out);
+        });
     }
-    Ok(if symmetric {
-        Matrix::from_fn(height, width, |i, j| {
-            products.row(i)[j] + products.row(j)[i]
-        })
-    } else {
-        products
-    })
+    if is_symmetric {
+        let with_transpose = |i: usize, j: usize| products.row(i)[j] + products.row(j)[i];
+        return Ok(Matrix::from_fn(height, width, with_transpose));
+    }
+    Ok(products)
 }
 
-/// About how many nanoseconds the kernel between two atoms of `dim` axes takes, if they share no interval.
+/// About how many nanoseconds the kernel between two atoms of `dim` axes takes, if they share no
+/// interval.
 pub(super) fn pair_cost(base: &Base, dim: usize, boxes: bool) -> f64 {
-    let (dim, lags) = (
-        dim as f64,
-        base.binning.map_or(1, |binning| 2 * binning.shifts - 1) as f64,
-    );
-    match &base.family {
-        Family::Shift(mixture, _) if boxes => mixture.terms.len() as f64 * dim * lags * 100.0,
-        Family::Shift(mixture, _) => {
-            mixture.terms.len() as f64 * if mixture.by_axis { 15.0 * dim } else { 8.0 }
-        }
-        _ => 25.0 + 2.0 * dim,
+    let dim = dim as f64;
+    let Family::Shift(mixture, _) = &base.family else {
+        // A dot product, and a power series of it.
+        return 25.0 + 2.0 * dim;
+    };
+    let terms = mixture.terms.len() as f64;
+    if boxes {
+        // A `mean_gaussian` takes four error functions and four exponentials.
+        let lags = base.binning.map_or(1, |binning| 2 * binning.shifts - 1);
+        terms * dim * lags as f64 * 100.0
+    } else if mixture.by_axis {
+        // A square root and an exponential for each term and axis.
+        terms * (15.0 * dim)
+    } else {
+        // One exponential for each term.
+        terms * 8.0
     }
 }
 
 /// About how many nanoseconds the inner products among `atoms` take.
 pub(super) fn cost(atoms: &Atoms, base: &Base) -> f64 {
-    let (distinct, dim) = (Distinct::new(atoms), atoms.centres.dim());
-    let (count, intervals) = (
-        distinct.codes.len() as f64,
-        distinct.intervals.iter().map(Vec::len).sum::<usize>(),
-    );
-    let (pair, terms) = (
-        pair_cost(base, dim, atoms.widths.is_some()),
-        base.mixture(dim).map_or(1, |own| own.terms.len()),
-    );
-    let integrals = match atoms.widths {
-        Some(_) => pair * intervals as f64 / dim as f64 + 2.0 * count * (terms * dim) as f64,
-        None => pair * count,
+    let dim = atoms.centres.dim();
+    let distinct = DistinctAtoms::new(atoms);
+    let count = distinct.len() as f64;
+    let pair_cost = pair_cost(base, dim, atoms.widths.is_some());
+    let table_row = if atoms.widths.is_some() {
+        // An integral for each distinct interval, and a multiplication for each atom that has it.
+        let intervals: usize = distinct.intervals.iter().map(Vec::len).sum();
+        let terms = base.mixture(dim).map_or(1, |mixture| mixture.terms.len());
+        pair_cost * intervals as f64 / dim as f64 + 2.0 * count * (terms * dim) as f64
+    } else {
+        pair_cost * count
     };
-    count * integrals / 2.0 + atoms.count() as f64 * (2.0 * count + 0.3 * atoms.len() as f64)
+    // Each atom is looked up in each row of the table, and added to each distribution's products.
+    let sums = atoms.count() as f64 * (2.0 * count + 0.3 * atoms.len() as f64);
+    count * table_row / 2.0 + sums
 }
