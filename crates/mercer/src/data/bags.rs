@@ -2,11 +2,23 @@
 
 use std::ops::Range;
 
-use super::Matrix;
+use super::{LARGEST, Matrix, first_unusable, offsets, pick, why_unusable};
 use crate::error::ensure;
 use crate::{Error, Result};
 
 /// Bags of points in one space, of any sizes. Each bag stands for a distribution of mass 1.
+///
+/// A bag is one example, such as the cells of one patient. The order of its points does not matter.
+///
+/// ```
+/// use mercer::data::{Bags, Matrix};
+///
+/// let first = Matrix::from_rows(&[[0.0, 1.0], [2.0, 3.0]])?;
+/// let second = Matrix::from_rows(&[[4.0, 5.0]])?;
+/// let bags = Bags::from_matrices(&[first, second])?;
+/// assert_eq!(bags.bag(1), [4.0, 5.0]);
+/// # Ok::<(), mercer::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bags {
     points: Matrix,
@@ -16,8 +28,12 @@ pub struct Bags {
 
 impl Bags {
     /// Bag `i` holds the rows `offsets[i]..offsets[i + 1]` of `points`.
+    ///
+    /// # Errors
+    /// If the offsets do not rise from 0 to the number of rows, a bag is empty, there are no
+    /// columns, or a value is NaN or beyond [`LARGEST`].
     pub fn new(points: Matrix, offsets: Vec<usize>) -> Result<Self> {
-        super::check_offsets(&offsets, points.rows())?;
+        offsets::check(&offsets, points.rows())?;
         ensure!(
             points.columns() > 0,
             "the points have no coordinates; give at least one value column"
@@ -32,12 +48,10 @@ impl Bags {
                 !bags.range(i).is_empty(),
                 "bag {i} is empty; a distribution needs at least one point"
             );
-            if let Some(at) = super::first_unusable(bags.bag(i)) {
-                let (point, column, why) = (
-                    at / bags.dim(),
-                    at % bags.dim(),
-                    super::unusable(bags.bag(i)[at]),
-                );
+            if let Some(at) = first_unusable(bags.bag(i)) {
+                let point = at / bags.dim();
+                let column = at % bags.dim();
+                let why = why_unusable(bags.bag(i)[at]);
                 return Err(Error::data(format!(
                     "bag {i}, point {point}, column {column} {why}"
                 )));
@@ -47,9 +61,13 @@ impl Bags {
     }
 
     /// Each matrix is a bag, with a row a point.
+    ///
+    /// # Errors
+    /// If their numbers of columns differ, and as [`new`](Self::new).
     pub fn from_matrices(bags: &[Matrix]) -> Result<Self> {
         let dim = bags.first().map_or(1, Matrix::columns);
-        let (mut values, mut offsets) = (Vec::new(), vec![0]);
+        let mut values = Vec::new();
+        let mut offsets = vec![0];
         for (i, bag) in bags.iter().enumerate() {
             ensure!(
                 bag.columns() == dim,
@@ -63,6 +81,10 @@ impl Bags {
     }
 
     /// Gives each point a weight. Only the ratios within a bag shape its distribution.
+    ///
+    /// # Errors
+    /// If there is not one weight for each point, a weight is negative or not finite, or those of a
+    /// bag are all zero.
     pub fn with_weights(self, weights: Vec<f64>) -> Result<Self> {
         ensure!(
             weights.len() == self.points.rows(),
@@ -71,15 +93,16 @@ impl Bags {
             self.points.rows()
         );
         for i in 0..self.len() {
-            let own = &weights[self.range(i)];
-            for (point, weight) in own.iter().enumerate() {
+            let of_bag = &weights[self.range(i)];
+            for (point, weight) in of_bag.iter().enumerate() {
                 ensure!(
-                    (0.0..=super::LARGEST).contains(weight),
-                    "bag {i}, point {point} has the weight {weight}; weights must be finite and not negative"
+                    (0.0..=LARGEST).contains(weight),
+                    "bag {i}, point {point} has the weight {weight}; weights must be finite and \
+                     not negative"
                 );
             }
             ensure!(
-                own.iter().any(|&weight| weight > 0.0),
+                of_bag.iter().any(|&weight| weight > 0.0),
                 "the weights of bag {i} are all zero; drop the bag"
             );
         }
@@ -135,23 +158,25 @@ impl Bags {
             .clone()
             .unwrap_or_else(|| vec![1.0; self.points.rows()]);
         for i in 0..self.len() {
-            let own = &mut masses[self.range(i)];
-            let total: f64 = own.iter().sum();
-            own.iter_mut().for_each(|mass| *mass /= total);
+            let of_bag = &mut masses[self.range(i)];
+            let total: f64 = of_bag.iter().sum();
+            for mass in of_bag {
+                *mass /= total;
+            }
         }
         masses
     }
 
     /// The mean of each bag.
     pub(crate) fn means(&self) -> Matrix {
-        let (masses, mut means) = (self.masses(), Matrix::zeros(self.len(), self.dim()));
+        let masses = self.masses();
+        let mut means = Matrix::zeros(self.len(), self.dim());
         for i in 0..self.len() {
             for point in self.range(i) {
-                means
-                    .row_mut(i)
-                    .iter_mut()
-                    .zip(self.points.row(point))
-                    .for_each(|(m, x)| *m += masses[point] * x);
+                let mass = masses[point];
+                for (mean, x) in means.row_mut(i).iter_mut().zip(self.points.row(point)) {
+                    *mean += mass * x;
+                }
             }
         }
         means
@@ -167,19 +192,12 @@ impl Bags {
     }
 
     pub(crate) fn select(&self, bags: &[usize]) -> Self {
-        let rows: Vec<usize> = bags.iter().flat_map(|&i| self.range(i)).collect();
-        let mut offsets = vec![0];
-        bags.iter()
-            .enumerate()
-            .for_each(|(place, &i)| offsets.push(offsets[place] + self.range(i).len()));
-        let weights = self
-            .weights
-            .as_ref()
-            .map(|weights| rows.iter().map(|&row| weights[row]).collect());
+        let selection = offsets::select(&self.offsets, bags);
+        let rows = &selection.entries;
         Self {
-            points: self.points.select(&rows),
-            offsets,
-            weights,
+            points: self.points.select(rows),
+            weights: self.weights().map(|weights| pick(weights, rows)),
+            offsets: selection.offsets,
         }
     }
 }

@@ -4,14 +4,16 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Bags, Inputs, Matrix};
+use super::{Bags, Matrix, pick};
 use crate::Result;
-
-/// Takes a chunk of points, with their weights if they have any.
-pub type ChunkSink<'a> = dyn FnMut(Matrix, Option<&[f64]>) -> Result<()> + 'a;
 use crate::error::ensure;
 
+/// Takes a chunk of points, a row each, with their weights if they have any.
+pub type ChunkSink<'a> = dyn FnMut(Matrix, Option<&[f64]>) -> Result<()> + 'a;
+
 /// Bags that can be read one at a time, in chunks, again and again, from several threads.
+///
+/// Implement this to train on more points than fit in memory, and wrap it in a [`Cohort`].
 pub trait BagSource: Send + Sync {
     /// The number of points in each bag.
     fn sizes(&self) -> &[usize];
@@ -19,28 +21,37 @@ pub trait BagSource: Send + Sync {
     /// The number of coordinates of a point.
     fn dim(&self) -> usize;
 
-    /// Passes the points of bag `i` to `take` in order, a few thousand at a time, with their weights if they have
-    /// any. Values are finite and weights are not negative. The chunks are the same on every call.
+    /// Passes the points of bag `i` to `take` in order, a few thousand at a time, with their
+    /// weights if they have any, and stops at the first error.
+    ///
+    /// Values must be finite, weights must not be negative, and the chunks must be the same on
+    /// every call.
     fn stream(&self, i: usize, take: &mut ChunkSink<'_>) -> Result<()>;
 
-    /// Text that changes whenever the points of bag `i` do. Without it, embeddings of the bag are not cached.
+    /// Text that changes whenever the points of bag `i` do, such as a file's path, size and time.
+    /// Without it, embeddings of the bag are not cached.
     fn fingerprint(&self, _i: usize) -> Option<String> {
         None
     }
 
-    /// Text from which another process can open bag `i`. This serves the Python package and is not stable.
+    /// Text from which another process can open bag `i`. This serves the Python package and is not
+    /// stable.
     #[doc(hidden)]
     fn address(&self, _i: usize) -> Option<String> {
         None
     }
 }
 
-/// A selection of the bags of a [`BagSource`].
+/// Bags that are read from a [`BagSource`] when they are needed.
+///
+/// It serves wherever [`Bags`] do. An approximate embedding streams it in constant memory, and an
+/// exact one loads it.
 #[derive(Clone)]
 pub struct Cohort {
     source: Arc<dyn BagSource>,
+    /// The bags of the source that are in this selection.
     members: Vec<usize>,
-    /// Each coordinate x becomes (x − shift)·factor as it is read.
+    /// A (shift, factor) for each coordinate x, which becomes (x − shift)·factor as it is read.
     scaling: Option<Vec<(f64, f64)>>,
     /// The same for all selections of one source under one scaling, and for no others.
     serial: u64,
@@ -48,9 +59,12 @@ pub struct Cohort {
 }
 
 /// Some points of some bags, with the seed that drew them.
-type Sample = (u64, Arc<Inputs>);
+struct Sample {
+    seed: u64,
+    bags: Bags,
+}
 
-fn serial() -> u64 {
+fn next_serial() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
@@ -63,7 +77,7 @@ impl Cohort {
             members,
             source,
             scaling: None,
-            serial: serial(),
+            serial: next_serial(),
             sample: Arc::default(),
         }
     }
@@ -80,46 +94,53 @@ impl Cohort {
 
     /// Reads bag `i`, as [`BagSource::stream`] does.
     pub fn stream(&self, i: usize, take: &mut ChunkSink<'_>) -> Result<()> {
-        self.source.stream(self.members[i], &mut |mut points, weights| {
-            let (rows, columns, dim) = (points.rows(), points.columns(), self.dim());
+        let dim = self.dim();
+        let mut check_and_scale = |mut points: Matrix, weights: Option<&[f64]>| {
+            let weights_fit = weights.is_none_or(|weights| weights.len() == points.rows());
             ensure!(
-                columns == dim && dim > 0 && weights.is_none_or(|weights| weights.len() == rows),
-                "the source gave a malformed chunk of bag {i}; each point needs {dim} coordinates, and one weight or none"
+                points.columns() == dim && dim > 0 && weights_fit,
+                "the source gave a malformed chunk of bag {i}; each point needs {dim} coordinates, \
+                 and one weight or none"
             );
             if let Some(scaling) = &self.scaling {
-                for row in points.values_mut().chunks_exact_mut(scaling.len()) {
-                    row.iter_mut().zip(scaling).for_each(|(x, (shift, factor))| *x = (*x - shift) * factor);
+                for point in points.values_mut().chunks_exact_mut(scaling.len()) {
+                    for (x, (shift, factor)) in point.iter_mut().zip(scaling) {
+                        *x = (*x - shift) * factor;
+                    }
                 }
             }
             take(points, weights)
-        })
+        };
+        self.source.stream(self.members[i], &mut check_and_scale)
     }
 
     /// Reads every bag into memory.
+    ///
+    /// # Errors
+    /// If the source fails, or gives what [`Bags::new`] refuses.
     pub fn load(&self) -> Result<Bags> {
         self.load_unless(&|| Ok(()))
     }
 
     /// As [`load`](Self::load), but stops once `check` fails.
     pub(crate) fn load_unless(&self, check: &dyn Fn() -> Result<()>) -> Result<Bags> {
+        let dim = self.dim();
         ensure!(
-            self.dim() > 0,
+            dim > 0,
             "the points have no coordinates; give at least one value column"
         );
-        let (mut values, mut weights, mut offsets) = (Vec::new(), Vec::new(), vec![0]);
-        values.reserve_exact(self.sizes().sum::<usize>() * self.dim());
+        let mut values = Vec::with_capacity(self.sizes().sum::<usize>() * dim);
+        let mut weights = Vec::new();
+        let mut offsets = vec![0];
         for i in 0..self.members.len() {
-            self.stream(i, &mut |points, own| {
+            self.stream(i, &mut |points, chunk_weights| {
                 values.extend_from_slice(points.values());
-                weights.extend_from_slice(own.unwrap_or_default());
+                weights.extend_from_slice(chunk_weights.unwrap_or_default());
                 check()
             })?;
-            offsets.push(values.len() / self.dim());
+            offsets.push(values.len() / dim);
         }
-        let bags = Bags::new(
-            Matrix::new(values.len() / self.dim(), self.dim(), values)?,
-            offsets,
-        )?;
+        let bags = Bags::new(Matrix::new(values.len() / dim, dim, values)?, offsets)?;
         if weights.is_empty() {
             Ok(bags)
         } else {
@@ -129,9 +150,8 @@ impl Cohort {
 
     /// Text that changes whenever the points of bag `i` do, as scaled.
     pub(crate) fn fingerprint(&self, i: usize) -> Option<String> {
-        self.source
-            .fingerprint(self.members[i])
-            .map(|own| format!("{own} {:?}", self.scaling))
+        let unscaled = self.source.fingerprint(self.members[i])?;
+        Some(format!("{unscaled} {:?}", self.scaling))
     }
 
     /// Where another process finds the bags, before their scaling, if it can.
@@ -146,30 +166,34 @@ impl Cohort {
         self.scaling.as_deref()
     }
 
-    /// Tells bag `i` from every other bag in this process, and is the same in every selection that has it.
+    /// Tells bag `i` from every other bag in this process, and is the same in every selection that
+    /// has it.
     pub(crate) fn identity(&self, i: usize) -> (u64, usize) {
         (self.serial, self.members[i])
     }
 
-    /// The sample that `draw` makes for this seed. It is kept, so that the steps of a search read its files once.
-    pub(crate) fn sample(
-        &self,
-        seed: u64,
-        draw: impl FnOnce() -> Result<Inputs>,
-    ) -> Result<Arc<Inputs>> {
+    /// The sample that `draw` makes for this seed. It is kept, so that the steps of a search read
+    /// its files once.
+    pub(crate) fn sample(&self, seed: u64, draw: &dyn Fn() -> Result<Bags>) -> Result<Bags> {
         let slot = || self.sample.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, sample)) = slot().as_ref().filter(|sample| sample.0 == seed) {
-            return Ok(sample.clone());
+        if let Some(kept) = slot().as_ref().filter(|kept| kept.seed == seed) {
+            return Ok(kept.bags.clone());
         }
-        let sample = Arc::new(draw()?);
-        *slot() = Some((seed, sample.clone()));
-        Ok(sample)
+        // The lock is not held meanwhile: `draw` runs in parallel, and a thread that waits for it
+        // may take up a task that asks for this sample too.
+        let bags = draw()?;
+        *slot() = Some(Sample {
+            seed,
+            bags: bags.clone(),
+        });
+        Ok(bags)
     }
 
+    /// The same bags, with a (shift, factor) applied to each coordinate as it is read.
     pub(crate) fn scaled(&self, scaling: Vec<(f64, f64)>) -> Self {
         Self {
             scaling: Some(scaling),
-            serial: serial(),
+            serial: next_serial(),
             sample: Arc::default(),
             ..self.clone()
         }
@@ -177,7 +201,7 @@ impl Cohort {
 
     pub(crate) fn select(&self, bags: &[usize]) -> Self {
         Self {
-            members: bags.iter().map(|&i| self.members[i]).collect(),
+            members: pick(&self.members, bags),
             sample: Arc::default(),
             ..self.clone()
         }

@@ -1,10 +1,22 @@
 //! Distributions, each given as a histogram.
 
-use super::{Bags, Matrix};
+use super::{Bags, Matrix, offsets};
 use crate::Result;
 use crate::error::ensure;
 
-/// Histograms with their own bins, in one or more dimensions. Each is a piecewise-constant density of mass 1.
+/// Histograms in one or more dimensions. Each is a piecewise-constant density of mass 1.
+///
+/// Each histogram lists its own bins, so they need not share any, and empty bins may be left out.
+///
+/// ```
+/// use mercer::data::{Bags, Histograms, Matrix};
+///
+/// // One histogram, with 30 counts in 0..1 and 10 in 1..3.
+/// let centres = Bags::new(Matrix::from_rows(&[[0.5], [2.0]])?, vec![0, 2])?;
+/// let widths = Matrix::from_rows(&[[1.0], [2.0]])?;
+/// let histograms = Histograms::new(centres.with_weights(vec![30.0, 10.0])?, widths)?;
+/// # Ok::<(), mercer::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Histograms {
     centres: Bags,
@@ -12,12 +24,15 @@ pub struct Histograms {
 }
 
 impl Histograms {
-    /// `centres` holds a point for each bin, weighted by its count, and `widths` that bin's extent along each axis.
-    /// A bin of width 0 is a point mass.
+    /// `centres` holds a point for each bin, weighted by its count, and `widths` a row with that
+    /// bin's extent along each axis. A bin of width 0 is a point mass.
+    ///
+    /// # Errors
+    /// If `widths` has another shape than the points, or a width is negative or not finite.
     pub fn new(centres: Bags, widths: Matrix) -> Result<Self> {
         let points = centres.points();
         ensure!(
-            (widths.rows(), widths.columns()) == (points.rows(), points.columns()),
+            widths.rows() == points.rows() && widths.columns() == points.columns(),
             "each bin needs one width for each of its {} axes",
             points.columns()
         );
@@ -48,10 +63,7 @@ impl Histograms {
     }
 
     pub(crate) fn select(&self, examples: &[usize]) -> Self {
-        let bins: Vec<usize> = examples
-            .iter()
-            .flat_map(|&i| self.centres.range(i))
-            .collect();
+        let bins = offsets::select(self.centres.offsets(), examples).entries;
         Self {
             centres: self.centres.select(examples),
             widths: self.widths.select(&bins),

@@ -1,103 +1,12 @@
 //! A list of examples of any one kind.
 
-use std::fmt;
-use std::str::FromStr;
-use std::sync::Arc;
-
-use super::{Bags, Cohort, Graph, Histograms, Matrix, Signals, Sparse, Tree};
+use super::{
+    Bags, Cohort, Graph, Histograms, Kind, Matrix, Precomputed, Signals, Sparse, Tree, pick,
+};
+use crate::Result;
 use crate::error::ensure;
-use crate::{Error, Result};
 
-/// What one example is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Kind {
-    /// A bag of points.
-    Distribution,
-    /// Counts in bins.
-    Histogram,
-    /// Readings along an axis.
-    Signal,
-    /// A row of numbers, dense or sparse.
-    Vector,
-    /// Text, or a biological sequence.
-    String,
-    /// A labelled graph.
-    Graph,
-    /// An ordered tree.
-    Tree,
-    /// A row of kernel values against the training examples.
-    Precomputed,
-    /// Several named inputs, such as a patient's cells and age.
-    Mixed,
-}
-
-const KINDS: [(Kind, &str); 9] = [
-    (Kind::Distribution, "distribution"),
-    (Kind::Histogram, "histogram"),
-    (Kind::Signal, "signal"),
-    (Kind::Vector, "vector"),
-    (Kind::String, "string"),
-    (Kind::Graph, "graph"),
-    (Kind::Tree, "tree"),
-    (Kind::Precomputed, "precomputed"),
-    (Kind::Mixed, "mixed"),
-];
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            KINDS
-                .iter()
-                .find(|entry| entry.0 == *self)
-                .map_or("", |entry| entry.1),
-        )
-    }
-}
-
-impl FromStr for Kind {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        // The last, `mixed`, comes about through other options.
-        let known = || KINDS.map(|entry| entry.1)[..KINDS.len() - 1].join(", ");
-        let found = KINDS.iter().find(|entry| entry.1 == text);
-        found
-            .map(|entry| entry.0)
-            .ok_or_else(|| Error::usage(format!("unknown kind `{text}`; use one of {}", known())))
-    }
-}
-
-/// Examples known only by their kernel values: a row an example, a column a training example.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Precomputed {
-    pub(crate) matrix: Arc<Matrix>,
-    /// The rows of `matrix` that are in this selection. For training examples these are also their columns.
-    pub(crate) members: Vec<usize>,
-}
-
-impl Precomputed {
-    /// Wraps a matrix, which is square for training.
-    pub fn new(matrix: Matrix) -> Result<Self> {
-        matrix.check_values()?;
-        Ok(Self {
-            members: (0..matrix.rows()).collect(),
-            matrix: Arc::new(matrix),
-        })
-    }
-
-    /// The kernel values of these examples.
-    pub fn to_matrix(&self) -> Matrix {
-        // A model keeps only its support's places, and no values.
-        if self.matrix.rows() == 0 {
-            Matrix::zeros(0, self.matrix.columns())
-        } else {
-            self.matrix.select(&self.members)
-        }
-    }
-}
-
-/// A list of examples of one kind.
+/// A list of examples of one [`Kind`]. [`Dataset::new`](super::Dataset::new) takes it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Inputs {
@@ -105,23 +14,24 @@ pub enum Inputs {
     Bags(Bags),
     /// Bags of points that are read when needed.
     Cohort(Cohort),
-    /// Histograms.
+    /// Counts in bins, a histogram an example.
     Histograms(Histograms),
-    /// Signals.
+    /// Readings along an axis, such as time or wavelength.
     Signals(Signals),
     /// Vectors, a row each.
     Dense(Matrix),
-    /// Sparse vectors.
+    /// Vectors of which most entries are zero.
     Sparse(Sparse),
-    /// Strings.
+    /// Texts, or biological sequences.
     Strings(Vec<String>),
-    /// Graphs.
+    /// Labelled graphs, such as molecules.
     Graphs(Vec<Graph>),
-    /// Trees.
+    /// Ordered trees, such as parses.
     Trees(Vec<Tree>),
-    /// Kernel values.
+    /// Kernel values that were computed elsewhere.
     Precomputed(Precomputed),
-    /// Several named inputs for each example. The first is the main one.
+    /// Several inputs for each example, as (name, inputs). All list the same examples in the same
+    /// order, and the first is the main one.
     Named(Vec<(String, Inputs)>),
 }
 
@@ -154,7 +64,7 @@ impl Inputs {
             Self::Graphs(graphs) => graphs.len(),
             Self::Trees(trees) => trees.len(),
             Self::Precomputed(precomputed) => precomputed.members.len(),
-            Self::Named(parts) => parts.first().map_or(0, |part| part.1.len()),
+            Self::Named(parts) => parts.first().map_or(0, |(_, part)| part.len()),
         }
     }
 
@@ -163,29 +73,30 @@ impl Inputs {
         self.len() == 0
     }
 
-    /// The number of value columns: coordinates, axes or channels, summed over named inputs. Sparse vectors,
-    /// strings, graphs, trees and kernel values have none.
+    /// The number of value columns: coordinates, axes or channels, summed over named inputs. Sparse
+    /// vectors, strings, graphs, trees and kernel values have none.
     pub fn width(&self) -> usize {
         match self {
             Self::Cohort(cohort) => cohort.dim(),
-            Self::Named(parts) => parts.iter().map(|part| part.1.width()).sum(),
+            Self::Named(parts) => parts.iter().map(|(_, part)| part.width()).sum(),
             _ => self.table().map_or(0, Matrix::columns),
         }
     }
 
-    /// The number of points, bins, readings, characters or nodes in all; a vector counts as one point.
+    /// The number of points, bins, readings, characters or nodes in all. A vector counts as one
+    /// point, and of named inputs only the main one counts.
     pub fn points(&self) -> usize {
         match self {
             Self::Cohort(cohort) => cohort.sizes().sum(),
             Self::Strings(strings) => strings.iter().map(|text| text.chars().count()).sum(),
             Self::Graphs(graphs) => graphs.iter().map(|graph| graph.nodes().len()).sum(),
             Self::Trees(trees) => trees.iter().map(|tree| tree.labels().len()).sum(),
-            Self::Named(parts) => parts.first().map_or(0, |part| part.1.points()),
+            Self::Named(parts) => parts.first().map_or(0, |(_, part)| part.points()),
             _ => self.table().map_or(self.len(), Matrix::rows),
         }
     }
 
-    /// The values in memory that stand under the value columns.
+    /// The matrix of the value columns, with a row for each point, if it is in memory.
     pub(crate) fn table(&self) -> Option<&Matrix> {
         match self {
             Self::Bags(bags) => Some(bags.points()),
@@ -196,7 +107,8 @@ impl Inputs {
         }
     }
 
-    /// The same examples with `change` applied to their [`table`](Self::table), and, told so, to the widths of bins.
+    /// The same examples with `change(matrix, is_widths)` applied to their [`table`](Self::table)
+    /// and to the widths of their bins. Widths are told apart, as a shift must not move them.
     pub(crate) fn map_table(&self, change: impl Fn(&Matrix, bool) -> Matrix) -> Self {
         match self {
             Self::Bags(bags) => Self::Bags(bags.with_points(change(bags.points(), false))),
@@ -212,10 +124,10 @@ impl Inputs {
         }
     }
 
-    /// The examples at these places, in this order.
+    /// The examples at these indices, in this order.
     ///
     /// # Panics
-    /// If a place is out of range.
+    /// If an index is out of range.
     #[must_use]
     pub fn select(&self, examples: &[usize]) -> Self {
         match self {
@@ -225,17 +137,14 @@ impl Inputs {
             Self::Signals(signals) => Self::Signals(signals.select(examples)),
             Self::Dense(matrix) => Self::Dense(matrix.select(examples)),
             Self::Sparse(sparse) => Self::Sparse(sparse.select(examples)),
-            Self::Strings(strings) => Self::Strings(super::pick(strings, examples)),
-            Self::Graphs(graphs) => Self::Graphs(super::pick(graphs, examples)),
-            Self::Trees(trees) => Self::Trees(super::pick(trees, examples)),
-            Self::Precomputed(Precomputed { matrix, members }) => Self::Precomputed(Precomputed {
-                matrix: matrix.clone(),
-                members: super::pick(members, examples),
-            }),
+            Self::Strings(strings) => Self::Strings(pick(strings, examples)),
+            Self::Graphs(graphs) => Self::Graphs(pick(graphs, examples)),
+            Self::Trees(trees) => Self::Trees(pick(trees, examples)),
+            Self::Precomputed(precomputed) => Self::Precomputed(precomputed.select(examples)),
             Self::Named(parts) => Self::Named(
                 parts
                     .iter()
-                    .map(|(name, x)| (name.clone(), x.select(examples)))
+                    .map(|(name, part)| (name.clone(), part.select(examples)))
                     .collect(),
             ),
         }
@@ -251,28 +160,30 @@ impl Inputs {
                 );
                 matrix.check_values()
             }
-            Self::Named(parts) => parts
-                .iter()
-                .enumerate()
-                .try_for_each(|(place, (name, part))| {
-                    ensure!(
-                        part.kind() != Kind::Mixed,
-                        "input `{name}` holds named inputs; list them side by side"
-                    );
-                    ensure!(
-                        part.len() == self.len(),
-                        "input `{name}` has {} examples, not {}",
-                        part.len(),
-                        self.len()
-                    );
-                    ensure!(
-                        parts[..place].iter().all(|other| other.0 != *name),
-                        "two inputs are named `{name}`; rename one"
-                    );
-                    part.check()
-                        .map_err(|error| error.at(format!("input `{name}`")))
-                }),
+            Self::Named(parts) => check_named(parts, self.len()),
             _ => Ok(()),
         }
     }
+}
+
+/// Checks that named inputs are flat, have distinct names, and hold `examples` each.
+fn check_named(parts: &[(String, Inputs)], examples: usize) -> Result<()> {
+    for (index, (name, part)) in parts.iter().enumerate() {
+        ensure!(
+            part.kind() != Kind::Mixed,
+            "input `{name}` holds named inputs; list them side by side"
+        );
+        ensure!(
+            part.len() == examples,
+            "input `{name}` has {} examples, not {examples}",
+            part.len()
+        );
+        ensure!(
+            parts[..index].iter().all(|(earlier, _)| earlier != name),
+            "two inputs are named `{name}`; rename one"
+        );
+        part.check()
+            .map_err(|error| error.at(format!("input `{name}`")))?;
+    }
+    Ok(())
 }

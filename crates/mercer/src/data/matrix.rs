@@ -1,9 +1,16 @@
 //! A dense matrix.
 
-use crate::Result;
+use super::{first_unusable, why_unusable};
 use crate::error::ensure;
+use crate::{Error, Result};
 
-/// A matrix of f64, stored row after row.
+/// A matrix of f64, stored row after row. As data, a row is an example or a point.
+///
+/// ```
+/// let matrix = mercer::data::Matrix::new(2, 3, vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0])?;
+/// assert_eq!(matrix.row(1), [4.0, 5.0, 6.0]);
+/// # Ok::<(), mercer::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Matrix {
     rows: usize,
@@ -12,7 +19,10 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    /// Wraps `rows × columns` values.
+    /// Wraps `rows × columns` values, given row after row.
+    ///
+    /// # Errors
+    /// If there are more or fewer values.
     pub fn new(rows: usize, columns: usize, values: Vec<f64>) -> Result<Self> {
         let count = values.len();
         ensure!(
@@ -27,13 +37,16 @@ impl Matrix {
     }
 
     /// Stacks rows of equal length.
+    ///
+    /// # Errors
+    /// If their lengths differ.
     pub fn from_rows<R: AsRef<[f64]>>(rows: &[R]) -> Result<Self> {
         let columns = rows.first().map_or(0, |row| row.as_ref().len());
         let mut values = Vec::with_capacity(rows.len() * columns);
-        for (place, row) in rows.iter().map(AsRef::as_ref).enumerate() {
+        for (i, row) in rows.iter().map(AsRef::as_ref).enumerate() {
             ensure!(
                 row.len() == columns,
-                "row {place} has {} values, but row 0 has {columns}",
+                "row {i} has {} values, but row 0 has {columns}",
                 row.len()
             );
             values.extend_from_slice(row);
@@ -41,7 +54,7 @@ impl Matrix {
         Self::new(rows.len(), columns, values)
     }
 
-    /// The matrix whose entry (i, j) is `entry(i, j)`.
+    /// The matrix whose entry (i, j) is `entry(i, j)`, which is called row after row.
     pub fn from_fn(
         rows: usize,
         columns: usize,
@@ -99,15 +112,17 @@ impl Matrix {
         &mut self.values
     }
 
-    /// All values, row after row.
+    /// All values, row after row, without a copy.
     pub fn into_values(self) -> Vec<f64> {
         self.values
     }
 
+    /// A copy of these rows, in this order.
     pub(crate) fn select(&self, rows: &[usize]) -> Self {
         let mut values = Vec::with_capacity(rows.len() * self.columns);
-        rows.iter()
-            .for_each(|&i| values.extend_from_slice(self.row(i)));
+        for &i in rows {
+            values.extend_from_slice(self.row(i));
+        }
         Self {
             rows: rows.len(),
             columns: self.columns,
@@ -115,6 +130,7 @@ impl Matrix {
         }
     }
 
+    /// A copy of these columns, in this order.
     pub(crate) fn select_columns(&self, columns: &[usize]) -> Self {
         Self::from_fn(self.rows, columns.len(), |i, j| self.row(i)[columns[j]])
     }
@@ -125,18 +141,12 @@ impl Matrix {
 
     /// Refuses NaN and values beyond [`LARGEST`](super::LARGEST).
     pub(crate) fn check_values(&self) -> Result<()> {
-        match super::first_unusable(&self.values) {
-            None => Ok(()),
-            Some(at) => {
-                let (row, column, why) = (
-                    at / self.columns,
-                    at % self.columns,
-                    super::unusable(self.values[at]),
-                );
-                Err(crate::Error::data(format!(
-                    "row {row}, column {column} {why}"
-                )))
-            }
-        }
+        let Some(at) = first_unusable(&self.values) else {
+            return Ok(());
+        };
+        let row = at / self.columns;
+        let column = at % self.columns;
+        let why = why_unusable(self.values[at]);
+        Err(Error::data(format!("row {row}, column {column} {why}")))
     }
 }

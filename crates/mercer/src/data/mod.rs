@@ -1,7 +1,31 @@
 //! Examples as they are, and what is known about each.
 //!
-//! Every type here checks itself when it is made, so the rest of the library trusts it. A method that takes the place
-//! of an example or a row panics if that is out of range, as indexing does.
+//! A [`Dataset`] is what a model is fitted to or applied to. It holds [`Inputs`], which are the
+//! examples themselves, and for training their [`Targets`].
+//!
+//! | An example is | Type | Variant of [`Inputs`] |
+//! |---|---|---|
+//! | A bag of points | [`Bags`], or a [`Cohort`] that stays in files | `Bags`, `Cohort` |
+//! | Counts in bins | [`Histograms`] | `Histograms` |
+//! | Readings along an axis | [`Signals`] | `Signals` |
+//! | A row of numbers | [`Matrix`] or [`Sparse`] | `Dense`, `Sparse` |
+//! | Text or a sequence | [`String`] | `Strings` |
+//! | A graph or a tree | [`Graph`], [`Tree`] | `Graphs`, `Trees` |
+//! | A row of kernel values | [`Precomputed`] | `Precomputed` |
+//! | Several of these | | `Named` |
+//!
+//! ```
+//! use mercer::data::{Dataset, Inputs, Kind, Matrix, Targets};
+//!
+//! let vectors = Matrix::from_rows(&[[1.0, 2.0], [3.0, 4.0]])?;
+//! let labels = Targets::Text(vec!["low".into(), "high".into()]);
+//! let data = Dataset::new(Inputs::Dense(vectors))?.with_targets(labels)?;
+//! assert_eq!(data.inputs().kind(), Kind::Vector);
+//! # Ok::<(), mercer::Error>(())
+//! ```
+//!
+//! Every type here checks itself when it is made, so the rest of the library trusts it. A method
+//! that takes the index of an example or a row panics if that is out of range, as indexing does.
 
 mod bags;
 mod chain;
@@ -10,10 +34,14 @@ mod dataset;
 mod graphs;
 mod histograms;
 mod inputs;
+mod kind;
 mod matrix;
+mod offsets;
+mod precomputed;
 mod signals;
 mod sparse;
 mod summary;
+mod tally;
 mod targets;
 mod trees;
 
@@ -22,23 +50,22 @@ pub use cohort::{BagSource, ChunkSink, Cohort};
 pub use dataset::Dataset;
 pub use graphs::Graph;
 pub use histograms::Histograms;
-pub use inputs::{Inputs, Kind, Precomputed};
+pub use inputs::Inputs;
+pub use kind::Kind;
 pub use matrix::Matrix;
+pub use precomputed::Precomputed;
 pub use signals::Signals;
 pub use sparse::Sparse;
 pub use summary::Column;
-pub(crate) use summary::Tally;
+pub(crate) use tally::Tally;
 pub(crate) use targets::class_key;
 pub use targets::{Targets, Task};
 pub use trees::Tree;
 
-use crate::Result;
-use crate::error::ensure;
-
 /// The largest magnitude of a value. Sums of squares of such values still fit an f64.
 pub const LARGEST: f64 = 1e100;
 
-/// The place of the first value that is NaN or too large.
+/// The index of the first value that is NaN or too large.
 fn first_unusable(values: &[f64]) -> Option<usize> {
     let usable = |value: &f64| value.abs() <= LARGEST;
     // A fold without an early exit vectorises, so the common case of no fault is quick.
@@ -49,25 +76,18 @@ fn first_unusable(values: &[f64]) -> Option<usize> {
     }
 }
 
-/// Why `value` was refused, and the cure.
-fn unusable(value: f64) -> String {
-    match value {
-        value if value.is_nan() => "is NaN; drop or fill in missing values".into(),
-        value if value.is_infinite() => "is infinite (inf); drop or replace it".into(),
-        value => format!("is {value:e}, beyond the limit of {LARGEST:e}; rescale the column"),
+/// Why `value` was refused, and the cure. It continues a sentence that names the value's place.
+fn why_unusable(value: f64) -> String {
+    if value.is_nan() {
+        "is NaN; drop or fill in missing values".into()
+    } else if value.is_infinite() {
+        "is infinite (inf); drop or replace it".into()
+    } else {
+        format!("is {value:e}, beyond the limit of {LARGEST:e}; rescale the column")
     }
 }
 
-/// Checks that `offsets` cut `total` items into consecutive runs.
-fn check_offsets(offsets: &[usize], total: usize) -> Result<()> {
-    ensure!(
-        offsets.first() == Some(&0) && offsets.last() == Some(&total) && offsets.is_sorted(),
-        "offsets must rise from 0 to {total}, the number of entries"
-    );
-    Ok(())
-}
-
-/// The items at these places.
-pub(crate) fn pick<T: Clone>(items: &[T], places: &[usize]) -> Vec<T> {
-    places.iter().map(|&place| items[place].clone()).collect()
+/// The items at these indices, in this order.
+pub(crate) fn pick<T: Clone>(items: &[T], indices: &[usize]) -> Vec<T> {
+    indices.iter().map(|&index| items[index].clone()).collect()
 }

@@ -3,31 +3,44 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Matrix;
+use super::{LARGEST, Matrix, first_unusable, offsets, pick};
 use crate::Result;
 use crate::error::ensure;
 
-/// Signals with the same channels, each read at its own places along one axis.
+/// Signals with the same channels, each read at its own positions along one axis, such as time.
+///
+/// ```
+/// use mercer::data::{Matrix, Signals};
+///
+/// // Two signals of one channel, both read at the times 0, 1 and 5.
+/// let readings = Matrix::new(6, 1, vec![0.1, 0.4, 0.2, 0.9, 0.7, 0.8])?;
+/// let signals = Signals::new(vec![0.0, 1.0, 5.0], readings, vec![0, 3, 6])?;
+/// assert_eq!(signals.grid(1), [0.0, 1.0, 5.0]);
+/// # Ok::<(), mercer::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signals {
-    /// The place of each reading, or the one grid that all signals share.
+    /// The position of each reading, or the one grid that all signals share.
     axis: Vec<f64>,
     readings: Matrix,
     offsets: Vec<usize>,
-    /// Each reading's place in its signal as it was given; empty if all were given in order.
-    places: Vec<usize>,
+    /// Each reading's index in its signal as it was given; empty if all were given in order.
+    given_indices: Vec<usize>,
 }
 
 impl Signals {
-    /// Signal `i` holds the rows `offsets[i]..offsets[i + 1]` of `readings`, a column a channel, taken at those
-    /// entries of `axis`, in any order. NaN is a gap in that channel. If all signals share a grid, `axis` may hold it
-    /// just once.
+    /// Signal `i` holds the rows `offsets[i]..offsets[i + 1]` of `readings`, a column a channel,
+    /// taken at those entries of `axis`, in any order. NaN is a gap in that channel. If all signals
+    /// share a grid, `axis` may hold it just once.
+    ///
+    /// # Errors
+    /// If the three do not fit together, a value is infinite or beyond [`LARGEST`], or a signal has
+    /// two readings at one position or none in some channel.
     pub fn new(mut axis: Vec<f64>, readings: Matrix, offsets: Vec<usize>) -> Result<Self> {
-        super::check_offsets(&offsets, readings.rows())?;
-        let (count, length) = (offsets.len() - 1, offsets.get(1).copied().unwrap_or(0));
-        let even = length > 0 && offsets.windows(2).all(|ends| ends[1] - ends[0] == length);
+        offsets::check(&offsets, readings.rows())?;
+        let common_length = common_length(&offsets);
         ensure!(
-            axis.len() == readings.rows() || (even && axis.len() == length),
+            axis.len() == readings.rows() || Some(axis.len()) == common_length,
             "{} axis values for {} readings",
             axis.len(),
             readings.rows()
@@ -36,77 +49,61 @@ impl Signals {
             readings.columns() > 0,
             "the signals have no channels; give at least one value column"
         );
-        // A fold without an early exit vectorises.
-        let rises = |own: &[f64]| {
-            own.iter()
-                .zip(&own[1..])
-                .fold(true, |all, (a, b)| all & (a < b))
+
+        // The axis repeats one grid if it equals itself shifted by that grid's length.
+        let shared_length = common_length
+            .filter(|&length| bits(&axis[length..]) == bits(&axis[..axis.len() - length]));
+        let is_ascending = match shared_length {
+            Some(length) => {
+                axis = axis[..length].to_vec();
+                ascends(&axis)
+            }
+            None => offsets::ranges(&offsets).all(|rows| ascends(&axis[rows])),
         };
-        let usable = |values: &[f64]| super::first_unusable(values).is_none();
-        let shared = even && bits(&axis[length..]) == bits(&axis[..axis.len() - length]);
-        if shared {
-            axis = axis[..length].to_vec();
-        }
-        let ascending = |ends: &[usize]| ends[0] < ends[1] && rises(&axis[ends[0]..ends[1]]);
-        let distinct = if shared { 1 } else { count };
-        if offsets.windows(2).take(distinct).all(ascending)
-            && usable(&axis)
-            && usable(readings.values())
+        // Most data is in order and has no gaps, and is taken as it is.
+        if is_ascending
+            && first_unusable(&axis).is_none()
+            && first_unusable(readings.values()).is_none()
         {
             return Ok(Self {
                 axis,
                 readings,
                 offsets,
-                places: Vec::new(),
+                given_indices: Vec::new(),
             });
         }
-        Self::sorted(
-            if shared { axis.repeat(count) } else { axis },
-            readings,
-            offsets,
-        )
+        if shared_length.is_some() {
+            axis = axis.repeat(offsets.len() - 1);
+        }
+        Self::sorted(axis, readings, offsets)
     }
 
     /// The general case, which names what is wrong. `axis` has an entry for each reading.
     fn sorted(axis: Vec<f64>, readings: Matrix, offsets: Vec<usize>) -> Result<Self> {
-        let (mut order, mut places): (Vec<usize>, _) =
-            ((0..axis.len()).collect(), Vec::with_capacity(axis.len()));
-        for (i, ends) in offsets.windows(2).enumerate() {
-            let rows = &mut order[ends[0]..ends[1]];
+        let mut order: Vec<usize> = (0..axis.len()).collect();
+        let mut given_indices = Vec::with_capacity(axis.len());
+        for (i, range) in offsets::ranges(&offsets).enumerate() {
             ensure!(
-                super::first_unusable(&axis[ends[0]..ends[1]]).is_none(),
+                first_unusable(&axis[range.clone()]).is_none(),
                 "signal {i} has a non-finite axis value"
             );
+            let rows = &mut order[range.clone()];
             rows.sort_by(|&a, &b| axis[a].total_cmp(&axis[b]));
-            for pair in rows.windows(2) {
-                let at = axis[pair[0]];
+            for neighbours in rows.windows(2) {
+                let position = axis[neighbours[0]];
                 ensure!(
-                    at < axis[pair[1]],
-                    "signal {i} has two readings at {at}; keep one, or average them"
+                    position < axis[neighbours[1]],
+                    "signal {i} has two readings at {position}; keep one, or average them"
                 );
             }
-            for channel in 0..readings.columns() {
-                let mut known = rows
-                    .iter()
-                    .map(|&row| readings.row(row)[channel])
-                    .filter(|v| !v.is_nan())
-                    .peekable();
-                ensure!(
-                    known.peek().is_some(),
-                    "signal {i} has no reading in channel {channel}; drop one of the two"
-                );
-                ensure!(
-                    known.all(|v| v.abs() <= super::LARGEST),
-                    "signal {i} has an infinite or huge value; rescale it"
-                );
-            }
-            places.extend(rows.iter().map(|row| row - ends[0]));
+            check_channels(i, &readings, range.clone())?;
+            given_indices.extend(rows.iter().map(|row| row - range.start));
         }
         Ok(Self {
-            axis: order.iter().map(|&row| axis[row]).collect(),
+            axis: pick(&axis, &order),
             readings: readings.select(&order),
             offsets,
-            places,
+            given_indices,
         })
     }
 
@@ -144,6 +141,7 @@ impl Signals {
         }
     }
 
+    /// Whether `axis` is one grid for all signals.
     fn is_shared(&self) -> bool {
         self.axis.len() != self.readings.rows()
     }
@@ -153,7 +151,7 @@ impl Signals {
         std::ptr::eq(a, b) || bits(a) == bits(b)
     }
 
-    /// The readings that make signal `i`.
+    /// The rows of [`readings`](Self::readings) that make signal `i`.
     pub fn range(&self, i: usize) -> Range<usize> {
         self.offsets[i]..self.offsets[i + 1]
     }
@@ -162,12 +160,15 @@ impl Signals {
         &self.offsets
     }
 
-    /// The place of each reading of signal `i` as it was given.
+    /// For each reading of signal `i`, its index in that signal as it was given, before sorting.
     #[doc(hidden)]
     pub fn places(&self, i: usize) -> Vec<usize> {
-        self.places
-            .get(self.range(i))
-            .map_or_else(|| (0..self.range(i).len()).collect(), <[usize]>::to_vec)
+        let rows = self.range(i);
+        if self.given_indices.is_empty() {
+            (0..rows.len()).collect()
+        } else {
+            self.given_indices[rows].to_vec()
+        }
     }
 
     /// The same grids with other readings.
@@ -176,34 +177,64 @@ impl Signals {
             axis: self.axis.clone(),
             readings,
             offsets: self.offsets.clone(),
-            places: self.places.clone(),
+            given_indices: self.given_indices.clone(),
         }
     }
 
     pub(crate) fn select(&self, signals: &[usize]) -> Self {
-        let rows: Vec<usize> = signals.iter().flat_map(|&i| self.range(i)).collect();
-        let mut offsets = vec![0];
-        signals
-            .iter()
-            .enumerate()
-            .for_each(|(place, &i)| offsets.push(offsets[place] + self.range(i).len()));
+        let selection = offsets::select(&self.offsets, signals);
+        let rows = &selection.entries;
         let axis = if self.is_shared() && !rows.is_empty() {
             self.axis.clone()
         } else {
-            super::pick(&self.axis, &rows)
+            pick(&self.axis, rows)
         };
-        let places = if self.places.is_empty() {
+        let given_indices = if self.given_indices.is_empty() {
             Vec::new()
         } else {
-            super::pick(&self.places, &rows)
+            pick(&self.given_indices, rows)
         };
         Self {
             axis,
-            readings: self.readings.select(&rows),
-            offsets,
-            places,
+            readings: self.readings.select(rows),
+            offsets: selection.offsets,
+            given_indices,
         }
     }
+}
+
+/// The number of readings that every signal has, if they have the same and it is not 0.
+fn common_length(offsets: &[usize]) -> Option<usize> {
+    let length = offsets::ranges(offsets).next()?.len();
+    let is_common = offsets::ranges(offsets).all(|rows| rows.len() == length);
+    (is_common && length > 0).then_some(length)
+}
+
+/// Whether a grid has a position, and each is above the one before.
+fn ascends(grid: &[f64]) -> bool {
+    let Some(later) = grid.get(1..) else {
+        return false;
+    };
+    // A fold without an early exit vectorises.
+    let neighbours = grid.iter().zip(later);
+    neighbours.fold(true, |all, (a, b)| all & (a < b))
+}
+
+/// Checks that every channel of signal `i`, which has these `rows`, holds usable readings.
+fn check_channels(i: usize, readings: &Matrix, rows: Range<usize>) -> Result<()> {
+    for channel in 0..readings.columns() {
+        let values = rows.clone().map(|row| readings.row(row)[channel]);
+        let mut known = values.filter(|value| !value.is_nan()).peekable();
+        ensure!(
+            known.peek().is_some(),
+            "signal {i} has no reading in channel {channel}; drop one of the two"
+        );
+        ensure!(
+            known.all(|value| value.abs() <= LARGEST),
+            "signal {i} has an infinite or huge value; rescale it"
+        );
+    }
+    Ok(())
 }
 
 /// Bits compare many times faster than floats.
@@ -217,32 +248,21 @@ mod tests {
 
     #[test]
     fn a_shared_grid_is_held_once_and_acts_as_if_repeated() {
-        let make = |axis: Vec<f64>| {
-            Signals::new(
-                axis,
-                Matrix::from_fn(6, 1, |i, _| i as f64),
-                vec![0, 2, 4, 6],
-            )
-        };
+        let readings = || Matrix::from_fn(6, 1, |i, _| i as f64);
+        let make = |axis: Vec<f64>| Signals::new(axis, readings(), vec![0, 2, 4, 6]);
         for grid in [[1.0, 4.0], [4.0, 1.0]] {
             let once = make(grid.to_vec()).unwrap();
             assert_eq!(once, make(grid.repeat(3)).unwrap());
-            let plain = Signals::sorted(
-                grid.repeat(3),
-                Matrix::from_fn(6, 1, |i, _| i as f64),
-                vec![0, 2, 4, 6],
-            )
-            .unwrap();
+            let plain = Signals::sorted(grid.repeat(3), readings(), vec![0, 2, 4, 6]).unwrap();
             for chosen in [&[2, 0][..], &[1], &[]] {
-                let (once, plain) = (once.select(chosen), plain.select(chosen));
-                assert_eq!(
-                    (once.axis(), once.readings()),
-                    (plain.axis(), plain.readings())
-                );
-                assert!(
-                    (0..chosen.len())
-                        .all(|i| once.grid(i) == [1.0, 4.0] && once.places(i) == plain.places(i))
-                );
+                let once = once.select(chosen);
+                let plain = plain.select(chosen);
+                assert_eq!(once.axis(), plain.axis());
+                assert_eq!(once.readings(), plain.readings());
+                for i in 0..chosen.len() {
+                    assert_eq!(once.grid(i), [1.0, 4.0]);
+                    assert_eq!(once.places(i), plain.places(i));
+                }
             }
         }
         assert_eq!(make(vec![1.0, 4.0]).unwrap().axis.len(), 2);

@@ -1,10 +1,19 @@
 //! Sparse vectors.
 
-use super::Matrix;
+use super::{Matrix, first_unusable, offsets, why_unusable};
 use crate::error::ensure;
 use crate::{Error, Result};
 
-/// Sparse vectors in compressed-row form. Indices are literal, and nothing is allocated by the largest one.
+/// Sparse vectors in compressed sparse row (CSR) form.
+///
+/// There is no declared width, and no memory is spent on unused indices, so they may be hashes.
+///
+/// ```
+/// // (0, 5, 0, 7) and (2, 0, 0, 0).
+/// let vectors = mercer::data::Sparse::new(vec![0, 2, 3], vec![1, 3, 0], vec![5.0, 7.0, 2.0])?;
+/// assert_eq!((vectors.len(), vectors.width()), (2, 4));
+/// # Ok::<(), mercer::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sparse {
     offsets: Vec<usize>,
@@ -14,6 +23,10 @@ pub struct Sparse {
 
 impl Sparse {
     /// Vector `i` has the entries `offsets[i]..offsets[i + 1]`, whose indices must rise strictly.
+    ///
+    /// # Errors
+    /// If they do not, if the three lists do not fit together, or if a value is NaN or beyond
+    /// [`LARGEST`](super::LARGEST).
     pub fn new(offsets: Vec<usize>, indices: Vec<u32>, values: Vec<f64>) -> Result<Self> {
         ensure!(
             indices.len() == values.len(),
@@ -21,7 +34,7 @@ impl Sparse {
             indices.len(),
             values.len()
         );
-        super::check_offsets(&offsets, values.len())?;
+        offsets::check(&offsets, values.len())?;
         let sparse = Self {
             offsets,
             indices,
@@ -33,12 +46,10 @@ impl Sparse {
                 indices.is_sorted_by(|a, b| a < b),
                 "row {i} has repeated or unsorted indices; sort and merge them"
             );
-            if let Some(at) = super::first_unusable(values) {
-                return Err(Error::data(format!(
-                    "row {i}, index {} {}",
-                    indices[at],
-                    super::unusable(values[at])
-                )));
+            if let Some(at) = first_unusable(values) {
+                let index = indices[at];
+                let why = why_unusable(values[at]);
+                return Err(Error::data(format!("row {i}, index {index} {why}")));
             }
         }
         Ok(sparse)
@@ -67,7 +78,7 @@ impl Sparse {
         Self::from_sorted(matrix.iter().map(|row| {
             (0..)
                 .zip(row.iter().copied())
-                .filter(|entry| entry.1 != 0.0)
+                .filter(|&(_, value)| value != 0.0)
         }))
     }
 
@@ -81,7 +92,7 @@ impl Sparse {
         self.len() == 0
     }
 
-    /// One more than the largest index.
+    /// One more than the largest index, or 0 if there are no entries.
     pub fn width(&self) -> usize {
         self.indices
             .iter()
@@ -95,6 +106,7 @@ impl Sparse {
         (&self.indices[range.clone()], &self.values[range])
     }
 
+    /// Each (index, value) of vector `i`.
     pub(crate) fn entries(&self, i: usize) -> impl Iterator<Item = (u32, f64)> {
         let (indices, values) = self.row(i);
         indices.iter().copied().zip(values.iter().copied())
@@ -114,9 +126,11 @@ impl Sparse {
         let mut dense = Matrix::zeros(self.len(), width);
         for i in 0..self.len() {
             let row = dense.row_mut(i);
-            self.entries(i)
-                .filter(|entry| (entry.0 as usize) < width)
-                .for_each(|(j, value)| row[j as usize] = value);
+            for (index, value) in self.entries(i) {
+                if let Some(entry) = row.get_mut(index as usize) {
+                    *entry = value;
+                }
+            }
         }
         dense
     }

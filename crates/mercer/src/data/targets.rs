@@ -4,12 +4,21 @@ use std::str::FromStr;
 
 use rustc_hash::FxHashMap;
 
-use super::Matrix;
+use super::{Matrix, pick};
 use crate::error::ensure;
-use crate::{Error, Result};
+use crate::{Error, Result, message, setting};
 
-/// The most classes that a classifier takes.
+/// The most classes that a classifier takes. More distinct labels are likely measurements, and an
+/// SVM would fit a function for each pair.
 const MOST_CLASSES: usize = 1000;
+/// Up to this many distinct whole numbers are taken for class codes however uneven their counts.
+const FEW_CODES: usize = 12;
+/// More codes than that must each label at least this many examples.
+const LEAST_CLASS_SIZE: usize = 3;
+/// The commonest of many codes may be at most this many times as common as the rarest.
+const MOST_IMBALANCE: usize = 4;
+/// Whole numbers below this are exact in an f64, so distinct ones stay distinct classes.
+const EXACT_INTEGERS: f64 = 1e15;
 
 /// The sort of answer that a model gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +33,7 @@ pub enum Task {
 }
 
 impl Task {
-    /// The name that `--task` takes.
+    /// The name that the option `task` takes, and that this parses from.
     pub fn name(self) -> &'static str {
         match self {
             Self::Classify => "classify",
@@ -49,7 +58,9 @@ impl FromStr for Task {
     }
 }
 
-/// The label of each example.
+/// The label of each example, which a model learns to predict.
+///
+/// [`Text`](Self::Text) is the simplest to give. The other variants settle the task themselves.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Targets {
@@ -59,18 +70,11 @@ pub enum Targets {
     Classes {
         /// The name of each class.
         names: Vec<String>,
-        /// Each example's place in `names`.
+        /// Each example's index in `names`.
         codes: Vec<usize>,
     },
     /// Numbers: a row an example, a column a target.
     Values(Matrix),
-}
-
-fn number(text: &str) -> Option<f64> {
-    text.trim()
-        .parse::<f64>()
-        .ok()
-        .filter(|value| value.is_finite())
 }
 
 impl Targets {
@@ -85,100 +89,56 @@ impl Targets {
 
     pub(crate) fn select(&self, examples: &[usize]) -> Self {
         match self {
-            Self::Text(labels) => Self::Text(super::pick(labels, examples)),
+            Self::Text(labels) => Self::Text(pick(labels, examples)),
             Self::Classes { names, codes } => Self::Classes {
                 names: names.clone(),
-                codes: super::pick(codes, examples),
+                codes: pick(codes, examples),
             },
             Self::Values(values) => Self::Values(values.select(examples)),
         }
     }
 
-    /// Text is classes, unless it is all numbers that look measured: many distinct values, or seldom repeated ones.
+    /// Text is classes, unless it is all numbers that look measured: many distinct values, or
+    /// seldom repeated ones.
     #[doc(hidden)]
     pub fn guess_task(&self) -> Task {
-        let labels = match self {
-            Self::Text(labels) => labels,
-            Self::Classes { .. } => return Task::Classify,
-            Self::Values(_) => return Task::Regress,
+        let is_measured = match self {
+            Self::Text(labels) => numbers(labels).is_some_and(|values| !are_class_codes(values)),
+            Self::Classes { .. } => false,
+            Self::Values(_) => true,
         };
-        let Some(mut values) = labels
-            .iter()
-            .map(|label| number(label))
-            .collect::<Option<Vec<f64>>>()
-        else {
-            return Task::Classify;
-        };
-        values.sort_by(f64::total_cmp);
-        let counts: Vec<usize> = values.chunk_by(|a, b| a == b).map(<[f64]>::len).collect();
-        let (fewest, most) = (
-            counts.iter().min().unwrap_or(&0),
-            counts.iter().max().unwrap_or(&0),
-        );
-        // Class codes are whole and, when there are many, about equally common. Counts and ages thin out in the tails.
-        let classes = counts.len() <= 2
-            || (values.iter().all(|value| value.fract() == 0.0)
-                && 2 * counts.len() <= labels.len()
-                && (counts.len() <= 12 || (*fewest >= 3 && *most <= 4 * fewest)));
-        if classes {
-            Task::Classify
-        } else {
+        if is_measured {
             Task::Regress
+        } else {
+            Task::Classify
         }
     }
 
-    /// The targets as [`Classes`](Self::Classes) or [`Values`](Self::Values), whichever `task` needs.
+    /// The targets as [`Classes`](Self::Classes) or [`Values`](Self::Values), whichever `task`
+    /// needs.
     ///
-    /// Classes are sorted, by value if they are all numbers. `1`, `+1` and `1.0` are one class, spelled as first seen,
-    /// and so are `True` and `TRUE`.
+    /// Classes are sorted, by value if they are all numbers. `1`, `+1` and `1.0` are one class,
+    /// spelled as first seen, and so are `True` and `TRUE`.
     #[doc(hidden)]
     pub fn for_task(&self, task: Task) -> Result<Self> {
         match (self, task) {
-            (Self::Text(labels), Task::Classify) => classes(labels),
-            (Self::Text(labels), _) => {
-                let parse = |(i, label): (usize, &String)| {
-                    let why = || {
-                        format!(
-                            "the label `{label}` of example {i} is no number; use --task classify"
-                        )
-                    };
-                    number(label).ok_or_else(|| Error::data(why()))
-                };
-                let values = Matrix::new(
-                    labels.len(),
-                    1,
-                    labels
-                        .iter()
-                        .enumerate()
-                        .map(parse)
-                        .collect::<Result<_>>()?,
-                )?;
-                values
-                    .check_values()
-                    .map_err(|error| error.at("the labels"))?;
-                Ok(Self::Values(values))
-            }
+            (Self::Text(labels), Task::Classify) => as_classes(labels),
+            (Self::Text(labels), _) => as_values(labels),
             (Self::Values(values), Task::Classify) => {
                 ensure!(
                     values.columns() == 1,
                     "a classifier takes one label an example, not {}",
                     values.columns()
                 );
-                classes(
-                    &values
-                        .values()
-                        .iter()
-                        .map(f64::to_string)
-                        .collect::<Vec<_>>(),
-                )
+                let labels: Vec<String> = values.values().iter().map(f64::to_string).collect();
+                as_classes(&labels)
             }
-            (Self::Classes { names, codes }, Task::Regress) => {
-                Self::Text(super::pick(names, codes)).for_task(task)
-            }
+            (Self::Classes { names, codes }, Task::Regress) => as_values(&pick(names, codes)),
             _ => Ok(self.clone()),
         }
     }
 
+    /// Checks what the variants' own types cannot.
     pub(crate) fn check(&self) -> Result<()> {
         match self {
             Self::Text(_) => {}
@@ -188,7 +148,7 @@ impl Targets {
                     "a class code is beyond the {} names",
                     names.len()
                 );
-                check_count(names.len())?;
+                check_class_count(names.len())?;
             }
             Self::Values(values) => {
                 ensure!(values.columns() > 0, "the targets have no columns");
@@ -201,70 +161,111 @@ impl Targets {
     }
 }
 
-/// What two spellings of one class have in common.
-pub(crate) fn class_key(label: &str) -> String {
-    match number(label) {
-        // A leading zero marks a code, such as 007, and not a number.
-        Some(value)
-            if value.fract() == 0.0
-                && value.abs() < 1e15
-                && (value == 0.0 || !label.starts_with('0')) =>
-        {
-            (value as i64).to_string()
-        }
-        // Each program has its own letter case for these.
-        _ if ["true", "false"]
-            .iter()
-            .any(|word| label.eq_ignore_ascii_case(word)) =>
-        {
-            label.to_lowercase()
-        }
-        _ => label.to_owned(),
-    }
+/// The finite number that `label` spells, if any.
+fn number(label: &str) -> Option<f64> {
+    let value: f64 = label.trim().parse().ok()?;
+    value.is_finite().then_some(value)
 }
 
-fn check_count(classes: usize) -> Result<()> {
+/// The numbers that `labels` spell, if they all do.
+fn numbers(labels: &[String]) -> Option<Vec<f64>> {
+    labels.iter().map(|label| number(label)).collect()
+}
+
+/// Whether numeric labels look like the codes of classes, and not like measurements.
+fn are_class_codes(mut values: Vec<f64>) -> bool {
+    values.sort_by(f64::total_cmp);
+    let counts: Vec<usize> = values.chunk_by(|a, b| a == b).map(<[f64]>::len).collect();
+    if counts.len() <= 2 {
+        return true;
+    }
+    let are_whole = values.iter().all(|value| value.fract() == 0.0);
+    let are_repeated = 2 * counts.len() <= values.len();
+    // Many classes are about equally common, whereas counts and ages thin out in the tails.
+    let rarest = counts.iter().copied().min().unwrap_or(0);
+    let commonest = counts.iter().copied().max().unwrap_or(0);
+    let are_balanced = rarest >= LEAST_CLASS_SIZE && commonest <= MOST_IMBALANCE * rarest;
+    are_whole && are_repeated && (counts.len() <= FEW_CODES || are_balanced)
+}
+
+/// What two spellings of one class have in common.
+pub(crate) fn class_key(label: &str) -> String {
+    if let Some(value) = number(label) {
+        let is_whole = value.fract() == 0.0 && value.abs() < EXACT_INTEGERS;
+        // A leading zero marks a code, such as 007, and not a number.
+        let is_padded = label.starts_with('0') && value != 0.0;
+        if is_whole && !is_padded {
+            return (value as i64).to_string();
+        }
+    }
+    // Each program has its own letter case for these.
+    if label.eq_ignore_ascii_case("true") || label.eq_ignore_ascii_case("false") {
+        return label.to_lowercase();
+    }
+    label.to_owned()
+}
+
+fn check_class_count(classes: usize) -> Result<()> {
     ensure!(
         classes <= MOST_CLASSES,
-        "the labels hold {classes} distinct values, over the limit of {MOST_CLASSES} classes; \
-         if they are measurements, use regression (--task regress)"
+        [
+            "the labels hold {classes} distinct values, over the limit of {MOST_CLASSES} classes; \
+             if they are measurements, use regression (",
+            setting("task").to("regress"),
+            ")"
+        ]
     );
     Ok(())
 }
 
-fn classes(labels: &[String]) -> Result<Targets> {
-    let (mut spellings, mut keys) = (FxHashMap::default(), FxHashMap::default());
-    let mut names: Vec<&String> = Vec::new();
-    let mut code = |label| {
-        *keys
-            .entry(class_key(String::as_str(label)))
-            .or_insert_with(|| {
-                names.push(label);
+/// Labels as one column of numbers.
+fn as_values(labels: &[String]) -> Result<Targets> {
+    let mut values = Vec::with_capacity(labels.len());
+    for (i, label) in labels.iter().enumerate() {
+        let Some(value) = number(label) else {
+            return Err(Error::data(message![
+                "the label `{label}` of example {i} is no number; use ",
+                setting("task").to("classify")
+            ]));
+        };
+        values.push(value);
+    }
+    let values = Matrix::new(labels.len(), 1, values)?;
+    values
+        .check_values()
+        .map_err(|error| error.at("the labels"))?;
+    Ok(Targets::Values(values))
+}
+
+/// Labels as sorted classes.
+fn as_classes(labels: &[String]) -> Result<Targets> {
+    // Number the classes as they first appear. A key is costly, so each spelling gets one once.
+    let mut names = Vec::new();
+    let mut code_of_key = FxHashMap::default();
+    let mut code_of_spelling = FxHashMap::default();
+    let mut codes = Vec::with_capacity(labels.len());
+    for label in labels {
+        let code = code_of_spelling.entry(label).or_insert_with(|| {
+            *code_of_key.entry(class_key(label)).or_insert_with(|| {
+                names.push(label.clone());
                 names.len() - 1
             })
-    };
-    let seen: Vec<usize> = labels
-        .iter()
-        .map(|label| *spellings.entry(label).or_insert_with(|| code(label)))
-        .collect();
-    check_count(names.len())?;
-    let mut order: Vec<usize> = (0..names.len()).collect();
-    match names
-        .iter()
-        .map(|name| number(name))
-        .collect::<Option<Vec<f64>>>()
-    {
-        Some(values) => order.sort_by(|&a, &b| values[a].total_cmp(&values[b])),
-        None => order.sort_by_key(|&class| names[class]),
+        });
+        codes.push(*code);
     }
-    let mut rank = vec![0; order.len()];
-    order
-        .iter()
-        .enumerate()
-        .for_each(|(place, &class)| rank[class] = place);
-    let names = order.iter().map(|&class| names[class].clone()).collect();
+    check_class_count(names.len())?;
+
+    let mut order: Vec<usize> = (0..names.len()).collect();
+    match numbers(&names) {
+        Some(values) => order.sort_by(|&a, &b| values[a].total_cmp(&values[b])),
+        None => order.sort_by_key(|&code| &names[code]),
+    }
+    let mut sorted_code = vec![0; order.len()];
+    for (rank, &code) in order.iter().enumerate() {
+        sorted_code[code] = rank;
+    }
     Ok(Targets::Classes {
-        names,
-        codes: super::pick(&rank, &seen),
+        names: pick(&names, &order),
+        codes: pick(&sorted_code, &codes),
     })
 }

@@ -8,7 +8,15 @@ use crate::{Error, Result};
 
 /// An ordered tree with a label on each node, parsed from `(S (N a))` or `(A(B)(C))`.
 ///
-/// Nodes are numbered in the order written and stored flat, so depth is no limit.
+/// Nodes are numbered in the order written and stored flat, so depth is no limit. A tree prints
+/// in the second notation.
+///
+/// ```
+/// let tree: mercer::data::Tree = "(S (N dogs) (V bark))".parse()?;
+/// assert_eq!(tree.labels(), ["S", "N", "dogs", "V", "bark"]);
+/// assert_eq!(tree.parents(), [0, 0, 1, 0, 3]);
+/// # Ok::<(), mercer::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tree {
     labels: Vec<String>,
@@ -27,21 +35,22 @@ impl Tree {
     }
 }
 
+/// Cuts `text` where the label at its start ends.
+fn split_label(text: &str) -> (&str, &str) {
+    let end = text.find(|c: char| c == '(' || c == ')' || c.is_whitespace());
+    text.split_at(end.unwrap_or(text.len()))
+}
+
 impl FromStr for Tree {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let word = |text: &str| {
-            text.find(|c: char| c == '(' || c == ')' || c.is_whitespace())
-                .unwrap_or(text.len())
+        let mut tree = Self {
+            labels: Vec::new(),
+            parents: Vec::new(),
         };
-        let (mut tree, mut open) = (
-            Self {
-                labels: Vec::new(),
-                parents: Vec::new(),
-            },
-            Vec::new(),
-        );
+        // The nodes whose brackets are still open, from the root down.
+        let mut open = Vec::new();
         let mut rest = text.trim_start();
         ensure!(
             rest.starts_with('('),
@@ -58,12 +67,13 @@ impl FromStr for Tree {
                 rest = after.trim_start();
                 continue;
             }
+            // Anything else starts a node: a bracket opens one, and a bare word is a leaf.
             tree.parents.push(open.last().copied().unwrap_or(0));
             if let Some(after) = rest.strip_prefix('(') {
                 open.push(tree.labels.len());
                 rest = after.trim_start();
             }
-            let (label, after) = rest.split_at(word(rest));
+            let (label, after) = split_label(rest);
             tree.labels.push(label.to_owned());
             rest = after.trim_start();
         }
@@ -80,12 +90,13 @@ impl fmt::Display for Tree {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut open = Vec::new();
         for (node, (label, parent)) in self.labels.iter().zip(&self.parents).enumerate() {
+            // Close the subtrees that ended before this node.
             while open.pop_if(|last| last != parent).is_some() {
                 f.write_str(")")?;
             }
             write!(f, "({label}")?;
             open.push(node);
         }
-        open.iter().try_for_each(|_| f.write_str(")"))
+        f.write_str(&")".repeat(open.len()))
     }
 }

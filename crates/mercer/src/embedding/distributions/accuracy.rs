@@ -79,7 +79,7 @@ pub(super) struct Validation {
 
 impl Validation {
     pub(super) fn new(pilot: &Pilot, base: &Base, run: &Run) -> Result<Self> {
-        let sample = &*pilot.sample;
+        let sample = &pilot.sample;
         let available = atoms::sizes(sample)?;
         let full_sizes = &pilot.validation_sizes;
 

@@ -1,8 +1,6 @@
 //! The pilot: a seeded sample of the training distributions, on which approximations are drawn and
 //! measured.
 
-use std::sync::Arc;
-
 use super::atoms::{self, Chunk};
 use crate::data::{Bags, Inputs, Matrix, pick};
 use crate::error::ensure;
@@ -30,7 +28,7 @@ const LONG_SAMPLE_VALUES: usize = 1 << 17;
 /// The first distributions are for validation: errors are measured on them. The rest are donors of
 /// landmarks, so that an error is measured on data that the approximation has not seen.
 pub(super) struct Pilot {
-    pub(super) sample: Arc<Inputs>,
+    pub(super) sample: Inputs,
     /// The number of atoms that each validation distribution has in the full data.
     pub(super) validation_sizes: Vec<usize>,
 }
@@ -62,8 +60,14 @@ impl Pilot {
         let read = || read_samples(inputs, &chosen, validation_count, run);
         let sample = match inputs {
             // A cohort remembers its sample, so that a search reads these files only once.
-            Inputs::Cohort(cohort) => cohort.sample(run.seed, read)?,
-            _ => Arc::new(read()?),
+            Inputs::Cohort(cohort) => {
+                let read_bags = || read().map(|(bags, _no_widths)| bags);
+                Inputs::Bags(cohort.sample(run.seed, &read_bags)?)
+            }
+            _ => {
+                let (centres, widths) = read()?;
+                atoms::join(centres, widths)?
+            }
         };
         Ok(Self {
             sample,
@@ -112,14 +116,14 @@ impl Pilot {
     }
 }
 
-/// Samples of the `chosen` distributions: long ones of the first `validation_count`, and short ones
-/// of the rest.
+/// The centres and widths of samples of the `chosen` distributions: long ones of the first
+/// `validation_count`, and short ones of the rest.
 fn read_samples(
     inputs: &Inputs,
     chosen: &[usize],
     validation_count: usize,
     run: &Run,
-) -> Result<Inputs> {
+) -> Result<(Bags, Option<Matrix>)> {
     let dim = inputs.width();
     let long_sample = (LONG_SAMPLE_VALUES / dim.max(1)).clamp(2 * SHORT_SAMPLE, 8 * SHORT_SAMPLE);
     let samples = parallel::try_map(chosen.iter().enumerate(), |(place, &example)| {
@@ -141,7 +145,7 @@ fn read_samples(
     let weights = atoms.iter().map(|atom| atom.weight).collect();
     let widths = matches!(inputs, Inputs::Histograms(_))
         .then(|| Matrix::from_fn(atoms.len(), dim, |i, axis| atoms[i].widths[axis]));
-    atoms::join(Bags::new(points, offsets)?.with_weights(weights)?, widths)
+    Ok((Bags::new(points, offsets)?.with_weights(weights)?, widths))
 }
 
 /// One atom, copied out of its chunk.
