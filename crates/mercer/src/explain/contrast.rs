@@ -3,100 +3,155 @@
 use std::collections::BTreeMap;
 
 use super::Explained;
-use crate::data::{Dataset, Inputs};
+use crate::data::{Dataset, Inputs, Matrix};
 use crate::stats::moments;
 
 /// The share of each bag's points that counts as high-scoring.
-const TOP: f64 = 0.05;
+const TOP_SHARE: f64 = 0.05;
 
 /// How the top 5% of points, by contribution, differ from the others in one column.
+///
+/// With bags of cells, for example, it names a marker that sets the telling cells apart.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Contrast {
     /// The predicted class of the bags compared; `None` for a regressor.
     pub class: Option<String>,
-    /// The column's name, or else its 0-based place.
+    /// The column's name, or else its 0-based position.
     pub column: String,
-    /// Its mean over the top points, as read.
+    /// Its mean over the top points, before any scaling.
     pub top: f64,
     /// Its mean over the other points.
     pub rest: f64,
-    /// The difference, in units of the deviation within a bag.
+    /// `top − rest`, in units of the column's standard deviation within a bag.
     pub effect: f64,
 }
 
-/// Sums over the top points and over the others: their number, and each column's sum.
-#[derive(Clone, Default)]
-struct Sides {
-    counts: [f64; 2],
-    sums: Vec<[f64; 2]>,
-    /// Each column's deviation within the bags, weighted by their sizes.
-    spreads: Vec<Vec<(f64, f64)>>,
+/// The weighted mean of some points, as they are added.
+struct RunningMean {
+    weight: f64,
+    sums: Vec<f64>,
 }
 
-pub(super) fn of(data: &Dataset, names: &[String], examples: &[Explained]) -> Vec<Contrast> {
-    let (inputs, slot) = match &data.inputs {
-        Inputs::Named(parts) => (
-            &parts[0].1,
-            names.iter().position(|name| *name == parts[0].0),
-        ),
-        inputs => (inputs, Some(0)),
-    };
-    let (Some(slot), mut classes) = (slot, BTreeMap::<Option<String>, Sides>::new()) else {
-        return Vec::new();
-    };
-    for (i, example) in examples.iter().enumerate() {
-        let bag = match inputs.select(&[i]) {
-            Inputs::Bags(bag) => Some(bag),
-            Inputs::Cohort(cohort) => cohort.load().ok(),
-            _ => return Vec::new(),
-        };
-        let contributions = &example.contributions[slot];
-        let Some(points) = bag
-            .as_ref()
-            .map(|bag| bag.points())
-            .filter(|points| points.rows() == contributions.len())
-        else {
-            continue;
-        };
-        let mut order: Vec<usize> = (0..points.rows()).collect();
-        order.sort_by(|&a, &b| contributions[b].total_cmp(&contributions[a]));
-        let sides = classes.entry(example.class.clone()).or_default();
-        sides.sums.resize(points.columns(), [0.0; 2]);
-        sides.spreads.resize(points.columns(), Vec::new());
-        for (rank, &point) in order.iter().enumerate() {
-            let side = usize::from(rank as f64 >= TOP * order.len() as f64);
-            sides.counts[side] += 1.0;
-            sides
-                .sums
-                .iter_mut()
-                .zip(points.row(point))
-                .for_each(|(sum, x)| sum[side] += x);
-        }
-        for (column, spreads) in sides.spreads.iter_mut().enumerate() {
-            spreads.push((
-                moments(points.iter().map(|point| (point[column], 1.0))).1,
-                order.len() as f64,
-            ));
+impl RunningMean {
+    fn new(columns: usize) -> Self {
+        Self {
+            weight: 0.0,
+            sums: vec![0.0; columns],
         }
     }
+
+    fn add(&mut self, point: &[f64], weight: f64) {
+        self.weight += weight;
+        for (sum, x) in self.sums.iter_mut().zip(point) {
+            *sum += x * weight;
+        }
+    }
+
+    fn of_column(&self, column: usize) -> f64 {
+        self.sums[column] / self.weight
+    }
+}
+
+/// The bags that were given one class.
+struct ClassMeans {
+    top: RunningMean,
+    rest: RunningMean,
+    /// The standard deviations within the bags, weighted by their sizes.
+    deviations: RunningMean,
+}
+
+impl ClassMeans {
+    fn new(columns: usize) -> Self {
+        Self {
+            top: RunningMean::new(columns),
+            rest: RunningMean::new(columns),
+            deviations: RunningMean::new(columns),
+        }
+    }
+
+    fn add_bag(&mut self, points: &Matrix, contributions: &[f64]) {
+        let size = points.rows() as f64;
+        let mut order: Vec<usize> = (0..points.rows()).collect();
+        order.sort_by(|&a, &b| contributions[b].total_cmp(&contributions[a]));
+        for (rank, &point) in order.iter().enumerate() {
+            let side = if (rank as f64) < TOP_SHARE * size {
+                &mut self.top
+            } else {
+                &mut self.rest
+            };
+            side.add(points.row(point), 1.0);
+        }
+        let mut deviations = Vec::new();
+        for column in 0..points.columns() {
+            let (_, deviation) = moments(points.iter().map(|point| (point[column], 1.0)));
+            deviations.push(deviation);
+        }
+        self.deviations.add(&deviations, size);
+    }
+}
+
+/// The contrasts of each class and column, strongest first. There are none unless the main input of
+/// `data` is bags, and is among `input_names`, the inputs that were explained.
+pub(super) fn contrasts(
+    data: &Dataset,
+    input_names: &[String],
+    examples: &[Explained],
+) -> Vec<Contrast> {
     let mut contrasts = Vec::new();
-    for (class, sides) in classes {
-        for (place, (sums, spreads)) in sides.sums.iter().zip(&sides.spreads).enumerate() {
-            let [top, rest] = [0, 1].map(|side| sums[side] / sides.counts[side]);
-            let column = data
-                .columns()
-                .map_or_else(|| place.to_string(), |names| names[place].clone());
+    for (class, means) in means_by_class(data, input_names, examples) {
+        for column in 0..means.top.sums.len() {
+            let top = means.top.of_column(column);
+            let rest = means.rest.of_column(column);
             contrasts.push(Contrast {
                 class: class.clone(),
-                column,
+                column: data.column_name(column),
                 top,
                 rest,
-                effect: (top - rest) / moments(spreads.iter().copied()).0,
+                effect: (top - rest) / means.deviations.of_column(column),
             });
         }
     }
+    // A constant column has no effect to give, and nor have bags of one point.
     contrasts.retain(|contrast| contrast.effect.is_finite());
     contrasts.sort_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
     contrasts
+}
+
+fn means_by_class(
+    data: &Dataset,
+    input_names: &[String],
+    examples: &[Explained],
+) -> BTreeMap<Option<String>, ClassMeans> {
+    let mut classes = BTreeMap::new();
+    let (main_input, input_index) = match data.inputs() {
+        Inputs::Named(parts) => {
+            let (name, part) = &parts[0];
+            (part, input_names.iter().position(|known| known == name))
+        }
+        inputs => (inputs, Some(0)),
+    };
+    let Some(input_index) = input_index else {
+        return classes;
+    };
+    for (i, example) in examples.iter().enumerate() {
+        // A cohort is read one bag at a time. Contrasts are an extra, so they go on without a bag
+        // that can no longer be read.
+        let bag = match main_input.select(&[i]) {
+            Inputs::Bags(bag) => bag,
+            Inputs::Cohort(cohort) => match cohort.load() {
+                Ok(bag) => bag,
+                Err(_) => continue,
+            },
+            _ => break,
+        };
+        let contributions = &example.contributions[input_index];
+        if bag.points().rows() == contributions.len() {
+            classes
+                .entry(example.class.clone())
+                .or_insert_with(|| ClassMeans::new(bag.dim()))
+                .add_bag(bag.points(), contributions);
+        }
+    }
+    classes
 }

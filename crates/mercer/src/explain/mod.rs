@@ -1,25 +1,48 @@
 //! Why a model scored an example as it did.
 //!
-//! The score's gradient is integrated along the line from the mean training embedding to the example's. That gives one
-//! direction in the Hilbert space, and each part of the example contributes its inner product with it. So the
-//! contributions add up to the score less the reference score, whatever the kernel.
+//! [`Model::explain`] shares each score among the parts of its example: the points of a bag, the
+//! readings of a signal, the characters of a string, and so on. These contributions add up to the
+//! score less a reference score, whatever the kernel.
+//!
+//! ```
+//! use mercer::data::{Dataset, Inputs, Matrix, Targets};
+//! use mercer::{Context, Options};
+//!
+//! let vectors = Matrix::from_fn(20, 2, |i, axis| (i * (axis + 2) % 7) as f64);
+//! let labels = vectors.iter().map(|x| (x[0] > 3.0).to_string()).collect();
+//! let data = Dataset::new(Inputs::Dense(vectors))?.with_targets(Targets::Text(labels))?;
+//! let context = Context::default();
+//! let model = mercer::fit(&data, &Options::default(), &context)?;
+//!
+//! let first = &model.explain(&data, &context)?.examples[0];
+//! let total: f64 = first.contributions[0].iter().sum();
+//! assert!((first.reference + total - first.score).abs() < 1e-3);
+//! # Ok::<(), mercer::Error>(())
+//! ```
+//!
+//! The method is integrated gradients in the embedding's Hilbert space. The score's gradient is
+//! integrated along the line from the mean training embedding to the example's. That gives one
+//! direction, and each part of the example contributes its inner product with it.
 
 mod contrast;
+mod explainer;
 mod path;
+mod products;
 mod reference;
+mod term;
 
 pub use contrast::Contrast;
 pub(crate) use reference::Reference;
 
+use self::explainer::Explainer;
 use crate::data::{Dataset, Kind, Task};
 use crate::error::ensure;
-use crate::learner::pairs;
-use crate::{Context, Model, Prediction, Result};
+use crate::learner::{Link, pairs};
+use crate::stage::Stage;
+use crate::{Context, Model, Prediction, Result, Run, stats};
 
 /// Examples explained at once, which bounds the memory.
-const BATCH: usize = 256;
-/// The similar training examples listed for each.
-const SIMILAR: usize = 3;
+const BATCH_SIZE: usize = 256;
 
 /// The explanation of one example.
 #[derive(Clone, Debug)]
@@ -29,16 +52,18 @@ pub struct Explained {
     pub class: Option<String>,
     /// The predicted class's mean margin over the others, or the predicted value.
     pub score: f64,
-    /// The same score at the mean training embedding.
+    /// The same score at the mean training embedding: what a typical example would get.
     pub reference: f64,
-    /// For each of [`Explanation::inputs`], the contribution of each point, bin, reading, character, node or
-    /// coordinate, in the order read. Positive is towards the predicted class.
+    /// For each of [`Explanation::inputs`], the contribution of each point, bin, reading,
+    /// character, node or coordinate, in the order read. Positive is towards the predicted class,
+    /// or a higher value. All together add up to `score − reference`.
     pub contributions: Vec<Vec<f64>>,
-    /// The ids of the most similar training examples that the model holds, with the kernel's cosine to each.
+    /// The ids of the most similar training examples that the model holds, most similar first, with
+    /// the kernel's cosine to each.
     pub similar: Vec<(String, f64)>,
 }
 
-/// Explanations of some examples.
+/// The explanations that [`Model::explain`] gives.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Explanation {
@@ -46,86 +71,104 @@ pub struct Explanation {
     pub inputs: Vec<String>,
     /// One for each example, in order.
     pub examples: Vec<Explained>,
-    /// For bags, the columns that set the points with the highest contributions apart, strongest first.
+    /// For bags, the columns that set the points with the highest contributions apart, strongest
+    /// first.
     pub contrasts: Vec<Contrast>,
 }
 
-/// The weight of each of the model's functions in the score of example `i`.
-fn blend(model: &Model, prediction: &Prediction, i: usize) -> Vec<f64> {
-    let (functions, classes) = (prediction.decisions().columns(), prediction.classes().len());
-    if classes == 0 {
-        // The function whose value is the prediction: the first target, or the middle quantile.
-        let gap =
-            |k: usize| (prediction.decisions().row(i)[k] - prediction.scores().row(i)[0]).abs();
-        let nearest = (0..functions).min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
-        return (0..functions)
-            .map(|k| f64::from(Some(k) == nearest))
-            .collect();
-    }
-    let (class, others) = (prediction.class(i), (classes - 1) as f64);
-    if model.task() == Task::Describe {
-        vec![if class == 1 { 1.0 } else { -1.0 }]
-    } else if matches!(model.head.link, crate::learner::Link::Vote { .. }) {
-        pairs(classes)
-            .map(|(a, b)| (f64::from(a == class) - f64::from(b == class)) / others)
-            .collect()
-    } else {
-        (0..functions)
-            .map(|k| if k == class { 1.0 } else { -1.0 / others })
-            .collect()
+impl Model {
+    /// Explains the prediction for each example of `data`. The [module's page](crate::explain) has
+    /// an example.
+    ///
+    /// The mean training embedding is exact if at most 64 training examples are not support
+    /// examples. Otherwise a seeded sample of 64 stands for those. Of a model that gives several
+    /// values an example, only the first is explained.
+    ///
+    /// # Errors
+    /// If the model cannot predict for `data`, or its examples have no parts, as with precomputed
+    /// kernel values.
+    pub fn explain(&self, data: &Dataset, context: &Context) -> Result<Explanation> {
+        ensure!(
+            self.kind() != Kind::Precomputed,
+            usage: "precomputed kernel values have no parts, so they cannot be explained"
+        );
+        ensure!(
+            !self.history.reference.masses.is_empty(),
+            usage: "this model does not know its training mean, so it cannot be explained"
+        );
+        let run = self.encoder.run(context);
+        context.install(|| explain(self, data, &run))
     }
 }
 
-impl Model {
-    /// Explains the prediction for each example of `data`.
-    ///
-    /// The mean training embedding is exact if at most 64 training examples are not support examples. Otherwise a
-    /// seeded sample of 64 stands for those.
-    pub fn explain(&self, data: &Dataset, context: &Context) -> Result<Explanation> {
-        let (encoder, run) = (&self.encoder, &self.encoder.run(context));
-        ensure!(self.kind() != Kind::Precomputed, usage: "precomputed kernel values have no parts, so they cannot be explained");
-        ensure!(!self.history.reference.masses.is_empty(), usage: "this model does not know its training mean, so it cannot be explained");
-        context.install(|| {
-            let prediction = self.predict_in(data, &run.part(0.0, 0.2))?;
-            if let targets @ 2.. = prediction.scores().columns()
-                && prediction.classes().is_empty()
-            {
-                run.warn(format!(
-                    "the model gives {targets} values an example, and only the first is explained"
-                ));
-            }
-            let line = path::Line::new(self, &run.part(0.2, 0.4))?;
-            let (all, mut examples): (Vec<usize>, _) =
-                ((0..data.inputs.len()).collect(), Vec::new());
-            for batch in all.chunks(BATCH) {
-                let blends: Vec<Vec<f64>> =
-                    batch.iter().map(|&i| blend(self, &prediction, i)).collect();
-                let explained = encoder.prepare(&data.select(batch), |inputs| {
-                    line.explain(inputs, &blends, &run.untracked())
-                })?;
-                for ((&i, blend), own) in batch.iter().zip(&blends).zip(explained) {
-                    let score = blend
-                        .iter()
-                        .zip(prediction.decisions().row(i))
-                        .map(|(weight, value)| weight * value)
-                        .sum();
-                    examples.push(Explained {
-                        class: (!prediction.classes().is_empty()).then(|| prediction.label(i)),
-                        score,
-                        ..own
-                    });
-                }
-                run.progress(
-                    "explaining",
-                    0.4 + 0.6 * examples.len() as f64 / all.len() as f64,
-                );
-            }
-            let contrasts = contrast::of(data, &line.inputs, &examples);
-            Ok(Explanation {
-                inputs: line.inputs,
-                examples,
-                contrasts,
-            })
-        })
+fn explain(model: &Model, data: &Dataset, run: &Run) -> Result<Explanation> {
+    let [predicting, embedding, explaining] =
+        run.stages([Stage::Predict, Stage::Embed, Stage::Explain]);
+
+    let prediction = model.predict_in(data, &predicting)?;
+    let is_classifier = !prediction.classes().is_empty();
+    let targets = prediction.scores().columns();
+    if !is_classifier && targets > 1 {
+        run.warn(format!(
+            "the model gives {targets} values an example, and only the first is explained"
+        ));
+    }
+
+    let explainer = Explainer::new(model, &embedding)?;
+    let all: Vec<usize> = (0..data.inputs().len()).collect();
+    let mut examples = Vec::new();
+    for batch in all.chunks(BATCH_SIZE) {
+        let weights: Vec<Vec<f64>> = batch
+            .iter()
+            .map(|&i| function_weights(model, &prediction, i))
+            .collect();
+        let attributions = model.encoder.prepare(&data.select(batch), |inputs| {
+            explainer.explain(inputs, &weights, &run.untracked())
+        })?;
+        for ((&i, weights), attribution) in batch.iter().zip(&weights).zip(attributions) {
+            examples.push(Explained {
+                class: is_classifier.then(|| prediction.label(i)),
+                score: stats::dot(weights, prediction.decisions().row(i)),
+                reference: attribution.reference,
+                contributions: attribution.contributions,
+                similar: attribution.similar,
+            });
+        }
+        explaining.progress("explaining", examples.len() as f64 / all.len() as f64);
+    }
+
+    Ok(Explanation {
+        contrasts: contrast::contrasts(data, &explainer.input_names, &examples),
+        inputs: explainer.input_names,
+        examples,
+    })
+}
+
+/// The weight of each of the model's functions in the score of example `i`.
+fn function_weights(model: &Model, prediction: &Prediction, i: usize) -> Vec<f64> {
+    let decisions = prediction.decisions().row(i);
+    let functions = 0..decisions.len();
+    let classes = prediction.classes().len();
+    if classes == 0 {
+        // The function whose value is the prediction: the first target, or the middle quantile.
+        let gap = |k: usize| (decisions[k] - prediction.scores().row(i)[0]).abs();
+        let nearest = functions.clone().min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
+        return functions.map(|k| f64::from(Some(k) == nearest)).collect();
+    }
+    let class = prediction.class(i);
+    let rivals = (classes - 1) as f64;
+    if model.task() == Task::Describe {
+        // One function, which is positive for inliers.
+        vec![if class == 1 { 1.0 } else { -1.0 }]
+    } else if matches!(model.head.link, Link::Vote { .. }) {
+        // A function for each pair of classes, which is positive for the first of them.
+        pairs(classes)
+            .map(|(a, b)| (f64::from(a == class) - f64::from(b == class)) / rivals)
+            .collect()
+    } else {
+        // A function for each class.
+        functions
+            .map(|k| if k == class { 1.0 } else { -1.0 / rivals })
+            .collect()
     }
 }
