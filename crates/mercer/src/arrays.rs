@@ -1,10 +1,13 @@
 //! Named arrays, the bulk of a model file.
+//!
+//! A file may be damaged, so every read fails if its array is absent or has another type.
 
 use std::collections::BTreeMap;
 
 use crate::data::Matrix;
 use crate::{Error, Result};
 
+/// One array, of one of the three types that a model file holds.
 #[derive(Clone, Debug)]
 pub(crate) enum Array {
     Numbers(Matrix),
@@ -18,6 +21,11 @@ pub struct Arrays(pub(crate) BTreeMap<String, Array>);
 
 fn missing(name: &str) -> Error {
     Error::data(format!("the array `{name}` is missing or malformed"))
+}
+
+/// The name of the array that cuts the bytes under `name` into texts.
+fn lengths_of(name: &str) -> String {
+    format!("{name}-lengths")
 }
 
 impl Arrays {
@@ -38,6 +46,7 @@ impl Arrays {
         self.0.contains_key(name)
     }
 
+    /// Stores numbers as a matrix of one row.
     pub(crate) fn put_numbers(&mut self, name: &str, numbers: &[f64]) {
         self.put_matrix(name, Matrix::from_fn(1, numbers.len(), |_, j| numbers[j]));
     }
@@ -47,12 +56,11 @@ impl Arrays {
     }
 
     pub(crate) fn put_counts(&mut self, name: &str, counts: impl IntoIterator<Item = usize>) {
-        self.0.insert(
-            name.to_owned(),
-            Array::Counts(counts.into_iter().map(|count| count as u64).collect()),
-        );
+        let counts = counts.into_iter().map(|count| count as u64).collect();
+        self.0.insert(name.to_owned(), Array::Counts(counts));
     }
 
+    /// The whole numbers under `name`, which must all fit a `T`.
     pub(crate) fn counts<T: TryFrom<u64>>(&self, name: &str) -> Result<Vec<T>> {
         match self.0.get(name) {
             Some(Array::Counts(counts)) => counts
@@ -70,50 +78,46 @@ impl Arrays {
         texts: impl IntoIterator<Item = S>,
     ) {
         let mut bytes = Vec::new();
-        let append = |text: S| {
+        let mut lengths = Vec::new();
+        for text in texts {
             bytes.extend_from_slice(text.as_ref().as_bytes());
-            text.as_ref().len()
-        };
-        self.put_counts(&format!("{name}-lengths"), texts.into_iter().map(append));
+            lengths.push(text.as_ref().len());
+        }
+        self.put_counts(&lengths_of(name), lengths);
         self.0.insert(name.to_owned(), Array::Bytes(bytes));
     }
 
+    /// What [`put_texts`](Self::put_texts) stored.
     pub(crate) fn texts(&self, name: &str) -> Result<Vec<String>> {
         let Some(Array::Bytes(bytes)) = self.0.get(name) else {
             return Err(missing(name));
         };
         let mut rest = &bytes[..];
-        let take = |length: usize| String::from_utf8(rest.split_off(..length)?.to_vec()).ok();
-        let texts: Option<_> = self
-            .counts(&format!("{name}-lengths"))?
-            .into_iter()
-            .map(take)
-            .collect();
-        texts.ok_or_else(|| missing(name))
+        let mut texts = Vec::new();
+        for length in self.counts::<usize>(&lengths_of(name))? {
+            let text = rest.split_off(..length).ok_or_else(|| missing(name))?;
+            texts.push(String::from_utf8(text.to_vec()).map_err(|_| missing(name))?);
+        }
+        Ok(texts)
     }
 
     /// Stores all of `arrays` under `folder/`.
     pub(crate) fn put_folder(&mut self, folder: &str, arrays: Arrays) {
-        self.0.extend(
-            arrays
-                .0
-                .into_iter()
-                .map(|(name, array)| (format!("{folder}/{name}"), array)),
-        );
+        for (name, array) in arrays.0 {
+            self.0.insert(format!("{folder}/{name}"), array);
+        }
     }
 
     /// Removes and returns what is under `folder/`.
     pub(crate) fn take_folder(&mut self, folder: &str) -> Arrays {
         let prefix = format!("{folder}/");
-        let (inside, outside): (BTreeMap<_, _>, _) = std::mem::take(&mut self.0)
-            .into_iter()
-            .partition(|entry| entry.0.starts_with(&prefix));
-        self.0 = outside;
-        Self(
-            inside
-                .into_iter()
-                .map(|(name, array)| (name[prefix.len()..].to_owned(), array))
-                .collect(),
-        )
+        let mut taken = Self::default();
+        for (name, array) in std::mem::take(&mut self.0) {
+            match name.strip_prefix(&prefix) {
+                Some(inner_name) => taken.0.insert(inner_name.to_owned(), array),
+                None => self.0.insert(name, array),
+            };
+        }
+        taken
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// Whether a property holds.
+/// Whether a property, such as universality, holds. Verdicts are ordered from `No` to `Yes`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     /// It is proved not to.
@@ -15,11 +15,15 @@ pub enum Verdict {
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["no", "unproved", "yes"][*self as usize])
+        f.write_str(match self {
+            Self::No => "no",
+            Self::Unproved => "unproved",
+            Self::Yes => "yes",
+        })
     }
 }
 
-/// A verdict with its reason.
+/// What the theory says of a property, such as whether an embedding is injective, and why.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Claim {
@@ -39,15 +43,15 @@ impl Claim {
     }
 }
 
-/// A finite stand-in for an exact computation.
+/// Finitely many features that stand in for an exact computation, which would have cost more.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Approximation {
-    /// The method's name.
+    /// The method's name, such as `nystrom` or `random-fourier`.
     pub method: String,
     /// The number of features.
     pub size: usize,
-    /// The median relative error of squared distances, as measured on a sample.
+    /// The median relative error of squared distances, if it was measured on a sample.
     pub error: Option<f64>,
 }
 
@@ -61,22 +65,27 @@ impl Approximation {
         }
     }
 
-    /// An embedding's `own` approximation, under the low-rank route if that has a `rank`.
-    pub(crate) fn with_rank(own: Option<Self>, rank: Option<usize>) -> Option<Self> {
-        match (own, rank) {
-            (Some(own), Some(rank)) => Some(Self {
-                method: format!("low-rank nystrom of rank {rank} over {}", own.method),
-                ..own
-            }),
-            (own, rank) => own.or(rank.map(|rank| Self::new("low-rank nystrom", rank, None))),
-        }
+    /// What a whole model approximates: its embedding may, and its learner does if it has a `rank`.
+    pub(crate) fn with_rank(embedding: Option<Self>, rank: Option<usize>) -> Option<Self> {
+        let Some(rank) = rank else {
+            return embedding;
+        };
+        Some(match embedding {
+            Some(embedding) => Self {
+                method: format!("low-rank nystrom of rank {rank} over {}", embedding.method),
+                ..embedding
+            },
+            None => Self::new("low-rank nystrom", rank, None),
+        })
     }
 }
 
 impl fmt::Display for Approximation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} with {} features", self.method, self.size)?;
-        self.error
-            .map_or(Ok(()), |error| write!(f, ", estimated error {error:.2e}"))
+        if let Some(error) = self.error {
+            write!(f, ", estimated error {error:.2e}")?;
+        }
+        Ok(())
     }
 }
