@@ -28,11 +28,9 @@ mod contrast;
 mod explainer;
 mod path;
 mod products;
-mod reference;
 mod term;
 
 pub use contrast::Contrast;
-pub(crate) use reference::Reference;
 
 use self::explainer::Explainer;
 use crate::data::{Dataset, Kind, Task};
