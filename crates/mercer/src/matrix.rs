@@ -1,14 +1,14 @@
 //! The kernel matrix as a result of its own.
 
-use rayon::prelude::*;
-
-use crate::data::{Dataset, Matrix};
+use crate::data::{Dataset, Inputs, Matrix};
+use crate::embedding::Composite;
 use crate::error::ensure;
 use crate::gram::materialise;
 use crate::kernel::Kernel;
 use crate::model::Schema;
 use crate::scaler::Scaler;
-use crate::{Approximation, Context, Options, Result, Spec};
+use crate::stage::Stage;
+use crate::{Approximation, Context, Options, Result, Run, Spec, parallel};
 
 /// Kernel values, with the choices that gave them.
 #[derive(Clone, Debug)]
@@ -26,8 +26,8 @@ pub struct KernelMatrix {
 
 /// The kernel between the examples of `data` and those of `other`, or else themselves.
 ///
-/// Scaling and open parameters come from `data` alone. No labels are used, so open parameters take their usual
-/// values, such as a bandwidth near the median distance.
+/// Scaling and open parameters come from `data` alone. No labels are used, so open parameters take
+/// their usual values, such as a bandwidth near the median distance.
 pub fn gram(
     data: &Dataset,
     other: Option<&Dataset>,
@@ -35,67 +35,103 @@ pub fn gram(
     context: &Context,
 ) -> Result<KernelMatrix> {
     options.check()?;
-    let (spec, catalogue, run) = (
-        options.kernel_for(data.inputs.kind())?,
-        options.catalogue(),
-        &options.run(context),
-    );
-    let listed = options
-        .embedding
-        .iter()
-        .chain([&spec])
+    let run = &options.run(context);
+    let kernel = options.kernel_for(data.inputs.kind())?;
+    let embedding = options.embedding.as_ref();
+    let listed = embedding
+        .into_iter()
+        .chain([&kernel])
         .find_map(Spec::listed);
-    ensure!(listed.is_none(), usage: "a kernel matrix has no labels to choose by; give `{}` one value", listed.unwrap_or_default());
-    let (rows, columns) = (data.inputs.len(), other.unwrap_or(data).inputs.len());
+    ensure!(
+        listed.is_none(),
+        usage: "a kernel matrix has no labels to choose by; give `{}` one value",
+        listed.unwrap_or_default()
+    );
+    let rows = data.inputs.len();
+    let columns = other.unwrap_or(data).inputs.len();
     run.afford(
-        8.0 * rows as f64 * columns as f64,
+        size_of::<f64>() as f64 * rows as f64 * columns as f64,
         &format!("a matrix of {rows} × {columns} examples"),
         "use fewer examples",
     )?;
     context.install(|| {
-        let weights = data.weights.clone().unwrap_or_else(|| vec![1.0; rows]);
-        let scaler = Scaler::learn(&data.inputs, &weights, options.scale, &run.untracked())?;
+        let untracked = &run.untracked();
+        let scaler = Scaler::learn(
+            &data.inputs,
+            &data.weights_or_ones(),
+            options.scale,
+            untracked,
+        )?;
         let inputs = &*scaler.apply(&data.inputs)?;
-        let embedding =
-            catalogue.grids(options.embedding.as_ref(), inputs, false, &run.untracked())?[0]
-                .usual();
-        let composite = catalogue.build(&embedding, inputs, &run.untracked())?;
-        let (kernel, values) = match other {
-            None => {
-                let images = composite.embed(inputs, &run.part(0.0, 0.95))?;
-                let kernel = images.usual_kernel(&spec, run)?;
-                let gram = images.gram(&kernel, run.precision)?;
-                let mut values = materialise::<f64>(&*gram, true, &run.part(0.95, 1.0))?.values;
-                values
-                    .par_chunks_mut(rows.max(1))
-                    .enumerate()
-                    .for_each(|(i, row)| row[i] = gram.diagonal(i));
-                (kernel, values)
-            }
-            Some(other) => {
-                let kernel = Kernel::usual(&spec, || {
-                    composite
-                        .embed(inputs, &run.untracked())?
-                        .geometries(&spec, run)
-                })?;
-                let kept =
-                    composite.keep(inputs, &(0..rows).collect::<Vec<_>>(), &run.untracked())?;
-                let conformed = Schema::of(data).conform(other)?;
-                let gram = composite
-                    .embed_new(&kept, &*scaler.apply(&conformed)?, &run.part(0.0, 0.1))?
-                    .gram(&kernel, run.precision)?;
-                (
-                    kernel,
-                    materialise::<f64>(&*gram, false, &run.part(0.1, 1.0))?.values,
-                )
-            }
+        let catalogue = options.catalogue();
+        let embedding = catalogue.grids(embedding, inputs, false, untracked)?[0].usual();
+        let composite = catalogue.build(&embedding, inputs, untracked)?;
+        let Some(other) = other else {
+            return KernelMatrix::among(&composite, &kernel, inputs, run);
         };
-        let (embedding, approximation) = (composite.spec(), composite.approximation());
-        Ok(KernelMatrix {
-            values: Matrix::new(rows, columns, values)?,
-            embedding,
-            kernel: kernel.spec,
-            approximation,
-        })
+        let conformed = Schema::of(data).conform(other)?;
+        KernelMatrix::across(
+            &composite,
+            &kernel,
+            inputs,
+            &*scaler.apply(&conformed)?,
+            run,
+        )
     })
+}
+
+impl KernelMatrix {
+    fn among(composite: &Composite, kernel: &Spec, inputs: &Inputs, run: &Run) -> Result<Self> {
+        let [embedding, comparing] = run.stages([Stage::Embed, Stage::Compare]);
+        let images = composite.embed(inputs, &embedding)?;
+        let kernel = images.usual_kernel(kernel, &run.untracked())?;
+        let gram = images.gram(&kernel, run.precision)?;
+        let size = inputs.len();
+        let mut values = materialise::<f64>(&*gram, true, &comparing)?.values;
+        // The tiles may leave an example a rounding error away from itself.
+        let diagonal = parallel::map(0..size, |i| gram.diagonal(i));
+        for (i, value) in diagonal.into_iter().enumerate() {
+            values[i * size + i] = value;
+        }
+        Ok(Self::new(
+            Matrix::new(size, size, values)?,
+            composite,
+            kernel,
+        ))
+    }
+
+    /// The `columns` are embedded as a model embeds new examples.
+    fn across(
+        composite: &Composite,
+        kernel: &Spec,
+        rows: &Inputs,
+        columns: &Inputs,
+        run: &Run,
+    ) -> Result<Self> {
+        let untracked = &run.untracked();
+        let geometries = || {
+            composite
+                .embed(rows, untracked)?
+                .geometries(kernel, untracked)
+        };
+        let kernel = Kernel::usual(kernel, geometries)?;
+        let all: Vec<usize> = (0..rows.len()).collect();
+        let kept = composite.keep(rows, &all, untracked)?;
+        let [embedding, comparing] = run.stages([Stage::EmbedNew, Stage::Predict]);
+        let images = composite.embed_new(&kept, columns, &embedding)?;
+        let gram = images.gram(&kernel, run.precision)?;
+        drop(images);
+        let values = materialise::<f64>(&*gram, false, &comparing)?.values;
+        let values = Matrix::new(rows.len(), columns.len(), values)?;
+        Ok(Self::new(values, composite, kernel))
+    }
+
+    fn new(values: Matrix, composite: &Composite, kernel: Kernel) -> Self {
+        Self {
+            values,
+            embedding: composite.spec(),
+            kernel: kernel.spec,
+            approximation: composite.approximation(),
+        }
+    }
 }

@@ -1,8 +1,13 @@
 //! How good predictions are.
 
-use crate::data::{Dataset, Matrix, Targets, Task, class_key};
-use crate::stats::{argmax, moments};
-use crate::{Context, Error, Prediction, Result};
+use crate::data::{Dataset, Matrix, Targets, Task, class_key, pick};
+use crate::error::ensure;
+use crate::scoring::{Case, HeldOut, SCORERS, Scorer, Style};
+use crate::stats::moments;
+use crate::{Context, Error, Prediction, Result, message, setting};
+
+/// The most labels that a warning lists.
+const MOST_LISTED: usize = 10;
 
 /// One figure of merit.
 #[derive(Clone, Debug, PartialEq)]
@@ -10,8 +15,8 @@ use crate::{Context, Error, Prediction, Result};
 pub struct Metric {
     /// `accuracy`, `balanced_accuracy` or `auc`; or `r2`, `rmse` or `mae`.
     pub name: &'static str,
-    /// Its value over all held-out predictions; NaN where it is not defined. AUC is the mean over folds, as their
-    /// scores are on different scales.
+    /// Its value over all held-out predictions; NaN where it is not defined. AUC is the mean over
+    /// folds, as their scores are on different scales.
     pub value: f64,
     /// Its standard deviation from fold to fold, if there are several.
     pub spread: Option<f64>,
@@ -20,28 +25,20 @@ pub struct Metric {
 /// What people call the metric of this `name`.
 #[doc(hidden)]
 pub fn title(name: &'static str) -> &'static str {
-    match name {
-        "balanced_accuracy" => "balanced accuracy",
-        "auc" => "AUC",
-        "r2" => "R²",
-        "rmse" => "RMSE",
-        "mae" => "MAE",
-        "log_likelihood" => "mean log-likelihood",
-        "one_minus_brier" => "1 − Brier score",
-        "pinball_d2" => "pinball D²",
-        "one_minus_loss" => "1 − loss",
-        name => name,
-    }
+    Scorer::find(name).map_or(name, |scorer| scorer.title)
 }
 
-/// A `value` of the metric of this `name` as text, unless it is in the labels' units and so has no usual form.
+/// A `value` of the metric of this `name` as text, unless it is in the labels' units and so has no
+/// usual form.
 #[doc(hidden)]
 pub fn figure(name: &str, value: f64) -> Option<String> {
-    match name {
-        _ if value.is_nan() => Some("undefined".into()),
-        "accuracy" | "balanced_accuracy" => Some(format!("{:.1}%", 100.0 * value)),
-        "auc" | "r2" => Some(format!("{value:.3}").replace("-0.000", "0.000")),
-        _ => None,
+    if value.is_nan() {
+        return Some("undefined".into());
+    }
+    match Scorer::find(name)?.style {
+        Style::Percent => Some(format!("{:.1}%", 100.0 * value)),
+        Style::Fraction => Some(format!("{value:.3}").replace("-0.000", "0.000")),
+        Style::Plain => None,
     }
 }
 
@@ -78,204 +75,115 @@ pub struct Scores {
 impl Outcomes {
     /// Pairs `scores`, whose columns are `classes` or else values, with the labels of `data`.
     pub(crate) fn new(data: &Dataset, classes: &[&str], scores: Matrix) -> Result<Self> {
-        let targets = data.targets().ok_or_else(|| {
-            Error::data("the data has no labels to score against; name their column with --label")
-        })?;
-        let truth = match targets.for_task(if classes.is_empty() {
+        let Some(targets) = data.targets() else {
+            return Err(Error::data(message![
+                "the data has no labels to score against; name their column with ",
+                setting("label")
+            ]));
+        };
+        let task = if classes.is_empty() {
             Task::Regress
         } else {
             Task::Classify
-        })? {
-            Targets::Classes { names: own, codes } => {
-                let mut names: Vec<String> = classes.iter().map(|&name| name.to_owned()).collect();
-                let place = |name: &String| {
-                    let known = names.iter().position(|known| known == name).or_else(|| {
-                        names
-                            .iter()
-                            .position(|known| class_key(known) == class_key(name))
-                    });
-                    known.unwrap_or_else(|| {
-                        names.push(name.clone());
-                        names.len() - 1
-                    })
-                };
-                let places: Vec<usize> = own.iter().map(place).collect();
-                Targets::Classes {
-                    names,
-                    codes: crate::data::pick(&places, &codes),
-                }
-            }
-            Targets::Values(values) if values.columns() != scores.columns() => {
-                return Err(Error::data(format!(
-                    "the data has {} targets, but the model predicts {}",
-                    values.columns(),
-                    scores.columns()
-                )));
-            }
+        };
+        let truth = match targets.for_task(task)? {
+            Targets::Classes { names, codes } => recode(&names, &codes, classes),
             values => values,
         };
-        let weights = data
-            .weights
-            .clone()
-            .unwrap_or_else(|| vec![1.0; scores.rows()]);
+        if let Targets::Values(values) = &truth {
+            ensure!(
+                values.columns() == scores.columns(),
+                "the data has {} targets, but the model predicts {}",
+                values.columns(),
+                scores.columns()
+            );
+        }
         Ok(Self {
             examples: (0..scores.rows()).collect(),
+            weights: data.weights_or_ones(),
             truth,
             scores,
             probabilities: None,
-            weights,
         })
     }
 
-    /// The area under the ROC curve of each class against the rest, averaged over the classes that have one.
-    fn auc(&self, codes: &[usize]) -> f64 {
-        let one = |class: usize| {
-            let (mut order, score): (Vec<usize>, _) = ((0..codes.len()).collect(), |row: usize| {
-                self.scores.row(row)[class]
-            });
-            order.sort_by(|&a, &b| score(a).total_cmp(&score(b)));
-            let (mut area, mut positives, mut negatives) = (0.0, 0.0, 0.0);
-            for tied in order.chunk_by(|&a, &b| score(a) == score(b)) {
-                let weight = |side: bool| {
-                    tied.iter()
-                        .filter(|&&row| (codes[row] == class) == side)
-                        .map(|&row| self.weights[row])
-                        .sum::<f64>()
-                };
-                area += weight(true) * (negatives + weight(false) / 2.0);
-                (positives, negatives) = (positives + weight(true), negatives + weight(false));
-            }
-            area / (positives * negatives)
-        };
-        mean((0..self.scores.columns()).map(one))
+    fn cases(&self) -> Vec<Case<'_>> {
+        let rows = 0..self.scores.rows();
+        Case::list(rows, &self.scores, Some(&self.truth), &self.weights)
     }
 }
 
-/// The mean of the values that are not NaN.
-fn mean(values: impl Iterator<Item = f64> + Clone) -> f64 {
-    moments(
-        values
-            .filter(|value| !value.is_nan())
-            .map(|value| (value, 1.0)),
-    )
-    .0
+/// The labels that `codes` pick from `names`, numbered as the model numbers its `classes`. Labels
+/// that the model lacks come after those.
+fn recode(names: &[String], codes: &[usize], classes: &[&str]) -> Targets {
+    let mut known: Vec<String> = classes.iter().map(|&name| name.to_owned()).collect();
+    let mut places = Vec::new();
+    for name in names {
+        let is_alike = |class: &String| class_key(class) == class_key(name);
+        let same = known.iter().position(|class| class == name);
+        let place = same.or_else(|| known.iter().position(is_alike));
+        places.push(place.unwrap_or(known.len()));
+        if place.is_none() {
+            known.push(name.clone());
+        }
+    }
+    Targets::Classes {
+        names: known,
+        codes: pick(&places, codes),
+    }
 }
 
-/// Each figure over these folds together.
-fn figures(folds: &[Outcomes]) -> [(&'static str, f64); 3] {
-    let rows = || {
-        folds
-            .iter()
-            .flat_map(|fold| (0..fold.scores.rows()).map(move |row| (fold, row)))
-    };
-    if let Targets::Classes { names, .. } = &folds[0].truth {
-        let (mut totals, mut hits, mut areas) =
-            (vec![0.0; names.len()], vec![0.0; names.len()], Vec::new());
-        for fold in folds {
-            let Targets::Classes { codes, .. } = &fold.truth else {
-                continue;
-            };
-            for (row, &code) in codes.iter().enumerate() {
-                totals[code] += fold.weights[row];
-                hits[code] += fold.weights[row] * f64::from(argmax(fold.scores.row(row)) == code);
-            }
-            areas.push(fold.auc(codes));
+impl Metric {
+    /// The metric of all folds together, and its spread over `each_fold` alone.
+    fn new(scorer: &Scorer, pooled: &HeldOut, each_fold: &[HeldOut]) -> Self {
+        let mut values = Vec::new();
+        if each_fold.len() > 1 {
+            values.extend(each_fold.iter().map(scorer.value));
+            values.retain(|value| !value.is_nan());
         }
-        let (accuracy, recalls) = (
-            hits.iter().sum::<f64>() / totals.iter().sum::<f64>(),
-            hits.iter().zip(&totals).map(|(hit, total)| hit / total),
-        );
-        return [
-            ("accuracy", accuracy),
-            ("balanced_accuracy", mean(recalls)),
-            ("auc", mean(areas.into_iter())),
-        ];
+        let count = values.len() as f64;
+        let (_, deviation) = moments(values.iter().map(|&value| (value, 1.0)));
+        Self {
+            name: scorer.name,
+            value: (scorer.value)(pooled),
+            // Bessel's correction makes it the sample deviation.
+            spread: (count > 1.0).then(|| deviation * (count / (count - 1.0)).sqrt()),
+        }
     }
-    let truth = |fold: &Outcomes, row: usize, target: usize| match &fold.truth {
-        Targets::Values(values) => values.row(row)[target],
-        _ => f64::NAN,
-    };
-    let error = |target: usize, power: i32| {
-        moments(rows().map(|(fold, row)| {
-            (
-                (fold.scores.row(row)[target] - truth(fold, row, target))
-                    .abs()
-                    .powi(power),
-                fold.weights[row],
-            )
-        }))
-        .0
-    };
-    let explained = |target: usize| {
-        let (mean, deviation) =
-            moments(rows().map(|(fold, row)| (truth(fold, row, target), fold.weights[row])));
-        // Targets that vary by rounding alone are constant.
-        if deviation > 1e-13 * mean.abs() {
-            1.0 - error(target, 2) / deviation.powi(2)
-        } else {
-            f64::NAN
-        }
-    };
-    let targets = || 0..folds[0].scores.columns();
-    [
-        ("r2", mean(targets().map(explained))),
-        ("rmse", mean(targets().map(|k| error(k, 2))).sqrt()),
-        ("mae", mean(targets().map(|k| error(k, 1)))),
-    ]
 }
 
 impl Scores {
     /// Scores `prediction` against the labels of `data`, by its example weights.
     pub fn new(prediction: &Prediction, data: &Dataset) -> Result<Self> {
-        let (answers, examples) = (prediction.scores().rows(), data.inputs.len());
-        crate::error::ensure!(
+        let answers = prediction.scores().rows();
+        let examples = data.inputs.len();
+        ensure!(
             answers == examples,
             "there are {answers} predictions for {examples} examples"
         );
-        Ok(Self::of_folds(vec![Outcomes::new(
-            data,
-            &prediction.classes(),
-            prediction.scores().clone(),
-        )?]))
+        let outcomes = Outcomes::new(data, &prediction.classes(), prediction.scores().clone())?;
+        Ok(Self::of_folds(vec![outcomes]))
     }
 
     /// There is at least one fold, and all have the same classes.
     pub(crate) fn of_folds(folds: Vec<Outcomes>) -> Self {
-        let each: Vec<_> = folds.chunks(1).map(figures).collect();
-        let metric = |(place, (name, value)): (usize, (&'static str, f64))| {
-            let values: Vec<f64> = each
-                .iter()
-                .map(|fold| fold[place].1)
-                .filter(|value| !value.is_nan())
-                .collect();
-            let (count, deviation) = (
-                values.len() as f64,
-                moments(values.iter().map(|&value| (value, 1.0))).1,
-            );
-            Metric {
-                name,
-                value,
-                spread: (count > 1.0).then(|| deviation * (count / (count - 1.0)).sqrt()),
-            }
+        let (task, classes) = match &folds[0].truth {
+            Targets::Classes { names, .. } => (Task::Classify, names.clone()),
+            _ => (Task::Regress, Vec::new()),
         };
-        let metrics = figures(&folds)
-            .into_iter()
-            .enumerate()
-            .map(metric)
+        let pooled = HeldOut::new(folds.iter().map(Outcomes::cases).collect());
+        let alone = |fold| HeldOut::new(vec![Outcomes::cases(fold)]);
+        let each_fold: Vec<HeldOut> = folds.iter().map(alone).collect();
+        let metrics = SCORERS
+            .iter()
+            .filter(|scorer| scorer.reported_for == Some(task))
+            .map(|scorer| Metric::new(scorer, &pooled, &each_fold))
             .collect();
-        let (mut classes, mut confusion) = (Vec::new(), Vec::new());
-        for fold in &folds {
-            let Targets::Classes { names, codes } = &fold.truth else {
-                continue;
-            };
-            classes.clone_from(names);
-            confusion.resize(names.len(), vec![0; names.len()]);
-            let counted = codes
-                .iter()
-                .zip(fold.scores.iter())
-                .zip(&fold.weights)
-                .filter(|entry| *entry.1 > 0.0);
-            counted.for_each(|((&code, scores), _)| confusion[code][argmax(scores)] += 1);
+        let mut confusion = vec![vec![0; classes.len()]; classes.len()];
+        if task == Task::Classify {
+            for case in pooled.cases().filter(|case| case.weight > 0.0) {
+                confusion[case.class][case.predicted_class()] += 1;
+            }
         }
         Self {
             metrics,
@@ -288,23 +196,21 @@ impl Scores {
     /// Warns of labels that the model does not know, and so always gets wrong.
     #[doc(hidden)]
     pub fn warn_of_new_classes(&self, context: &Context) {
-        let (known, new) = self
-            .classes
-            .split_at(self.folds[0].scores.columns().min(self.classes.len()));
-        if !new.is_empty() {
-            let list = |names: &[String]| {
-                names
-                    .iter()
-                    .take(10)
-                    .map(|name| format!("`{name}`"))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            };
-            let (known, new) = (list(known), list(new));
-            context.warn(format!(
-                "labels that training did not have count as errors: {new}; if they stand for {known}, spell them alike"
-            ));
+        let scored = self.folds[0].scores.columns().min(self.classes.len());
+        let (known, new) = self.classes.split_at(scored);
+        if new.is_empty() {
+            return;
         }
+        let list = |names: &[String]| {
+            let quoted = names.iter().map(|name| format!("`{name}`"));
+            quoted.take(MOST_LISTED).collect::<Vec<_>>().join(", ")
+        };
+        context.warn(format!(
+            "labels that training did not have count as errors: {}; \
+             if they stand for {}, spell them alike",
+            list(new),
+            list(known)
+        ));
     }
 
     /// The main figure: accuracy or R², as a fraction.
@@ -318,6 +224,7 @@ mod tests {
     use super::*;
     use crate::data::Inputs;
 
+    /// The first three figures, which metrics that are added later come after.
     fn scores(labels: &[&str], classes: &[&str], scores: Matrix) -> Vec<f64> {
         let data = Dataset::new(Inputs::Dense(scores.clone())).unwrap();
         let data = data
@@ -328,6 +235,7 @@ mod tests {
         Scores::of_folds(vec![Outcomes::new(&data, classes, scores).unwrap()])
             .metrics
             .iter()
+            .take(3)
             .map(|metric| metric.value)
             .collect()
     }

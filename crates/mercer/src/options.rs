@@ -7,9 +7,10 @@ use crate::data::{Dataset, Kind, Targets, Task};
 use crate::embedding::{Catalogue, Embedding};
 use crate::error::ensure;
 use crate::learner::{self, Learner, Tuning};
-use crate::{Context, Error, Loss, Precision, Result, Run, Spec, kernel};
+use crate::{Context, Error, Loss, Precision, Result, Run, Spec, kernel, message, setting};
 
-/// How columns or channels are put on a common scale. It is learned from training data and kept in the model.
+/// How columns or channels are put on a common scale. It is learned from training data and kept in
+/// the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scale {
@@ -22,9 +23,13 @@ pub enum Scale {
 }
 
 impl Scale {
-    /// The name that `--scale` takes.
+    /// The name by which users choose it.
     pub fn name(self) -> &'static str {
-        ["standard", "range", "none"][self as usize]
+        match self {
+            Self::Standard => "standard",
+            Self::Range => "range",
+            Self::None => "none",
+        }
     }
 }
 
@@ -32,14 +37,14 @@ impl FromStr for Scale {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let found = [Self::Standard, Self::Range, Self::None]
-            .into_iter()
-            .find(|scale| scale.name() == text);
-        found.ok_or_else(|| {
-            Error::usage(format!(
+        match text {
+            "standard" => Ok(Self::Standard),
+            "range" => Ok(Self::Range),
+            "none" => Ok(Self::None),
+            _ => Err(Error::usage(format!(
                 "unknown scale `{text}`; use standard, range or none"
-            ))
-        })
+            ))),
+        }
     }
 }
 
@@ -62,8 +67,8 @@ impl FromStr for ClassWeights {
             return Ok(Self::Balanced);
         }
         let pair = |part: &str| {
-            part.rsplit_once('=')
-                .and_then(|(label, w)| Some((label.trim().to_owned(), w.trim().parse().ok()?)))
+            let (label, weight) = part.rsplit_once('=')?;
+            Some((label.trim().to_owned(), weight.trim().parse().ok()?))
         };
         let pairs = text.split(',').map(pair).collect::<Option<_>>();
         pairs.map(Self::Given).ok_or_else(|| {
@@ -74,8 +79,8 @@ impl FromStr for ClassWeights {
     }
 }
 
-/// Whether to train on the whole kernel matrix, or by the low-rank (Nyström) route, whose time is linear in the number
-/// of examples.
+/// Whether to train on the whole kernel matrix, or by the low-rank (Nyström) route, whose time is
+/// linear in the number of examples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Rank {
@@ -88,20 +93,37 @@ pub enum Rank {
 }
 
 impl Rank {
+    /// The most examples that are trained exactly in reasonable time, by a factorisation.
+    const MOST_EXACT_CUBIC: usize = 20_000;
+    /// The same for an SVM.
+    const MOST_EXACT: usize = 150_000;
+    /// The budget that a factorisation of n examples needs, in bytes for each of n² entries: a
+    /// triangle of f64, and a margin.
+    const FACTOR_BYTES: f64 = 5.0;
+    /// The rank that `auto` takes, unless the budget is too small for it.
+    const USUAL_RANK: usize = 1024;
+    /// The budget that a basis of rank r needs, in bytes for each of r² entries: ten times its five
+    /// matrices of f64, which leaves the rest to the examples.
+    const BASIS_BYTES: f64 = 400.0;
+
     /// The rank for this many `examples`, or `None` for exact training.
     pub(crate) fn resolve(self, examples: usize, cubic: bool, run: &Run) -> Option<usize> {
-        let memory = run.memory() as f64;
-        let most = if cubic {
-            20_000.min((memory / 5.0).sqrt() as usize)
+        let largest_square = |bytes: f64| (run.memory() as f64 / bytes).sqrt() as usize;
+        let most_exact = if cubic {
+            largest_square(Self::FACTOR_BYTES).min(Self::MOST_EXACT_CUBIC)
         } else {
-            150_000
+            Self::MOST_EXACT
         };
         match self {
-            Self::Auto if examples > most => {
-                let rank = 1024
-                    .min((memory / 400.0).sqrt() as usize)
-                    .clamp(1, examples);
-                run.note(format!("{examples} examples are too many for exact training, so it takes the low-rank route with rank {rank} (see --rank)"));
+            Self::Auto if examples > most_exact => {
+                let rank =
+                    largest_square(Self::BASIS_BYTES).clamp(1, Self::USUAL_RANK.min(examples));
+                run.note(message![
+                    "{examples} examples are too many for exact training, \
+                     so it takes the low-rank route with rank {rank} (see ",
+                    setting("rank"),
+                    ")"
+                ]);
                 Some(rank)
             }
             Self::Fixed(rank) if rank < examples => Some(rank.max(1)),
@@ -133,7 +155,8 @@ pub struct Options {
     pub embedding: Option<Spec>,
     /// An embedding of your own. It is used if `embedding` is `None` or names it.
     pub custom_embedding: Option<Arc<dyn Embedding>>,
-    /// The kernel, or `None` for `gaussian`. Precomputed values are the kernel already, and take none.
+    /// The kernel, or `None` for `gaussian`. Precomputed values are the kernel already, and take
+    /// none.
     pub kernel: Option<Spec>,
     /// The learner, or `None` for `svc` or `ridge`, as the task needs.
     pub learner: Option<Spec>,
@@ -143,15 +166,18 @@ pub struct Options {
     pub rank: Rank,
     /// The task, or `None` to take it from the learner or guess it from the labels.
     pub task: Option<Task>,
-    /// The scaling, or `None` for `standard`; sparse vectors and histograms are then left as they are.
+    /// The scaling, or `None` for `standard`; sparse vectors and histograms are then left as they
+    /// are.
     pub scale: Option<Scale>,
     /// Weights by class.
     pub class_weights: Option<ClassWeights>,
-    /// Whether to search open parameters. If not, they take their usual values, and a list is refused.
+    /// Whether to search open parameters. If not, they take their usual values, and a list is
+    /// refused.
     pub search: bool,
     /// The folds of the cross-validation that tunes and calibrates.
     pub folds: usize,
-    /// Whether to learn probabilities or prediction intervals, which takes one more cross-validation.
+    /// Whether to learn probabilities or prediction intervals, which takes one more
+    /// cross-validation.
     pub calibrate: bool,
     /// The arithmetic of kernel tiles.
     pub precision: Precision,
@@ -204,20 +230,27 @@ impl Default for Options {
 }
 
 impl Options {
-    /// Checks every name, key and range that can be checked without data. Whatever takes options does this too.
+    /// Checks every name, key and range that can be checked without data. Whatever takes options
+    /// does this too.
     pub fn check(&self) -> Result<()> {
-        self.embedding
-            .iter()
-            .try_for_each(|spec| self.catalogue().check(spec))?;
-        self.kernel.iter().try_for_each(kernel::check)?;
-        ensure!(self.folds >= 2, usage: "cross-validation needs at least 2 folds, not {}", self.folds);
-        if let Some(learner) = self.learner.as_ref().map(learner::find).transpose()? {
-            let (name, own, asked) = (
+        if let Some(embedding) = &self.embedding {
+            self.catalogue().check(embedding)?;
+        }
+        if let Some(kernel) = &self.kernel {
+            kernel::check(kernel)?;
+        }
+        let folds = self.folds;
+        ensure!(folds >= 2, usage: "cross-validation needs at least 2 folds, not {folds}");
+        if let Some(spec) = &self.learner {
+            let learner = learner::find(spec)?;
+            let task = self.task.unwrap_or(learner.task);
+            ensure!(
+                learner.task == task,
+                usage: "`{}` is a learner to {}, but the task is to {}; change one of them",
                 learner.name,
-                learner.task,
-                self.task.unwrap_or(learner.task),
+                learner.task.name(),
+                task.name()
             );
-            ensure!(own == asked, usage: "`{name}` is a learner to {}, but the task is to {}; change one of them", own.name(), asked.name());
         }
         Ok(())
     }
@@ -231,26 +264,25 @@ impl Options {
     /// Whether `folds` and whether `calibrate` can change a fit to data of this `kind`.
     #[doc(hidden)]
     pub fn uses_folds_and_calibration(&self, kind: Kind) -> (bool, bool) {
-        let Some(learner) = self
-            .learner
-            .as_ref()
-            .and_then(|spec| learner::find(spec).ok())
-        else {
+        let Some(learner) = self.given_learner() else {
             return (self.needs_labels(), self.needs_labels());
         };
-        // These have probabilities or variances of their own; a precomputed kernel gives no variance.
-        let own = learner.name == "logistic"
+        // These have probabilities or variances already; a precomputed kernel gives no variance.
+        let is_probabilistic = learner.name == "logistic"
             || (learner.tuning() == Tuning::Evidence && kind != Kind::Precomputed);
-        let calibrates = learner.task != Task::Describe && !own;
-        (
-            calibrates || !matches!(learner.tuning(), Tuning::Evidence | Tuning::None),
-            calibrates,
-        )
+        let calibrates = learner.task != Task::Describe && !is_probabilistic;
+        let tunes_on_folds = !matches!(learner.tuning(), Tuning::Evidence | Tuning::None);
+        (calibrates || tunes_on_folds, calibrates)
     }
 
+    /// The learner that the user named, if its spec is sound.
+    fn given_learner(&self) -> Option<&'static Learner> {
+        learner::find(self.learner.as_ref()?).ok()
+    }
+
+    /// The task that the user named, directly or through the learner.
     fn given_task(&self) -> Option<Task> {
-        self.task
-            .or_else(|| Some(learner::find(self.learner.as_ref()?).ok()?.task))
+        self.task.or_else(|| Some(self.given_learner()?.task))
     }
 
     pub(crate) fn catalogue(&self) -> Catalogue {
@@ -263,12 +295,13 @@ impl Options {
 
     /// The kernel for this kind of data.
     pub(crate) fn kernel_for(&self, kind: Kind) -> Result<Spec> {
-        let given = kind == Kind::Precomputed;
-        let spec = self
-            .kernel
-            .clone()
-            .unwrap_or_else(|| Spec::new(if given { "linear" } else { "gaussian" }));
-        ensure!(!given || spec.name() == "linear", usage: "precomputed values are the kernel already; leave out --kernel");
+        let is_precomputed = kind == Kind::Precomputed;
+        let usual = || Spec::new(if is_precomputed { "linear" } else { "gaussian" });
+        let spec = self.kernel.clone().unwrap_or_else(usual);
+        ensure!(
+            !is_precomputed || spec.name() == "linear",
+            usage: ["precomputed values are the kernel already; leave out ", setting("kernel")]
+        );
         Ok(spec)
     }
 
@@ -278,28 +311,32 @@ impl Options {
         data: &Dataset,
         run: &Run,
     ) -> Result<(&'static Learner, Spec)> {
-        let task = match (self.given_task(), data.targets()) {
-            (Some(task @ Task::Describe), _) | (Some(task), Some(_)) => task,
+        let task = self.task_for(data, run)?;
+        let usual = || learner::default(task);
+        let spec = self.learner.clone().unwrap_or_else(usual);
+        Ok((learner::find(&spec)?, spec))
+    }
+
+    fn task_for(&self, data: &Dataset, run: &Run) -> Result<Task> {
+        match (self.given_task(), data.targets()) {
+            (Some(task @ Task::Describe), _) | (Some(task), Some(_)) => Ok(task),
             (None, Some(targets)) => {
                 let task = targets.guess_task();
+                // Only text leaves it in doubt whether labels are classes or numbers.
                 if matches!(targets, Targets::Text(_)) {
-                    run.note(format!(
-                        "task: {} (guessed from the labels; set --task to change)",
-                        task.name()
-                    ));
+                    let name = task.name();
+                    run.note(message![
+                        "task: {name} (guessed from the labels; set ",
+                        setting("task"),
+                        " to change)"
+                    ]);
                 }
-                task
+                Ok(task)
             }
-            (_, None) => {
-                return Err(Error::data(
-                    "the data has no labels; name their column with --label",
-                ));
-            }
-        };
-        let spec = self
-            .learner
-            .clone()
-            .unwrap_or_else(|| learner::default(task));
-        Ok((learner::find(&spec)?, spec))
+            (_, None) => Err(Error::data(message![
+                "the data has no labels; name their column with ",
+                setting("label")
+            ])),
+        }
     }
 }

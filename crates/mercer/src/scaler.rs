@@ -5,37 +5,47 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use crate::data::{Inputs, Matrix, Sparse, Tally};
+use crate::data::{Inputs, LARGEST, Matrix, Sparse, Tally};
 use crate::error::ensure;
-use crate::{Result, Run, Scale};
+use crate::{Error, Result, Run, Scale, setting};
 
-/// A learned scaling: each value x becomes (x − shift)·factor.
+/// A column whose spread is below this share of its level varies by rounding alone.
+const ROUNDING: f64 = 1e-14;
+/// Below this spread, the squares that measured it have underflowed.
+const LEAST_SPREAD: f64 = 1e-150;
+/// Rows enough to be worth a task.
+const ROWS_A_TASK: usize = 4096;
+
+/// A learned scaling.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Scaler {
     None,
-    /// The (shift, factor) of each column.
-    Columns(Vec<(f64, f64)>),
-    /// The factor of each index. Sparse vectors are not shifted, which keeps them sparse and leaves distances the same.
+    Columns(Vec<Affine>),
+    /// The factor of each index. Sparse vectors are not shifted, which keeps them sparse and leaves
+    /// distances the same.
     Indices(BTreeMap<u32, f64>),
     /// One for each named input.
     Parts(Vec<Scaler>),
 }
 
-fn affine(tally: &Tally, scale: Scale) -> (f64, f64) {
-    let (shift, size) = if scale == Scale::Range {
-        (tally.min, tally.max - tally.min)
-    } else {
-        (tally.mean, tally.deviation())
-    };
-    // A column that varies by rounding alone is constant.
-    (
-        shift,
-        if size > 1e-14 * shift.abs() && size > 1e-150 {
-            1.0 / size
-        } else {
-            1.0
-        },
-    )
+/// Each value x of a column becomes (x − shift)·factor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Affine {
+    pub(crate) shift: f64,
+    pub(crate) factor: f64,
+}
+
+impl Affine {
+    /// A constant column is only shifted.
+    fn learn(tally: &Tally, scale: Scale) -> Self {
+        let (shift, spread) = match scale {
+            Scale::Range => (tally.min, tally.max - tally.min),
+            _ => (tally.mean, tally.deviation()),
+        };
+        let varies = spread > ROUNDING * shift.abs() && spread > LEAST_SPREAD;
+        let factor = if varies { 1.0 / spread } else { 1.0 };
+        Self { shift, factor }
+    }
 }
 
 impl Scaler {
@@ -43,103 +53,105 @@ impl Scaler {
     pub(crate) fn learn(
         inputs: &Inputs,
         weights: &[f64],
-        scale: Option<Scale>,
+        asked: Option<Scale>,
         run: &Run,
     ) -> Result<Self> {
-        let unscaled =
-            matches!(inputs, Inputs::Sparse(_) | Inputs::Histograms(_)) || inputs.width() == 0;
-        Ok(
-            match (
-                inputs,
-                scale.unwrap_or(if unscaled {
-                    Scale::None
-                } else {
-                    Scale::Standard
-                }),
-            ) {
-                (_, Scale::None) => Self::None,
-                (Inputs::Named(parts), _) => {
-                    let part = |part: &Inputs| {
-                        Self::learn(part, weights, scale.filter(|_| part.width() > 0), run)
-                    };
-                    Self::Parts(
-                        parts
-                            .iter()
-                            .map(|(_, inputs)| part(inputs))
-                            .collect::<Result<_>>()?,
-                    )
+        let has_columns = inputs.width() > 0;
+        let scale = match asked {
+            Some(scale) => scale,
+            None if has_columns && !matches!(inputs, Inputs::Histograms(_)) => Scale::Standard,
+            None => Scale::None,
+        };
+        if scale == Scale::None {
+            return Ok(Self::None);
+        }
+        match inputs {
+            Inputs::Named(parts) => {
+                let mut scalers = Vec::new();
+                for (_, part) in parts {
+                    // What the user asked applies to the inputs that have columns.
+                    let asked = asked.filter(|_| part.width() > 0);
+                    scalers.push(Self::learn(part, weights, asked, run)?);
                 }
-                (Inputs::Sparse(sparse), scale) => Self::Indices(
-                    Tally::of_indices(sparse, weights)
-                        .iter()
-                        .map(|(&index, tally)| (index, affine(tally, scale).1))
-                        .collect(),
-                ),
-                (_, scale) => {
-                    ensure!(inputs.width() > 0, usage: "{} data has no columns to scale; leave out --scale", inputs.kind());
-                    Self::Columns(
-                        Tally::of_columns(inputs, weights, run)?
-                            .iter()
-                            .map(|tally| affine(tally, scale))
-                            .collect(),
-                    )
+                Ok(Self::Parts(scalers))
+            }
+            Inputs::Sparse(sparse) => {
+                let mut factors = BTreeMap::new();
+                for (&index, tally) in &Tally::of_indices(sparse, weights) {
+                    factors.insert(index, Affine::learn(tally, scale).factor);
                 }
-            },
-        )
+                Ok(Self::Indices(factors))
+            }
+            _ => {
+                let kind = inputs.kind();
+                ensure!(
+                    has_columns,
+                    usage: ["{kind} data has no columns to scale; leave out ", setting("scale")]
+                );
+                let tallies = Tally::of_columns(inputs, weights, run)?;
+                let learn = |tally| Affine::learn(tally, scale);
+                Ok(Self::Columns(tallies.iter().map(learn).collect()))
+            }
+        }
     }
 
     pub(crate) fn apply<'a>(&self, inputs: &'a Inputs) -> Result<Cow<'a, Inputs>> {
+        let table_width = inputs.table().map(Matrix::columns);
         let scaled = match (self, inputs) {
             (Self::None, _) => return Ok(Cow::Borrowed(inputs)),
             (Self::Parts(scalers), Inputs::Named(parts)) if scalers.len() == parts.len() => {
-                let part = |(scaler, (name, part)): (&Self, &(String, Inputs))| {
-                    Ok((name.clone(), scaler.apply(part)?.into_owned()))
-                };
-                Inputs::Named(scalers.iter().zip(parts).map(part).collect::<Result<_>>()?)
+                let mut scaled = Vec::new();
+                for (scaler, (name, part)) in scalers.iter().zip(parts) {
+                    scaled.push((name.clone(), scaler.apply(part)?.into_owned()));
+                }
+                Inputs::Named(scaled)
             }
-            (Self::Indices(factors), Inputs::Sparse(sparse)) => {
-                let row = |i| {
-                    sparse
-                        .entries(i)
-                        .map(|(index, x)| (index, x * factors.get(&index).unwrap_or(&1.0)))
-                };
-                Inputs::Sparse(Sparse::from_sorted((0..sparse.len()).map(row)))
+            (Self::Indices(factors), Inputs::Sparse(sparse)) => scale_sparse(sparse, factors),
+            (Self::Indices(factors), Inputs::Dense(matrix)) => {
+                scale_sparse(&Sparse::from_dense(matrix), factors)
             }
-            (Self::Indices(_), Inputs::Dense(matrix)) => self
-                .apply(&Inputs::Sparse(Sparse::from_dense(matrix)))?
-                .into_owned(),
             (Self::Columns(columns), Inputs::Cohort(cohort)) if columns.len() == cohort.dim() => {
-                Inputs::Cohort(cohort.scaled(columns.clone()))
+                let pairs = columns.iter().map(|column| (column.shift, column.factor));
+                Inputs::Cohort(cohort.scaled(pairs.collect()))
             }
-            (Self::Columns(columns), _)
-                if inputs
-                    .table()
-                    .is_some_and(|table| table.columns() == columns.len()) =>
-            {
-                inputs.map_table(|table, is_width| transform(table, columns, is_width))
+            (Self::Columns(columns), _) if table_width == Some(columns.len()) => {
+                inputs.map_table(|table, are_widths| scale_table(table, columns, are_widths))
             }
             _ => {
-                return Err(crate::Error::data(
+                return Err(Error::data(
                     "the data does not have the columns that the model's scaling was learned on",
                 ));
             }
         };
         Ok(Cow::Owned(scaled))
     }
+
+    /// The logarithm of what it multiplies volumes of vectors by.
+    pub(crate) fn log_stretch(&self) -> f64 {
+        match self {
+            Self::Columns(columns) => columns.iter().map(|column| column.factor.ln()).sum(),
+            Self::Indices(factors) => factors.values().map(|factor| factor.ln()).sum(),
+            Self::None | Self::Parts(_) => 0.0,
+        }
+    }
+}
+
+/// An index that training never saw stays as it is.
+fn scale_sparse(sparse: &Sparse, factors: &BTreeMap<u32, f64>) -> Inputs {
+    let scale = |(index, value): (u32, f64)| (index, value * factors.get(&index).unwrap_or(&1.0));
+    let rows = (0..sparse.len()).map(|i| sparse.entries(i).map(scale));
+    Inputs::Sparse(Sparse::from_sorted(rows))
 }
 
 /// Scales positions, or the widths of bins, which are not shifted.
-fn transform(table: &Matrix, columns: &[(f64, f64)], is_width: bool) -> Matrix {
+fn scale_table(table: &Matrix, columns: &[Affine], are_widths: bool) -> Matrix {
     let mut table = table.clone();
-    table
-        .values_mut()
-        .par_chunks_mut(columns.len())
-        .with_min_len(4096)
-        .for_each(|row| {
-            for (x, &(shift, factor)) in row.iter_mut().zip(columns) {
-                *x = ((*x - if is_width { 0.0 } else { shift }) * factor)
-                    .clamp(-crate::data::LARGEST, crate::data::LARGEST);
-            }
-        });
+    let rows = table.values_mut().par_chunks_mut(columns.len());
+    rows.with_min_len(ROWS_A_TASK).for_each(|row| {
+        for (value, column) in row.iter_mut().zip(columns) {
+            let shift = if are_widths { 0.0 } else { column.shift };
+            *value = ((*value - shift) * column.factor).clamp(-LARGEST, LARGEST);
+        }
+    });
     table
 }

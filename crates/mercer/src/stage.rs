@@ -13,6 +13,8 @@ pub(crate) enum Stage {
     Climb,
     /// Placing examples in their Hilbert space.
     Embed,
+    /// Doing so for new examples, whose inner products are mostly left until they are asked for.
+    EmbedNew,
     /// Computing kernel values.
     Compare,
     /// Choosing the landmarks of a low-rank basis.
@@ -44,6 +46,7 @@ impl Stage {
         match self {
             Self::Skipped => 0.0,
             Self::ChooseLandmarks => 0.25,
+            Self::EmbedNew => 0.5,
             Self::Compare => 1.0,
             Self::Prepare | Self::Predict => 2.0,
             Self::Embed | Self::Calibrate => 4.0,

@@ -188,6 +188,12 @@ impl Dataset {
         self.weights.as_deref()
     }
 
+    /// The example weights, or 1 for each if there are none.
+    pub(crate) fn weights_or_ones(&self) -> Vec<f64> {
+        let ones = || vec![1.0; self.inputs.len()];
+        self.weights.clone().unwrap_or_else(ones)
+    }
+
     /// The groups.
     pub fn groups(&self) -> Option<&[String]> {
         self.groups.as_deref()

@@ -1,12 +1,22 @@
 //! Embedded examples, as explicit vectors or through their inner products.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::data::{Matrix, Sparse};
 use crate::error::ensure;
 use crate::gram::{self, Entrywise, Gram, Measure, Pairwise};
 use crate::{Precision, Result, Run, parallel};
+
+/// The nanoseconds that a product of the user's is taken to cost, which makes it worth storing.
+const USER_PRODUCT_COST: f64 = 1000.0;
+/// Inner products that cost more nanoseconds than this are fetched faster than they are computed.
+const WORTH_STORING: f64 = 2.0;
+/// Squared norms below this can be added and subtracted without overflow.
+const LARGEST_NORM: f64 = 1e300;
+/// Squared norms in this range leave f32 room for the distances and for what a kernel does to them.
+const SINGLE_RANGE: Range<f64> = 1e-20..1e20;
 
 /// The images of one set of examples, the rows, and perhaps of a second, the columns.
 pub struct Embedded<'a>(pub(crate) Form<'a>);
@@ -22,7 +32,8 @@ impl<'a> Embedded<'a> {
     /// Images that are dense vectors, a row an example.
     pub fn dense(rows: Matrix, columns: Option<Matrix>) -> Result<Self> {
         for matrix in std::iter::once(&rows).chain(&columns) {
-            let (width, expected) = (matrix.columns(), rows.columns());
+            let width = matrix.columns();
+            let expected = rows.columns();
             ensure!(
                 width == expected,
                 "the embedding gave {width} features for new examples but {expected} in training"
@@ -39,15 +50,16 @@ impl<'a> Embedded<'a> {
         Self(Form::Sparse(Cow::Owned(rows), columns.map(Cow::Owned)))
     }
 
-    /// Images known only through `product`, which must be a positive definite kernel on the items. There is an item
-    /// for each of the `rows` and `columns` that [`Embedding::embed`](super::Embedding::embed) was given.
+    /// Images known only through `product`, which must be a positive definite kernel on the items.
+    /// There is an item for each of the `rows` and `columns` that
+    /// [`Embedding::embed`](super::Embedding::embed) was given.
     pub fn pairwise<T: Send + Sync + 'static>(
         rows: Vec<T>,
         columns: Option<Vec<T>>,
         product: impl Fn(&T, &T) -> f64 + Send + Sync + 'static,
         run: &Run,
     ) -> Result<Self> {
-        Self::pairwise_costing(rows, columns, product, 1000.0, run)
+        Self::pairwise_costing(rows, columns, product, USER_PRODUCT_COST, run)
     }
 
     /// As [`pairwise`](Self::pairwise), where a product takes about `cost` nanoseconds.
@@ -58,13 +70,14 @@ impl<'a> Embedded<'a> {
         cost: f64,
         run: &Run,
     ) -> Result<Self> {
-        let norms = |items: &[T]| {
+        let norms_of = |items: &[T]| {
             parallel::try_map(items, |item| run.check().map(|()| product(item, item)))
         };
-        let norms = columns
-            .as_deref()
-            .map(|columns| Ok((norms(&rows)?, norms(columns)?)))
-            .transpose()?;
+        // Without columns, the norms are the diagonal of the matrix.
+        let norms = match &columns {
+            Some(columns) => Some((norms_of(&rows)?, norms_of(columns)?)),
+            None => None,
+        };
         let gram = Arc::new(Pairwise {
             rows,
             columns,
@@ -78,10 +91,11 @@ impl<'a> Embedded<'a> {
         }
     }
 
-    /// Images known by the square matrix of their inner products, which is computed now if it fits in memory.
+    /// Images known by the square matrix of their inner products, which is computed now if it fits
+    /// in memory.
     pub(crate) fn among(products: Arc<dyn Gram>, run: &Run) -> Result<Self> {
-        let size = products.shape().0;
-        let store = products.traits().cost > 2.0 && Self::storable(size, 1, run);
+        let (size, _) = products.shape();
+        let store = products.traits().cost > WORTH_STORING && Self::storable(size, 1, run);
         let products = if store {
             Arc::new(gram::materialise::<f64>(&*products, true, run)?)
         } else {
@@ -92,7 +106,8 @@ impl<'a> Embedded<'a> {
         Self::across(products, norms.clone(), norms)
     }
 
-    /// Whether `count` square matrices of inner products leave room in the budget for what is derived from them.
+    /// Whether `count` square matrices of inner products leave room in the budget for what is
+    /// derived from them.
     pub(crate) fn storable(size: usize, count: usize, run: &Run) -> bool {
         (size as f64).powi(2) * 8.0 * count as f64 <= run.memory() as f64 / 3.0
     }
@@ -104,68 +119,50 @@ impl<'a> Embedded<'a> {
         columns: Vec<f64>,
     ) -> Result<Self> {
         ensure!(
-            rows.iter().chain(&columns).all(|norm| norm.abs() < 1e300),
-            "the embedding overflows, or gives NaN, on an example; scale the data or lower the embedding's parameters"
+            rows.iter()
+                .chain(&columns)
+                .all(|norm| norm.abs() < LARGEST_NORM),
+            "the embedding overflows, or gives NaN, on an example; \
+             scale the data or lower the embedding's parameters"
         );
         Ok(Self(Form::Products(products, rows, columns)))
     }
 
     /// The squared norms of the rows and of the columns.
     pub(crate) fn norms(&self) -> (Vec<f64>, Vec<f64>) {
-        fn both<T: Clone>(
-            rows: &T,
-            columns: &Option<Cow<T>>,
-            norms: impl Fn(&T) -> Vec<f64>,
-        ) -> (Vec<f64>, Vec<f64>) {
-            let own = norms(rows);
-            (own.clone(), columns.as_deref().map_or(own, norms))
-        }
-        match &self.0 {
-            Form::Dense(rows, columns) => both(&**rows, columns, |matrix| {
-                matrix.iter().map(square).collect()
-            }),
-            Form::Sparse(rows, columns) => both(&**rows, columns, |x| {
-                (0..x.len()).map(|i| square(x.row(i).1)).collect()
-            }),
-            Form::Products(_, rows, columns) => (rows.clone(), columns.clone()),
-        }
+        let dense = |matrix: &Matrix| matrix.iter().map(squared_norm).collect::<Vec<_>>();
+        let sparse = |vectors: &Sparse| {
+            let norm = |i: usize| squared_norm(vectors.row(i).1);
+            (0..vectors.len()).map(norm).collect::<Vec<_>>()
+        };
+        let (rows, columns) = match &self.0 {
+            Form::Dense(rows, columns) => (dense(rows), columns.as_deref().map(dense)),
+            Form::Sparse(rows, columns) => (sparse(rows), columns.as_deref().map(sparse)),
+            Form::Products(_, rows, columns) => (rows.clone(), Some(columns.clone())),
+        };
+        let columns = columns.unwrap_or_else(|| rows.clone());
+        (rows, columns)
     }
 
     /// The same images at unit length. An image of 0 stays 0.
     pub(crate) fn normalized(self) -> Self {
-        let dense = |matrix: Cow<Matrix>| {
-            let mut matrix = matrix.into_owned();
-            for i in 0..matrix.rows() {
-                let factor = shrink(square(matrix.row(i)));
-                matrix.row_mut(i).iter_mut().for_each(|x| *x *= factor);
-            }
-            Cow::Owned(matrix)
-        };
-        let sparse = |x: Cow<Sparse>| {
-            let row = |i| {
-                let factor = shrink(square(x.row(i).1));
-                x.entries(i)
-                    .map(move |(index, value)| (index, value * factor))
-            };
-            Cow::Owned(Sparse::from_sorted((0..x.len()).map(row)))
-        };
         Self(match self.0 {
-            Form::Dense(rows, columns) => Form::Dense(dense(rows), columns.map(dense)),
-            Form::Sparse(rows, columns) => Form::Sparse(sparse(rows), columns.map(sparse)),
+            Form::Dense(rows, columns) => Form::Dense(unit_dense(rows), columns.map(unit_dense)),
+            Form::Sparse(rows, columns) => {
+                Form::Sparse(unit_sparse(&rows), columns.as_deref().map(unit_sparse))
+            }
             Form::Products(source, rows, columns) => {
-                let each = |norms: &[f64], f: fn(f64) -> f64| {
-                    norms.iter().copied().map(f).collect::<Vec<_>>()
-                };
-                let (unit, function): (fn(f64) -> f64, _) =
-                    (|norm| f64::from(norm > 0.0), |t, a: f64, b: f64| t * a * b);
+                let factors = |norms: &[f64]| norms.iter().copied().map(unit_factor).collect();
+                let unit_norms =
+                    |norms: &[f64]| norms.iter().map(|&norm| f64::from(norm > 0.0)).collect();
                 let cosines = Entrywise {
                     source,
-                    rows: each(&rows, shrink),
-                    columns: each(&columns, shrink),
-                    function,
+                    rows: factors(&rows),
+                    columns: factors(&columns),
+                    function: |product: f64, row: f64, column: f64| product * row * column,
                     double: true,
                 };
-                Form::Products(Arc::new(cosines), each(&rows, unit), each(&columns, unit))
+                Form::Products(Arc::new(cosines), unit_norms(&rows), unit_norms(&columns))
             }
         })
     }
@@ -182,14 +179,14 @@ impl<'a> Embedded<'a> {
             Form::Products(source, ..) if measure == Measure::Dot => source.clone(),
             Form::Products(source, rows, columns) => {
                 let largest = rows.iter().copied().fold(0.0, f64::max);
-                let double = precision == Precision::Double || !(1e-20..1e20).contains(&largest);
-                let function = |t: f64, a: f64, b: f64| (a + b - 2.0 * t).max(0.0);
+                // ‖a − b‖² = ‖a‖² + ‖b‖² − 2⟨a, b⟩, which rounding may take below 0.
+                let distance = |product: f64, a: f64, b: f64| (a + b - 2.0 * product).max(0.0);
                 Arc::new(Entrywise {
                     source: source.clone(),
                     rows: rows.clone(),
                     columns: columns.clone(),
-                    function,
-                    double,
+                    function: distance,
+                    double: precision == Precision::Double || !SINGLE_RANGE.contains(&largest),
                 })
             }
         }
@@ -197,45 +194,62 @@ impl<'a> Embedded<'a> {
 
     /// The squared distances among some of the rows, when there are no columns.
     pub(crate) fn distances(&self, sample: &[usize], run: &Run) -> Result<Matrix> {
-        let (all, fine): (Vec<usize>, _) = (
-            (0..sample.len()).collect(),
-            Measure::FineDistance { rate: 0.0 },
-        );
-        match &self.0 {
-            Form::Dense(rows, _) => gram::block(
-                &*gram::of_dense(&rows.select(sample), None, fine, Precision::Double),
-                &all,
-                &all,
-                run,
-            ),
-            Form::Sparse(rows, _) => gram::block(
-                &*gram::of_sparse(&rows.select(sample), None, fine, Precision::Double),
-                &all,
-                &all,
-                run,
-            ),
-            Form::Products(..) => {
-                gram::block(&*self.measure(fine, Precision::Double), sample, sample, run)
+        let fine = Measure::FineDistance { rate: 0.0 };
+        // Vectors are packed for the tiles, so it pays to select the sample first.
+        let among_sample = match &self.0 {
+            Form::Dense(rows, _) => {
+                gram::of_dense(&rows.select(sample), None, fine, Precision::Double)
             }
-        }
+            Form::Sparse(rows, _) => {
+                gram::of_sparse(&rows.select(sample), None, fine, Precision::Double)
+            }
+            Form::Products(..) => {
+                return gram::block(&*self.measure(fine, Precision::Double), sample, sample, run);
+            }
+        };
+        let all: Vec<usize> = (0..sample.len()).collect();
+        gram::block(&*among_sample, &all, &all, run)
     }
 
     /// The memory that this holds beyond the inputs, in bytes.
     pub(crate) fn bytes(&self) -> usize {
         match &self.0 {
-            Form::Dense(Cow::Owned(rows), _) => 8 * rows.values().len(),
-            Form::Sparse(Cow::Owned(rows), _) => 12 * rows.parts().2.len(),
+            Form::Dense(Cow::Owned(rows), _) => size_of_val(rows.values()),
+            Form::Sparse(Cow::Owned(rows), _) => {
+                let (_, indices, values) = rows.parts();
+                size_of_val(indices) + size_of_val(values)
+            }
             Form::Products(products, ..) => products.traits().bytes,
             _ => 0,
         }
     }
 }
 
-fn square(values: &[f64]) -> f64 {
+fn squared_norm(values: &[f64]) -> f64 {
     values.iter().map(|x| x * x).sum()
 }
 
 /// The factor that takes a vector of this squared norm to unit length.
-fn shrink(norm: f64) -> f64 {
+fn unit_factor(norm: f64) -> f64 {
     if norm > 0.0 { 1.0 / norm.sqrt() } else { 0.0 }
+}
+
+fn unit_dense(vectors: Cow<Matrix>) -> Cow<'static, Matrix> {
+    let mut vectors = vectors.into_owned();
+    for i in 0..vectors.rows() {
+        let factor = unit_factor(squared_norm(vectors.row(i)));
+        for value in vectors.row_mut(i) {
+            *value *= factor;
+        }
+    }
+    Cow::Owned(vectors)
+}
+
+fn unit_sparse(vectors: &Sparse) -> Cow<'static, Sparse> {
+    let unit_row = |i: usize| {
+        let factor = unit_factor(squared_norm(vectors.row(i).1));
+        let entries = vectors.entries(i);
+        entries.map(move |(index, value)| (index, value * factor))
+    };
+    Cow::Owned(Sparse::from_sorted((0..vectors.len()).map(unit_row)))
 }

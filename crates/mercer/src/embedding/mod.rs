@@ -1,6 +1,7 @@
 //! Embeddings: maps ρ that place each example in a Hilbert space.
 //!
-//! The built-in ones are named by a [`Spec`]. Implement [`Embedding`] to give your own ρ every kernel and learner:
+//! The built-in ones are named by a [`Spec`]. Implement [`Embedding`] to give your own ρ every
+//! kernel and learner:
 //!
 //! ```
 //! use std::sync::Arc;
@@ -12,8 +13,11 @@
 //! struct Letters;
 //!
 //! fn features(inputs: &Inputs) -> Result<Matrix> {
-//!     let Inputs::Strings(words) = inputs else { return Err(Error::usage("`letters` needs strings")) };
-//!     let count = |word: &String| [word.len() as f64, word.matches(['a', 'e', 'i', 'o', 'u']).count() as f64];
+//!     let Inputs::Strings(words) = inputs else {
+//!         return Err(Error::usage("`letters` needs strings"));
+//!     };
+//!     let vowels = |word: &str| word.matches(['a', 'e', 'i', 'o', 'u']).count();
+//!     let count = |word: &String| [word.len() as f64, vowels(word) as f64];
 //!     Matrix::from_rows(&words.iter().map(count).collect::<Vec<_>>())
 //! }
 //!
@@ -22,35 +26,45 @@
 //!         Spec::new("letters")
 //!     }
 //!
-//!     fn embed<'a>(&self, rows: &'a Inputs, columns: Option<&'a Inputs>, _: &Run) -> Result<Embedded<'a>> {
+//!     fn embed<'a>(
+//!         &self,
+//!         rows: &'a Inputs,
+//!         columns: Option<&'a Inputs>,
+//!         _: &Run,
+//!     ) -> Result<Embedded<'a>> {
 //!         Embedded::dense(features(rows)?, columns.map(features).transpose()?)
 //!     }
 //! }
 //!
-//! let strings = |words: &[&str]| words.iter().map(|word| word.to_string()).collect::<Vec<_>>();
-//! let words = Dataset::new(Inputs::Strings(strings(&["at", "be", "ox", "banana", "tomato", "avocado"])))?
-//!     .with_targets(Targets::Text(strings(&["short", "short", "short", "long", "long", "long"])))?;
+//! let strings = |text: &str| text.split(' ').map(String::from).collect::<Vec<_>>();
+//! let words = Dataset::new(Inputs::Strings(strings("at be ox banana tomato avocado")))?
+//!     .with_targets(Targets::Text(strings("short short short long long long")))?;
 //! let mut options = Options::default();
 //! options.custom_embedding = Some(Arc::new(Letters));
 //! let model = mercer::fit(&words, &options, &Context::default())?;
-//! let new = Dataset::new(Inputs::Strings(strings(&["papaya"])))?;
+//! let new = Dataset::new(Inputs::Strings(strings("papaya")))?;
 //! assert_eq!(model.predict(&new, &Context::default())?.label(0), "long");
 //! # Ok::<(), Error>(())
 //! ```
 
+mod catalogue;
 mod composite;
 mod discrete;
 pub mod distributions;
 mod embedded;
 mod entry;
+mod images;
 mod registry;
 mod signals;
+mod universality;
 mod vectors;
+mod views;
 
-pub(crate) use composite::{Composite, Images, Term};
+pub(crate) use catalogue::{Applied, Catalogue};
+pub(crate) use composite::{Composite, Term};
 pub use embedded::Embedded;
 pub(crate) use entry::{Entry, Origin, Swept};
-pub(crate) use registry::Catalogue;
+pub(crate) use images::Images;
 
 #[doc(hidden)]
 pub use crate::arrays::Arrays;
@@ -64,8 +78,8 @@ pub trait Embedding: Send + Sync {
 
     /// Places `rows`, and `columns` if given, in one space.
     ///
-    /// The rows are training examples, or what [`keep`](Self::keep) made of them, and the columns are new examples.
-    /// An example's image must not depend on the others.
+    /// The rows are training examples, or what [`keep`](Self::keep) made of them, and the columns
+    /// are new examples. An example's image must not depend on the others.
     fn embed<'a>(
         &self,
         rows: &'a Inputs,
@@ -73,8 +87,8 @@ pub trait Embedding: Send + Sync {
         run: &Run,
     ) -> Result<Embedded<'a>>;
 
-    /// Whether distinct examples have distinct images, also if those are `normalized` to unit length. With a
-    /// suitable kernel, that makes a model universal.
+    /// Whether distinct examples have distinct images, also if those are `normalized` to unit
+    /// length. With a suitable kernel, that makes a model universal.
     fn injective(&self, _normalized: bool) -> Claim {
         Claim::new(
             Verdict::Unproved,
@@ -82,12 +96,14 @@ pub trait Embedding: Send + Sync {
         )
     }
 
-    /// What a model stores of its support examples. A finite embedding may keep their features instead.
+    /// What a model stores of its support examples. A finite embedding may keep their features
+    /// instead.
     fn keep(&self, support: Inputs, _run: &Run) -> Result<Inputs> {
         Ok(support)
     }
 
-    /// What was learned from the training data beyond the spec, for the model file. Only built-in embeddings get it back.
+    /// What was learned from the training data beyond the spec, for the model file. Only built-in
+    /// embeddings get it back.
     #[doc(hidden)]
     fn state(&self) -> Arrays {
         Arrays::default()
@@ -98,10 +114,12 @@ pub trait Embedding: Send + Sync {
         None
     }
 
-    /// Splits each example x of `new` into pieces whose images add up to ρ(x): its points, bins, readings, characters,
-    /// nodes or coordinates, in the order read. Explanations are built from them.
+    /// Splits each example x of `new` into pieces whose images add up to ρ(x): its points, bins,
+    /// readings, characters, nodes or coordinates, in the order read. Explanations are built from
+    /// them.
     ///
-    /// Row j of `directions` gives example j a vector v = Σ aᵢρ(rowsᵢ) + b·ρ(x), with b in the last column.
+    /// Row j of `directions` gives example j a vector v = Σ aᵢρ(rowsᵢ) + b·ρ(x), with b in the last
+    /// column.
     fn pieces(
         &self,
         _rows: &Inputs,
@@ -115,8 +133,9 @@ pub trait Embedding: Send + Sync {
         )))
     }
 
-    /// Splits ⟨m, v⟩ over the same [`pieces`](Self::pieces), where m = Σ meanᵢρ(rowsᵢ), if m has pieces that
-    /// correspond to them, as vectors and curves do. With `None`, it is split by their shares.
+    /// Splits ⟨m, v⟩ over the same [`pieces`](Self::pieces), where m = Σ meanᵢρ(rowsᵢ), if m has
+    /// pieces that correspond to them, as vectors and curves do. With `None`, it is split by their
+    /// shares.
     fn reference_pieces(
         &self,
         _rows: &Inputs,
@@ -135,7 +154,8 @@ pub trait Embedding: Send + Sync {
 pub struct Piece {
     /// How much of the example it is, such as a point's mass. An example's shares add up to 1.
     pub share: f64,
-    /// The inner product of its image with the direction v. An example's products add up to ⟨ρ(x), v⟩.
+    /// The inner product of its image with the direction v. An example's products add up to ⟨ρ(x),
+    /// v⟩.
     pub product: f64,
 }
 

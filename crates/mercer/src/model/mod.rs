@@ -1,36 +1,39 @@
 //! A fitted model.
 
-mod archive;
 mod encoder;
 mod file;
-mod foreign;
+mod intervals;
+mod libsvm;
 mod prediction;
 mod reference;
 mod rkhs;
-mod stored_head;
-mod stored_inputs;
-mod stored_terms;
+mod schema;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub(crate) use encoder::{Encoder, Schema};
+pub(crate) use encoder::Encoder;
 pub(crate) use prediction::Head;
 pub use prediction::Prediction;
 pub(crate) use reference::Reference;
+pub(crate) use schema::Schema;
 
 use crate::data::{Dataset, Inputs, Kind, Task};
-use crate::learner::{Axes, Calibration, Expansion};
-use crate::{Approximation, Claim, Context, Result, Run, Spec, Trial};
+use crate::gram::Gram;
+use crate::learner::{self, Axes, Calibration, Expansion};
+use crate::stage::Stage;
+use crate::{Approximation, Claim, Context, Result, Run, Spec, Trial, select};
 
 /// How a model came about. Prediction uses none of it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct History {
+    /// The number of training examples with a weight above 0.
     pub(crate) examples: usize,
     /// The rank of the low-rank route, if it was taken.
     pub(crate) rank: Option<usize>,
     /// Each support example's place in the training data.
     pub(crate) support: Vec<usize>,
+    /// The score by which it was chosen, if anything was compared.
     pub(crate) score: Option<f64>,
     pub(crate) trials: Vec<Trial>,
     /// The axes that the learner found, if it projects.
@@ -39,7 +42,8 @@ pub(crate) struct History {
     pub(crate) reference: Reference,
 }
 
-/// An embedding, a kernel and a trained learner, with the scaling and the support examples that prediction needs.
+/// An embedding, a kernel and a trained learner, with the scaling and the support examples that
+/// prediction needs.
 pub struct Model {
     pub(crate) encoder: Encoder,
     pub(crate) learner: Spec,
@@ -55,40 +59,36 @@ impl Model {
     }
 
     pub(crate) fn predict_in(&self, data: &Dataset, run: &Run) -> Result<Prediction> {
-        let gram = self.encoder.prepare(data, |inputs| {
-            self.encoder.gram(inputs, &run.part(0.0, 0.2))
-        })?;
-        let all: Vec<usize> = (0..data.inputs.len()).collect();
-        Prediction::new(
-            self.head.clone(),
-            self.expansion.evaluate(&*gram, &all, &run.part(0.2, 1.0))?,
-        )
+        let [embedding, predicting] = run.stages([Stage::EmbedNew, Stage::Predict]);
+        let encoder = &self.encoder;
+        let gram = encoder.prepare(data, |inputs| encoder.gram(inputs, &embedding))?;
+        self.predict_columns(&*gram, &predicting)
+    }
+
+    /// Predicts for each column of `gram`, whose rows are the support examples.
+    fn predict_columns(&self, gram: &dyn Gram, run: &Run) -> Result<Prediction> {
+        let (_, count) = gram.shape();
+        let columns: Vec<usize> = (0..count).collect();
+        let decisions = self.expansion.evaluate(gram, &columns, run)?;
+        Prediction::new(self.head.clone(), decisions)
     }
 
     /// As [`predict`](Self::predict), with the further work that a Gaussian process needs for its
-    /// [`deviations`](Prediction::deviations) and [`intervals`](Prediction::intervals). Other models need none.
+    /// [`deviations`](Prediction::deviations) and [`intervals`](Prediction::intervals). Other
+    /// models need none.
     pub fn predict_with_intervals(&self, data: &Dataset, context: &Context) -> Result<Prediction> {
         let Some(Calibration::Posterior(posterior)) = &self.head.calibration else {
             return self.predict(data, context);
         };
-        let (run, all) = (
-            self.encoder.run(context),
-            (0..data.inputs.len()).collect::<Vec<_>>(),
-        );
+        let encoder = &self.encoder;
+        let stages = [Stage::EmbedNew, Stage::Predict, Stage::Solve];
+        let [embedding, predicting, solving] = encoder.run(context).stages(stages);
         context.install(|| {
-            let (gram, own) = self.encoder.prepare(data, |inputs| {
-                self.encoder.gram_and_own(inputs, &run.part(0.0, 0.1))
-            })?;
-            let prediction = Prediction::new(
-                self.head.clone(),
-                self.expansion.evaluate(&*gram, &all, &run.part(0.1, 0.2))?,
-            )?;
-            let deviations = posterior.deviations(
-                &*gram,
-                own,
-                |run| self.encoder.among_support(run),
-                &run.part(0.2, 1.0),
-            )?;
+            let (gram, diagonal) =
+                encoder.prepare(data, |inputs| encoder.gram_and_diagonal(inputs, &embedding))?;
+            let prediction = self.predict_columns(&*gram, &predicting)?;
+            let among_support = |run: &Run| encoder.among_support(run);
+            let deviations = posterior.deviations(&*gram, diagonal, among_support, &solving)?;
             Ok(prediction.with_deviations(deviations))
         })
     }
@@ -108,7 +108,8 @@ impl Model {
         &self.learner
     }
 
-    /// Whether the kernel, over the exact embedding, can approximate every continuous function of the input.
+    /// Whether the kernel, over the exact embedding, can approximate every continuous function of
+    /// the input.
     pub fn universal(&self) -> Claim {
         self.encoder
             .composite
@@ -177,12 +178,14 @@ impl Model {
         &self.expansion
     }
 
-    /// What [`search_score`](Self::search_score) and the scores of the [`trials`](Self::trials) measure:
-    /// `accuracy`, `r2`, `log_likelihood`, `one_minus_brier`, `pinball_d2` or `one_minus_loss`. Higher is better.
+    /// What [`search_score`](Self::search_score) and the scores of the [`trials`](Self::trials)
+    /// measure: `accuracy`, `r2`, `log_likelihood`, `one_minus_brier`, `pinball_d2` or
+    /// `one_minus_loss`. Higher is better.
     pub fn search_metric(&self) -> &'static str {
-        crate::learner::find(&self.learner).map_or("score", |learner| {
-            crate::select::metric(learner, &self.head.link)
-        })
+        match learner::find(&self.learner) {
+            Ok(learner) => select::usual_metric(learner, &self.head.link).name,
+            Err(_) => "score",
+        }
     }
 
     /// The score by which a search chose this model. It is optimistic; for an honest score,

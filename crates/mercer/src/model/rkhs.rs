@@ -4,46 +4,47 @@ use super::Model;
 use crate::data::{Dataset, Matrix};
 use crate::error::ensure;
 use crate::learner::{Function, Link};
-use crate::{Context, Result};
+use crate::stage::Stage;
+use crate::{Context, Result, setting};
 
-/// ⟨f, g⟩ = Σ βᵢf(xᵢ) for g = Σ βᵢk(xᵢ, ·), given the `values` of the function `own` with its bias.
-fn reproduce(own: &Function, values: impl Fn(usize) -> f64, other: &Function) -> f64 {
-    other
-        .terms
-        .iter()
-        .map(|&(i, beta)| beta * (values(i) - own.bias))
-        .sum()
+/// ⟨f, g⟩ = Σ βᵢf(xᵢ) for g = Σ βᵢk(xᵢ, ·), by the reproducing property. `f_at` gives the value of
+/// f, bias included, at each support example of g.
+fn inner_product(f: &Function, f_at: impl Fn(usize) -> f64, g: &Function) -> f64 {
+    let term = |&(i, beta): &(usize, f64)| beta * (f_at(i) - f.bias);
+    g.terms.iter().map(term).sum()
 }
 
 impl Model {
     /// The norm ‖f‖ of each of its [functions](Self::expansion).
     pub fn norms(&self, context: &Context) -> Result<Vec<f64>> {
-        let (run, support) = (
-            self.encoder.run(context),
-            (0..self.support().len()).collect::<Vec<_>>(),
-        );
+        let run = self.encoder.run(context);
+        let [embedding, predicting] = run.stages([Stage::Embed, Stage::Predict]);
+        let support: Vec<usize> = (0..self.support().len()).collect();
         let values = context.install(|| {
-            self.expansion.evaluate(
-                &*self.encoder.among_support(&run.part(0.0, 0.5))?,
-                &support,
-                &run.part(0.5, 1.0),
-            )
+            let gram = self.encoder.among_support(&embedding)?;
+            self.expansion.evaluate(&*gram, &support, &predicting)
         })?;
-        let norm = |(k, own): (usize, &Function)| {
-            reproduce(own, |i| values.row(i)[k], own).max(0.0).sqrt()
-        };
-        Ok(self.expansion.0.iter().enumerate().map(norm).collect())
+        let mut norms = Vec::new();
+        for (place, function) in self.expansion.0.iter().enumerate() {
+            let squared_norm = inner_product(function, |i| values.row(i)[place], function);
+            norms.push(squared_norm.max(0.0).sqrt());
+        }
+        Ok(norms)
     }
 
-    /// The margin 1/‖f‖ of an SVM's function for each pair of classes: the distance in feature space from its boundary
-    /// to where it is ±1.
+    /// The margin 1/‖f‖ of an SVM's function for each pair of classes: the distance in feature
+    /// space from its boundary to where it is ±1.
     pub fn margins(&self, context: &Context) -> Result<Vec<f64>> {
         let name = self.learner.name();
-        ensure!(matches!(self.head.link, Link::Vote { .. }), usage: "`{name}` has no margin; use svc or nu-svc");
+        ensure!(
+            matches!(self.head.link, Link::Vote { .. }),
+            usage: "`{name}` has no margin; use svc or nu-svc"
+        );
         Ok(self.norms(context)?.into_iter().map(f64::recip).collect())
     }
 
-    /// ⟨f, g⟩ for each of its functions f, a row each, and each function g of `other`, which was trained on `data`.
+    /// ⟨f, g⟩ for each of its functions f, a row each, and each function g of `other`, which was
+    /// trained on `data`.
     ///
     /// Both models need the same scaling, embedding and kernel. `other` may be the model itself.
     pub fn inner_products(
@@ -54,25 +55,32 @@ impl Model {
     ) -> Result<Matrix> {
         ensure!(
             self.embedding() == other.embedding() && self.kernel() == other.kernel(),
-            usage: "the models' functions lie in different spaces; fit both with the same --embedding and --kernel"
+            usage: [
+                "the models' functions lie in different spaces; fit both with the same ",
+                setting("embedding"),
+                " and ",
+                setting("kernel")
+            ]
         );
         ensure!(
             self.encoder.scaler == other.encoder.scaler,
-            usage: "the models scale their data differently; fit both on the same examples, or with --scale none"
+            usage: [
+                "the models scale their data differently; fit both on the same examples, or with ",
+                setting("scale").to("none")
+            ]
         );
-        let (given, needed) = (
-            data.inputs.len(),
-            other.support().iter().max().map_or(0, |last| last + 1),
-        );
+        let given = data.inputs.len();
+        let needed = other.support().iter().max().map_or(0, |last| last + 1);
         ensure!(
             given >= needed.max(other.examples()),
             "{given} examples cannot be the other model's training data"
         );
         let prediction = self.predict(&data.select(other.support()), context)?;
-        let (own, others) = (&self.expansion.0, &other.expansion.0);
-        let entry = |a: usize, b: usize| {
-            reproduce(&own[a], |i| prediction.decisions().row(i)[a], &others[b])
-        };
-        Ok(Matrix::from_fn(own.len(), others.len(), entry))
+        let values = prediction.decisions();
+        let rows = self.expansion.functions();
+        let columns = other.expansion.functions();
+        Ok(Matrix::from_fn(rows.len(), columns.len(), |a, b| {
+            inner_product(&rows[a], |i| values.row(i)[a], &columns[b])
+        }))
     }
 }

@@ -1,12 +1,16 @@
 //! Seeded folds that keep the balance of labels and never split a group.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 
-use crate::data::Targets;
+use crate::data::{Targets, pick};
 use crate::random::Random;
 
 /// Numeric targets are balanced over this many quantile bins.
 const BINS: usize = 8;
+/// A subsample keeps this many examples of each class that has them, so that it can be learned.
+const FEWEST_OF_A_CLASS: usize = 10;
 
 /// The rows to train on and to test on, ascending.
 #[derive(Clone, Debug)]
@@ -15,25 +19,58 @@ pub(crate) struct Split {
     pub(crate) test: Vec<usize>,
 }
 
-/// The stratum of each of `rows`, and the number of strata.
-fn strata(rows: &[usize], targets: Option<&Targets>) -> (Vec<usize>, usize) {
-    match targets {
-        Some(Targets::Classes { names, codes }) => (crate::data::pick(codes, rows), names.len()),
-        Some(Targets::Values(values)) => {
-            let (mut order, mut bins): (Vec<usize>, _) =
-                ((0..rows.len()).collect(), vec![0; rows.len()]);
-            order.sort_by(|&a, &b| values.row(rows[a])[0].total_cmp(&values.row(rows[b])[0]));
-            order
-                .iter()
-                .enumerate()
-                .for_each(|(rank, &place)| bins[place] = rank * BINS / rows.len());
-            (bins, BINS)
+impl Split {
+    /// The split that stands for a judgement on all of `rows` at once: by leaving out each group in
+    /// turn, or by the marginal likelihood. Its result replaces those of any earlier splits.
+    pub(crate) fn whole(rows: &[usize]) -> Self {
+        Self {
+            train: rows.to_vec(),
+            test: rows.to_vec(),
         }
-        _ => (vec![0; rows.len()], 1),
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        self.train == self.test
     }
 }
 
-/// Cuts `rows` into `count` folds, or into one for each group if there are fewer. A lone group gives none.
+/// The classes, or the bins of a numeric target, that folds keep in balance.
+struct Strata {
+    /// The stratum of each row, by its place among the rows.
+    of_place: Vec<usize>,
+    count: usize,
+}
+
+impl Strata {
+    fn new(rows: &[usize], targets: Option<&Targets>) -> Self {
+        match targets {
+            Some(Targets::Classes { names, codes }) => Self {
+                of_place: pick(codes, rows),
+                count: names.len(),
+            },
+            Some(Targets::Values(values)) => {
+                let label = |place: usize| values.row(rows[place])[0];
+                let mut ranked: Vec<usize> = (0..rows.len()).collect();
+                ranked.sort_by(|&a, &b| label(a).total_cmp(&label(b)));
+                let mut of_place = vec![0; rows.len()];
+                for (rank, place) in ranked.into_iter().enumerate() {
+                    of_place[place] = rank * BINS / rows.len();
+                }
+                Self {
+                    of_place,
+                    count: BINS,
+                }
+            }
+            _ => Self {
+                of_place: vec![0; rows.len()],
+                count: 1,
+            },
+        }
+    }
+}
+
+/// Cuts `rows` into `count` folds, or into one for each group if there are fewer. A lone group
+/// gives none.
 pub(crate) fn splits(
     rows: &[usize],
     targets: Option<&Targets>,
@@ -41,64 +78,80 @@ pub(crate) fn splits(
     count: usize,
     random: &mut Random,
 ) -> Vec<Split> {
-    let (strata, kinds) = strata(rows, targets);
-    let (mut units, mut numbers): (Vec<Vec<usize>>, _) = (Vec::new(), FxHashMap::default());
-    for (place, &row) in rows.iter().enumerate() {
-        let unit = groups.map_or(place, |groups| {
-            *numbers.entry(&groups[row]).or_insert(units.len())
-        });
-        units.resize(units.len().max(unit + 1), Vec::new());
-        units[unit].push(place);
-    }
+    let mut units = units(rows, groups);
     let count = count.min(units.len());
     if count < 2 {
         return Vec::new();
     }
     random.shuffle(&mut units);
-    units.sort_by_key(|unit| std::cmp::Reverse(unit.len()));
-    let mut totals = vec![0.0_f64; kinds];
-    strata.iter().for_each(|&stratum| totals[stratum] += 1.0);
-    let (mut shares, mut sizes, mut folds) = (
-        vec![vec![0.0; kinds]; count],
-        vec![0; count],
-        vec![0; rows.len()],
-    );
-    // Largest first, each unit goes where its strata are scarcest, which keeps the shares' squared deviation least.
-    for unit in units {
-        let crowding = |fold: usize| {
-            unit.iter()
-                .map(|&place| shares[fold][strata[place]] / totals[strata[place]].powi(2))
-                .sum::<f64>()
-        };
-        let fold = (0..count)
-            .min_by(|&a, &b| {
-                crowding(a)
-                    .total_cmp(&crowding(b))
-                    .then(sizes[a].cmp(&sizes[b]))
-            })
-            .unwrap_or(0);
-        sizes[fold] += unit.len();
-        for place in unit {
-            shares[fold][strata[place]] += 1.0;
-            folds[place] = fold;
+    // Small units come last, to even out what the large ones leave.
+    units.sort_by_key(|unit| Reverse(unit.len()));
+    let fold_of_place = deal(&units, &Strata::new(rows, targets), count);
+    let split = |fold: usize| {
+        let mut train = Vec::new();
+        let mut test = Vec::new();
+        for (&row, &row_fold) in rows.iter().zip(&fold_of_place) {
+            if row_fold == fold {
+                test.push(row);
+            } else {
+                train.push(row);
+            }
         }
-    }
-    let side = |fold, inside| {
-        rows.iter()
-            .zip(&folds)
-            .filter(|pair| (*pair.1 == fold) == inside)
-            .map(|pair| *pair.0)
-            .collect()
+        Split { train, test }
     };
-    (0..count)
-        .map(|fold| Split {
-            train: side(fold, false),
-            test: side(fold, true),
-        })
-        .collect()
+    (0..count).map(split).collect()
 }
 
-/// About `most` of `size` examples, ascending, in the labels' proportions but with no class left too thin to learn.
+/// The places among `rows` that must stay together: those of each group, or else each alone.
+fn units(rows: &[usize], groups: Option<&[String]>) -> Vec<Vec<usize>> {
+    let mut units: Vec<Vec<usize>> = Vec::new();
+    let mut unit_of_group = FxHashMap::default();
+    for (place, &row) in rows.iter().enumerate() {
+        let unit = match groups {
+            Some(groups) => *unit_of_group.entry(&groups[row]).or_insert(units.len()),
+            None => place,
+        };
+        if unit == units.len() {
+            units.push(Vec::new());
+        }
+        units[unit].push(place);
+    }
+    units
+}
+
+/// The fold of each place. Each unit in turn goes where its strata are scarcest, which adds least
+/// to Σ(a fold's share of a stratum)²; of equals, to the smallest fold.
+fn deal(units: &[Vec<usize>], strata: &Strata, folds: usize) -> Vec<usize> {
+    let mut totals = vec![0.0_f64; strata.count];
+    for &stratum in &strata.of_place {
+        totals[stratum] += 1.0;
+    }
+    let mut dealt = vec![vec![0.0; strata.count]; folds];
+    let mut sizes = vec![0; folds];
+    let mut fold_of_place = vec![0; strata.of_place.len()];
+    for unit in units {
+        let crowding = |fold: usize| -> f64 {
+            let unit_strata = unit.iter().map(|&place| strata.of_place[place]);
+            unit_strata
+                .map(|k| dealt[fold][k] / totals[k].powi(2))
+                .sum()
+        };
+        let scarcer = |&a: &usize, &b: &usize| {
+            let by_crowding = crowding(a).total_cmp(&crowding(b));
+            by_crowding.then(sizes[a].cmp(&sizes[b]))
+        };
+        let fold = (0..folds).min_by(scarcer).unwrap_or(0);
+        sizes[fold] += unit.len();
+        for &place in unit {
+            dealt[fold][strata.of_place[place]] += 1.0;
+            fold_of_place[place] = fold;
+        }
+    }
+    fold_of_place
+}
+
+/// About `most` of `size` examples, ascending, in the labels' proportions but with no class left
+/// too thin to learn.
 pub(crate) fn subsample(
     size: usize,
     most: usize,
@@ -109,16 +162,16 @@ pub(crate) fn subsample(
     if size <= most {
         return all;
     }
-    let (strata, kinds) = strata(&all, targets);
-    let mut members = vec![Vec::new(); kinds];
-    all.iter().for_each(|&row| members[strata[row]].push(row));
-    let mut take = |rows: &Vec<usize>| {
-        crate::data::pick(
-            rows,
-            &random.sample(rows.len(), (rows.len() * most / size).max(10)),
-        )
-    };
-    let mut chosen: Vec<usize> = members.iter().flat_map(&mut take).collect();
+    let strata = Strata::new(&all, targets);
+    let mut members = vec![Vec::new(); strata.count];
+    for row in all {
+        members[strata.of_place[row]].push(row);
+    }
+    let mut chosen = Vec::new();
+    for rows in &members {
+        let quota = (rows.len() * most / size).max(FEWEST_OF_A_CLASS);
+        chosen.extend(pick(rows, &random.sample(rows.len(), quota)));
+    }
     chosen.sort_unstable();
     chosen
 }

@@ -1,365 +1,256 @@
 //! The search over embeddings, kernels and learners.
 //!
-//! Inner products are computed once for each embedding, and serve every kernel, fold and learner. The learner's
-//! candidates run in one pass, each starting from the last. After the first grid, the search climbs: while the leader
-//! has untried neighbours, they are tried.
+//! It scores a first grid of candidates, and then climbs: while the leader has untried neighbours,
+//! they are tried. Inner products are computed once for each embedding, and serve every kernel,
+//! fold and learner. A candidate that fails drops out, and only cancellation ends the search early.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use super::Split;
-use super::board::{Board, Point, Record, Trial};
-use super::validation::{self, Loss};
-use crate::data::Inputs;
-use crate::embedding::{Catalogue, Composite, Images};
-use crate::gram::{self, Gram};
-use crate::kernel::{self, Kernel};
-use crate::learner::{Learner, Sample, Scales};
-use crate::run::Meter;
+use super::Search;
+use super::candidate::{Candidate, EmbeddingPoint, Point, Specs, Trial};
+use super::leaderboard::{Leaderboard, Record, Skipped, Status};
+use super::race::{self, Path};
+use super::spaces::{Space, Spaces};
+use super::validation::FoldScores;
+use crate::data::{Inputs, Matrix};
+use crate::embedding::Applied;
+use crate::kernel::Kernel;
+use crate::learner::Scales;
 use crate::spec::Grid;
-use crate::{Error, Precision, Result, Run, Spec, parallel};
+use crate::stage::Stage;
+use crate::{Result, Run, message};
 
 /// Rounds of climbing, which is enough to cross any ladder.
 const CLIMBS: usize = 12;
-/// A first fold of this many examples can tell poor candidates from good ones.
-const RACE: usize = 80;
-
-/// What is to be searched, and on what.
-pub(crate) struct Search<'a> {
-    pub(crate) catalogue: &'a Catalogue,
-    pub(crate) embeddings: &'a [Grid],
-    pub(crate) kernel: &'a Spec,
-    pub(crate) learner: (&'static Learner, &'a Spec),
-    pub(crate) sample: Sample<'a>,
-    pub(crate) splits: &'a [Split],
-    /// The precision of explicit vectors' tiles.
-    pub(crate) precision: Precision,
-}
 
 /// The outcome of a search.
-pub(crate) struct Choice<'a> {
-    /// The embedding, the kernel and the learner.
-    pub(crate) specs: [Spec; 3],
-    /// The winner's embedding and its images of the searched examples, if they are still at hand.
-    pub(crate) embedded: Option<(Composite, Images<'a>)>,
+pub(crate) struct Winner<'i> {
+    pub(crate) specs: Specs,
     pub(crate) score: f64,
+    /// Its embedding of the searched examples, if that is still at hand.
+    pub(crate) applied: Option<Applied<'i>>,
+    /// Its scores at the test rows of each split that it was judged on, one split after another.
+    /// There are none if the budget had no room for them, or if nothing was held out.
+    pub(crate) held_out_scores: Option<Matrix>,
+    /// Every candidate that was scored.
     pub(crate) trials: Vec<Trial>,
 }
 
-/// One embedding, applied.
-struct Space<'a> {
-    composite: Composite,
-    images: Images<'a>,
-    kernels: Grid,
-    measures: Vec<(Arc<dyn Gram>, f64)>,
+/// Which candidates to try on one embedding.
+enum Wanted {
+    /// The starting points of the kernel's grid and of the learner's, which depend on the data.
+    FirstGrid,
+    These(Vec<Candidate>),
 }
 
-/// Which grid an embedding is from, and its point there.
-type Place = (usize, Vec<usize>);
-
-fn place(point: &Point) -> Place {
-    (point.grid, point.indices[0].clone())
-}
-
-/// One kernel matrix, with the learner's candidates that are still running on it.
-struct Cell {
-    gram: Arc<dyn Gram>,
-    points: Vec<Point>,
+/// A search under way.
+struct State<'s, 'a, 'i> {
+    search: &'s Search<'a>,
+    spaces: Spaces<'i>,
+    board: Leaderboard<'a>,
 }
 
 impl Search<'_> {
     /// Searches on `inputs`, the examples of the sample.
-    pub(crate) fn run<'a>(&self, inputs: &'a Inputs, run: &Run) -> Result<Choice<'a>> {
-        let (mut board, mut spaces, run) = (Board::default(), BTreeMap::new(), &run.quietly());
-        let starts = |(grid, embeddings): (usize, &Grid)| {
-            embeddings
-                .start()
-                .into_iter()
-                .map(move |point| ((grid, point), None))
+    pub(crate) fn run<'i>(&self, inputs: &'i Inputs, run: &Run) -> Result<Winner<'i>> {
+        let mut state = State {
+            search: self,
+            spaces: Spaces::new(inputs, run),
+            board: Leaderboard::default(),
         };
-        let mut wanted: BTreeMap<Place, Option<Vec<Point>>> = self
-            .embeddings
-            .iter()
-            .enumerate()
-            .flat_map(starts)
-            .collect();
-        for round in 0..=CLIMBS {
-            let share = |round: usize| 1.0 - 0.2 * 0.5_f64.powi(round as i32 - 1);
-            let run = &if round == 0 {
-                run.part(0.0, share(1))
-            } else {
-                run.part(share(round), share(round + 1))
-            };
-            let places: Vec<Place> = wanted.keys().cloned().collect();
-            // As many embeddings at once as the budget has room for, with their distances.
-            let most = (run.memory() / 3 / (16 * inputs.len().pow(2))).clamp(1, 8);
-            let batches = places
-                .chunk_by(|a, b| a.0 == b.0)
-                .flat_map(|same| same.chunks(most));
-            let mut done = 0;
-            for batch in batches {
-                let run = &run.part(
-                    done as f64 / places.len() as f64,
-                    (done + batch.len()) as f64 / places.len() as f64,
-                );
-                self.embed(batch, inputs, &mut spaces, &run.part(0.0, 0.5))?;
-                let mut cells = Vec::new();
-                for place in batch {
-                    cells.extend(self.cells(
-                        place,
-                        &spaces[place],
-                        wanted[place].as_deref(),
-                        &mut board,
-                        run,
-                    )?);
-                }
-                self.score(cells, &mut board, &run.part(0.5, 1.0))?;
-                self.evict(&mut spaces, &board, most);
-                done += batch.len();
-            }
-            wanted.clear();
-            board.frontier().into_iter().for_each(|point| {
-                wanted
-                    .entry(place(&point))
-                    .or_default()
-                    .get_or_insert_default()
-                    .push(point)
-            });
+        let [starting, mut climbing] = run.quietly().stages([Stage::Search, Stage::Climb]);
+        state.round(&self.first_grid(), &starting)?;
+        for _ in 0..CLIMBS {
+            // The number of rounds is not known, so each fills half of the progress that is left.
+            state.round(&state.frontier(), &climbing.steps(0..1, 2))?;
+            climbing = climbing.steps(1..2, 2);
         }
-        let (point, record, loss) = board
-            .winner(self.sample.rows.len())
-            .ok_or_else(|| board.failure())?;
-        let embedded = spaces
-            .remove(&place(point))
-            .map(|space| (space.composite, space.images));
-        Ok(Choice {
-            specs: record.specs.clone(),
-            embedded,
-            score: 1.0 - loss.mean(),
-            trials: board.trials(),
+        state.finish(run)
+    }
+
+    fn first_grid(&self) -> BTreeMap<EmbeddingPoint, Wanted> {
+        let mut wanted = BTreeMap::new();
+        for (grid, embeddings) in self.embeddings.iter().enumerate() {
+            for point in embeddings.start() {
+                wanted.insert(EmbeddingPoint { grid, point }, Wanted::FirstGrid);
+            }
+        }
+        wanted
+    }
+}
+
+impl<'i> State<'_, '_, 'i> {
+    /// The leader's untried neighbours, by their embedding.
+    fn frontier(&self) -> BTreeMap<EmbeddingPoint, Wanted> {
+        let mut wanted = BTreeMap::new();
+        for candidate in self.board.frontier() {
+            let entry = wanted.entry(candidate.embedding.clone());
+            if let Wanted::These(candidates) = entry.or_insert(Wanted::These(Vec::new())) {
+                candidates.push(candidate);
+            }
+        }
+        wanted
+    }
+
+    /// Scores the `wanted` candidates, as many embeddings at a time as there is room for.
+    fn round(&mut self, wanted: &BTreeMap<EmbeddingPoint, Wanted>, run: &Run) -> Result<()> {
+        let embeddings: Vec<EmbeddingPoint> = wanted.keys().cloned().collect();
+        let batch_size = self.spaces.batch_size;
+        let by_grid = embeddings.chunk_by(|a, b| a.grid == b.grid);
+        let mut done = 0;
+        for batch in by_grid.flat_map(|same_grid| same_grid.chunks(batch_size)) {
+            let run = run.steps(done..done + batch.len(), embeddings.len());
+            let [embedding, scoring] = run.stages([Stage::Embed, Stage::Solve]);
+            let search = self.search;
+            let board = &mut self.board;
+            self.spaces.embed(search, batch, board, &embedding)?;
+            let mut paths = Vec::new();
+            for point in batch {
+                if let Some(space) = self.spaces.held.get(point) {
+                    let entrants = Entrants {
+                        search,
+                        embedding: point,
+                        space,
+                        wanted: &wanted[point],
+                    };
+                    paths.extend(entrants.enter(board, &run.untracked())?);
+                }
+            }
+            race::score(search, &mut paths, self.spaces.bytes(), board, &scoring)?;
+            self.spaces.evict(board);
+            done += batch.len();
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, run: &Run) -> Result<Winner<'i>> {
+        let Some(winner) = self.board.winner(self.search.sample.rows.len()) else {
+            return Err(self.board.failure());
+        };
+        if let Some(Skipped { spec, error }) = &self.board.skipped {
+            let cause = error.message().clone();
+            run.warn(message!["the search went on without `{spec}`: ", cause]);
+        }
+        let space = self.spaces.held.remove(&winner.candidate.embedding);
+        Ok(Winner {
+            specs: winner.record.specs.clone(),
+            score: winner.estimate.score(),
+            applied: space.map(|space| space.applied),
+            held_out_scores: stack(&winner.record.held_out)?,
+            trials: self.board.trials(),
         })
     }
+}
 
-    /// Keeps the embeddings that the leader, its neighbours and the winner so far need, as far as there is room.
-    fn evict(&self, spaces: &mut BTreeMap<Place, Space>, board: &Board, room: usize) {
-        let (Some(leader), Some(winner)) = (board.leader(), board.winner(self.sample.rows.len()))
-        else {
-            return spaces.clear();
-        };
-        let (leader, winner) = (place(leader.0), place(winner.0));
-        let steps = |own: &Place| {
-            own.1
-                .iter()
-                .zip(&leader.1)
-                .map(|(a, b)| a.abs_diff(*b))
-                .sum::<usize>()
-        };
-        spaces.retain(|own, _| {
-            *own == leader
-                || (room > 3 && (*own == winner || (own.0 == leader.0 && steps(own) == 1)))
-        });
+/// The scores of all `folds` as one matrix, if there are any.
+fn stack(folds: &[FoldScores]) -> Result<Option<Matrix>> {
+    let rows: Vec<&[f64]> = folds.iter().flat_map(|fold| fold.scores.iter()).collect();
+    if rows.is_empty() {
+        return Ok(None);
     }
+    Matrix::from_rows(&rows).map(Some)
+}
 
-    /// Applies the embeddings of `batch`, all from one grid, that are not at hand.
-    fn embed<'a>(
-        &self,
-        batch: &[Place],
-        inputs: &'a Inputs,
-        spaces: &mut BTreeMap<Place, Space<'a>>,
-        run: &Run,
-    ) -> Result<()> {
-        let missing: Vec<&Place> = batch
-            .iter()
-            .filter(|place| !spaces.contains_key(place))
-            .collect();
-        let specs: Vec<Spec> = missing
-            .iter()
-            .map(|(grid, point)| self.embeddings[*grid].at(point))
-            .collect();
-        if specs.is_empty() {
-            return Ok(());
-        }
-        for (place, (composite, images)) in missing
-            .into_iter()
-            .zip(self.catalogue.sweep(&specs, inputs, run)?)
-        {
-            let kernels = kernel::grid(self.kernel, &images.geometries(self.kernel, run)?)?;
-            // The roughest kernel of the first grid asks the most of the distances.
-            let roughest = Kernel::new(&kernels.at(&kernels.start().pop().unwrap_or_default()))?;
-            let run = &run.untracked().less_memory(images.bytes() * specs.len());
-            let keep = |(measure, largest)| Ok((gram::keep(measure, true, run)?, largest));
-            let measures = images
-                .measures(&roughest, self.precision)?
-                .into_iter()
-                .map(keep)
-                .collect::<Result<_>>()?;
-            spaces.insert(
-                place.clone(),
-                Space {
-                    composite,
-                    images,
-                    kernels,
-                    measures,
-                },
-            );
-        }
-        Ok(())
-    }
+/// The candidates that are wanted on one embedding.
+struct Entrants<'a> {
+    search: &'a Search<'a>,
+    embedding: &'a EmbeddingPoint,
+    space: &'a Space<'a>,
+    wanted: &'a Wanted,
+}
 
-    /// Enters the `wanted` candidates of one embedding, or else its first grid, and gives their kernel matrices.
-    fn cells(
-        &self,
-        place: &Place,
-        space: &Space,
-        wanted: Option<&[Point]>,
-        board: &mut Board,
-        run: &Run,
-    ) -> Result<Vec<Cell>> {
-        let (embeddings, (learner, spec)) = (&self.embeddings[place.0], self.learner);
-        let mut kernels = wanted.map_or_else(
-            || space.kernels.start(),
-            |points| {
-                points
-                    .iter()
-                    .map(|point| point.indices[1].clone())
-                    .collect()
-            },
-        );
+impl Entrants<'_> {
+    /// Gives each a record on the `board`, and gives a path for each kernel that works.
+    fn enter(&self, board: &mut Leaderboard, run: &Run) -> Result<Vec<Path>> {
+        let mut kernels = match self.wanted {
+            Wanted::FirstGrid => self.space.kernels.start(),
+            Wanted::These(candidates) => candidates.iter().map(|c| c.kernel.clone()).collect(),
+        };
         kernels.sort();
         kernels.dedup();
-        let mut cells = Vec::new();
-        for at in kernels {
-            let kernel = Kernel::new(&space.kernels.at(&at))?;
-            let gram = kernel.gram(&space.measures);
-            let scales = match &gram {
-                Ok(gram) => Scales::of(&**gram, &self.sample, run)?,
-                Err(_) => Scales {
-                    spread: 1.0,
-                    target: 1.0,
-                },
-            };
-            let learners = (learner.grid)(spec, &scales);
-            let point = |own| Point {
-                grid: place.0,
-                indices: [place.1.clone(), at.clone(), own],
-            };
-            let points: Vec<Point> = match wanted {
-                Some(points) => points
-                    .iter()
-                    .filter(|point| point.indices[1] == at)
-                    .cloned()
-                    .collect(),
-                None => learners.start().into_iter().map(point).collect(),
-            };
-            for point in &points {
-                let grids = [embeddings, &space.kernels, &learners];
-                let own = learners.at(&point.indices[2]);
-                // What every fold allows, the whole sample may not.
-                let feasible = gram
-                    .as_ref()
-                    .map_err(Error::clone)
-                    .and((learner.feasible)(&own, &self.sample));
-                let record = Record {
-                    specs: [embeddings.at(&place.1), kernel.spec.clone(), own],
-                    roughness: grids
-                        .iter()
-                        .zip(&point.indices)
-                        .map(|(grid, at)| grid.roughness(at))
-                        .sum(),
-                    oddness: grids
-                        .iter()
-                        .zip(&point.indices)
-                        .map(|(grid, at)| grid.oddness(at))
-                        .sum(),
-                    shape: grids.map(Grid::shape),
-                    loss: feasible.map(|()| Loss::default()),
-                    complete: false,
-                };
-                board.records.insert(point.clone(), record);
+        let mut paths = Vec::new();
+        for point in kernels {
+            match self.enter_path(&point, board, run) {
+                Ok(path) => paths.extend(path),
+                Err(error) => board.skip(self.space.kernels.at(&point), error)?,
             }
-            cells.extend(gram.map(|gram| Cell { gram, points }));
         }
-        Ok(cells)
+        Ok(paths)
     }
 
-    /// Cross-validates `cells`. With enough examples, only those that do well on the first fold get the others.
-    fn score(&self, mut cells: Vec<Cell>, board: &mut Board, run: &Run) -> Result<()> {
-        let (first, rest) = self.splits.split_at(usize::from(
-            self.splits.len() > 1 && self.splits[0].test.len() >= RACE,
-        ));
-        if !first.is_empty() {
-            self.validate(&mut cells, first, board, &run.part(0.0, 0.4))?;
-            let loss = |board: &Board, point: &Point| {
-                board.records[point].loss.clone().unwrap_or_default()
-            };
-            cells
-                .iter()
-                .flat_map(|cell| &cell.points)
-                .for_each(|point| board.race(loss(board, point)));
-            cells.iter_mut().for_each(|cell| {
-                cell.points
-                    .retain(|point| !board.is_hopeless(&loss(board, point)))
-            });
-        }
-        self.validate(
-            &mut cells,
-            rest,
-            board,
-            &run.part(0.4 * first.len() as f64, 1.0),
-        )?;
-        for point in cells.iter().flat_map(|cell| &cell.points) {
-            board
-                .records
-                .entry(point.clone())
-                .and_modify(|record| record.complete = true);
-        }
-        Ok(())
-    }
-
-    /// Adds the losses on `splits` to the board, and takes out of `cells` the candidates that could not be fitted.
-    fn validate(
+    /// Enters those that have the kernel at `point`. A kernel that overflows or diverges on these
+    /// examples is routine at the end of a ladder: its candidates fail, and there is no path.
+    fn enter_path(
         &self,
-        cells: &mut Vec<Cell>,
-        splits: &[Split],
-        board: &mut Board,
+        point: &Point,
+        board: &mut Leaderboard,
         run: &Run,
-    ) -> Result<()> {
-        cells.retain(|cell| !cell.points.is_empty());
-        let jobs: Vec<(&Cell, &Split)> = cells
-            .iter()
-            .flat_map(|cell| splits.iter().map(move |split| (cell, split)))
-            .collect();
-        let (meter, each) = (Meter::new(run, "tuning", jobs.len()), &run.untracked());
-        let job = |&(cell, split): &(&Cell, &Split)| {
-            let specs: Vec<Spec> = cell
-                .points
-                .iter()
-                .map(|point| board.records[point].specs[2].clone())
-                .collect();
-            let losses = validation::losses(
-                self.learner.0,
-                &specs,
-                &*cell.gram,
-                &self.sample,
-                split,
-                each,
-            )?;
-            meter.add(1).map(|()| losses)
+    ) -> Result<Option<Path>> {
+        let search = self.search;
+        let kernel = Kernel::new(&self.space.kernels.at(point))?;
+        let gram = kernel.gram(&self.space.measures);
+        let scales = match &gram {
+            Ok(gram) => Scales::of(&**gram, &search.sample, run)?,
+            Err(_) => Scales {
+                spread: 1.0,
+                target: 1.0,
+            },
         };
-        let results = parallel::try_map(&jobs, job)?;
-        for (point, loss) in jobs
-            .iter()
-            .zip(results)
-            .flat_map(|((cell, _), losses)| cell.points.iter().zip(losses))
-        {
-            board.records.entry(point.clone()).and_modify(|record| {
-                record.loss = record.loss.clone().and_then(|sum| Ok(sum.merge(loss?)))
-            });
+        let learners = (search.learner.grid)(search.learner_spec, &scales);
+        let candidates = self.candidates(point, &learners);
+        for candidate in &candidates {
+            let mut record = self.record(candidate, &kernel, &learners);
+            // What every fold allows, the whole sample may not.
+            let feasible = (search.learner.feasible)(&record.specs.learner, &search.sample);
+            if let Some(error) = gram.as_ref().err().cloned().or(feasible.err()) {
+                record.status = Status::Failed(error);
+            }
+            board.records.insert(candidate.clone(), record);
         }
-        cells.iter_mut().for_each(|cell| {
-            cell.points
-                .retain(|point| board.records[point].loss.is_ok())
-        });
-        Ok(())
+        Ok(gram.ok().map(|gram| Path { gram, candidates }))
+    }
+
+    /// Those that have the `kernel` at this point.
+    fn candidates(&self, kernel: &Point, learners: &Grid) -> Vec<Candidate> {
+        match self.wanted {
+            Wanted::These(candidates) => {
+                let has_kernel = |candidate: &&Candidate| candidate.kernel == *kernel;
+                candidates.iter().filter(has_kernel).cloned().collect()
+            }
+            Wanted::FirstGrid => {
+                let candidate = |learner| Candidate {
+                    embedding: self.embedding.clone(),
+                    kernel: kernel.clone(),
+                    learner,
+                };
+                learners.start().into_iter().map(candidate).collect()
+            }
+        }
+    }
+
+    fn record<'r>(&self, candidate: &Candidate, kernel: &Kernel, learners: &Grid) -> Record<'r> {
+        let embeddings = &self.search.embeddings[self.embedding.grid];
+        let mut record = Record {
+            specs: Specs {
+                embedding: embeddings.at(&self.embedding.point),
+                kernel: kernel.spec.clone(),
+                learner: learners.at(&candidate.learner),
+            },
+            shape: Vec::new(),
+            steps: 0.0,
+            roughness: 0.0,
+            status: Status::Unscored,
+            held_out: Vec::new(),
+        };
+        for (grid, point) in [
+            (embeddings, &self.embedding.point),
+            (&self.space.kernels, &candidate.kernel),
+            (learners, &candidate.learner),
+        ] {
+            record.shape.extend(grid.shape());
+            record.steps += grid.oddness(point);
+            record.roughness += grid.roughness(point);
+        }
+        record
     }
 }

@@ -1,85 +1,83 @@
-//! Training on some rows of a kernel matrix and judging on others.
+//! Training on some rows of a Gram matrix and predicting for others.
 
-use super::Split;
-use crate::data::{Matrix, Targets};
+use std::slice;
+
+use super::folds::Split;
+use crate::data::Matrix;
 use crate::gram::Gram;
-use crate::learner::gp::Evidence;
-use crate::learner::{
-    Calibration, Expansion, Learner, Link, Machine, Sample, Tuning, leave_out, softmax,
-};
-use crate::stats::argmax;
+use crate::learner::{Expansion, Learner, Link, Sample, leave_out};
+use crate::memory::Footprint;
+use crate::run::Meter;
 use crate::{Result, Run, Spec, parallel};
 
-impl Split {
-    /// The split that stands for a judgement on all of `rows` at once: by leaving out each group in turn, or by the
-    /// marginal likelihood. Its loss takes the place of any from earlier splits.
-    pub(crate) fn whole(rows: &[usize]) -> Self {
-        Self {
-            train: rows.to_vec(),
-            test: rows.to_vec(),
-        }
-    }
+/// The values of a machine's functions at a split's test rows, and how to read them.
+pub(super) struct Decisions {
+    link: Link,
+    values: Matrix,
+}
 
-    fn is_whole(&self) -> bool {
-        self.train == self.test
+/// A candidate's scores at the test rows of one split.
+pub(super) struct FoldScores<'a> {
+    pub(super) split: &'a Split,
+    pub(super) link: Link,
+    /// A row for each test row, as [`Case::scores`](crate::scoring::Case) describes it.
+    pub(super) scores: Matrix,
+}
+
+/// Predictions for the test rows of several splits, each from a machine trained without it.
+pub(crate) struct OutOfFold {
+    pub(crate) link: Link,
+    pub(crate) rows: Vec<usize>,
+    /// The values of the machine's functions at each of `rows`.
+    pub(crate) values: Matrix,
+}
+
+impl Decisions {
+    /// Scores take less room than the values of a function for each pair of classes.
+    pub(super) fn into_scores(self, split: &Split) -> FoldScores<'_> {
+        let Self { link, mut values } = self;
+        let scores = if matches!(link, Link::Quantiles { .. }) {
+            for row in 0..values.rows() {
+                values.row_mut(row).sort_by(f64::total_cmp);
+            }
+            values
+        } else {
+            let mut scores = Matrix::zeros(values.rows(), link.width(values.columns()));
+            for (row, values) in values.iter().enumerate() {
+                link.scores(values, scores.row_mut(row));
+            }
+            scores
+        };
+        FoldScores {
+            split,
+            link,
+            scores,
+        }
     }
 }
 
-/// Weighted sums of the losses of held-out examples.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Loss {
-    pub(super) count: f64,
-    weight: f64,
-    sum: f64,
-    squares: f64,
-    /// Whether it is from [`Split::whole`].
-    whole: bool,
-}
-
-impl Loss {
-    fn of(loss: f64, weight: f64) -> Self {
-        Self {
-            count: 1.0,
-            weight,
-            sum: weight * loss,
-            squares: weight * loss * loss,
-            whole: false,
-        }
-    }
-
-    pub(super) fn merge(self, other: Self) -> Self {
-        if other.whole {
-            return other;
-        }
-        Self {
-            count: self.count + other.count,
-            weight: self.weight + other.weight,
-            sum: self.sum + other.sum,
-            squares: self.squares + other.squares,
-            whole: false,
-        }
-    }
-
-    /// 1 less the score that [`metric`] names.
-    pub(super) fn mean(&self) -> f64 {
-        self.sum / self.weight
-    }
-
-    /// The variance of one example's loss.
-    pub(super) fn variance(&self) -> f64 {
-        (self.squares / self.weight - self.mean().powi(2)).max(0.0)
+/// About the bytes that `learner` allocates to train on so many `rows`.
+pub(crate) fn workspace(learner: &Learner, rows: usize) -> usize {
+    /// The most variables that an SVM's solver optimises together, with their f32 kernel rows.
+    const SVM_BLOCK: usize = 1536;
+    if learner.cubic {
+        // An eigendecomposition holds five f64 matrices.
+        rows.saturating_pow(2).saturating_mul(40)
+    } else {
+        4 * rows.min(SVM_BLOCK).pow(2) + 128 * rows
     }
 }
 
-/// For each spec, its link and the values of its functions at the split's test rows.
-fn held_out(
+/// Trains each of `specs` on one split of `sample`, and predicts for its test rows. A spec that
+/// cannot be fitted has an error of its own.
+pub(super) fn predict_held_out(
     learner: &Learner,
     specs: &[Spec],
     gram: &dyn Gram,
     sample: &Sample,
     split: &Split,
     run: &Run,
-) -> Result<Vec<Result<(Link, Matrix)>>> {
+) -> Result<Vec<Result<Decisions>>> {
     let sample = &Sample {
         rows: &split.train,
         trial: true,
@@ -87,253 +85,88 @@ fn held_out(
     };
     if split.is_whole() {
         let predictions = leave_out::predictions(specs, gram, sample, run);
-        return run.check().map(|()| {
-            predictions
-                .into_iter()
-                .map(|values| Ok((Link::Value, values?)))
-                .collect()
-        });
+        run.check()?;
+        let decisions = |values: Result<Matrix>| {
+            values.map(|values| Decisions {
+                link: Link::Value,
+                values,
+            })
+        };
+        return Ok(predictions.into_iter().map(decisions).collect());
     }
-    let feasible: Vec<Result<()>> = specs
-        .iter()
-        .map(|spec| (learner.feasible)(spec, sample))
-        .collect();
-    let tried: Vec<Spec> = specs
-        .iter()
-        .zip(&feasible)
-        .filter(|pair| pair.1.is_ok())
-        .map(|pair| pair.0.clone())
-        .collect();
-    let mut fitted = (learner.fit)(&tried, gram, sample, run).into_iter();
+
+    let mut verdicts = Vec::new();
+    let mut feasible_specs = Vec::new();
+    for spec in specs {
+        let verdict = (learner.feasible)(spec, sample);
+        if verdict.is_ok() {
+            feasible_specs.push(spec.clone());
+        }
+        verdicts.push(verdict);
+    }
+    let mut machines = (learner.fit)(&feasible_specs, gram, sample, run).into_iter();
+    run.check()?;
+
     // All functions are evaluated together, so that each kernel value is computed once.
     let mut functions = Vec::new();
-    let mut place = |Machine {
-                         expansion, link, ..
-                     }: Machine| {
-        let start = functions.len();
-        functions.extend(expansion.0);
-        (link, (start..functions.len()).collect::<Vec<_>>())
-    };
-    let placed: Vec<Result<_>> = feasible
-        .into_iter()
-        .filter_map(|ok| ok.map(|()| fitted.next()).transpose())
-        .map(|fit| Ok(place(fit??)))
-        .collect();
-    run.check()?;
-    let values = Expansion(functions).evaluate(gram, &split.test, run)?;
-    Ok(placed
-        .into_iter()
-        .map(|own| own.map(|(link, columns)| (link, values.select_columns(&columns))))
-        .collect())
-}
-
-/// What a search's scores are, for this learner and its link.
-pub(crate) fn metric(learner: &Learner, link: &Link) -> &'static str {
-    match link {
-        _ if matches!(learner.tuning(), Tuning::Evidence | Tuning::Likelihood) => "log_likelihood",
-        Link::Softmax => "one_minus_brier",
-        Link::Quantiles { .. } => "pinball_d2",
-        Link::Value if learner.takes_loss() => "one_minus_loss",
-        Link::Value => "r2",
-        _ => "accuracy",
-    }
-}
-
-/// The summed pinball loss of `quantiles` at `levels`.
-fn pinball(levels: &[f64], quantiles: &[f64], truth: f64) -> f64 {
-    levels
-        .iter()
-        .zip(quantiles)
-        .map(|(level, own)| (level * (truth - own)).max((1.0 - level) * (own - truth)))
-        .sum()
-}
-
-/// For each target, the mean loss of the best constant prediction, or 1 if that has none.
-fn baselines(link: &Link, sample: &Sample) -> Result<Vec<f64>> {
-    let losses = match (link, sample.values()) {
-        (Link::Quantiles { levels }, Ok(values)) => {
-            let mut sorted: Vec<f64> = sample.rows.iter().map(|&row| values.row(row)[0]).collect();
-            sorted.sort_by(f64::total_cmp);
-            let constants: Vec<f64> = levels
-                .iter()
-                .map(|l| sorted[(l * (sorted.len() - 1) as f64) as usize])
-                .collect();
-            let each = sample.rows.iter().map(|&i| {
-                (
-                    pinball(levels, &constants, values.row(i)[0]),
-                    sample.weights[i],
-                )
-            });
-            vec![crate::stats::moments(each).0]
+    let mut layouts: Vec<Result<(Link, Vec<usize>)>> = Vec::new();
+    for verdict in verdicts {
+        match verdict.map(|()| machines.next()) {
+            Ok(Some(Ok(machine))) => {
+                let start = functions.len();
+                functions.extend(machine.expansion.0);
+                layouts.push(Ok((machine.link, (start..functions.len()).collect())));
+            }
+            Ok(Some(Err(error))) | Err(error) => layouts.push(Err(error)),
+            Ok(None) => unreachable!("a learner gives a result for each spec"),
         }
-        (_, Ok(values)) => (0..values.columns())
-            .map(|k| Ok(sample.moments(k)?.1.powi(2)))
-            .collect::<Result<_>>()?,
-        _ => Vec::new(),
-    };
-    Ok(losses
-        .into_iter()
-        .map(|loss| if loss > 0.0 { loss } else { 1.0 })
-        .collect())
-}
-
-/// The loss of the functions' `values` at `rows`.
-fn judge(link: &Link, values: &Matrix, rows: &[usize], sample: &Sample) -> Result<Loss> {
-    let (baselines, mut scores) = (
-        baselines(link, sample)?,
-        vec![0.0; link.width(values.columns())],
-    );
-    let each = rows.iter().zip(values.iter()).map(|(&row, values)| {
-        link.scores(values, &mut scores);
-        let loss = match (sample.targets, link, sample.loss) {
-            (Some(Targets::Classes { codes, .. }), Link::Softmax, _) => {
-                softmax(&mut scores);
-                scores[codes[row]] -= 1.0;
-                scores.iter().map(|error| error * error).sum::<f64>() / 2.0
-            }
-            (Some(Targets::Classes { codes, .. }), ..) => f64::from(argmax(&scores) != codes[row]),
-            (Some(Targets::Values(truth)), Link::Quantiles { levels }, _) => {
-                let mut sorted = values.to_vec();
-                sorted.sort_by(f64::total_cmp);
-                pinball(levels, &sorted, truth.row(row)[0]) / baselines[0]
-            }
-            (Some(Targets::Values(truth)), _, Some(loss)) => loss.evaluate(
-                truth.row(row)[0],
-                values,
-                1e-6 * baselines[0].sqrt(),
-                &mut [0.0],
-                &mut [0.0],
-            ),
-            (Some(Targets::Values(truth)), ..) => {
-                let errors = scores.iter().zip(truth.row(row)).zip(&baselines);
-                errors
-                    .map(|((predicted, truth), variance)| (predicted - truth).powi(2) / variance)
-                    .sum::<f64>()
-                    / baselines.len() as f64
-            }
-            _ => 0.0,
-        };
-        Loss::of(loss, sample.weights[row])
-    });
-    Ok(each.fold(Loss::default(), Loss::merge))
-}
-
-/// Each spec's loss on one split.
-pub(super) fn losses(
-    learner: &Learner,
-    specs: &[Spec],
-    gram: &dyn Gram,
-    sample: &Sample,
-    split: &Split,
-    run: &Run,
-) -> Result<Vec<Result<Loss>>> {
-    let losses: Vec<Result<Loss>> = if learner.tuning() == Tuning::Evidence {
-        let evidence = Evidence::new(gram, sample, run);
-        let loss = |spec| {
-            Ok(Loss::of(
-                1.0 - evidence.as_ref().map_err(Clone::clone)?.maximise(spec)?.1,
-                1.0,
-            ))
-        };
-        specs.iter().map(loss).collect()
-    } else {
-        let loss = |(link, values): (Link, Matrix)| judge(&link, &values, &split.test, sample);
-        held_out(learner, specs, gram, sample, split, run)?
-            .into_iter()
-            .map(|own| own.and_then(loss))
-            .collect()
-    };
-    run.check()?;
-    Ok(losses
-        .into_iter()
-        .map(|loss| {
-            Ok(Loss {
-                whole: split.is_whole(),
-                ..loss?
-            })
-        })
-        .collect())
-}
-
-/// The link of `spec`, the test rows of `splits`, and its functions' values at each when trained without it. Splits on
-/// which it cannot be fitted are left out.
-pub(crate) fn out_of_fold(
-    (learner, spec): (&Learner, &Spec),
-    gram: &dyn Gram,
-    sample: &Sample,
-    splits: &[Split],
-    run: &Run,
-) -> Result<Option<(Link, Vec<usize>, Matrix)>> {
-    let (meter, quiet) = (
-        crate::run::Meter::new(run, "calibrating", splits.len()),
-        &run.untracked().quietly(),
-    );
-    let one = |split: &Split| {
-        let values = held_out(
-            learner,
-            std::slice::from_ref(spec),
-            gram,
-            sample,
-            split,
-            quiet,
-        )?
-        .remove(0);
-        meter.add(1).map(|()| values.ok())
-    };
-    let results = parallel::try_map(splits.iter(), one)?;
-    let (mut rows, mut values, mut link) = (Vec::new(), Vec::new(), None);
-    for (split, (own, held)) in splits
-        .iter()
-        .zip(&results)
-        .filter_map(|(split, result)| Some((split, result.as_ref()?)))
-    {
-        rows.extend(&split.test);
-        values.extend(held.iter());
-        link = Some(own);
     }
-    link.map(|link| Ok((link.clone(), rows, Matrix::from_rows(&values)?)))
-        .transpose()
+    let all_values = Expansion(functions).evaluate(gram, &split.test, run)?;
+    let decisions = |layout: Result<(Link, Vec<usize>)>| {
+        let (link, columns) = layout?;
+        let values = all_values.select_columns(&columns);
+        Ok(Decisions { link, values })
+    };
+    Ok(layouts.into_iter().map(decisions).collect())
 }
 
-/// Learns probabilities or intervals from the held-out predictions of a learner with this spec.
-pub(crate) fn calibrate(
-    learner: (&Learner, &Spec),
+/// The predictions of `spec` for the test rows of `splits`. Splits on which it cannot be fitted are
+/// left out, and if that is all of them there are none.
+pub(crate) fn out_of_fold(
+    learner: &Learner,
+    spec: &Spec,
     gram: &dyn Gram,
     sample: &Sample,
     splits: &[Split],
     run: &Run,
-) -> Result<Option<Calibration>> {
-    let Some((link, rows, values)) = out_of_fold(learner, gram, sample, splits, run)? else {
+) -> Result<Option<OutOfFold>> {
+    let meter = Meter::new(run, "calibrating", splits.len());
+    let predict = |split: &Split, run: &Run| {
+        let specs = slice::from_ref(spec);
+        let decisions = predict_held_out(learner, specs, gram, sample, split, run)?.remove(0);
+        meter.add(1)?;
+        Ok(decisions.ok())
+    };
+    let footprint = Footprint {
+        shared: gram.traits().bytes,
+        each: workspace(learner, sample.rows.len()),
+    };
+    let quiet = run.untracked().quietly();
+    let folds = parallel::try_map_within(splits, footprint, &quiet, predict)?;
+
+    let mut link = None;
+    let mut rows = Vec::new();
+    let mut values = Vec::new();
+    for (split, decisions) in splits.iter().zip(&folds) {
+        if let Some(decisions) = decisions {
+            link = Some(decisions.link.clone());
+            rows.extend(&split.test);
+            values.extend(decisions.values.iter());
+        }
+    }
+    let Some(link) = link else {
         return Ok(None);
     };
-    Ok(match sample.targets {
-        Some(Targets::Classes { names, codes }) => {
-            let margins = match link {
-                Link::Vote { .. } => values,
-                _ => Matrix::from_rows(
-                    &values
-                        .iter()
-                        .map(|own| link.margins(own))
-                        .collect::<Vec<_>>(),
-                )?,
-            };
-            let (codes, weights) = (
-                crate::data::pick(codes, &rows),
-                crate::data::pick(sample.weights, &rows),
-            );
-            Some(Calibration::of_pairs(
-                &margins,
-                names.len(),
-                &codes,
-                &weights,
-            ))
-        }
-        Some(Targets::Values(truth)) => Some(match link {
-            Link::Quantiles { .. } => {
-                Calibration::of_quantiles(values, truth.select(&rows).values())
-            }
-            _ => Calibration::of_errors(&values, &truth.select(&rows)),
-        }),
-        _ => None,
-    })
+    let values = Matrix::from_rows(&values)?;
+    Ok(Some(OutOfFold { link, rows, values }))
 }

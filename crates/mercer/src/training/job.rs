@@ -1,107 +1,141 @@
-//! A fit with its choices resolved, and its steps.
+//! The first stage: scaled examples, the candidates for them, and the checks that need no kernel
+//! values.
 
-use std::sync::Arc;
+use std::borrow::Cow;
 
-use super::Examples;
-use crate::data::{Inputs, Kind, Task};
-use crate::embedding::{Composite, Images};
+use super::training_set::TrainingSet;
+use crate::data::{Dataset, Inputs, Task};
 use crate::error::ensure;
-use crate::gram::{self, Gram};
 use crate::kernel::{self, Kernel};
-use crate::learner::{Learner, Sample, Scales, Tuning, dense};
+use crate::learner::{Learner, Sample, Scales, Tuning};
 use crate::random::Random;
-use crate::select::{self, Choice, Search, Split};
+use crate::scaler::Scaler;
+use crate::select::{self, Split};
 use crate::spec::Grid;
 use crate::{Options, Precision, Result, Run, Spec};
 
-/// A small data set is cut into folds again and again, up to this many held-out predictions or [`REPEATS`] times, so
-/// that the luck of one cut does not choose the model.
-const PREDICTIONS: usize = 1200;
-const REPEATS: usize = 8;
+/// The most examples that a search or a calibration uses, so that it takes seconds.
+const MOST_TUNED: usize = 6000;
+/// The same for a learner whose time is cubic in the examples.
+const MOST_TUNED_CUBIC: usize = 1500;
 
+/// A fit that is ready to start. The later stages read it and never change it.
 pub(super) struct Job<'a> {
+    pub(super) data: &'a Dataset,
     pub(super) options: &'a Options,
-    pub(super) learner: (&'static Learner, Spec),
+    pub(super) training_set: TrainingSet<'a>,
+    pub(super) scaler: Scaler,
+    /// The training set's inputs after scaling, if that changes them.
+    scaled: Option<Inputs>,
+    /// Every row of the training set.
+    rows: Vec<usize>,
+    /// Those that tune and calibrate: all, unless they are too many.
+    pub(super) tuning_rows: Vec<usize>,
+    /// The grids of the embeddings that compete.
+    pub(super) embeddings: Vec<Grid>,
+    /// The kernel, with what the user left open still open.
     pub(super) kernel: Spec,
-    embeddings: Vec<Grid>,
+    pub(super) learner: &'static Learner,
+    /// The learner's parameters, likewise.
+    pub(super) learner_spec: Spec,
+    /// The rank of the low-rank route, or `None` for exact training.
+    pub(super) rank: Option<usize>,
     /// The precision of explicit vectors' tiles.
-    pub(super) precision: Precision,
-    /// Whether the inner products are the user's, so that nothing promises that they are positive definite.
-    unproved: bool,
+    pub(super) tile_precision: Precision,
+    /// Whether there are several candidates to choose from by cross-validation.
+    pub(super) needs_search: bool,
 }
 
 impl<'a> Job<'a> {
-    pub(super) fn new(
-        options: &'a Options,
-        learner: (&'static Learner, Spec),
-        inputs: &Inputs,
-        run: &Run,
-    ) -> Result<Self> {
-        let (kernel, weigh) = (
-            options.kernel_for(inputs.kind())?,
-            options.search && learner.0.task != Task::Describe,
-        );
-        let embeddings =
-            options
-                .catalogue()
-                .grids(options.embedding.as_ref(), inputs, weigh, run)?;
-        // The tails of a density underflow in f32.
-        let double = learner.0.cubic || learner.0.tuning() == Tuning::Likelihood;
-        let precision = if double {
-            Precision::Double
-        } else {
-            run.precision
+    pub(super) fn prepare(data: &'a Dataset, options: &'a Options, run: &Run) -> Result<Self> {
+        let (learner, learner_spec) = options.learner_for(data, run)?;
+        let training_set = TrainingSet::new(data, learner.task, options)?;
+        let size = training_set.inputs.len();
+        let rank = options.rank.resolve(size, learner.cubic, run);
+
+        let scaler = Scaler::learn(
+            &training_set.inputs,
+            &training_set.counts,
+            options.scale,
+            run,
+        )?;
+        let scaled = match scaler.apply(&training_set.inputs)? {
+            Cow::Owned(scaled) => Some(scaled),
+            Cow::Borrowed(_) => None,
         };
-        let unproved = inputs.kind() == Kind::Precomputed || options.custom_embedding.is_some();
-        Ok(Self {
+        let inputs = scaled.as_ref().unwrap_or(&training_set.inputs);
+        let kernel = options.kernel_for(inputs.kind())?;
+        let may_search = options.search && learner.task != Task::Describe;
+        let embedding = options.embedding.as_ref();
+        let catalogue = options.catalogue();
+        let embeddings = catalogue.grids(embedding, inputs, may_search, &run.untracked())?;
+
+        let most_tuned = if learner.cubic {
+            MOST_TUNED_CUBIC
+        } else {
+            MOST_TUNED
+        };
+        let targets = training_set.targets.as_ref();
+        let random = &mut Random::new(run.seed, "subsample");
+        let tuning_rows = select::subsample(size, most_tuned, targets, random);
+
+        // A factorisation magnifies the rounding of f32, and the tails of a density underflow in
+        // it.
+        let needs_double = learner.cubic || learner.tuning() == Tuning::Likelihood;
+        let mut job = Self {
+            data,
             options,
-            learner,
-            kernel,
+            training_set,
+            scaler,
+            scaled,
+            rows: (0..size).collect(),
+            tuning_rows,
             embeddings,
-            precision,
-            unproved,
-        })
+            kernel,
+            learner,
+            learner_spec,
+            rank,
+            tile_precision: if needs_double {
+                Precision::Double
+            } else {
+                run.precision
+            },
+            needs_search: false,
+        };
+        job.check_learner()?;
+        if may_search {
+            job.needs_search = job.has_several_candidates()?;
+        } else {
+            job.refuse_lists()?;
+        }
+        let needs_folds = job.needs_search || options.calibrate;
+        job.training_set.check_classes(needs_folds, run)?;
+        Ok(job)
     }
 
-    /// Refuses what cannot work before any kernel value is computed, and says whether there is anything to search.
-    pub(super) fn check(&self, sample: &Sample) -> Result<bool> {
-        let ((learner, spec), name) = (&self.learner, self.learner.0.name);
-        let (kernels, learners) = (
-            kernel::outline(&self.kernel)?,
-            (learner.grid)(
-                spec,
-                &Scales {
-                    spread: 1.0,
-                    target: 1.0,
-                },
-            ),
-        );
-        ensure!(
-            !learner.cubic || Kernel::new(&kernels.usual())?.is_definite(),
-            usage: "`{name}` needs a positive definite kernel, which `{}` is not; use another kernel, or an SVM learner",
-            self.kernel
-        );
-        ensure!(
-            sample.loss.is_none() || learner.takes_loss(),
-            usage: "`{name}` has a loss of its own; to use yours, set the learner to `risk` or `risk-classifier`"
-        );
-        if learners.is_fixed() {
-            (learner.feasible)(&learners.usual(), sample)?;
-        }
-        if learner.task == Task::Describe || !self.options.search {
-            let kernel = (learner.tuning() != Tuning::Likelihood || !self.options.search)
-                .then_some(&self.kernel);
-            let listed = [self.options.embedding.as_ref(), kernel, Some(spec)]
-                .into_iter()
-                .flatten()
-                .find_map(Spec::listed);
-            ensure!(listed.is_none(), usage: "`{name}` is fitted without a search, which needs labels and a self-tuning fit; give `{}` one value", listed.unwrap_or_default());
-            return Ok(false);
-        }
-        Ok(self.embeddings.len() > 1
-            || !(self.embeddings[0].is_fixed() && kernels.is_fixed() && learners.is_fixed()))
+    /// The examples, scaled.
+    pub(super) fn inputs(&self) -> &Inputs {
+        self.scaled.as_ref().unwrap_or(&self.training_set.inputs)
     }
 
+    /// What the model is trained on.
+    pub(super) fn sample(&self) -> Sample<'_> {
+        Sample {
+            rank: self.rank,
+            ..self.training_set.sample(&self.rows, self.options)
+        }
+    }
+
+    /// What it is tuned and calibrated on, always by exact training.
+    pub(super) fn tuning_sample(&self) -> Sample<'_> {
+        self.training_set.sample(&self.tuning_rows, self.options)
+    }
+
+    pub(super) fn needs_calibration(&self) -> bool {
+        self.options.calibrate && self.learner.task != Task::Describe
+    }
+
+    /// Cuts `sample` into folds, `repeats` times over. Each `purpose` has its own random stream.
     pub(super) fn folds(
         &self,
         sample: &Sample,
@@ -109,108 +143,82 @@ impl<'a> Job<'a> {
         purpose: &str,
         run: &Run,
     ) -> Vec<Split> {
-        let mut random = Random::new(run.seed, purpose);
-        let cut = |_| {
-            select::splits(
-                sample.rows,
-                sample.targets,
-                sample.groups,
+        let Sample {
+            rows,
+            targets,
+            groups,
+            ..
+        } = *sample;
+        let random = &mut Random::new(run.seed, purpose);
+        let mut splits = Vec::new();
+        for _ in 0..repeats {
+            splits.extend(select::splits(
+                rows,
+                targets,
+                groups,
                 self.options.folds,
-                &mut random,
-            )
-        };
-        (0..repeats).flat_map(cut).collect()
-    }
-
-    /// The splits whose held-out predictions give probabilities or intervals.
-    pub(super) fn calibration_splits(&self, sample: &Sample, run: &Run) -> Vec<Split> {
-        match self.folds(sample, 1, "calibration", run) {
-            folds if folds.is_empty() || self.learner.0.tuning() != Tuning::LeaveOut => folds,
-            _ => vec![Split::whole(sample.rows)],
+                random,
+            ));
         }
+        splits
     }
 
-    /// Searches on `inputs`, the scaled form of `examples`, unless they are too few for folds.
-    pub(super) fn search<'i>(
-        &self,
-        inputs: &'i Inputs,
-        examples: &Examples,
-        run: &Run,
-    ) -> Result<Option<Choice<'i>>> {
-        let rows: Vec<usize> = (0..inputs.len()).collect();
-        let sample = examples.sample(&rows, self.options);
-        let folds = self.folds(
-            &sample,
-            (PREDICTIONS / rows.len()).clamp(1, REPEATS),
-            "tuning",
-            run,
+    /// The learner's grid before any kernel values give it a scale. Its shape is the final one.
+    pub(super) fn learner_outline(&self) -> Grid {
+        let unit_scales = Scales {
+            spread: 1.0,
+            target: 1.0,
+        };
+        (self.learner.grid)(&self.learner_spec, &unit_scales)
+    }
+
+    /// Refuses a learner that cannot work with this kernel, loss or sample.
+    fn check_learner(&self) -> Result<()> {
+        let name = self.learner.name;
+        let kernels = kernel::outline(&self.kernel)?;
+        ensure!(
+            !self.learner.cubic || Kernel::new(&kernels.usual())?.is_definite(),
+            usage: "`{name}` needs a positive definite kernel, which `{}` is not; \
+                    use another kernel, or an SVM learner",
+            self.kernel
         );
-        let splits = match self.learner.0.tuning() {
-            Tuning::Evidence => vec![Split::whole(&rows)],
-            // One ordinary fold screens out the hopeless candidates, which are then spared the exact computation.
-            Tuning::LeaveOut => folds
-                .into_iter()
-                .take(1)
-                .flat_map(|fold| [fold, Split::whole(&rows)])
-                .collect(),
-            _ => folds,
-        };
-        if splits.is_empty() || rows.len() < 4 {
-            return Ok(None);
+        ensure!(
+            self.options.loss.is_none() || self.learner.takes_loss(),
+            usage: "`{name}` has a loss of its own; \
+                    to use yours, set the learner to `risk` or `risk-classifier`"
+        );
+        let learners = self.learner_outline();
+        if learners.is_fixed() {
+            (self.learner.feasible)(&learners.usual(), &self.sample())?;
         }
-        let search = Search {
-            catalogue: &self.options.catalogue(),
-            embeddings: &self.embeddings,
-            kernel: &self.kernel,
-            learner: (self.learner.0, &self.learner.1),
-            sample,
-            splits: &splits,
-            precision: self.precision,
-        };
-        search.run(inputs, run).map(Some)
+        Ok(())
     }
 
-    /// Applies the `chosen` embedding, or else the usual one.
-    pub(super) fn embed<'i>(
-        &self,
-        chosen: Option<&Spec>,
-        inputs: &'i Inputs,
-        run: &Run,
-    ) -> Result<(Composite, Images<'i>)> {
-        let spec = chosen
-            .cloned()
-            .unwrap_or_else(|| self.embeddings[0].usual());
-        Ok(self
-            .options
-            .catalogue()
-            .sweep(&[spec], inputs, run)?
-            .remove(0))
+    fn has_several_candidates(&self) -> Result<bool> {
+        let is_fixed = self.embeddings.len() == 1
+            && self.embeddings[0].is_fixed()
+            && kernel::outline(&self.kernel)?.is_fixed()
+            && self.learner_outline().is_fixed();
+        Ok(!is_fixed)
     }
 
-    /// The kernel of `spec`, with its matrix in the form that is quickest to train on. A matrix that must be positive
-    /// definite, and might not be, is tested on `some` examples, as a large penalty would hide the fault.
-    pub(super) fn gram(
-        &self,
-        spec: &Spec,
-        images: &Images,
-        some: &Sample,
-        rank: Option<usize>,
-        run: &Run,
-    ) -> Result<(Kernel, Arc<dyn Gram>)> {
-        let (kernel, learner) = (Kernel::new(spec)?, self.learner.0);
-        let gram = images.gram(&kernel, self.precision)?;
-        if learner.cubic && self.unproved {
-            dense::factor_gram(&*gram, some.rows, &[], &[dense::ROUNDING], &run.untracked())?;
-        }
-        // A factorisation reads each entry once, into memory of its own, and the low-rank route keeps what it needs.
-        let once = learner.cubic || rank.is_some() || learner.tuning() == Tuning::Likelihood;
-        Ok((
-            kernel,
-            if once {
-                gram
-            } else {
-                gram::keep(gram, false, run)?
-            },
-        ))
+    /// Refuses a list of values that nothing will choose from.
+    fn refuse_lists(&self) -> Result<()> {
+        // A density chooses its kernel by likelihood, which needs no labels.
+        let chooses_kernel = self.options.search && self.learner.tuning() == Tuning::Likelihood;
+        let specs = [
+            self.options.embedding.as_ref(),
+            Some(&self.kernel).filter(|_| !chooses_kernel),
+            Some(&self.learner_spec),
+        ];
+        let listed = specs.into_iter().flatten().find_map(Spec::listed);
+        ensure!(
+            listed.is_none(),
+            usage: "`{}` is fitted without a search, which needs labels and a self-tuning fit; \
+                    give `{}` one value",
+            self.learner.name,
+            listed.unwrap_or_default()
+        );
+        Ok(())
     }
 }

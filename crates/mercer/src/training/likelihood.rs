@@ -1,86 +1,252 @@
-//! Bandwidths by likelihood: the marginal one of a Gaussian process, and the held-out one of a density.
+//! Bandwidths by likelihood: the marginal one of a Gaussian process, and the held-out one of a
+//! density.
 //!
-//! A likelihood is smooth in gamma, and telling enough to fix it between the rungs of the search's ladder.
+//! A likelihood is smooth in gamma, and telling enough to fix it between the rungs of the search's
+//! ladder.
 
-use std::f64::consts::PI;
 use std::hash::BuildHasher;
 
-use libm::lgamma;
+use rustc_hash::FxBuildHasher;
 
+use super::choice::Choice;
+use super::density::Volume;
 use super::job::Job;
 use crate::data::Inputs;
-use crate::embedding::{Composite, Images};
+use crate::embedding::Images;
+use crate::error::ensure;
 use crate::kernel::{self, Kernel};
 use crate::learner::gp::Evidence;
-use crate::learner::{Link, Sample, Scales, Tuning};
-use crate::scaler::Scaler;
+use crate::learner::{Sample, Tuning};
+use crate::memory::Footprint;
+use crate::scoring::{Case, HeldOut, log_likelihood};
 use crate::spec::tidy;
-use crate::{ErrorKind, Result, Run, Spec, Trial, parallel, select};
+use crate::stats::argmax;
+use crate::{Result, Run, Spec, Trial, parallel, select};
 
-/// The most steps of one size that a climb takes.
-const STEPS: usize = 8;
+/// Gamma is multiplied and divided by this factor, at most this many times, while that helps.
+struct Stride {
+    factor: f64,
+    steps: usize,
+}
 
-/// The space that a density lives in: its dimension, and the logarithm of what scaling multiplies volumes by. Only
-/// plain vectors have one.
-pub(super) struct Volume(Option<(f64, f64)>);
+/// A density has had no search, so it first walks far enough to bracket the peak. From there on,
+/// and for a Gaussian process from the start, each step is the square root of the one before.
+const DENSITY_STRIDES: &[Stride] = &[
+    Stride {
+        factor: 4.0,
+        steps: 8,
+    },
+    Stride {
+        factor: 2.0,
+        steps: 1,
+    },
+    Stride {
+        factor: 1.41,
+        steps: 1,
+    },
+    Stride {
+        factor: 1.19,
+        steps: 1,
+    },
+];
+const EVIDENCE_STRIDES: &[Stride] = &[
+    Stride {
+        factor: 2.0,
+        steps: 1,
+    },
+    Stride {
+        factor: 1.41,
+        steps: 1,
+    },
+];
+/// Gammas within this ratio of each other are the same candidate, rounded differently.
+const SAME_GAMMA: f64 = 0.03;
 
-impl Volume {
-    pub(super) fn new(inputs: &Inputs, scaler: &Scaler, composite: &Composite) -> Self {
-        let plain = matches!(&composite.terms[..], [term] if term.spec.name() == "identity" && !term.normalize && term.weight == 1.0);
-        let stretch = match scaler {
-            Scaler::Columns(columns) => columns.iter().map(|column| column.1.ln()).sum(),
-            Scaler::Indices(factors) => factors.values().map(|factor| factor.ln()).sum(),
-            _ => 0.0,
-        };
-        Self(match inputs {
-            Inputs::Dense(matrix) if plain => Some((matrix.columns() as f64, stretch)),
-            Inputs::Sparse(sparse) if plain => Some((
-                sparse
-                    .parts()
-                    .1
-                    .iter()
-                    .collect::<rustc_hash::FxHashSet<_>>()
-                    .len() as f64,
-                stretch,
-            )),
-            _ => None,
-        })
+/// Gives the learner's best parameters under a kernel, and their likelihood.
+type Likelihood<'a> = dyn Fn(&Spec, &Run) -> Result<(Spec, f64)> + Sync + 'a;
+
+/// Settles in `choice` what a likelihood can. Most learners have none.
+pub(super) fn refine(job: &Job, choice: &mut Choice, images: &Images, run: &Run) -> Result<()> {
+    let climb = Climb {
+        job,
+        choice,
+        images,
+        run: &run.quietly(),
+    };
+    let trials = match job.learner.tuning() {
+        Tuning::Evidence => climb.by_evidence()?,
+        Tuning::Likelihood => climb.by_held_out_density()?,
+        _ => Vec::new(),
+    };
+    if let Some(best) = best_of(&trials) {
+        choice.kernel = best.kernel.clone();
+        choice.learner = Some(best.learner.clone());
+        choice.score = Some(best.score);
+        choice.trials.extend(trials);
+    }
+    Ok(())
+}
+
+/// The first of the likeliest.
+fn best_of(trials: &[Trial]) -> Option<&Trial> {
+    let scores: Vec<f64> = trials.iter().map(|trial| trial.score).collect();
+    trials.get(argmax(&scores))
+}
+
+struct Climb<'a> {
+    job: &'a Job<'a>,
+    choice: &'a Choice,
+    images: &'a Images<'a>,
+    run: &'a Run,
+}
+
+impl Climb<'_> {
+    /// Whether the kernel has a gamma that the user left to the data.
+    fn is_gamma_open(&self) -> bool {
+        self.job.options.search
+            && self.job.kernel.get("gamma").is_none()
+            && self.choice.kernel.get("gamma").is_some()
     }
 
-    /// The logarithm of the integral of `kernel` in the data's own units, if that is finite.
-    fn of(&self, kernel: &Spec) -> Option<f64> {
-        let ((dim, stretch), gamma) = (self.0?, kernel.value::<f64>("gamma").ok()?);
-        let normal = dim / 2.0 * (PI / gamma).ln();
-        let scaled = match kernel.name() {
-            "gaussian" | "rbf" => normal,
-            "laplace" => {
-                normal - dim / 2.0 * gamma.ln() + lgamma(dim + 1.0) - lgamma(dim / 2.0 + 1.0)
-            }
-            "student" => {
-                let alpha = kernel
-                    .value::<f64>("alpha")
-                    .ok()
-                    .filter(|&alpha| alpha > dim / 2.0)?;
-                normal + lgamma(alpha - dim / 2.0) - lgamma(alpha)
-            }
-            _ => return None,
+    /// Finds a Gaussian process's noise and, after a search, a finer gamma.
+    fn by_evidence(&self) -> Result<Vec<Trial>> {
+        let job = self.job;
+        let searched = self.choice.learner.as_ref();
+        if searched.is_none() && job.learner_spec.get("noise").is_some() {
+            return Ok(Vec::new());
+        }
+        let sample = job.tuning_sample();
+        let likelihood = |kernel: &Spec, run: &Run| {
+            let gram = self
+                .images
+                .gram(&Kernel::new(kernel)?, job.tile_precision)?;
+            Evidence::new(&*gram, &sample, run)?.maximise(searched.unwrap_or(&job.learner_spec))
         };
-        Some(scaled - stretch)
+        let moves = searched.is_some() && self.is_gamma_open();
+        let strides = if moves { EVIDENCE_STRIDES } else { &[] };
+        self.ascend(vec![self.choice.kernel.clone()], strides, &likelihood)
     }
 
-    /// What turns a mixture of `kernel` into a density, or else into a novelty score.
-    pub(super) fn link(&self, kernel: &Spec, run: &Run) -> Link {
-        let Some(log_volume) = self.of(kernel) else {
-            run.note("a density needs plain vectors and a kernel with a finite integral, so this model gives a novelty score");
-            return Link::Novelty;
+    /// Finds the kernel under which a density gives held-out examples the highest likelihood.
+    fn by_held_out_density(&self) -> Result<Vec<Trial>> {
+        let job = self.job;
+        let listed = job.kernel.listed();
+        if !self.is_gamma_open() && listed.is_none() {
+            return Ok(Vec::new());
+        }
+        let sample = job.tuning_sample();
+        let duplicates = duplicate_groups(job.inputs(), sample.rows);
+        let grouped = Sample {
+            groups: sample.groups.or(Some(&duplicates)),
+            ..sample
         };
-        Link::Density { log_volume }
+        let folds = job.folds(&grouped, 1, "tuning", self.run);
+
+        let volume = Volume::new(job, &self.choice.composite);
+        let grid = kernel::grid(&job.kernel, &self.images.geometries(&job.kernel, self.run)?)?;
+        let mut kernels: Vec<Spec> = grid.start().iter().map(|point| grid.at(point)).collect();
+        kernels.retain(|kernel| volume.log_integral(kernel).is_some());
+        if kernels.is_empty() || folds.is_empty() {
+            ensure!(
+                listed.is_none(),
+                usage: "there is no likelihood to choose by; give `{}` one value",
+                listed.unwrap_or_default()
+            );
+            return Ok(Vec::new());
+        }
+
+        let learner_spec = job.learner_outline().usual();
+        let likelihood = |kernel: &Spec, run: &Run| {
+            let gram = self
+                .images
+                .gram(&Kernel::new(kernel)?, job.tile_precision)?;
+            let held_out =
+                select::out_of_fold(job.learner, &learner_spec, &*gram, &sample, &folds, run)?;
+            let mean_log = held_out.map_or(f64::MIN, |held_out| {
+                let rows = held_out.rows.into_iter();
+                let cases = Case::list(rows, &held_out.values, None, sample.weights);
+                (log_likelihood::SCORER.value)(&HeldOut::new(vec![cases]))
+            });
+            let log_integral = volume.log_integral(kernel).unwrap_or(0.0);
+            Ok((learner_spec.clone(), mean_log - log_integral))
+        };
+        let strides = if self.is_gamma_open() {
+            DENSITY_STRIDES
+        } else {
+            &[]
+        };
+        self.ascend(kernels, strides, &likelihood)
+    }
+
+    /// Tries `kernels`, and then moves the best one's gamma by each of `strides` in turn.
+    fn ascend(
+        &self,
+        kernels: Vec<Spec>,
+        strides: &[Stride],
+        likelihood: &Likelihood,
+    ) -> Result<Vec<Trial>> {
+        let results = self.try_kernels(&kernels, likelihood)?;
+        let mut trials: Vec<Trial> = results.iter().flatten().cloned().collect();
+        if trials.is_empty() {
+            // They all failed, so this gives the first one's error.
+            return results.into_iter().collect();
+        }
+        for stride in strides {
+            for _ in 0..stride.steps {
+                let kernels = untried_neighbours(&trials, stride.factor)?;
+                // A gamma at which the kernel overflows or diverges is no candidate.
+                trials.extend(
+                    self.try_kernels(&kernels, likelihood)?
+                        .into_iter()
+                        .flatten(),
+                );
+            }
+        }
+        Ok(trials)
+    }
+
+    /// The trial of each kernel, or why it failed. Only cancellation fails them all.
+    fn try_kernels(&self, kernels: &[Spec], likelihood: &Likelihood) -> Result<Vec<Result<Trial>>> {
+        let try_kernel = |kernel: &Spec, run: &Run| {
+            let trial = likelihood(kernel, run).map(|(learner, score)| Trial {
+                embedding: self.choice.composite.spec(),
+                kernel: kernel.clone(),
+                learner,
+                score,
+                complete: true,
+            });
+            run.check()?;
+            Ok(trial)
+        };
+        let footprint = Footprint {
+            shared: self.images.bytes(),
+            each: select::workspace(self.job.learner, self.job.tuning_rows.len()),
+        };
+        parallel::try_map_within(kernels, footprint, self.run, try_kernel)
     }
 }
 
-/// For each of `rows`, a name that equal vectors share. Holding those out together keeps the likelihood of rounded data
-/// from growing without end as the bandwidth shrinks.
-fn twins(inputs: &Inputs, rows: &[usize]) -> Vec<String> {
+/// The best kernel of `trials` with its gamma multiplied and divided by `factor`, if not yet tried.
+fn untried_neighbours(trials: &[Trial], factor: f64) -> Result<Vec<Spec>> {
+    let mut kernels = Vec::new();
+    let Some(best) = best_of(trials) else {
+        return Ok(kernels);
+    };
+    let best_gamma: f64 = best.kernel.value("gamma")?;
+    for gamma in [best_gamma * factor, best_gamma / factor] {
+        let mut tried = trials
+            .iter()
+            .flat_map(|trial| trial.kernel.value::<f64>("gamma"));
+        if !tried.any(|tried| (tried / gamma - 1.0).abs() < SAME_GAMMA) {
+            kernels.push(best.kernel.clone().with("gamma", tidy(gamma)));
+        }
+    }
+    Ok(kernels)
+}
+
+/// For each of `rows`, a name that equal vectors share. Holding those out together keeps the
+/// likelihood of rounded data from growing without end as the bandwidth shrinks.
+fn duplicate_groups(inputs: &Inputs, rows: &[usize]) -> Vec<String> {
     let mut names = vec![String::new(); inputs.len()];
     for &row in rows {
         let (indices, values) = match inputs {
@@ -89,151 +255,7 @@ fn twins(inputs: &Inputs, rows: &[usize]) -> Vec<String> {
             _ => continue,
         };
         let bits: Vec<u64> = values.iter().map(|value| value.to_bits()).collect();
-        names[row] = rustc_hash::FxBuildHasher
-            .hash_one((indices, bits))
-            .to_string();
+        names[row] = FxBuildHasher.hash_one((indices, bits)).to_string();
     }
     names
-}
-
-/// The kernels that were tried, each with its learner and its likelihood. There is at least one.
-pub(super) struct Tuned(Vec<(Spec, Spec, f64)>);
-
-impl Tuned {
-    fn best(&self) -> usize {
-        crate::stats::argmax(&self.0.iter().map(|tried| tried.2).collect::<Vec<_>>())
-    }
-
-    /// The best, and all.
-    pub(super) fn into_trials(self, embedding: &Spec) -> (Trial, Vec<Trial>) {
-        let trial = |(kernel, learner, score)| Trial {
-            embedding: embedding.clone(),
-            kernel,
-            learner,
-            score,
-            complete: true,
-        };
-        let (best, trials) = (
-            self.best(),
-            self.0.into_iter().map(trial).collect::<Vec<_>>(),
-        );
-        (trials[best].clone(), trials)
-    }
-
-    /// Scores `kernels`. Then, for each of `factors` in turn, it multiplies or divides gamma by that while it helps.
-    fn climb(
-        kernels: Vec<Spec>,
-        factors: &[f64],
-        score: impl Fn(&Spec) -> Result<(Spec, f64)> + Sync,
-    ) -> Result<Self> {
-        let one = |kernel: Spec| score(&kernel).map(|(learner, score)| (kernel, learner, score));
-        let mut tuned = Self(parallel::try_map(kernels, one)?);
-        for (round, factor) in factors.iter().enumerate() {
-            // After the first round the peak is bracketed, so one step of each smaller size is enough.
-            for _ in 0..if round == 0 && *factor > 2.0 {
-                STEPS
-            } else {
-                1
-            } {
-                let kernel = &tuned.0[tuned.best()].0;
-                let gamma: f64 = kernel.value("gamma")?;
-                let near = |tried: &Spec, own: f64| {
-                    tried
-                        .value::<f64>("gamma")
-                        .is_ok_and(|g| (g / own - 1.0).abs() < 0.03)
-                };
-                let fresh = [gamma * factor, gamma / factor].into_iter();
-                let fresh = fresh.filter(|&own| !tuned.0.iter().any(|tried| near(&tried.0, own)));
-                let fresh: Vec<Spec> = fresh
-                    .map(|own| kernel.clone().with("gamma", tidy(own)))
-                    .collect();
-                for result in parallel::map(fresh, one) {
-                    match result {
-                        // A gamma at which the kernel overflows or diverges is no candidate.
-                        Err(error) if error.kind() == ErrorKind::Data => {}
-                        result => tuned.0.push(result?),
-                    }
-                }
-            }
-        }
-        Ok(tuned)
-    }
-}
-
-impl Job<'_> {
-    /// Settles what a likelihood can, given the kernel so far and the learner that a search chose, if one ran.
-    pub(super) fn maximise_likelihood(
-        &self,
-        (kernel, chosen): (&Spec, Option<&Spec>),
-        (inputs, images): (&Inputs, &Images),
-        volume: &Volume,
-        sample: &Sample,
-        run: &Run,
-    ) -> Result<Option<Tuned>> {
-        let ((learner, given), run) = (&self.learner, &run.quietly());
-        let open = self.options.search
-            && self.kernel.get("gamma").is_none()
-            && kernel.get("gamma").is_some();
-        let factors = |all: &'static [f64]| if open { all } else { &[] };
-        let gram = |kernel: &Spec| images.gram(&Kernel::new(kernel)?, self.precision);
-        match learner.tuning() {
-            Tuning::Evidence if chosen.is_some() || given.get("noise").is_none() => {
-                let score = |kernel: &Spec| {
-                    Evidence::new(&*gram(kernel)?, sample, run)?.maximise(chosen.unwrap_or(given))
-                };
-                let factors = if chosen.is_some() {
-                    factors(&[2.0, 1.41])
-                } else {
-                    &[]
-                };
-                Tuned::climb(vec![kernel.clone()], factors, score).map(Some)
-            }
-            Tuning::Likelihood if open || self.kernel.listed().is_some() => {
-                let twins = twins(inputs, sample.rows);
-                let folds = self.folds(
-                    &Sample {
-                        groups: sample.groups.or(Some(&twins)),
-                        ..*sample
-                    },
-                    1,
-                    "tuning",
-                    run,
-                );
-                let spec = (learner.grid)(
-                    given,
-                    &Scales {
-                        spread: 1.0,
-                        target: 1.0,
-                    },
-                )
-                .usual();
-                let grid = kernel::grid(&self.kernel, &images.geometries(&self.kernel, run)?)?;
-                let mut kernels: Vec<Spec> =
-                    grid.start().iter().map(|point| grid.at(point)).collect();
-                kernels.retain(|kernel| volume.of(kernel).is_some() && !folds.is_empty());
-                if kernels.is_empty() {
-                    let listed = self.kernel.listed();
-                    crate::error::ensure!(listed.is_none(), usage: "there is no likelihood to choose by; give `{}` one value", listed.unwrap_or_default());
-                    return Ok(None);
-                }
-                let score = |kernel: &Spec| {
-                    let held = select::out_of_fold(
-                        (learner, &spec),
-                        &*gram(kernel)?,
-                        sample,
-                        &folds,
-                        run,
-                    )?;
-                    let mean = held.map_or(f64::MIN, |(_, rows, values)| {
-                        let logs = values.values().iter().map(|value| value.max(1e-300).ln());
-                        crate::stats::moments(logs.zip(rows.iter().map(|&row| sample.weights[row])))
-                            .0
-                    });
-                    Ok((spec.clone(), mean - volume.of(kernel).unwrap_or(0.0)))
-                };
-                Tuned::climb(kernels, factors(&[4.0, 2.0, 1.41, 1.19]), score).map(Some)
-            }
-            _ => Ok(None),
-        }
-    }
 }

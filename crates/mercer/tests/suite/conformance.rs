@@ -16,10 +16,8 @@ fn matrices_are_symmetric_semi_definite_and_the_same_singly_and_in_bulk() {
     for (embedding, inputs) in made::embeddings(10, 1) {
         let data = labelled(inputs);
         for kernel in KERNELS {
-            let (mut options, what) = (
-                fixed(embedding, kernel, ""),
-                format!("{embedding} with {kernel}"),
-            );
+            let mut options = fixed(embedding, kernel, "");
+            let what = format!("{embedding} with {kernel}");
             let single_precision = gram(&data, None, &options);
             options.precision = Precision::Double;
             let bulk = gram(&data, None, &options);
@@ -52,13 +50,12 @@ fn models_predict_the_same_after_saving_with_any_threads_and_from_their_own_spec
         .into_iter()
         .zip(made::embeddings(5, 3))
     {
-        let (data, fresh, options) = (
-            labelled(inputs),
-            labelled(fresh),
-            fixed(embedding, "gaussian", "svc"),
-        );
+        let data = labelled(inputs);
+        let fresh = labelled(fresh);
+        let options = fixed(embedding, "gaussian", "svc");
         let model = fit(&data, &options);
-        let (bytes, want) = (model.to_bytes().unwrap(), decisions(&model, &fresh));
+        let bytes = model.to_bytes().unwrap();
+        let want = decisions(&model, &fresh);
         assert_eq!(
             decisions(&Model::from_bytes(&bytes).unwrap(), &fresh),
             want,
@@ -116,7 +113,8 @@ fn close_points_far_out_and_almost_equal_bags_keep_their_distances() {
     let place = |origin: f64| {
         // Each bag has a twin, whose points lie 1e-9 away.
         let bag = |k: usize| {
-            let (cloud, shift) = (&clouds[k / 2], 1e-9 * (k % 2) as f64);
+            let cloud = &clouds[k / 2];
+            let shift = 1e-9 * (k % 2) as f64;
             Matrix::from_fn(cloud.rows(), 2, |i, axis| {
                 origin + 0.01 * cloud.row(i)[axis] + shift
             })
@@ -128,10 +126,8 @@ fn close_points_far_out_and_almost_equal_bags_keep_their_distances() {
     // A negative d² would give the Gaussian kernel a value above 1, and the Laplace kernel NaN.
     for (kernel, tolerance) in [("gaussian:gamma=2", 1e-5), ("laplace:gamma=2", 2e-3)] {
         let options = fixed("mean:gamma=4000", kernel, "");
-        let (near, far) = (
-            gram(&place(0.0), None, &options),
-            gram(&place(1e6), None, &options),
-        );
+        let near = gram(&place(0.0), None, &options);
+        let far = gram(&place(1e6), None, &options);
         assert_close(far.values(), near.values(), tolerance, kernel);
         assert!(
             far.values().iter().all(|&value| value <= 1.0)
@@ -143,7 +139,8 @@ fn close_points_far_out_and_almost_equal_bags_keep_their_distances() {
 
 #[test]
 fn the_pair_loop_matches_the_double_sum() {
-    // Sizes that fall short of a tile, straddle tiles, and need several folds; on a lattice too, which has its own route.
+    // Sizes that fall short of a tile, straddle tiles, and need several folds; on a lattice too,
+    // which has its own route.
     for (size, lattice) in [(1, false), (5, false), (170, false), (170, true)] {
         let snap = |cloud: Matrix| {
             Matrix::from_fn(cloud.rows(), 2, |i, k| {
@@ -165,10 +162,8 @@ fn the_pair_loop_matches_the_double_sum() {
                 .sum();
             sum / (clouds[a].rows() * clouds[b].rows()) as f64
         });
-        let (data, mut options) = (
-            labelled(Inputs::Bags(Bags::from_matrices(&clouds).unwrap())),
-            fixed("mean:gamma=0.4:error=0", "linear", ""),
-        );
+        let data = labelled(Inputs::Bags(Bags::from_matrices(&clouds).unwrap()));
+        let mut options = fixed("mean:gamma=0.4:error=0", "linear", "");
         for (precision, tolerance) in [(Precision::Single, 2e-6), (Precision::Double, 1e-12)] {
             options.precision = precision;
             assert_close(
@@ -192,7 +187,8 @@ fn kernels_match_their_formulas() {
     let data = labelled(Inputs::Dense(
         Matrix::from_rows(&[[0.3, -0.4], [0.1, 0.5]]).unwrap(),
     ));
-    let (t, d2): (f64, f64) = (0.03 - 0.2, 0.04 + 0.81);
+    let t: f64 = 0.03 - 0.2;
+    let d2: f64 = 0.04 + 0.81;
     let series = mercer::kernel::taylor(
         |n| 1.0 / (1..=n).map(|k| k as f64).product::<f64>(),
         1.0,
@@ -236,10 +232,8 @@ fn kernels_match_their_formulas() {
 
 #[test]
 fn series_are_held_to_their_radius_in_training_and_prediction() {
-    let (data, far) = (
-        labelled(Inputs::Dense(made::points(10, 1.0, 6))),
-        labelled(Inputs::Dense(made::points(2, 1e4, 6))),
-    );
+    let data = labelled(Inputs::Dense(made::points(10, 1.0, 6)));
+    let far = labelled(Inputs::Dense(made::points(2, 1e4, 6)));
     let refusal = mercer::fit(
         &data,
         &fixed("", "binomial:gamma=1", "svc"),
@@ -263,11 +257,9 @@ fn series_are_held_to_their_radius_in_training_and_prediction() {
 
 #[test]
 fn universality_is_claimed_only_where_it_is_proved() {
-    let (bags, vectors, both) = (
-        made::bags(8, 7),
-        Inputs::Dense(made::points(8, 1.0, 7)),
-        made::mixed(8, 7),
-    );
+    let bags = made::bags(8, 7);
+    let vectors = Inputs::Dense(made::points(8, 1.0, 7));
+    let both = made::mixed(8, 7);
     for (inputs, embedding, kernel, want) in [
         (&bags, "mean:gamma=1", "gaussian", Verdict::Yes),
         (&bags, "mean:gamma=1", "linear", Verdict::No),

@@ -15,7 +15,8 @@ fn contributions_add_up_to_the_score_less_the_reference() {
         if matches!(inputs, Inputs::Sparse(_)) {
             continue;
         }
-        let (data, fresh) = (labelled(inputs), labelled(fresh));
+        let data = labelled(inputs);
+        let fresh = labelled(fresh);
         for kernel in KERNELS.into_iter().filter(|&kernel| kernel != "binomial") {
             let model = Model::from_bytes(
                 &fit(&data, &fixed(embedding, kernel, "svc"))
@@ -24,10 +25,8 @@ fn contributions_add_up_to_the_score_less_the_reference() {
             )
             .unwrap();
             for example in model.explain(&fresh, &Context::default()).unwrap().examples {
-                let (sum, gap) = (
-                    example.contributions.concat().iter().sum::<f64>(),
-                    example.score - example.reference,
-                );
+                let sum = example.contributions.concat().iter().sum::<f64>();
+                let gap = example.score - example.reference;
                 assert!(
                     (sum - gap).abs() <= 1e-3 * gap.abs().max(0.1),
                     "{embedding} with {kernel}: {sum} for {gap}"

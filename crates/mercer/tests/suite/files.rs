@@ -10,10 +10,13 @@ use crate::made::{self, Dice, decisions, fit, labelled};
 fn no_damaged_model_loads_and_predicts_differently() {
     let data = labelled(made::bags(12, 1));
     let model = fit(&data, &made::fixed("mean:gamma=1", "gaussian", "svc"));
-    let (bytes, want, mut dice) = (model.to_bytes().unwrap(), decisions(&model, &data), Dice(2));
+    let bytes = model.to_bytes().unwrap();
+    let want = decisions(&model, &data);
+    let mut dice = Dice(2);
     let mut refused = 0;
     for round in 0..1000 {
-        let (mut damaged, at) = (bytes.clone(), dice.below(bytes.len()));
+        let mut damaged = bytes.clone();
+        let at = dice.below(bytes.len());
         match round % 4 {
             0 => damaged[at] ^= 1 << dice.below(8),
             1 => damaged.truncate(at),

@@ -3,6 +3,7 @@
 use mercer::data::{Bags, Dataset, Graph, Histograms, Inputs, Matrix, Signals, Sparse, Targets};
 use mercer::{Context, Model, Options, Scale};
 
+/// The SplitMix64 generator, so that the data is the same with any version of any library.
 pub struct Dice(pub u64);
 
 impl Dice {
@@ -35,18 +36,20 @@ pub fn labelled(inputs: Inputs) -> Dataset {
 
 /// Options with these specs; an empty one is left open.
 pub fn options(embedding: &str, kernel: &str, learner: &str) -> Options {
-    let (mut options, spec) = (Options::default(), |text: &str| {
-        (!text.is_empty()).then(|| text.parse().unwrap())
-    });
-    (options.embedding, options.kernel, options.learner) =
-        (spec(embedding), spec(kernel), spec(learner));
+    let spec = |text: &str| (!text.is_empty()).then(|| text.parse().unwrap());
+    let mut options = Options::default();
+    options.embedding = spec(embedding);
+    options.kernel = spec(kernel);
+    options.learner = spec(learner);
     options
 }
 
 /// The same with no scaling, search or calibration.
 pub fn fixed(embedding: &str, kernel: &str, learner: &str) -> Options {
     let mut options = options(embedding, kernel, learner);
-    (options.scale, options.search, options.calibrate) = (Some(Scale::None), false, false);
+    options.scale = Some(Scale::None);
+    options.search = false;
+    options.calibrate = false;
     options
 }
 
@@ -124,7 +127,8 @@ pub fn histograms(count: usize, seed: u64) -> Inputs {
 
 /// Noisy waves on uneven grids. Odd ones have a bump between 0.4 and 0.5.
 pub fn signals(count: usize, seed: u64) -> Inputs {
-    let (mut dice, size) = (Dice(seed), 40);
+    let mut dice = Dice(seed);
+    let size = 40;
     let axis: Vec<f64> = (0..count * size)
         .map(|at| ((at % size) as f64 + 0.8 * dice.uniform()) / size as f64)
         .collect();
@@ -168,7 +172,8 @@ pub fn strings(count: usize, seed: u64) -> Inputs {
 }
 
 pub fn sentences(count: usize, seed: u64) -> Inputs {
-    let (mut dice, words) = (Dice(seed), ["où", "cat", "dog", "sat", "ran", "the", "a"]);
+    let mut dice = Dice(seed);
+    let words = ["où", "cat", "dog", "sat", "ran", "the", "a"];
     Inputs::Strings(
         (0..count)
             .map(|i| {

@@ -2,7 +2,9 @@
 
 mod conformance;
 mod explanations;
+mod failures;
 mod files;
+mod honesty;
 mod made;
 mod svm;
 mod tuning;

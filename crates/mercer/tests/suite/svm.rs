@@ -12,7 +12,8 @@ fn blobs(count: usize, gap: f64, seed: u64) -> Dataset {
 }
 
 fn curve(count: usize, seed: u64) -> (Dataset, Vec<f64>) {
-    let (points, mut dice) = (made::points(count, 0.0, seed), made::Dice(seed + 1));
+    let points = made::points(count, 0.0, seed);
+    let mut dice = made::Dice(seed + 1);
     let values: Vec<f64> = points
         .iter()
         .map(|x| x[0].sin() + 0.5 * x[1] + 0.1 * dice.normal())
@@ -49,7 +50,8 @@ fn solution(data: &Dataset, kernel: &str, learner: &str) -> (Vec<f64>, Vec<f64>)
     )
     .unwrap()
     .values;
-    let (function, mut betas) = (&model.expansion().functions()[0], vec![0.0; gram.rows()]);
+    let function = &model.expansion().functions()[0];
+    let mut betas = vec![0.0; gram.rows()];
     function
         .terms
         .iter()
@@ -169,10 +171,8 @@ impl Observer for Warnings {
 
 #[test]
 fn a_stall_ends_with_a_warning_that_suggests_scaling() {
-    let (data, warnings) = (
-        vectors(&[[100_000.0], [100_001.0]], &["a", "b"]),
-        Arc::new(Warnings::default()),
-    );
+    let data = vectors(&[[100_000.0], [100_001.0]], &["a", "b"]);
+    let warnings = Arc::new(Warnings::default());
     let options = fixed("", "polynomial:gamma=1:offset=0:degree=2", "svc:c=1");
     mercer::fit(
         &data,
@@ -189,10 +189,8 @@ fn a_stall_ends_with_a_warning_that_suggests_scaling() {
 
 #[test]
 fn a_weight_of_0_removes_an_example_and_a_weight_of_2_repeats_it() {
-    let (data, mut options) = (
-        blobs(30, 1.0, 5),
-        fixed("", "gaussian:gamma=0.5", "svc:c=1:tol=1e-7"),
-    );
+    let data = blobs(30, 1.0, 5);
+    let mut options = fixed("", "gaussian:gamma=0.5", "svc:c=1:tol=1e-7");
     options.scale = None;
     let weighted = fit(
         &data
@@ -255,7 +253,8 @@ fn an_infeasible_nu_is_refused_with_the_largest_feasible_and_skipped_by_a_search
         .get("nu"),
         Some("0.1")
     );
-    // The fold that holds out the lone example of `c` allows any nu, but all the examples together do not.
+    // The fold that holds out the lone example of `c` allows any nu, but all the examples together
+    // do not.
     let rows: Vec<[f64; 1]> = (0..21).map(|i| [f64::from(i)]).collect();
     let data = vectors(&rows, &[&["a"; 10][..], &["b"; 10], &["c"]].concat());
     let model = fit(&data, &made::options("", "", "nu-svc"));
@@ -291,7 +290,8 @@ fn precomputed_values_and_a_small_cache_give_the_same_machine() {
 
 #[test]
 fn the_low_rank_route_follows_the_exact_one() {
-    let (classes, numbers) = (blobs(800, 2.5, 7), curve(800, 7).0);
+    let classes = blobs(800, 2.5, 7);
+    let numbers = curve(800, 7).0;
     for (data, learner) in [
         (&classes, "svc:c=1"),
         (&classes, "nu-svc:nu=0.4"),
@@ -311,10 +311,8 @@ fn the_low_rank_route_follows_the_exact_one() {
             learner,
         );
     }
-    let (bags, mut options) = (
-        labelled(made::bags(200, 8)),
-        fixed("mean:gamma=0.5", "gaussian", "svc"),
-    );
+    let bags = labelled(made::bags(200, 8));
+    let mut options = fixed("mean:gamma=0.5", "gaussian", "svc");
     options.rank = Rank::Fixed(20);
     assert!(accuracy(&fit(&bags, &options), &labelled(made::bags(100, 9))) > 0.9);
 }

@@ -85,11 +85,10 @@ fn a_tie_goes_to_the_smoother_model() {
 #[test]
 fn groups_keep_twins_from_leaking_into_the_score() {
     // Labels are noise, but each example has three twins.
-    let (noise, twins): (_, Vec<usize>) = (
-        labelled(Inputs::Dense(made::points(40, 0.0, 7))),
-        (0..160).map(|i| i / 4).collect(),
-    );
-    let (data, context) = (noise.select(&twins), Context::default());
+    let noise = labelled(Inputs::Dense(made::points(40, 0.0, 7)));
+    let twins: Vec<usize> = (0..160).map(|i| i / 4).collect();
+    let data = noise.select(&twins);
+    let context = Context::default();
     let grouped = data
         .clone()
         .with_groups(twins.iter().map(usize::to_string).collect())
@@ -102,7 +101,8 @@ fn groups_keep_twins_from_leaking_into_the_score() {
     };
     assert!(score(&data) > 0.9 && score(&grouped) < 0.7);
     assert!(fit(&grouped, &Options::default()).search_score().unwrap() < 0.8);
-    // A model that remembers its examples seems to have no error, unless the folds that calibrate it hold twins out.
+    // A model that remembers its examples seems to have no error, unless the folds that calibrate
+    // it hold twins out.
     let width = |data: &Dataset| {
         let data = data
             .clone()

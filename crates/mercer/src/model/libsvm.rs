@@ -1,4 +1,5 @@
-//! What the LIBSVM drop-in needs of the core: models made of its files' functions, and probabilities as it gives them.
+//! What the LIBSVM drop-in needs of the core: models made of its files' functions, and
+//! probabilities as it gives them.
 
 use std::sync::Arc;
 
@@ -19,8 +20,9 @@ const COUPLING_TOLERANCE: f64 = 5e-3;
 impl Model {
     /// A model of `functions` over unscaled `support` vectors, which predicts in double precision.
     ///
-    /// With `classes`, the functions vote between the pairs (0, 1), (0, 2), ..., (1, 2), ..., and a tie goes to the
-    /// earlier class. With none, each function's value is a prediction. `kernel` must give every parameter.
+    /// With `classes`, the functions vote between the pairs (0, 1), (0, 2), ..., (1, 2), ..., and a
+    /// tie goes to the earlier class. With none, each function's value is a prediction. `kernel`
+    /// must give every parameter.
     #[doc(hidden)]
     pub fn from_functions(
         support: Inputs,
@@ -28,46 +30,34 @@ impl Model {
         classes: Vec<String>,
         functions: Vec<Function>,
     ) -> Result<Self> {
-        let (kind, size, count) = (support.kind(), support.len(), functions.len());
-        ensure!(kind == Kind::Vector, usage: "the support examples must be vectors, not {kind} data");
-        ensure!(count > 0, usage: "a model needs at least one function");
+        let kind = support.kind();
+        let size = support.len();
         ensure!(
-            classes.is_empty() || pairs(classes.len()).take(count + 1).count() == count,
-            usage: "{} classes need one function for each pair, but there are {count}", classes.len()
+            kind == Kind::Vector,
+            usage: "the support examples must be vectors, not {kind} data"
         );
-        for (place, Function { terms, bias, .. }) in functions.iter().enumerate() {
-            ensure!(
-                bias.is_finite()
-                    && terms.is_sorted_by(|a, b| a.0 < b.0)
-                    && terms
-                        .iter()
-                        .all(|&(i, alpha)| i < size && alpha.is_finite()),
-                "function {place} must have finite coefficients, and name each of the {size} support examples at most once"
-            );
-        }
+        check_functions(&functions, classes.len(), size)?;
         kernel::check(kernel)?;
-        let (data, run) = (
-            Dataset::new(support)?,
-            Run::new(&Context::default(), Precision::Double, 0),
-        );
+        let data = Dataset::new(support)?;
+        let run = Run::new(&Context::default(), Precision::Double, 0);
         let encoder = Encoder {
             schema: Schema::of(&data),
             scaler: Scaler::None,
             composite: Catalogue(None).build(&Spec::new("identity"), &data.inputs, &run)?,
             kernel: Kernel::new(kernel)?,
             kept: vec![data.inputs],
-            precision: (Precision::Double, Precision::Double),
+            precision: Precision::Double,
+            tile_precision: Precision::Double,
             seed: 0,
         };
-        let (learner, link) = match classes.len() {
-            0 => ("svr", Link::Value),
-            classes => (
-                "svc",
-                Link::Vote {
-                    classes,
-                    first_wins: true,
-                },
-            ),
+        let vote = Link::Vote {
+            classes: classes.len(),
+            first_wins: true,
+        };
+        let (learner, link) = if classes.is_empty() {
+            ("svr", Link::Value)
+        } else {
+            ("svc", vote)
         };
         Ok(Self {
             encoder,
@@ -87,42 +77,59 @@ impl Model {
     }
 }
 
+/// Checks that `functions` suit this many `classes` and `support` examples.
+fn check_functions(functions: &[Function], classes: usize, support: usize) -> Result<()> {
+    let count = functions.len();
+    ensure!(count > 0, usage: "a model needs at least one function");
+    ensure!(
+        classes == 0 || classes.checked_mul(classes - 1) == Some(2 * count),
+        usage: "{classes} classes need one function for each pair, but there are {count}"
+    );
+    for (place, Function { terms, bias, .. }) in functions.iter().enumerate() {
+        let ascends = terms.is_sorted_by(|(a, _), (b, _)| a < b);
+        let is_sound = |&(example, alpha): &(usize, f64)| example < support && alpha.is_finite();
+        ensure!(
+            bias.is_finite() && ascends && terms.iter().all(is_sound),
+            "function {place} must have finite coefficients, \
+             and name each of the {support} support examples at most once"
+        );
+    }
+    Ok(())
+}
+
 impl Prediction {
-    /// Platt's (slope, offset) for one pair of classes, from held-out pairs (decision value, is of the first class).
-    /// The first class has probability σ(slope·value + offset).
+    /// Platt's (slope, offset) for one pair of classes, from held-out pairs (decision value, is of
+    /// the first class). The first class has probability σ(slope·value + offset).
     #[doc(hidden)]
     pub fn fit_sigmoid(held_out: &[(f64, bool)]) -> [f64; 2] {
-        let values = Matrix::from_fn(held_out.len(), 1, |i, _| held_out[i].0);
-        let codes: Vec<usize> = held_out.iter().map(|case| usize::from(!case.1)).collect();
+        let (values, is_first): (Vec<f64>, Vec<bool>) = held_out.iter().copied().unzip();
+        let values = Matrix::from_fn(values.len(), 1, |i, _| values[i]);
+        let codes: Vec<usize> = is_first.iter().map(|&first| usize::from(!first)).collect();
         match Calibration::of_pairs(&values, 2, &codes, &vec![1.0; codes.len()]) {
-            Calibration::Pairs(fits) => [fits.row(0)[0], fits.row(0)[1]],
+            Calibration::Pairs(sigmoids) => [sigmoids.row(0)[0], sigmoids.row(0)[1]],
             _ => unreachable!("pairs of classes are calibrated by sigmoids"),
         }
     }
 
-    /// The probability of each class as LIBSVM gives it, from a [sigmoid](Self::fit_sigmoid) for each pair of classes.
-    /// Unlike with [`probabilities`](Self::probabilities), the predicted class need not have the largest.
+    /// The probability of each class as LIBSVM gives it, from a [sigmoid](Self::fit_sigmoid) for
+    /// each pair of classes. Unlike with [`probabilities`](Self::probabilities), the predicted
+    /// class need not have the largest.
     #[doc(hidden)]
     pub fn couple(&self, sigmoids: &[[f64; 2]], context: &Context) -> Result<Matrix> {
-        let (classes, decisions) = (self.classes().len(), self.decisions());
+        let classes = self.classes().len();
+        let decisions = self.decisions();
         ensure!(
             sigmoids.len() == decisions.columns() && sigmoids.len() == pairs(classes).count(),
             usage: "coupling needs a function and a sigmoid for each pair of the {classes} classes"
         );
-        let (fits, mut probabilities) = (
-            Matrix::from_rows(sigmoids)?,
-            Matrix::zeros(decisions.rows(), classes),
-        );
-        let rows = probabilities
-            .values_mut()
-            .par_chunks_mut(classes)
-            .enumerate();
-        let one = |(i, out)| {
-            context
-                .check()
-                .map(|()| Calibration::coupled(&fits, decisions.row(i), COUPLING_TOLERANCE, out))
+        let sigmoids = Matrix::from_rows(sigmoids)?;
+        let couple_row = |(i, row): (usize, &mut [f64])| {
+            Calibration::coupled(&sigmoids, decisions.row(i), COUPLING_TOLERANCE, row);
+            context.check()
         };
-        context.install(|| rows.try_for_each(one))?;
+        let mut probabilities = Matrix::zeros(decisions.rows(), classes);
+        let rows = probabilities.values_mut().par_chunks_mut(classes);
+        context.install(|| rows.enumerate().try_for_each(couple_row))?;
         Ok(probabilities)
     }
 }
@@ -137,10 +144,8 @@ mod tests {
 
     #[test]
     fn an_assembled_model_gives_its_formula_and_survives_saving() {
-        let (kernel, classes) = (
-            Spec::new("gaussian").with("gamma", 0.5),
-            vec!["a".to_owned(), "b".to_owned()],
-        );
+        let kernel = Spec::new("gaussian").with("gamma", 0.5);
+        let classes = vec!["a".to_owned(), "b".to_owned()];
         let functions = vec![Function::new([(0, 2.0), (1, -1.0)], 0.25)];
         let model =
             Model::from_functions(points(&[0.0, 3.0]), &kernel, classes, functions).unwrap();

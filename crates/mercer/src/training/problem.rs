@@ -1,0 +1,74 @@
+//! The fitting stages: the chosen kernel's Gram matrix, and the learner's solution on it.
+
+use std::slice;
+use std::sync::Arc;
+
+use super::choice::Choice;
+use super::density::Volume;
+use super::job::Job;
+use crate::data::Kind;
+use crate::embedding::Images;
+use crate::gram::{self, Gram};
+use crate::kernel::Kernel;
+use crate::learner::{Machine, Scales, Tuning, dense};
+use crate::{Result, Run, Spec};
+
+/// All that the learner needs, with every parameter fixed.
+pub(super) struct Problem {
+    pub(super) kernel: Kernel,
+    /// The kernel among the training examples, in the form that is quickest to train on.
+    pub(super) gram: Arc<dyn Gram>,
+    pub(super) learner_spec: Spec,
+}
+
+impl Problem {
+    /// Takes the `images`, so that their memory is free for the solver.
+    pub(super) fn new(job: &Job, choice: &Choice, images: Images, run: &Run) -> Result<Self> {
+        let learner = job.learner;
+        let kernel = Kernel::new(&choice.kernel)?;
+        let mut gram = images.gram(&kernel, job.tile_precision)?;
+        drop(images);
+
+        // Nothing promises that the user's own inner products are positive definite, and a large
+        // penalty would hide the fault.
+        let is_users =
+            job.inputs().kind() == Kind::Precomputed || job.options.custom_embedding.is_some();
+        if learner.cubic && is_users {
+            let jitters = [dense::ROUNDING];
+            dense::factor_gram(&*gram, &job.tuning_rows, &[], &jitters, &run.untracked())?;
+        }
+        // A factorisation or a density reads each entry once, and the low-rank route keeps what it
+        // needs.
+        let is_read_once =
+            learner.cubic || job.rank.is_some() || learner.tuning() == Tuning::Likelihood;
+        if !is_read_once {
+            gram = gram::keep(gram, false, run)?;
+        }
+
+        let learner_spec = match &choice.learner {
+            Some(spec) => spec.clone(),
+            None => {
+                let scales = Scales::of(&*gram, &job.sample(), &run.untracked())?;
+                (learner.grid)(&job.learner_spec, &scales).usual()
+            }
+        };
+        (learner.feasible)(&learner_spec, &job.sample())?;
+        Ok(Self {
+            kernel,
+            gram,
+            learner_spec,
+        })
+    }
+
+    /// Trains on all the examples.
+    pub(super) fn solve(&self, job: &Job, choice: &Choice, run: &Run) -> Result<Machine> {
+        let run = &run.less_memory(self.gram.traits().bytes);
+        let specs = slice::from_ref(&self.learner_spec);
+        let mut machine = (job.learner.fit)(specs, &*self.gram, &job.sample(), run).remove(0)?;
+        if job.learner.tuning() == Tuning::Likelihood {
+            // The learner sees only kernel values, so it cannot know what they integrate to.
+            machine.link = Volume::new(job, &choice.composite).link(&self.kernel.spec, run);
+        }
+        Ok(machine)
+    }
+}

@@ -1,0 +1,93 @@
+//! The search stage: on which examples and folds the candidates compete.
+
+use super::job::Job;
+use super::training_set::TrainingSet;
+use crate::data::Inputs;
+use crate::learner::{Sample, Tuning};
+use crate::select::{self, Search, Split, Winner};
+use crate::{Result, Run};
+
+/// A small data set is cut into folds again and again, up to this many held-out predictions or
+/// [`MOST_REPEATS`] times, so that the luck of one cut does not choose the model.
+const WANTED_PREDICTIONS: usize = 1200;
+const MOST_REPEATS: usize = 8;
+/// With fewer examples, a fold has too little to learn from for its score to mean anything.
+const FEWEST_EXAMPLES: usize = 4;
+
+/// The best candidate, unless nothing is open or the examples are too few to tell.
+pub(super) fn search<'j>(job: &'j Job, run: &Run) -> Result<Option<Winner<'j>>> {
+    if !job.needs_search {
+        return Ok(None);
+    }
+    let winner = if job.tuning_rows.len() == job.inputs().len() {
+        search_on(job, job.inputs(), &job.training_set, run)?
+    } else {
+        search_on_subsample(job, run)?
+    };
+    if winner.is_none() {
+        run.warn(
+            "there are too few examples or groups to cross-validate, \
+             so open parameters take their usual values",
+        );
+    }
+    Ok(winner)
+}
+
+fn search_on_subsample(job: &Job, run: &Run) -> Result<Option<Winner<'static>>> {
+    let rows = &job.tuning_rows;
+    let all = job.inputs().len();
+    run.note(format!("tuning on {} of the {all} examples", rows.len()));
+    let inputs = job.inputs().select(rows);
+    let winner = search_on(job, &inputs, &job.training_set.select(rows), run)?;
+    // The embedding is learned again from all the examples, so what came of it here is of no use.
+    Ok(winner.map(|winner| Winner {
+        specs: winner.specs,
+        score: winner.score,
+        trials: winner.trials,
+        applied: None,
+        held_out_scores: None,
+    }))
+}
+
+/// Searches on `inputs`, the scaled form of `training_set`.
+fn search_on<'i>(
+    job: &Job,
+    inputs: &'i Inputs,
+    training_set: &TrainingSet,
+    run: &Run,
+) -> Result<Option<Winner<'i>>> {
+    let rows: Vec<usize> = (0..inputs.len()).collect();
+    let sample = training_set.sample(&rows, job.options);
+    let splits = splits(job, &sample, run);
+    if splits.is_empty() || rows.len() < FEWEST_EXAMPLES {
+        return Ok(None);
+    }
+    let search = Search {
+        catalogue: &job.options.catalogue(),
+        embeddings: &job.embeddings,
+        kernel: &job.kernel,
+        learner: job.learner,
+        learner_spec: &job.learner_spec,
+        sample,
+        splits: &splits,
+        metric: select::usual_metric,
+        precision: job.tile_precision,
+    };
+    search.run(inputs, run).map(Some)
+}
+
+fn splits(job: &Job, sample: &Sample, run: &Run) -> Vec<Split> {
+    let repeats = (WANTED_PREDICTIONS / sample.rows.len()).clamp(1, MOST_REPEATS);
+    let mut folds = job.folds(sample, repeats, "tuning", run);
+    match job.learner.tuning() {
+        Tuning::Evidence => folds = vec![Split::whole(sample.rows)],
+        // One ordinary fold screens out the hopeless candidates, which are then spared the exact
+        // computation.
+        Tuning::LeaveOut if !folds.is_empty() => {
+            folds.truncate(1);
+            folds.push(Split::whole(sample.rows));
+        }
+        _ => {}
+    }
+    folds
+}
