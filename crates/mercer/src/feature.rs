@@ -22,6 +22,18 @@ pub(crate) struct Point {
     pub(crate) row: usize,
 }
 
+/// A feature in the terms of the whole dataset, for a front end that copies one.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FeatureMark {
+    /// Its value columns.
+    pub columns: Range<usize>,
+    /// Whether they encode a category.
+    pub is_categorical: bool,
+    /// The vectors, or the points of bags, in which it was filled in.
+    pub imputed_rows: Vec<usize>,
+}
+
 impl Feature {
     /// The same feature, in a dataset of only these examples.
     pub(crate) fn select(&self, examples: &[usize]) -> Self {

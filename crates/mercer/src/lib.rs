@@ -70,6 +70,8 @@ pub use context::Context;
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
 pub use evaluation::{Evaluation, evaluate, evaluate_on};
+#[doc(hidden)]
+pub use feature::FeatureMark;
 pub use learner::risk::Loss;
 pub use learner::{Expansion, Function};
 pub use matrix::{KernelMatrix, gram};

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{Inputs, LARGEST, Targets, pick};
 use crate::error::ensure;
-use crate::feature::{Feature, Point};
+use crate::feature::{Feature, FeatureMark, Point};
 use crate::{Error, Result};
 
 /// Examples, and what is known about each.
@@ -121,6 +121,34 @@ impl Dataset {
         feature.is_categorical = true;
         self.features.push(feature);
         Ok(self)
+    }
+
+    /// What [`with_imputed`](Self::with_imputed) and [`with_category`](Self::with_category) must be
+    /// given to mark a copy of this dataset as it is marked.
+    #[doc(hidden)]
+    pub fn feature_marks(&self) -> Vec<FeatureMark> {
+        let parts = self.parts();
+        let mut marks = Vec::new();
+        for feature in &self.features {
+            let earlier_parts = parts[..feature.input].iter();
+            let offset: usize = earlier_parts.map(|part| part.width()).sum();
+            marks.push(FeatureMark {
+                columns: offset + feature.columns.start..offset + feature.columns.end,
+                is_categorical: feature.is_categorical,
+                imputed_rows: self.imputed_rows(feature),
+            });
+        }
+        marks
+    }
+
+    /// The rows of its input's values in which `feature` was missing, in rising order.
+    pub(crate) fn imputed_rows(&self, feature: &Feature) -> Vec<usize> {
+        let inputs = self.parts()[feature.input];
+        let row_of = |gap: &Point| match inputs {
+            Inputs::Bags(bags) => bags.range(gap.example).start + gap.row,
+            _ => gap.example,
+        };
+        feature.imputed.iter().map(row_of).collect()
     }
 
     /// Finds the input that holds `columns`, and the example that holds each of `imputed_rows`.

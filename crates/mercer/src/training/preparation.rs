@@ -20,40 +20,38 @@ enum Encoding {
 
 impl Preparation {
     pub(crate) fn learn(training: &Dataset) -> Self {
-        let parts = training.parts();
-        let learn = |feature: &Feature| Encoding::learn(feature, parts[feature.input]);
+        let learn = |feature| Encoding::learn(feature, training);
         Self(training.features.iter().map(learn).collect())
     }
 
     /// Rewrites `data`, which must be a selection from the same dataset as the training examples.
     pub(crate) fn apply(&self, mut data: Dataset) -> Dataset {
-        let parts = match &mut data.inputs {
-            Inputs::Named(parts) => parts.iter_mut().map(|(_, part)| part).collect(),
-            inputs => vec![inputs],
-        };
-        for (input, part) in parts.into_iter().enumerate() {
-            let features = data.features.iter().zip(&self.0);
-            let features: Vec<_> = features
-                .filter(|(feature, _)| feature.input == input)
-                .collect();
-            if features.is_empty() {
+        for input in 0..data.parts().len() {
+            if data.features.iter().all(|feature| feature.input != input) {
                 continue;
             }
-            *part = part.map_table(|table, _| {
+            let prepared = data.parts()[input].map_table(|table, _| {
                 let mut table = table.clone();
-                for (feature, encoding) in &features {
-                    encoding.apply(feature, &imputed_rows(feature, part), &mut table);
+                for (feature, encoding) in data.features.iter().zip(&self.0) {
+                    if feature.input == input {
+                        encoding.apply(feature, &data.imputed_rows(feature), &mut table);
+                    }
                 }
                 table
             });
+            match &mut data.inputs {
+                Inputs::Named(parts) => parts[input].1 = prepared,
+                inputs => *inputs = prepared,
+            }
         }
         data
     }
 }
 
 impl Encoding {
-    fn learn(feature: &Feature, inputs: &Inputs) -> Self {
-        let mut gaps = imputed_rows(feature, inputs).into_iter().peekable();
+    fn learn(feature: &Feature, training: &Dataset) -> Self {
+        let inputs = training.parts()[feature.input];
+        let mut gaps = training.imputed_rows(feature).into_iter().peekable();
         let mut sums = vec![0.0; feature.columns.len()];
         let mut known = 0_usize;
         for (place, row) in inputs
@@ -104,16 +102,6 @@ impl Encoding {
     }
 }
 
-/// The rows of the values of `inputs` in which `feature` was missing, in rising order.
-fn imputed_rows(feature: &Feature, inputs: &Inputs) -> Vec<usize> {
-    let first_row = |example: usize| match inputs {
-        Inputs::Bags(bags) => bags.range(example).start,
-        _ => example,
-    };
-    let gaps = feature.imputed.iter();
-    gaps.map(|gap| first_row(gap.example) + gap.row).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -150,6 +138,15 @@ mod tests {
         ]);
         let data = Dataset::new(inputs).unwrap().with_imputed(0, &[3]).unwrap();
         let training = data.with_imputed(1, &[2]).unwrap().select(&[2, 1]);
+        let marks = training.feature_marks();
+        assert_eq!(
+            (&marks[0].columns, &marks[0].imputed_rows[..]),
+            (&(0..1), &[2][..])
+        );
+        assert_eq!(
+            (&marks[1].columns, &marks[1].imputed_rows[..]),
+            (&(1..2), &[0][..])
+        );
         let prepared = Preparation::learn(&training).apply(training);
         let values = |input: usize| prepared.parts()[input].table().unwrap().values();
         assert_eq!(values(0), [2.0, 1.0, 2.0, 3.0]);
