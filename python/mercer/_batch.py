@@ -1,55 +1,95 @@
-"""A data set on its way into the core."""
+"""A data set on its way into the core.
+
+Examples cross in a *packed form*: a tuple of the form's name and a few flat arrays. Pickles of `Examples` hold these
+tuples, so no form may change. Example i has the rows from `offsets[i]` up to `offsets[i + 1]`.
+
+    ("dense", matrix)
+    ("precomputed", matrix)
+    ("sparse", offsets, indices, values[, width])
+    ("bags", points, offsets, weights or None)
+    ("histograms", centres, offsets, counts or None, widths)
+    ("signals", readings, offsets, axis)
+    ("strings", texts)
+    ("trees", texts)
+    ("graphs", [(node labels, [(from, to, label), ...]), ...])
+    ("named", [(name, packed form), ...])
+    ("held", examples that the core already has)
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from mercer._arrays import Array
 
-#: What the key of an input's own recipe begins with, in the recipe of several inputs.
-INPUT = "input:"
-# The kind of each packed form that is not named after it.
-_FORMS = {"dense": "vector", "sparse": "vector", "bags": "distribution", "named": "mixed"}
+Packed: TypeAlias = tuple[Any, ...]
+
+#: In the recipe of several inputs, the key of an input's own recipe is this followed by its name.
+INPUT_PREFIX = "input:"
+
+_KIND_OF_FORM = {
+    "dense": "vector",
+    "precomputed": "precomputed",
+    "sparse": "vector",
+    "bags": "distribution",
+    "histograms": "histogram",
+    "signals": "signal",
+    "strings": "string",
+    "trees": "tree",
+    "graphs": "graph",
+    "named": "mixed",
+}
 
 
 @dataclass
 class Batch:
-    """Examples with what is known about them. `inputs` is the name of a form, followed by its arrays."""
+    """Examples with what is known about them."""
 
-    inputs: tuple[Any, ...]
+    inputs: Packed
     count: int
     #: The number of value columns, for the kinds that have them.
     width: int = 0
     columns: list[str] | None = None
+    #: How the examples were read, which a model keeps so that new ones can be read alike.
     recipe: dict[str, str] = field(default_factory=dict)
     classes: list[str] | None = None
+    #: Indices into `classes`; or without those, a row of numbers for each example.
     targets: Array | None = None
     weights: Array | None = None
     groups: list[str] | None = None
 
     @property
     def kind(self) -> str:
-        form = self.inputs[0]
-        return self.inputs[1].kind if form == "held" else _FORMS.get(form, form.removesuffix("s"))
+        form, first, *_ = self.inputs
+        return first.kind if form == "held" else _KIND_OF_FORM[form]
 
-    def require(self, kind: str | None) -> Self:
+    @property
+    def n_features(self) -> int | None:
+        """The number of columns, if the examples are the rows of one matrix."""
+        match self.inputs:
+            case ("sparse", *_, width):
+                return width
+            case ("dense" | "precomputed", matrix):
+                return matrix.shape[1]
+        return None
+
+    def require_kind(self, kind: str | None) -> None:
         """Refuse a `kind` that the user stated, and that these examples turned out not to have."""
-        if kind in (None, self.kind) or (kind, self.kind) == ("distribution", "histogram"):
-            return self
+        if kind in (None, self.kind) or (kind == "distribution" and self.kind == "histogram"):
+            return
         cure = "give one input its kind as Examples(input, kind=...)" if self.kind == "mixed" else "leave out kind="
         raise ValueError(f"X holds examples of kind {self.kind}, not {kind}; {cure}")
 
-    @property
-    def features(self) -> int | None:
-        """The number of columns, if the examples are the rows of one matrix."""
-        form = self.inputs[0]
-        return (
-            self.inputs[-1]
-            if form == "sparse"
-            else self.inputs[1].shape[1]
-            if form in ("dense", "precomputed")
-            else None
-        )
+    def set_classes(self, labels: Any) -> Array:
+        """Take these labels as the targets, and give the distinct ones in the order of `classes`."""
+        classes, self.targets = np.unique(np.ravel(labels), return_inverse=True)
+        self.classes = [str(label) for label in classes]
+        return classes
+
+    def set_groups(self, groups: Any) -> None:
+        self.groups = None if groups is None else [str(group) for group in np.ravel(groups)]
 
 
 class Packable(ABC):

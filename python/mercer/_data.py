@@ -39,3 +39,8 @@ class Data(Packable):
 
     def __repr__(self) -> str:
         return f"<Data: {len(self)} {'unlabelled ' if self.y is None else ''}examples of kind {self.kind}>"
+
+
+def examples_of(X: Any) -> Any:
+    """The examples alone, if `X` is `Data`; otherwise `X`."""
+    return X.X if isinstance(X, Data) else X

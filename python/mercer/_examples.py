@@ -8,43 +8,55 @@ import numpy as np
 from scipy import sparse
 
 from mercer import _core
-from mercer._arrays import is_frame, is_named, numbers
-from mercer._batch import Batch, Packable
+from mercer._arrays import Array, float_array, is_frame, is_named
+from mercer._batch import Batch, Packable, Packed
 from mercer._kinds import Bag, Graph, Histogram, Signal
 from mercer._packing import pack
-from mercer._session import Listener, session
+from mercer._session import Listener, open_session
 
-# The packed examples, their column names and their recipe.
-_State = tuple[tuple[Any, ...], list[str] | None, dict[str, str]]
+#: What a pickle holds: the packed examples, their column names and their recipe.
+_State = tuple[Packed, list[str] | None, dict[str, str]]
 
 
-def unpack(inputs: tuple[Any, ...], width: int = 0) -> Any:
-    """Packed examples as a matrix, or as a list of objects. A sparse matrix has at least `width` columns."""
-    match inputs:
+def unpack(packed: Packed, min_width: int = 0) -> Any:
+    """Packed examples as a matrix, or as a list of objects. A sparse matrix has at least `min_width` columns."""
+    match packed:
         case ("sparse", offsets, indices, values, *_):
-            shape = len(offsets) - 1, max(width, int(indices.max(initial=0)) + 1)
-            index = np.int32 if max(*shape, len(values)) < 2**31 else np.int64
-            return sparse.csr_matrix((values, indices.astype(index), offsets.astype(index)), shape=shape)
+            shape = (len(offsets) - 1, max(min_width, int(indices.max(initial=0)) + 1))
+            # scikit-learn takes only 32-bit indices.
+            dtype = np.int32 if max(*shape, len(values)) < 2**31 else np.int64
+            return sparse.csr_matrix((values, indices.astype(dtype), offsets.astype(dtype)), shape=shape)
+        case ("bags", points, offsets, None):
+            return [points[rows] for rows in _slices(offsets)]
         case ("bags", points, offsets, weights):
-            return [points[a:b] if weights is None else Bag(points[a:b], weights[a:b]) for a, b in pairwise(offsets)]
+            return [Bag(points[rows], weights[rows]) for rows in _slices(offsets)]
         case ("histograms", centres, offsets, counts, widths):
-            low, high = centres - widths / 2, centres + widths / 2
+            low = centres - widths / 2
+            high = centres + widths / 2
             counts = np.ones(len(centres)) if counts is None else counts
-            return [Histogram(counts[a:b], low[a:b], high[a:b]) for a, b in pairwise(offsets)]
+            return [Histogram(counts[rows], low[rows], high[rows]) for rows in _slices(offsets)]
         case ("signals", readings, offsets, axis):
-            return [Signal(axis[a:b], readings[a:b]) for a, b in pairwise(offsets)]
+            return [Signal(axis[rows], readings[rows]) for rows in _slices(offsets)]
         case ("graphs", graphs):
             return [Graph(nodes, edges) for nodes, edges in graphs]
-        case ("named", parts):
-            return list(one_by_one({name: unpack(part) for name, part in parts}))
-    return inputs[1]
+        case ("named", inputs):
+            return list(iter_examples({name: unpack(part) for name, part in inputs}))
+    # A dense matrix, or a list of texts, is as the user would hold it already.
+    return packed[1]
 
 
-def one_by_one(X: Any) -> Iterator[Any]:
-    """Each example of `X` in turn."""
+def _slices(offsets: Array) -> list[slice]:
+    return [slice(start, end) for start, end in pairwise(offsets)]
+
+
+def iter_examples(X: Any) -> Iterator[Any]:
+    """Each example of `X` in turn. One of several inputs is a dict."""
     if is_named(X):
-        return (dict(zip(X, row, strict=True)) for row in zip(*map(one_by_one, X.values()), strict=True))
-    return iter(numbers(X) if is_frame(X) else X.tocsr() if sparse.issparse(X) else X)
+        rows = zip(*map(iter_examples, X.values()), strict=True)
+        return (dict(zip(X, row, strict=True)) for row in rows)
+    if is_frame(X):
+        return iter(float_array(X))
+    return iter(X.tocsr() if sparse.issparse(X) else X)
 
 
 class Examples(Packable):
@@ -54,32 +66,40 @@ class Examples(Packable):
     `read` returns one. Make your own so that `cross_val_score` and `GridSearchCV` can split a dict of named inputs.
     """
 
+    columns: list[str] | None
+    _held: _core.Held
+    _recipe: dict[str, str]
+
     def __init__(self, X: Any, kind: str | None = None) -> None:
-        batch = pack(X, kind).require(kind)
+        batch = pack(X, kind)
+        batch.require_kind(kind)
         self.__setstate__((batch.inputs, batch.columns, batch.recipe))
 
     @classmethod
-    def _of(cls, held: _core.Held, columns: list[str] | None, recipe: dict[str, str]) -> "Examples":
+    def _from_held(cls, held: _core.Held, columns: list[str] | None, recipe: dict[str, str]) -> "Examples":
         examples = cls.__new__(cls)
-        examples._held, examples.columns, examples._recipe = held, columns, recipe
+        examples._held = held
+        examples.columns = columns
+        examples._recipe = recipe
         return examples
 
     def __getstate__(self) -> _State:
         return self._held.pack(), self.columns, self._recipe
 
     def __setstate__(self, state: _State) -> None:
-        with session(Listener(False)) as resources:
-            self._held = _core.Held(state[0], resources)
-        self.columns: list[str] | None = state[1]
-        self._recipe: dict[str, str] = state[2]
+        packed, self.columns, self._recipe = state
+        with open_session(Listener(verbose=False)) as session:
+            self._held = _core.Held(packed, session)
 
     def _pack(self) -> Batch:
-        inputs = self._held.pack() if self.kind == "vector" and self._held.width else ("held", self._held)
+        # Dense vectors come out as a matrix, because scikit-learn's checks and its rule for gamma need the values.
+        is_dense = self.kind == "vector" and self._held.width > 0
+        inputs = self._held.pack() if is_dense else ("held", self._held)
         return Batch(inputs, len(self), self._held.width, self.columns, dict(self._recipe))
 
     @property
     def kind(self) -> str:
-        """What one example is, as `--kind` names it."""
+        """What one example is, such as `"distribution"`."""
         return self._held.kind
 
     @property
@@ -92,8 +112,11 @@ class Examples(Packable):
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, int | np.integer):
-            return unpack(self._held.select(np.array([range(len(self))[key]], dtype=np.intp)).pack())[0]
-        return self._of(self._held.select(np.arange(len(self), dtype=np.intp)[key]), self.columns, self._recipe)
+            # A range resolves a negative index, and refuses one that is too large.
+            index = range(len(self))[key]
+            return unpack(self._held.select(np.array([index], dtype=np.intp)).pack())[0]
+        indices = np.arange(len(self), dtype=np.intp)[key]
+        return self._from_held(self._held.select(indices), self.columns, self._recipe)
 
     def __iter__(self) -> Iterator[Any]:
         return (self[i] for i in range(len(self)))

@@ -3,37 +3,48 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from mercer import _core
-from mercer._arrays import Floats, column
-from mercer._base import Approximation, EmbeddingLike, Machine, embedding_spec, prepare
+from mercer._arrays import Floats, float_vector
+from mercer._base import Approximation, Machine
 from mercer._batch import Batch
 from mercer._data import Data
-from mercer._matching import arrange, check_preparation, names_in
+from mercer._function_embedding import EmbeddingLike, embedding_spec, pack_for
+from mercer._matching import align_columns, check_preparation, frame_names
 from mercer._packing import as_rows
 from mercer._reports import Report
-from mercer._session import Choices, Listener, seed, session, whole
-from mercer._spec import given, text
+from mercer._session import Choices, Listener, open_session, seed, whole_number
+from mercer._spec import as_text, spec_of
 from mercer.kernels import Kernel
 
 
-def _both(X: Any, Y: Any, embedding: EmbeddingLike, kind: str | None) -> tuple[Batch, Batch | None]:
+def _pack_both(X: Any, Y: Any, embedding: EmbeddingLike, kind: str | None) -> tuple[Batch, Batch | None]:
     """Pack `X`, and `Y` as more examples of the same kind."""
-    batch = prepare(X, embedding, kind)
+    batch = pack_for(embedding, X, kind)
     if not callable(embedding):
-        batch.require(kind)
+        batch.require_kind(kind)
     if Y is None:
         return batch, None
-    other = prepare(arrange(Y, names_in(X, batch.kind)), embedding, kind or batch.kind, batch.columns)
+    Y = align_columns(Y, frame_names(X, batch.kind))
+    other = pack_for(embedding, Y, kind or batch.kind, batch.columns)
     check_preparation(batch.recipe, other.recipe)
     return batch, other
 
 
-def _choices(embedding: EmbeddingLike, kernel: Kernel | str | None, scale: str | None, **others: Any) -> Choices:
-    scale = "none" if scale is None and callable(embedding) else scale if scale is None else text(scale)
-    return Choices(embedding=embedding_spec(embedding), kernel=given("kernel", kernel), scale=scale, **others)
+def _kernel_choices(
+    embedding: EmbeddingLike, kernel: Kernel | str | None, scale: str | None, precision: str, random_state: Any
+) -> Choices:
+    # A function's vectors are already what the user wants compared.
+    if scale is None and callable(embedding):
+        scale = "none"
+    return Choices(
+        embedding=embedding_spec(embedding),
+        kernel=spec_of("kernel", kernel),
+        scale=None if scale is None else as_text(scale),
+        precision=as_text(precision),
+        seed=seed(random_state),
+    )
 
 
 def gram(
@@ -50,15 +61,17 @@ def gram(
     memory: int | str | None = None,
     executor: Any = None,
     verbose: bool | None = None,
+    device: str = "auto",
 ) -> Floats:
     """The kernel matrix, with a row for each example of `X` and a column for each of `Y`, or else of `X`.
 
     The parameters are those of `Classifier`. Scaling and open parameters come from `X` alone, so the matrix that a
     precomputed model predicts from is `gram(train, test).T`. The vectors of a function are not scaled unless asked.
     """
-    choices = _choices(embedding, kernel, scale, precision=precision, seed=seed(random_state))
-    with session(Listener(verbose), n_jobs, memory, executor) as resources:
-        return _core.gram(*_both(X, Y, embedding, kind), choices, resources)
+    choices = _kernel_choices(embedding, kernel, scale, precision, random_state)
+    batch, other = _pack_both(X, Y, embedding, kind)
+    with open_session(Listener(verbose), n_jobs=n_jobs, memory=memory, device=device, executor=executor) as session:
+        return _core.gram(batch, other, choices, session)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +112,7 @@ def two_sample_test(
     n_jobs: int | None = None,
     memory: int | str | None = None,
     verbose: bool | None = None,
+    device: str = "auto",
 ) -> Comparison:
     """Test by the MMD whether the examples `X` and `Y`, or those of the two `labels` in `X`, share a distribution.
 
@@ -106,25 +120,27 @@ def two_sample_test(
     come from both samples together, without their labels. The other parameters are those of `gram`.
     """
     if isinstance(X, Data) and Y is None:
-        labels, groups = X.y if labels is None else labels, X.groups if groups is None else groups
+        labels = X.y if labels is None else labels
+        groups = X.groups if groups is None else groups
     if (Y is None) == (labels is None):
         raise ValueError("give either a second sample Y, or labels= that part X in two")
     if Y is not None and groups is not None:
         raise ValueError("groups= needs both samples in X, with labels= to part them")
-    batch, other = _both(as_rows(X), as_rows(Y), embedding, kind)
+    batch, other = _pack_both(as_rows(X), as_rows(Y), embedding, kind)
     if labels is not None:
-        classes, batch.targets = np.unique(np.ravel(labels), return_inverse=True)
-        batch.classes = list(map(str, classes))
-    batch.groups = None if groups is None else list(map(str, np.ravel(groups)))
-    for source, packed in ((X, batch), (Y, other)):
-        if isinstance(source, Data) and packed is not None and source.weights is not None:
-            packed.weights = column("the weights", source.weights, packed.count)
-    choices = _choices(embedding, kernel, scale, rank=text(rank), precision=precision, seed=seed(random_state))
-    with session(Listener(verbose), n_jobs, memory) as resources:
-        found = _core.compare(batch, other, choices, whole("permutations", permutations), resources)
-    found["approximation"] = found["approximation"] and Approximation(*found["approximation"])
-    found["report"] = Report(*found["report"])
-    return Comparison(**found)
+        batch.set_classes(labels)
+    batch.set_groups(groups)
+    for sample, packed in ((X, batch), (Y, other)):
+        if isinstance(sample, Data) and sample.weights is not None and packed is not None:
+            packed.weights = float_vector("the weights", sample.weights, packed.count)
+    choices = _kernel_choices(embedding, kernel, scale, precision, random_state)
+    choices.rank = as_text(rank)
+    with open_session(Listener(verbose), n_jobs=n_jobs, memory=memory, device=device) as session:
+        outcome = _core.compare(batch, other, choices, whole_number("permutations", permutations), session)
+    if outcome["approximation"] is not None:
+        outcome["approximation"] = Approximation(**outcome["approximation"])
+    outcome["report"] = Report(**outcome["report"])
+    return Comparison(**outcome)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,7 +178,10 @@ def evaluate(
     """
     if not isinstance(estimator, Machine):
         raise TypeError(f"evaluate takes one of Mercer's estimators, not a {type(estimator).__name__}")
+    folds = whole_number("folds", folds)
+    repeats = whole_number("repeats", repeats)
+    # Preparing a job may set attributes, which the caller's estimator should not get.
     estimator = clone(estimator)
-    batch, choices = estimator._job(X, y, sample_weight, groups)
-    with estimator._session() as resources:
-        return Evaluation(**_core.evaluate(batch, choices, whole("folds", folds), whole("repeats", repeats), resources))
+    batch, choices = estimator._training_job(X, y, sample_weight, groups)
+    with estimator._session() as session:
+        return Evaluation(**_core.evaluate(batch, choices, folds, repeats, session))

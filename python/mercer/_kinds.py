@@ -44,9 +44,11 @@ class Histogram:
             raise ValueError(f"the edges make bins of shape {bins}, but the counts have the shape {counts.shape}")
 
         def corners(side: slice) -> NDArray[np.float64]:
-            return np.stack(np.meshgrid(*(axis[side] for axis in axes), indexing="ij"), axis=-1).reshape(-1, len(axes))
+            """One corner of each bin, in the order of the flattened counts."""
+            grids = np.meshgrid(*(axis[side] for axis in axes), indexing="ij")
+            return np.stack(grids, axis=-1).reshape(-1, len(axes))
 
-        return cls(counts.ravel(), corners(slice(-1)), corners(slice(1, None)))
+        return cls(counts.ravel(), low=corners(slice(None, -1)), high=corners(slice(1, None)))
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,9 @@ class Graph:
                 f"the nodes have no attribute `{node_label}`, so they count as unlabelled; "
                 f"to use one of {', '.join(sorted(map(str, known)))}, pass Graph.from_networkx(graph, node_label=...)"
             )
-        place = {node: i for i, node in enumerate(nodes)}
-        edges = [(place[a], place[b], attributes.get(edge_label, "")) for a, b, attributes in graph.edges(data=True)]
+        index_of = {node: i for i, node in enumerate(nodes)}
+        edges = [
+            (index_of[start], index_of[end], attributes.get(edge_label, ""))
+            for start, end, attributes in graph.edges(data=True)
+        ]
         return cls([attributes.get(node_label, "") for attributes in nodes.values()], edges)

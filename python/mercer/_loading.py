@@ -9,12 +9,12 @@ from typing import Any
 
 import mercer
 from mercer import _core
-from mercer._base import FACTS, FUNCTION, Machine
+from mercer._base import Machine
+from mercer._function_embedding import FUNCTION
+from mercer._metadata import decode_parameter, metadata_of
 
 # The estimator for a model that Python did not make, by its learner or else by its task.
-_ESTIMATORS = {
-    "classify": "Classifier",
-    "regress": "Regressor",
+_ESTIMATOR_OF_LEARNER = {
     "density": "DensityEstimator",
     "discriminant": "KernelDiscriminantAnalysis",
     "gp": "GaussianProcess",
@@ -22,8 +22,10 @@ _ESTIMATORS = {
     "pca": "KernelPCA",
     "quantile": "KernelQuantileRegressor",
 }
-# The learners' keys that those estimators spell differently.
-_SPELLINGS = {"c": "C", "components": "n_components", "normalize": "normalize_y", "steps": "max_iter"}
+_ESTIMATOR_OF_TASK = {"classify": "Classifier", "regress": "Regressor"}
+
+#: The parameters of those estimators that a learner's spec has under another name.
+_LEARNER_KEY = {"C": "c", "n_components": "components", "normalize_y": "normalize", "max_iter": "steps"}
 
 
 def load(path: str | os.PathLike[str], *, embedding: Callable[[Any], Any] | None = None) -> Any:
@@ -40,31 +42,49 @@ def load(path: str | os.PathLike[str], *, embedding: Callable[[Any], Any] | None
     if model.embedding != FUNCTION and embedding is not None:
         raise ValueError(f"{path}: the model has its own embedding, `{model.embedding}`; leave out embedding=")
 
-    facts = json.loads(model.recipe.get(FACTS, "{}"))
-    cls = _estimator(facts.get("estimator"))
-    values: dict[str, Any]
-    if cls is None:
-        learner, *keys = model.learner.split(":")
-        cls = getattr(mercer, _ESTIMATORS.get(learner) or _ESTIMATORS[model.task])
-        kernel = "precomputed" if model.kind == "precomputed" else model.kernel
-        scale = model.recipe.get("scale")
-        values = {"embedding": model.embedding, "kernel": kernel, "learner": model.learner, "scale": scale}
-        values |= {_SPELLINGS.get(key, key): _parse(it) for key, _, it in (key.partition("=") for key in keys)}
-    else:
-        values = {name: dict(it["pairs"]) if isinstance(it, dict) else it for name, it in facts["parameters"].items()}
-    values |= {} if embedding is None else {"embedding": embedding}
-    estimator = cls(**{own.name: values[own.name] for own in fields(cls) if own.name in values})
-    estimator._adopt(model)
+    estimator = _saved_estimator(model)
+    if estimator is None:
+        estimator = _suitable_estimator(model)
+    if embedding is not None:
+        estimator.embedding = embedding
+    estimator._set_model(model)
     return estimator
 
 
-def _parse(value: str) -> Any:
+def _saved_estimator(model: _core.Model) -> Machine | None:
+    """The estimator that saved the model, unfitted, if Python saved it with one of Mercer's own classes."""
+    metadata = metadata_of(model)
+    cls = getattr(mercer, metadata.get("estimator") or "", None)
+    if not isinstance(cls, type) or not issubclass(cls, Machine):
+        return None
+    return _construct(cls, {name: decode_parameter(value) for name, value in metadata["parameters"].items()})
+
+
+def _suitable_estimator(model: _core.Model) -> Machine:
+    """An unfitted estimator whose parameters describe a model that the command made."""
+    learner = _core.Spec(model.learner)
+    cls = getattr(mercer, _ESTIMATOR_OF_LEARNER.get(learner.name) or _ESTIMATOR_OF_TASK[model.task])
+    parameters = {
+        "embedding": model.embedding,
+        "kernel": "precomputed" if model.kind == "precomputed" else model.kernel,
+        "learner": model.learner,
+        "scale": model.recipe.get("scale"),
+    }
+    for field in fields(cls):
+        value = learner.get(_LEARNER_KEY.get(field.name, field.name))
+        if value is not None:
+            parameters[field.name] = _typed(value)
+    return _construct(cls, parameters)
+
+
+def _construct(cls: type[Machine], parameters: dict[str, Any]) -> Machine:
+    """An estimator with those of the parameters that its class takes."""
+    return cls(**{field.name: parameters[field.name] for field in fields(cls) if field.name in parameters})
+
+
+def _typed(value: str) -> Any:
+    """A spec's value as a number, a truth value or a list, all of which it writes as JSON does; or else as text."""
     try:
         return json.loads(value)
     except ValueError:
         return value
-
-
-def _estimator(name: str | None) -> type[Machine] | None:
-    found = getattr(mercer, name or "", None)
-    return found if isinstance(found, type) and issubclass(found, Machine) else None

@@ -8,14 +8,15 @@ from sklearn.base import DensityMixin, MultiOutputMixin
 
 from mercer._arrays import Floats
 from mercer._batch import Batch
-from mercer._fixed import Fixed
+from mercer._fixed import FixedMachine
+from mercer._metadata import Metadata
 from mercer._session import Choices
-from mercer._spec import parameters, spec, vector
-from mercer._tasks import Classifying, Regressing
+from mercer._spec import as_vector, parameters, write_spec
+from mercer._tasks import BaseClassifier, BaseRegressor
 
 
 @parameters
-class Probabilistic(Fixed, Classifying):
+class ProbabilisticClassifier(FixedMachine, BaseClassifier):
     """A classifier whose model gives probabilities without calibration."""
 
     def predict_proba(self, X: Any) -> Floats:
@@ -29,7 +30,7 @@ class Probabilistic(Fixed, Classifying):
 
 
 @parameters
-class KernelLogisticRegression(Probabilistic):
+class KernelLogisticRegression(ProbabilisticClassifier):
     """Multi-class logistic regression in the kernel's feature space: it minimises ½‖f‖² + `C`·Σ cross-entropy.
 
     The kernel is given as for `SVC`, and `Machine` describes the other parameters.
@@ -38,12 +39,12 @@ class KernelLogisticRegression(Probabilistic):
     C: float = 1.0
     tol: float | None = None
 
-    def _learner(self) -> str:
-        return spec("logistic", c=self.C, tol=self.tol)
+    def _learner_spec(self) -> str:
+        return write_spec("logistic", c=self.C, tol=self.tol)
 
 
 @parameters
-class KernelQuantileRegressor(Fixed, Regressing):
+class KernelQuantileRegressor(FixedMachine, BaseRegressor):
     """Quantile regression: for each of the `levels` it minimises ½‖f‖² + `C`·Σ pinball loss.
 
     `predict` gives the median, or the quantile nearest to it. The kernel is given as for `SVC`, and `Machine` describes
@@ -62,23 +63,23 @@ class KernelQuantileRegressor(Fixed, Regressing):
         """The two quantiles whose levels lie `level` apart."""
         return self._intervals(X, level)
 
-    def _learner(self) -> str:
-        return spec("quantile", levels=vector(self.levels), c=self.C, tol=self.tol)
+    def _learner_spec(self) -> str:
+        return write_spec("quantile", levels=as_vector(self.levels), c=self.C, tol=self.tol)
 
 
 @parameters
-class Likely(Fixed):
+class LikelihoodMachine(FixedMachine):
     """A machine that chooses what is left open by likelihood."""
 
     gamma: float | str | None = None
 
-    def _choose(self, choices: Choices, batch: Batch, facts: dict[str, Any]) -> None:
-        super()._choose(choices, batch, facts)
+    def _add_choices(self, choices: Choices, batch: Batch, metadata: Metadata) -> None:
+        super()._add_choices(choices, batch, metadata)
         choices.search = True
 
 
 @parameters
-class GaussianProcess(MultiOutputMixin, Likely, Regressing):
+class GaussianProcess(MultiOutputMixin, LikelihoodMachine, BaseRegressor):
     """Gaussian process regression, in which the targets have the covariance `amplitude`·K + `noise`·I.
 
     Those two and `gamma` are chosen by marginal likelihood if they are `None`. With `normalize_y` they refer to targets
@@ -91,9 +92,9 @@ class GaussianProcess(MultiOutputMixin, Likely, Regressing):
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """The posterior mean; with `return_std` also the posterior deviation of the function, without the noise."""
-        prediction = self._predict(X, intervals=return_std)
-        mean = self._shaped(prediction.scores())
-        return (mean, self._shaped(prediction.deviations())) if return_std else mean
+        prediction = self._predict(X, with_intervals=return_std)
+        mean = self._shaped_like_y(prediction.scores())
+        return (mean, self._shaped_like_y(prediction.deviations())) if return_std else mean
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
         """The ends of intervals that hold a new observation, noise included, with posterior probability `level`."""
@@ -102,14 +103,15 @@ class GaussianProcess(MultiOutputMixin, Likely, Regressing):
     @property
     def log_marginal_likelihood_value_(self) -> float:
         """The log marginal likelihood of the training targets, after `normalize_y`."""
-        return -sum(function[4] or 0.0 for function in self._fitted().functions())
+        # The learner minimises its negative, for each target on its own.
+        return -sum(function["objective"] or 0.0 for function in self._fitted_model().functions())
 
-    def _learner(self) -> str:
-        return spec("gp", noise=self.noise, amplitude=self.amplitude, normalize=self.normalize_y)
+    def _learner_spec(self) -> str:
+        return write_spec("gp", noise=self.noise, amplitude=self.amplitude, normalize=self.normalize_y)
 
 
 @parameters
-class DensityEstimator(DensityMixin, Likely):
+class DensityEstimator(DensityMixin, LikelihoodMachine):
     """A kernel density estimate for vectors, and a novelty score for examples that have no density.
 
     `method` is `"parzen"`, or `"sparse"` with at most `size` terms. `gamma` is 1/(2·bandwidth²) for the Gaussian
@@ -135,5 +137,5 @@ class DensityEstimator(DensityMixin, Likely):
         """Where there is no density: 1 less each example's mean kernel value with the training examples."""
         return self._predict(X).novelties()
 
-    def _learner(self) -> str:
-        return spec("density", method=self.method, size=self.size)
+    def _learner_spec(self) -> str:
+        return write_spec("density", method=self.method, size=self.size)

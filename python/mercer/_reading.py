@@ -1,19 +1,22 @@
 """The way in from files and frames."""
 
 import os
-import tempfile
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mercer import _core
-from mercer._arrays import is_frame, typed
+from mercer._anndata import read_anndata
+from mercer._arrays import is_anndata, is_frame, typed_labels
 from mercer._base import Machine
 from mercer._data import Data
 from mercer._examples import Examples, unpack
-from mercer._frames import from_table
-from mercer._session import Listener, session
-from mercer._spec import Choice, text
+from mercer._frames import ColumnNames, columns_of, in_type_of_column
+from mercer._session import Listener, open_session
+from mercer._spec import Choice, as_text
+
+_BYTES_PER_VALUE = 8
 
 
 def read(
@@ -42,65 +45,84 @@ def read(
         `example_weight`, `group`, `columns`, `drop`, and `layer` or `obsm`.
     """
     options = {name: value for name, value in options.items() if value is not None}
-    if hasattr(source, "obs") and like is not None:
-        raise TypeError("like= applies to files and frames; pass AnnData with the options that the training data had")
-    if is_frame(source) or hasattr(source, "obs"):
-        if like is None and (grouped := from_table(source, kind, options)) is not None:
-            return grouped
-    elif not isinstance(source, str | os.PathLike):
+    if is_anndata(source) and not is_frame(source):
+        if like is not None:
+            raise TypeError(
+                "like= applies to files and frames; pass AnnData with the options that the training data had"
+            )
+        return read_anndata(source, kind, options)
+    if kind is not None:
+        options["kind"] = kind
+    if is_frame(source):
+        return _read_frame(source, options, like, memory, Listener(verbose))
+    if not isinstance(source, str | os.PathLike):
         raise TypeError(f"read takes a path, a frame or an AnnData-like object, not a {type(source).__name__}")
-    elif source != "-":
+    if source != "-":
+        # This raises the exact subclass of OSError, such as FileNotFoundError.
         os.stat(source)
-    options |= {} if kind is None else {"kind": kind}
-    with session(Listener(verbose), memory=memory) as resources:
-        if is_frame(source):
-            return _as_text(source, options, like, resources)
-        return _data(_core.read(source, _settings(options), None if like is None else like._fitted(), resources), like)
+    with open_session(Listener(verbose), memory=memory) as session:
+        contents = _core.read(source, _settings(options), _model_of(like), session)
+    return _data(contents, like)
+
+
+def _read_frame(
+    frame: Any, options: dict[str, Any], like: Machine | None, memory: int | str | None, listener: Listener
+) -> Data:
+    """Read a frame as the same table in a file is read. Its ids, labels and groups keep their types."""
+    if memory is None:
+        # The frame fits in memory already, so its own values do not count against the default budget.
+        memory = _core.default_memory() + _BYTES_PER_VALUE * len(frame) * len(frame.columns)
+    names = ColumnNames(frame, options)
+    columns = [replace(column, name=names.for_reader(column.name)) for column in columns_of(frame)]
+    with open_session(listener, memory=memory) as session:
+        contents = _core.read_frame(columns, _settings(names.options), _model_of(like), session)
+    contents["columns"] = [names.restored(name) for name in contents["columns"] or []]
+    contents["recipe"] = {key: names.restored(value) for key, value in contents["recipe"].items()}
+    data = _data(contents, like)
+
+    def from_column(role: str, texts: Any) -> Any:
+        # The recipe names the column, unless it has the role's own name.
+        name = contents["recipe"].get(role, role)
+        return in_type_of_column(texts, frame, name) if name and isinstance(texts, list) else None
+
+    ids = from_column("id", contents["ids"])
+    if ids is None and np.char.isdigit(data.ids).all():
+        # These are the numbers of the rows.
+        ids = data.ids.astype(np.int64)
+    # A file of labels may hold the groups too.
+    labels = None if options.get("labels") else from_column("label", contents["labels"])
+    groups = None if options.get("labels") else from_column("group", contents["groups"])
+    retyped = {"ids": ids, "y": labels, "groups": groups}
+    return replace(data, **{field: values for field, values in retyped.items() if values is not None})
+
+
+def _model_of(estimator: Machine | None) -> _core.Model | None:
+    return None if estimator is None else estimator._fitted_model()
 
 
 def _settings(options: dict[str, Any]) -> list[tuple[str, str]]:
-    return [(name, str(it) if isinstance(it, os.PathLike | Choice) else text(it)) for name, it in options.items()]
+    return [
+        (name, str(value) if isinstance(value, os.PathLike | Choice) else as_text(value))
+        for name, value in options.items()
+    ]
 
 
-def _data(found: dict[str, Any], like: Machine | None) -> Data:
-    """What the core has read."""
-    held, labels, columns, recipe = found["held"], found["labels"], found["columns"] or None, found["recipe"]
-    is_matrix = held.kind in ("vector", "precomputed")
+def _data(contents: "_core.Contents", like: Machine | None) -> Data:
+    held = contents["examples"]
+    columns = contents["columns"] or None
+    labels = contents["labels"]
+    if held.kind in ("vector", "precomputed"):
+        # A sparse file is only as wide as its largest index, which may be less than the model's.
+        X = unpack(held.pack(), min_width=getattr(like, "n_features_in_", 0))
+    else:
+        X = Examples._from_held(held, columns, contents["recipe"])
     return Data(
-        X=unpack(held.pack(), getattr(like, "n_features_in_", 0)) if is_matrix else Examples._of(held, columns, recipe),
-        y=typed(labels) if isinstance(labels, list) else labels,
-        ids=np.array(found["ids"]),
-        groups=None if found["groups"] is None else np.array(found["groups"]),
-        weights=None if found["weights"] is None else np.array(found["weights"]),
+        X=X,
+        y=typed_labels(labels) if isinstance(labels, list) else labels,
+        ids=np.array(contents["ids"]),
+        groups=None if contents["groups"] is None else np.array(contents["groups"]),
+        weights=None if contents["weights"] is None else np.array(contents["weights"]),
         kind=held.kind,
         columns=columns,
-        _recipe=recipe,
+        _recipe=contents["recipe"],
     )
-
-
-def _as_text(frame: Any, options: dict[str, Any], like: Machine | None, resources: _core.Session) -> Data:
-    """Read a frame as the CSV file that it saves as. An index in front keeps a row of gaps from counting as blank."""
-    is_polars, names = hasattr(frame, "write_csv"), {str(name).lower(): name for name in frame.columns}
-    if (files := names.get(options.get("file", "file").lower())) is None:
-        options = {"delimiter": ",", "decimal": "point", "skip": 0, "header": True, **options}
-    else:
-        # Those options would describe the files of a sample sheet too, and its paths are relative to the sheet.
-        paths = [os.path.abspath(path) for path in frame[files]]
-        frame = frame.with_columns(type(frame[files])(files, paths)) if is_polars else frame.assign(**{files: paths})
-    with tempfile.TemporaryDirectory() as folder:
-        path = os.path.join(folder, "frame.csv")
-        if is_polars:
-            frame.with_row_index("").write_csv(path)
-        else:
-            frame.reset_index(drop=True).to_csv(path)
-        try:
-            found = _core.read(path, _settings(options), None if like is None else like._fitted(), resources)
-        except ValueError as error:
-            raise ValueError(str(error).replace(path, "the frame, saved as CSV")) from None
-    label = names.get(found["recipe"].get("label", "label").lower())
-    if label is not None and isinstance(found["labels"], list):
-        own = np.asarray(frame[label].to_numpy())
-        place = {str(value).lower() if own.dtype == bool else str(value): i for i, value in enumerate(own)}
-        places = [place.get(word, place.get(word.lower(), -1)) for word in found["labels"]]
-        found["labels"] = found["labels"] if -1 in places else own[places]
-    return _data(found, like)

@@ -1,8 +1,7 @@
 """Explanations, and the pages that a notebook shows."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -76,10 +75,23 @@ class Explanation:
         return self.report._repr_html_()
 
 
-def explanation(found: dict[str, Any], named: bool, typed: Callable[[Any], Any]) -> Explanation:
-    """What the core `found`, for examples whose inputs are `named` or else single. `typed` gives a label its type."""
-    parts, labels, scores, references, similar = map(list, zip(*found["examples"], strict=True))
-    contributions = [dict(zip(found["inputs"], own, strict=True)) if named else own[0] for own in parts]
-    contrasts = [Contrast(typed(label), *rest) for label, *rest in found["contrasts"]]
-    labels, report = list(map(typed, labels)), Report(*found["report"])
-    return Explanation(contributions, labels, np.array(scores), np.array(references), similar, contrasts, report)
+def make_explanation(
+    explained: "_core.Explanation", labels: dict[str | None, Any], has_named_inputs: bool
+) -> Explanation:
+    """The core's explanation, with each class's name replaced by its entry in `labels`."""
+    examples = explained["examples"]
+    contributions: list[Any]
+    if has_named_inputs:
+        contributions = [dict(zip(explained["inputs"], example["contributions"], strict=True)) for example in examples]
+    else:
+        contributions = [example["contributions"][0] for example in examples]
+    contrasts = [Contrast(**contrast) for contrast in explained["contrasts"]]
+    return Explanation(
+        contributions=contributions,
+        labels=[labels.get(example["label"]) for example in examples],
+        scores=np.array([example["score"] for example in examples]),
+        references=np.array([example["reference"] for example in examples]),
+        similar=[example["similar"] for example in examples],
+        contrasts=[replace(contrast, label=labels.get(contrast.label)) for contrast in contrasts],
+        report=Report(**explained["report"]),
+    )

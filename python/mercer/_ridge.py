@@ -8,14 +8,14 @@ import numpy as np
 from sklearn.base import MultiOutputMixin
 
 from mercer._arrays import Floats
-from mercer._data import Data
-from mercer._fixed import Pairwise
-from mercer._spec import parameters, spec
-from mercer._tasks import Regressing
+from mercer._data import examples_of
+from mercer._fixed import PairwiseMachine
+from mercer._spec import parameters, write_spec
+from mercer._tasks import BaseRegressor
 
 
 @parameters
-class KernelRidge(MultiOutputMixin, Pairwise, Regressing):
+class KernelRidge(MultiOutputMixin, PairwiseMachine, BaseRegressor):
     """Kernel ridge regression, with the parameters, defaults and attributes of `sklearn.kernel_ridge.KernelRidge`.
 
     Like it, and unlike the learner `ridge`, it does not centre the targets. `kernel` also takes any spec or object from
@@ -27,20 +27,21 @@ class KernelRidge(MultiOutputMixin, Pairwise, Regressing):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn from the examples `X` and their values `y`, which may have a column a target."""
         self._fit(X, y, sample_weight, groups)
-        self.X_fit_ = X.X if isinstance(X, Data) else X
+        self.X_fit_ = examples_of(X)
         return self
 
     @cached_property
     def dual_coef_(self) -> Floats:
         """The coefficient of each training example, in the shape of `y`."""
-        functions = self._fitted().functions()
-        dual = np.zeros((self._facts["shape"][0], len(functions)))
-        for target, (places, coefficients, *_) in enumerate(functions):
-            dual[self._model.support[places], target] = coefficients
-        return self._shaped(dual)
+        functions = self._fitted_model().functions()
+        n_examples, _ = self._metadata["shape"]
+        dual = np.zeros((n_examples, len(functions)))
+        for target, function in enumerate(functions):
+            dual[self._model.support[function["support"]], target] = function["coefficients"]
+        return self._shaped_like_y(dual)
 
-    def _learner(self) -> str:
+    def _learner_spec(self) -> str:
         alphas = np.unique(self.alpha)
         if len(alphas) != 1:
             raise ValueError("alpha must be one number for all targets; fit a model for each value")
-        return spec("ridge", alpha=alphas[0], center=False)
+        return write_spec("ridge", alpha=alphas[0], center=False)

@@ -1,8 +1,7 @@
-"""What a call into the core takes beside data: choices, threads, memory, and someone to tell how it is going."""
+"""What a call into the core takes beside data: choices, resources, and a listener for progress and warnings."""
 
 import logging
 import os
-import re
 import sys
 import time
 import warnings
@@ -17,10 +16,12 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from mercer import _core
-from mercer._dask import spreader
+from mercer._dask import job_runner
 
-# Work that ends within this many seconds shows no progress.
+#: Work that ends within this many seconds shows no progress.
 _PATIENCE = 1.0
+#: The characters of a full progress bar.
+_BAR_WIDTH = 24
 
 
 class MercerWarning(UserWarning):
@@ -33,7 +34,7 @@ class StallWarning(MercerWarning, ConvergenceWarning):
 
 @dataclass(kw_only=True)
 class Choices:
-    """The core's options. `None` leaves a choice to the data."""
+    """The core's options. `None` leaves the core's default, which is often to choose from the data."""
 
     embedding: str | None = None
     kernel: str | None = None
@@ -41,12 +42,12 @@ class Choices:
     task: str | None = None
     scale: str | None = None
     class_weights: list[tuple[str, float]] | None = None
-    rank: str = "exact"
-    search: bool = True
-    folds: int = 5
-    calibrate: bool = False
-    precision: str = "single"
-    seed: int = 0
+    rank: str | None = None
+    search: bool | None = None
+    folds: int | None = None
+    calibrate: bool | None = None
+    precision: str | None = None
+    seed: int | None = None
 
 
 def warn(message: str, category: type[Warning] = MercerWarning) -> None:
@@ -54,89 +55,107 @@ def warn(message: str, category: type[Warning] = MercerWarning) -> None:
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame is not None and frame.f_globals.get("__package__") in (__package__, "contextlib"):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level += 1
     warnings.warn(message, category, stacklevel=level)
 
 
 class Listener:
-    """Turns the core's news into warnings, log records and a line of progress."""
+    """Turns what the core says into warnings, log records and a line of progress."""
 
     def __init__(self, verbose: bool | None) -> None:
-        self.shows = _is_watched() if verbose is None else bool(verbose)
+        self.verbose = _is_interactive() if verbose is None else bool(verbose)
         self.stalled = False
         self._started = time.monotonic()
         self._line = ""
 
     def progress(self, stage: str, fraction: float) -> None:
-        if self.shows and time.monotonic() - self._started > _PATIENCE:
-            self._draw(f"[{'#' * round(24 * fraction):<24}] {fraction:4.0%} {stage}")
+        if self.verbose and time.monotonic() - self._started > _PATIENCE:
+            bar = "#" * round(_BAR_WIDTH * fraction)
+            self._draw(f"[{bar:<{_BAR_WIDTH}}] {fraction:4.0%} {stage}")
 
     def note(self, message: str) -> None:
         logging.getLogger("mercer").info(message)
-        if self.shows:
+        if self.verbose:
             self.clear()
             print(f"mercer: {message}", file=sys.stderr)
 
     def warn(self, message: str) -> None:
         self.clear()
-        stalled = "solver stalled" in message
-        self.stalled |= stalled
-        warn(message, StallWarning if stalled else MercerWarning)
+        warn(message)
+
+    def stall(self, message: str) -> None:
+        self.clear()
+        self.stalled = True
+        warn(message, StallWarning)
 
     def clear(self) -> None:
         self._draw("")
 
     def _draw(self, line: str) -> None:
+        """Write over the last line. Spaces cover what a shorter line would leave of it."""
         if line != self._line:
             print("\r" + line.ljust(len(self._line)), end="" if line else "\r", file=sys.stderr, flush=True)
             self._line = line
 
 
-def _is_watched() -> bool:
+def _is_interactive() -> bool:
     """Whether standard error is a terminal or a notebook's cell."""
     return sys.stderr is not None and (type(sys.stderr).__module__.startswith("ipykernel") or sys.stderr.isatty())
 
 
 @contextmanager
-def session(
-    listener: Listener, n_jobs: int | None = None, memory: int | str | None = None, executor: Any = None
+def open_session(
+    listener: Listener,
+    *,
+    n_jobs: int | None = None,
+    memory: int | str | None = None,
+    device: str = "auto",
+    executor: Any = None,
 ) -> Iterator[_core.Session]:
     """The resources for some calls into the core."""
+    device = str(device)
     try:
-        yield _core.Session(_threads(n_jobs), budget(memory), listener, spreader(executor))
+        yield _core.Session(_threads(n_jobs), _memory_bytes(memory), device, listener, job_runner(executor, device))
     finally:
         listener.clear()
 
 
 def _threads(n_jobs: int | None) -> int | None:
+    """The number of threads by scikit-learn's convention, or `None` for one a core."""
     if n_jobs is None:
         # joblib sets this in its workers, so that together they use each core once.
         limit = os.environ.get("OMP_NUM_THREADS", "")
         return int(limit) if limit.isdecimal() and int(limit) > 0 else None
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a number of threads, or -1 for all cores, not {n_jobs!r}")
-    return None if n_jobs == -1 else max(1, n_jobs if n_jobs > 0 else (os.cpu_count() or 1) + 1 + n_jobs)
+    if n_jobs == -1:
+        return None
+    if n_jobs < 0:
+        # -2 spares one core, -3 spares two, and so on.
+        return max(1, (os.cpu_count() or 1) + 1 + n_jobs)
+    return n_jobs
 
 
-def budget(memory: int | str | None) -> int | None:
-    """A number of bytes, from that number or from text such as `2G`."""
+def _memory_bytes(memory: int | str | None) -> int | None:
     if memory is None:
         return None
-    size = re.fullmatch(r"(\d+\.?\d*) *([KMGT]?)(?:I?B)?", str(memory).strip().upper())
-    if size is None:
-        raise ValueError(f"memory must be a number of bytes, or a size such as '500M' or '2G', not {memory!r}")
-    return min(int(float(size[1]) * 1024 ** " KMGT".index(size[2] or " ")), sys.maxsize)
+    try:
+        return _core.parse_memory(str(memory))
+    except ValueError:
+        message = f"memory must be a number of bytes, or a size such as '500M' or '2G', not {memory!r}"
+        raise ValueError(message) from None
 
 
-def whole(name: str, value: Any) -> int:
-    """The value of a parameter that counts something."""
+def whole_number(name: str, value: Any) -> int:
+    """The value of a parameter that counts something. The core holds it in 64 bits."""
     if not isinstance(value, Integral) or not 0 <= int(value) < 2**64:
         raise ValueError(f"{name} must be a whole number from 0 up, not {value!r}")
     return int(value)
 
 
-def seed(random_state: Any) -> int:
-    """The core's seed. `None` is the command's default, so results always repeat."""
+def seed(random_state: Any) -> int | None:
+    """The core's seed. `None` is the command's default seed, so results always repeat."""
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return int.from_bytes(random_state.bytes(4), "little")
-    return 0 if random_state is None else whole("random_state", random_state)
+    return None if random_state is None else whole_number("random_state", random_state)

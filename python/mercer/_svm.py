@@ -9,17 +9,22 @@ from scipy import sparse
 from sklearn.base import OutlierMixin
 from sklearn.utils.metaestimators import available_if
 
+from mercer import _core
 from mercer._arrays import Array, Floats
 from mercer._batch import Batch
 from mercer._examples import unpack
-from mercer._fixed import Fixed
+from mercer._fixed import FixedMachine
+from mercer._metadata import Metadata
 from mercer._session import Choices
-from mercer._spec import parameters, spec
-from mercer._tasks import Classifying, Regressing
+from mercer._spec import parameters, write_spec
+from mercer._tasks import BaseClassifier, BaseRegressor
+
+#: The unit of `cache_size`.
+_MEBIBYTE = 2**20
 
 
 @parameters
-class SupportVectors(Fixed):
+class BaseSVM(FixedMachine):
     """What the five share. The fitted attributes are worked out from the model when they are first asked for."""
 
     tol: float = 1e-3
@@ -27,65 +32,69 @@ class SupportVectors(Fixed):
     shrinking: bool = True
     cache_size: float = 200
 
-    # scikit-learn's do not.
-    _WEIGHS_SCALE: ClassVar[bool] = False
+    # scikit-learn's SVMs leave the weights out of `gamma="scale"`.
+    _GAMMA_USES_WEIGHTS: ClassVar[bool] = False
 
-    def _svm(self, name: str, **keys: Any) -> str:
-        return spec(name, **keys, tol=self.tol, steps=None if self.max_iter == -1 else self.max_iter)
+    def _svm_spec(self, name: str, **keys: Any) -> str:
+        return write_spec(name, **keys, tol=self.tol, steps=None if self.max_iter == -1 else self.max_iter)
 
-    def _budget(self) -> int | str | None:
+    def _memory_budget(self) -> int | str | None:
         # The cache lies within the memory budget, which a large cache_size raises.
-        return int(self.cache_size * 2**20) if self.memory is None and self.cache_size > 4096 else self.memory
+        cache_bytes = self.cache_size * _MEBIBYTE
+        return int(cache_bytes) if self.memory is None and cache_bytes > _core.default_memory() else self.memory
 
-    @cached_property
-    def _functions(self) -> list[tuple[Array, Floats, float, int, float | None]]:
-        return self._fitted().functions()
+    def _support_examples(self) -> Any:
+        """The model's support examples after `scale`, in the core's order."""
+        return unpack(self._fitted_model().support_examples(), min_width=getattr(self, "n_features_in_", 0))
+
+    # Pickles hold the cached properties that have been asked for, so those keep their names and meanings.
 
     @cached_property
     def _coefficients(self) -> Any:
         """A sparse matrix with a row for each function, and a column for each of the model's support examples."""
-        places, coefficients, *_ = zip(*self._functions, strict=True)
-        parts = np.concatenate(coefficients), np.concatenate(places), np.cumsum([0, *map(len, places)])
-        return sparse.csr_matrix(parts, shape=(len(places), len(self._model.support)))
+        functions = self._fitted_model().functions()
+        values = np.concatenate([function["coefficients"] for function in functions])
+        columns = np.concatenate([function["support"] for function in functions])
+        offsets = np.cumsum([0, *(len(function["support"]) for function in functions)])
+        return sparse.csr_matrix((values, columns, offsets), shape=(len(functions), len(self._model.support)))
 
     @cached_property
     def _order(self) -> Array:
         """The model's support examples in scikit-learn's order."""
         return np.unique(self._coefficients.indices)
 
-    def _dual(self) -> Floats:
+    def _dual_coefficients(self) -> Floats:
         return self._coefficients[:, self._order].toarray()
 
     @cached_property
     def support_(self) -> Array:
         """Each support example's place in the training data."""
-        return self._fitted().support[self._order].astype(np.int32)
+        return self._fitted_model().support[self._order].astype(np.int32)
 
     @cached_property
     def support_vectors_(self) -> Any:
         """The support examples after `scale`, if they are vectors; otherwise an empty array."""
-        model = self._fitted()
-        if model.embedding != "identity":
+        if self.embedding_ != "identity":
             return np.empty((0, 0))
-        return unpack(model.kept(), getattr(self, "n_features_in_", 0))[self._order]
+        return self._support_examples()[self._order]
 
     @cached_property
     def dual_coef_(self) -> Any:
         """The coefficients of the support examples, laid out as in LIBSVM. They are sparse if the vectors are."""
-        dual = self._sign * self._dual()
+        dual = self._sign * self._dual_coefficients()
         return sparse.csr_matrix(dual) if sparse.issparse(self.support_vectors_) else dual
 
     @cached_property
     def intercept_(self) -> Floats:
         """The constant of each decision function."""
-        return self._sign * np.array([function[2] for function in self._functions])
+        return self._sign * np.array([function["bias"] for function in self._fitted_model().functions()])
 
     @property
     def coef_(self) -> Any:
         """The weights of the features in each decision function, for the linear kernel on vectors."""
-        if (self.embedding_, self.kernel_) != ("identity", "linear"):
+        if self.embedding_ != "identity" or self.kernel_ != "linear":
             raise AttributeError("coef_ is only available when using a linear kernel on vectors")
-        return self._sign * self._coefficients @ unpack(self._model.kept(), getattr(self, "n_features_in_", 0))
+        return self._sign * self._coefficients @ self._support_examples()
 
     @property
     def n_support_(self) -> Array:
@@ -95,22 +104,22 @@ class SupportVectors(Fixed):
     @property
     def n_iter_(self) -> Any:
         """The solver's steps, for each pair of classes for a classifier."""
-        return self._functions[0][3]
+        return self._fitted_model().functions()[0]["iterations"]
 
     @property
     def fit_status_(self) -> int:
         """1 if the solver stopped short of its tolerance, and otherwise 0."""
-        self._fitted()
+        self._fitted_model()
         return int(self._stalled)
 
     @property
     def shape_fit_(self) -> tuple[int, ...]:
         """The shape of the training data."""
-        return tuple(size for size in self._facts.get("shape", ()) if size is not None)
+        return tuple(size for size in self._metadata.get("shape", ()) if size is not None)
 
 
 @parameters
-class Voting(SupportVectors, Classifying):
+class BaseSVC(BaseSVM, BaseClassifier):
     """One SVM for each pair of classes, which vote as LIBSVM's do."""
 
     probability: bool = False
@@ -124,14 +133,18 @@ class Voting(SupportVectors, Classifying):
             return -values.ravel()
         if self.decision_function_shape == "ovo":
             return values
-        first, second = (sparse.eye(len(self.classes_), format="csr")[side] for side in np.transpose(self._pairs()))
-        votes, margins = (values >= 0) @ first + (values < 0) @ second, values @ (first - second)
+        # These two have a row for each pair, with a 1 in the column of its first class, or of its second.
+        identity = sparse.eye(len(self.classes_), format="csr")
+        first, second = (identity[classes] for classes in np.transpose(self._class_pairs()))
+        votes = (values >= 0) @ first + (values < 0) @ second
+        margins = values @ (first - second)
+        # As in scikit-learn, the margins are squeezed into (−1/3, 1/3), so that they only break ties of votes.
         return votes + margins / (3 * (np.abs(margins) + 1))
 
     def margins(self) -> Floats:
         """For each pair of classes, the distance in feature space from the boundary to where the function is ±1."""
-        with self._session() as resources:
-            return np.array(self._fitted().margins(resources))
+        with self._session() as session:
+            return np.array(self._fitted_model().margins(session))
 
     def _calibrates(self) -> bool:
         # scikit-learn 1.9 spells False as "deprecated", and its parameters may be copied here.
@@ -147,42 +160,46 @@ class Voting(SupportVectors, Classifying):
         """The logarithms of the probabilities."""
         return np.log(self._probabilities(X))
 
-    def _svm(self, name: str, **keys: Any) -> str:
+    def _svm_spec(self, name: str, **keys: Any) -> str:
         if self.decision_function_shape not in ("ovr", "ovo"):
             raise ValueError(f"decision_function_shape must be 'ovr' or 'ovo', not {self.decision_function_shape!r}")
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
-        return super()._svm(name, **keys, ties="margin" if self.break_ties else "first")
+        return super()._svm_spec(name, **keys, ties="margin" if self.break_ties else "first")
 
-    def _choose(self, choices: Choices, batch: Batch, facts: dict[str, Any]) -> None:
-        super()._choose(choices, batch, facts)
+    def _add_choices(self, choices: Choices, batch: Batch, metadata: Metadata) -> None:
+        super()._add_choices(choices, batch, metadata)
         choices.calibrate = self._calibrates()
 
-    def _pairs(self) -> list[tuple[int, int]]:
-        return list(combinations(range(len(self._fitted().classes)), 2))
+    def _class_pairs(self) -> list[tuple[int, int]]:
+        return list(combinations(range(len(self._fitted_model().classes)), 2))
 
     @cached_property
     def _owners(self) -> Array:
-        """The class of each of the model's support examples, which is the one that its coefficients favour."""
-        if self._has_landmarks():
+        """The class of each of the model's support examples, which its coefficients favour; -1 if it has none."""
+        if self._fitted_model().is_low_rank:
             raise AttributeError("the support examples of a low-rank model are landmarks, which belong to no class")
-        owners = np.full(len(self._fitted().support), -1)
-        for (a, b), (places, coefficients, *_) in zip(self._pairs(), self._functions, strict=True):
-            owners[places] = np.where(coefficients > 0, a, b)
+        owners = np.full(len(self._fitted_model().support), -1)
+        for (first, second), function in zip(self._class_pairs(), self._model.functions(), strict=True):
+            owners[function["support"]] = np.where(function["coefficients"] > 0, first, second)
         return owners
 
     @cached_property
     def _order(self) -> Array:
-        if self._has_landmarks():
+        if self._fitted_model().is_low_rank:
             return np.unique(self._coefficients.indices)
+        # By class. Those without one sort first, and are left out.
         return np.argsort(self._owners, kind="stable")[np.sum(self._owners < 0) :]
 
-    def _dual(self) -> Floats:
-        if self._has_landmarks():
-            return super()._dual()
+    def _dual_coefficients(self) -> Floats:
+        if self._fitted_model().is_low_rank:
+            return super()._dual_coefficients()
         dual = np.zeros((len(self.classes_) - 1, len(self._owners)))
-        for (a, b), (places, coefficients, *_) in zip(self._pairs(), self._functions, strict=True):
-            dual[np.where(self._owners[places] == a, b - 1, a), places] = coefficients
+        for (first, second), function in zip(self._class_pairs(), self._model.functions(), strict=True):
+            # LIBSVM gives an example a row for each class but its own, in order.
+            support = function["support"]
+            rows = np.where(self._owners[support] == first, second - 1, first)
+            dual[rows, support] = function["coefficients"]
         return dual[:, self._order]
 
     @property
@@ -191,11 +208,11 @@ class Voting(SupportVectors, Classifying):
 
     @property
     def n_iter_(self) -> Any:
-        return np.array([function[3] for function in self._functions])
+        return np.array([function["iterations"] for function in self._fitted_model().functions()])
 
 
 @parameters
-class SVC(Voting):
+class SVC(BaseSVC):
     """C-support vector classification, with the parameters, defaults and attributes of `sklearn.svm.SVC`.
 
     `C=inf` is the hard margin. `kernel` also takes any spec or object from `mercer.kernels`. With the parameters of
@@ -204,44 +221,44 @@ class SVC(Voting):
 
     C: float = 1.0
 
-    def _learner(self) -> str:
-        return self._svm("svc", c=self.C)
+    def _learner_spec(self) -> str:
+        return self._svm_spec("svc", c=self.C)
 
 
 @parameters
-class NuSVC(Voting):
+class NuSVC(BaseSVC):
     """Nu-support vector classification: `sklearn.svm.NuSVC`, extended as `SVC` is."""
 
     nu: float = 0.5
 
-    def _learner(self) -> str:
-        return self._svm("nu-svc", nu=self.nu)
+    def _learner_spec(self) -> str:
+        return self._svm_spec("nu-svc", nu=self.nu)
 
 
 @parameters
-class SVR(SupportVectors, Regressing):
+class SVR(BaseSVM, BaseRegressor):
     """Epsilon-support vector regression: `sklearn.svm.SVR`, extended as `SVC` is."""
 
     C: float = 1.0
     epsilon: float = 0.1
 
-    def _learner(self) -> str:
-        return self._svm("svr", c=self.C, epsilon=self.epsilon)
+    def _learner_spec(self) -> str:
+        return self._svm_spec("svr", c=self.C, epsilon=self.epsilon)
 
 
 @parameters
-class NuSVR(SupportVectors, Regressing):
+class NuSVR(BaseSVM, BaseRegressor):
     """Nu-support vector regression: `sklearn.svm.NuSVR`, extended as `SVC` is."""
 
     C: float = 1.0
     nu: float = 0.5
 
-    def _learner(self) -> str:
-        return self._svm("nu-svr", c=self.C, nu=self.nu)
+    def _learner_spec(self) -> str:
+        return self._svm_spec("nu-svr", c=self.C, nu=self.nu)
 
 
 @parameters
-class OneClassSVM(OutlierMixin, SupportVectors):
+class OneClassSVM(OutlierMixin, BaseSVM):
     """Novelty detection: `sklearn.svm.OneClassSVM`, extended as `SVC` is."""
 
     nu: float = 0.5
@@ -269,5 +286,5 @@ class OneClassSVM(OutlierMixin, SupportVectors):
         """What `score_samples` exceeds `decision_function` by."""
         return -self.intercept_
 
-    def _learner(self) -> str:
-        return self._svm("one-class", nu=self.nu)
+    def _learner_spec(self) -> str:
+        return self._svm_spec("one-class", nu=self.nu)

@@ -10,14 +10,15 @@ from sklearn.utils.metaestimators import available_if
 from mercer._arrays import Floats
 from mercer._base import Machine
 from mercer._batch import Batch
-from mercer._session import Choices, whole
-from mercer._spec import given, parameters
-from mercer._tasks import Classifying, Regressing
+from mercer._metadata import Metadata
+from mercer._session import Choices, whole_number
+from mercer._spec import parameters, spec_of
+from mercer._tasks import BaseClassifier, BaseRegressor
 from mercer.kernels import Kernel
 
 
 @parameters
-class Tuning(Machine):
+class TunedMachine(Machine):
     """A machine that searches for whatever its specs leave open."""
 
     kernel: Kernel | str | None = None
@@ -34,30 +35,32 @@ class Tuning(Machine):
         return {**super().__getstate__(), "executor": None}
 
     def __sklearn_clone__(self) -> Self:
-        twin = super(Tuning, copy.copy(self)).__sklearn_clone__()
+        # A clone deep-copies each parameter, so it is made from a copy without the client, and then shares it.
+        twin = super(TunedMachine, copy.copy(self)).__sklearn_clone__()
         twin.executor = self.executor
         return twin
 
     @property
     def best_score_(self) -> float | None:
         """The cross-validated accuracy or R² that chose the model. It is optimistic; `mercer.evaluate` is not."""
-        return self._fitted().search_score
+        return self._fitted_model().search_score
 
     @property
     def trials_(self) -> list[dict[str, Any]]:
         """Each candidate that was scored: its three specs, its `score`, and whether its folds were `complete`."""
-        keys = ("embedding", "kernel", "learner", "score", "complete")
-        return [dict(zip(keys, trial, strict=True)) for trial in self._fitted().trials]
+        return self._fitted_model().trials
 
-    def _choose(self, choices: Choices, batch: Batch, facts: dict[str, Any]) -> None:
-        super()._choose(choices, batch, facts)
-        choices.kernel = None if self.kernel == "precomputed" else given("kernel", self.kernel)
-        choices.learner = given("learner", self.learner)
-        choices.search, choices.folds, choices.calibrate = True, whole("folds", self.folds), bool(self.calibrate)
+    def _add_choices(self, choices: Choices, batch: Batch, metadata: Metadata) -> None:
+        super()._add_choices(choices, batch, metadata)
+        choices.kernel = None if self.kernel == "precomputed" else spec_of("kernel", self.kernel)
+        choices.learner = spec_of("learner", self.learner)
+        choices.search = True
+        choices.folds = whole_number("folds", self.folds)
+        choices.calibrate = bool(self.calibrate)
 
 
 @parameters
-class Classifier(Tuning, Classifying):
+class Classifier(TunedMachine, BaseClassifier):
     """A classifier for any kind of example that tunes itself by cross-validation.
 
     On the same data and seed it is the model of `mercer fit`. In each spec one value fixes a parameter, a list is
@@ -94,7 +97,7 @@ class Classifier(Tuning, Classifying):
 
 
 @parameters
-class Regressor(MultiOutputMixin, Tuning, Regressing):
+class Regressor(MultiOutputMixin, TunedMachine, BaseRegressor):
     """A regressor for any kind of example that tunes itself by cross-validation.
 
     Its parameters are those of `Classifier`, less `class_weight`. The default learner is `ridge`, which takes several

@@ -42,7 +42,7 @@ class Embedding(Choice):
     kind: ClassVar[str]
 
     def __add__(self, other: "Embedding | str") -> "Sum":
-        return Sum._of(self, other)
+        return Sum._combine(self, other)
 
 
 @parameters
@@ -63,14 +63,16 @@ class _Term(Embedding):
 class Identity(_Term):
     """A vector as it is."""
 
-    name, kind = "identity", "vector"
+    name = "identity"
+    kind = "vector"
 
 
 @parameters
 class Monomials(_Term):
     """All products of `degree` coordinates of a vector."""
 
-    name, kind = "monomials", "vector"
+    name = "monomials"
+    kind = "vector"
     degree: Count = None
 
 
@@ -120,14 +122,16 @@ class Fourier(_Measure):
 class Hellinger(_Term):
     """The square roots of a histogram's masses."""
 
-    name, kind = "hellinger", "histogram"
+    name = "hellinger"
+    kind = "histogram"
 
 
 @parameters
 class ChiSquared(_Term):
     """Histograms under the inner product Σ 2pq/(p + q)."""
 
-    name, kind = "chi-squared", "histogram"
+    name = "chi-squared"
+    kind = "histogram"
 
 
 @parameters
@@ -137,7 +141,8 @@ class L2(_Term):
     `snv` standardises each signal on its own. With `weights`, one a column, it embeds vectors instead.
     """
 
-    name, kind = "l2", "signal"
+    name = "l2"
+    kind = "signal"
     derivative: Count = None
     smooth: Number = None
     from_: float | None = None
@@ -151,7 +156,8 @@ class L2(_Term):
 class Windows(_Term):
     """The kernel mean of a signal's windows of `length` readings at several `scales`. It tolerates shifts in time."""
 
-    name, kind = "windows", "signal"
+    name = "windows"
+    kind = "signal"
     length: Count = None
     step: Number = None
     scales: Count = None
@@ -163,7 +169,8 @@ class Windows(_Term):
 class Spectrum(_Term):
     """The counts of a string's substrings of `from_` to `k` characters. `revcomp` adds their reverse complements."""
 
-    name, kind = "spectrum", "string"
+    name = "spectrum"
+    kind = "string"
     k: Count = None
     from_: Count = None
     revcomp: Flag = None
@@ -175,7 +182,8 @@ class Spectrum(_Term):
 class Mismatch(_Term):
     """The counts of a string's substrings of `k` characters, with up to `m` of them wrong."""
 
-    name, kind = "mismatch", "string"
+    name = "mismatch"
+    kind = "string"
     k: Count = None
     m: Count = None
     revcomp: Flag = None
@@ -186,7 +194,8 @@ class Mismatch(_Term):
 class Gapped(_Term):
     """The counts of a string's gapped k-mers."""
 
-    name, kind = "gapped", "string"
+    name = "gapped"
+    kind = "string"
     k: Count = None
     gaps: Count = None
     revcomp: Flag = None
@@ -197,7 +206,8 @@ class Gapped(_Term):
 class Positional(_Term):
     """The substrings of up to `k` characters at each position of an aligned sequence."""
 
-    name, kind = "positional", "string"
+    name = "positional"
+    kind = "string"
     k: Count = None
 
 
@@ -205,7 +215,8 @@ class Positional(_Term):
 class Subsequence(_Term):
     """A string's subsequences of `k` characters, each weighted by `decay` to the power of its span."""
 
-    name, kind = "subsequence", "string"
+    name = "subsequence"
+    kind = "string"
     k: Count = None
     decay: Number = None
 
@@ -214,7 +225,8 @@ class Subsequence(_Term):
 class Words(_Term):
     """The counts of a text's words, and of its runs of up to `ngrams` words."""
 
-    name, kind = "words", "string"
+    name = "words"
+    kind = "string"
     ngrams: Count = None
     punctuation: Flag = None
     tfidf: Flag = None
@@ -225,7 +237,8 @@ class Words(_Term):
 class WL(_Term):
     """The counts of a graph's Weisfeiler-Lehman labels, from rounds 0 to `iterations`. `edges` uses edge labels."""
 
-    name, kind = "wl", "graph"
+    name = "wl"
+    kind = "graph"
     iterations: Count = None
     edges: Flag = None
     sublinear: Flag = None
@@ -235,7 +248,8 @@ class WL(_Term):
 class ShortestPath(_Term):
     """The counts of a graph's shortest paths, by their length and the labels of their ends."""
 
-    name, kind = "shortest-path", "graph"
+    name = "shortest-path"
+    kind = "graph"
     edges: Flag = None
     sublinear: Flag = None
 
@@ -244,7 +258,8 @@ class ShortestPath(_Term):
 class RandomWalk(_Term):
     """A graph's labelled walks, by the `method` `geometric` with a `decay`, or `marginalised` with a `stop` chance."""
 
-    name, kind = "random-walk", "graph"
+    name = "random-walk"
+    kind = "graph"
     method: Word = None
     decay: Number = None
     stop: Number = None
@@ -255,6 +270,7 @@ class RandomWalk(_Term):
 class SubsetTree(_Term):
     """A tree's fragments, each weighted by `decay` to the power of its productions."""
 
-    name, kind = "subset-tree", "tree"
+    name = "subset-tree"
+    kind = "tree"
     decay: Number = None
     leaves: Flag = None

@@ -31,10 +31,10 @@ class Kernel(Choice):
     role: ClassVar[str] = "kernel"
 
     def __add__(self, other: "Kernel | str") -> "Sum":
-        return Sum._of(self, other)
+        return Sum._combine(self, other)
 
     def __mul__(self, other: "Kernel | str") -> "Product":
-        return Product._of(self, other)
+        return Product._combine(self, other)
 
 
 @parameters

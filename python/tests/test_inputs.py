@@ -146,7 +146,7 @@ def test_a_frame_and_an_id_column(frame: Any, bags: Labelled) -> None:
     assert_array_equal(data.y, bags[1])
     assert_array_equal(data.groups, np.arange(30) // 6)
     assert_array_equal(np.concatenate(list(data.X)), np.concatenate(bags[0]))
-    with pytest.raises(ValueError, match="`d0` has more than one value of `x`"):
+    with pytest.raises(ValueError, match="column `x`: example `d0` has two values"):
         mercer.read(frame(long_table(bags)), id="donor", group="x", drop="site")
     with pytest.raises(ValueError, match="`donor`: `d0` is text, not a number"):
         mercer.read(frame(long_table(bags)), id="site", label="")

@@ -1,13 +1,12 @@
-//! Data sets to and from Python.
+//! Data sets from Python, in two steps: copied under the GIL, and then checked without it.
 
 use std::collections::BTreeMap;
 
-use mercer::data::{Dataset, Targets};
+use mercer::data::{Dataset, Inputs, Targets};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
-use crate::arrays::{indices, matrix, optional_vector, table};
-use crate::inputs::{Held, unpack};
+use crate::arrays::{indices, matrix, optional_vector};
+use crate::inputs::unpack;
 use crate::session::Session;
 
 /// The attributes of `mercer._batch.Batch`.
@@ -16,7 +15,7 @@ pub(crate) struct Batch<'py> {
     inputs: Bound<'py, PyAny>,
     columns: Option<Vec<String>>,
     recipe: BTreeMap<String, String>,
-    /// The name of each class, if the targets are places among them.
+    /// The name of each class, if the targets are indices into them.
     classes: Option<Vec<String>>,
     targets: Option<Bound<'py, PyAny>>,
     weights: Bound<'py, PyAny>,
@@ -24,21 +23,10 @@ pub(crate) struct Batch<'py> {
 }
 
 impl Batch<'_> {
-    /// Copies what Python holds. The result makes the data set, and checks it, without the GIL.
-    pub(crate) fn take(
-        self,
-        session: &Session,
-    ) -> PyResult<impl FnOnce() -> mercer::Result<Dataset> + Send + use<>> {
-        let Self {
-            columns,
-            recipe,
-            groups,
-            ..
-        } = self;
-        let (inputs, weights) = (
-            unpack(&self.inputs, session)?,
-            optional_vector(&self.weights)?,
-        );
+    /// Copies what Python holds, so that another thread can take it.
+    pub(crate) fn copy(self, session: &Session) -> PyResult<OwnedBatch> {
+        let inputs = unpack(&self.inputs, session)?;
+        let weights = optional_vector(&self.weights)?;
         let targets = match (self.targets, self.classes) {
             (Some(codes), Some(names)) => Some(Targets::Classes {
                 names,
@@ -47,44 +35,46 @@ impl Batch<'_> {
             (Some(values), None) => Some(Targets::Values(matrix(&values, session)?)),
             (None, _) => None,
         };
-        Ok(move || {
-            let data = recipe
-                .into_iter()
-                .fold(Dataset::new(inputs)?, |data, (key, value)| {
-                    data.with_recipe(&key, value)
-                });
-            let data = columns.into_iter().try_fold(data, Dataset::with_columns)?;
-            let data = targets.into_iter().try_fold(data, Dataset::with_targets)?;
-            let data = weights.into_iter().try_fold(data, Dataset::with_weights)?;
-            groups.into_iter().try_fold(data, Dataset::with_groups)
+        Ok(OwnedBatch {
+            inputs,
+            columns: self.columns,
+            recipe: self.recipe,
+            targets,
+            weights,
+            groups: self.groups,
         })
     }
 }
 
-/// Everything in a data set that was read from a file.
-pub(crate) fn describe<'py>(py: Python<'py>, data: &Dataset) -> PyResult<Bound<'py, PyDict>> {
-    let facts = PyDict::new(py);
-    facts.set_item("held", Held(data.inputs().clone()))?;
-    facts.set_item("columns", data.columns())?;
-    facts.set_item("recipe", data.recipe())?;
-    facts.set_item(
-        "ids",
-        (0..data.inputs().len())
-            .map(|i| data.id(i))
-            .collect::<Vec<_>>(),
-    )?;
-    facts.set_item("groups", data.groups())?;
-    facts.set_item("weights", data.weights())?;
-    match data.targets() {
-        Some(Targets::Text(labels)) => facts.set_item("labels", labels)?,
-        Some(Targets::Values(values)) => facts.set_item("labels", table(py, values.clone())?)?,
-        Some(Targets::Classes { names, codes }) => {
-            facts.set_item(
-                "labels",
-                codes.iter().map(|&code| &names[code]).collect::<Vec<_>>(),
-            )?;
+/// A batch that refers to nothing of Python's, and has not been checked yet.
+pub(crate) struct OwnedBatch {
+    inputs: Inputs,
+    columns: Option<Vec<String>>,
+    recipe: BTreeMap<String, String>,
+    targets: Option<Targets>,
+    weights: Option<Vec<f64>>,
+    groups: Option<Vec<String>>,
+}
+
+impl OwnedBatch {
+    /// Checks every value, which takes long enough that it should run without the GIL.
+    pub(crate) fn into_dataset(self) -> mercer::Result<Dataset> {
+        let mut data = Dataset::new(self.inputs)?;
+        for (key, value) in self.recipe {
+            data = data.with_recipe(&key, value);
         }
-        _ => facts.set_item("labels", py.None())?,
+        if let Some(columns) = self.columns {
+            data = data.with_columns(columns)?;
+        }
+        if let Some(targets) = self.targets {
+            data = data.with_targets(targets)?;
+        }
+        if let Some(weights) = self.weights {
+            data = data.with_weights(weights)?;
+        }
+        if let Some(groups) = self.groups {
+            data = data.with_groups(groups)?;
+        }
+        Ok(data)
     }
-    Ok(facts)
 }

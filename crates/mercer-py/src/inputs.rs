@@ -1,167 +1,194 @@
 //! Examples to and from their packed form: a tuple of the form's name and its arrays.
+//!
+//! `mercer/_batch.py` lists the forms. Pickles of `Examples` hold them, so none may change.
 
-use mercer::Error;
-use mercer::data::{Bags, Graph, Histograms, Inputs, Precomputed, Signals, Sparse};
+use std::ops::Range;
+
+use mercer::data::{Bags, Graph, Histograms, Inputs, Kind, Precomputed, Signals, Sparse};
 use numpy::PyArray1;
 use pyo3::exceptions::{PyIndexError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::arrays::{indices, matrix, optional_vector, places, table, vector};
-use crate::session::{Session, raise};
+use crate::arrays::{
+    NumpyIndices, NumpyMatrix, NumpyVector, indices, matrix, numpy_indices, numpy_matrix,
+    optional_vector, vector,
+};
+use crate::messages::raise;
+use crate::session::Session;
 
+/// The label of each node, and each edge as its two nodes and its label.
 type PackedGraph = (Vec<String>, Vec<(usize, usize, String)>);
 
-/// Makes each item into an example, and names the place of one that fails.
-fn each<T, U>(
-    items: Vec<T>,
-    what: &str,
-    make: impl Fn(T) -> mercer::Result<U>,
-) -> PyResult<Vec<U>> {
-    let one = |(i, item)| make(item).map_err(|error: Error| raise(error.at(format!("{what} {i}"))));
-    items.into_iter().enumerate().map(one).collect()
+/// Refuses a name that is no kind of example.
+#[pyfunction]
+pub(crate) fn check_kind(name: &str) -> PyResult<()> {
+    name.parse::<Kind>().map(drop).map_err(raise)
 }
 
 pub(crate) fn unpack(packed: &Bound<'_, PyAny>, session: &Session) -> PyResult<Inputs> {
-    let part = |place: usize| packed.get_item(place);
-    let bags = || {
-        let (bags, weights) = (
-            Bags::new(matrix(&part(1)?, session)?, indices(&part(2)?)?),
-            optional_vector(&part(3)?)?,
-        );
-        weights
-            .into_iter()
-            .try_fold(bags.map_err(raise)?, Bags::with_weights)
-            .map_err(raise)
-    };
-    Ok(match &*part(0)?.extract::<String>()? {
+    let part = |position: usize| packed.get_item(position);
+    let form: String = part(0)?.extract()?;
+    Ok(match form.as_str() {
         "held" => part(1)?.cast::<Held>()?.get().0.clone(),
         "dense" => Inputs::Dense(matrix(&part(1)?, session)?),
         "precomputed" => {
-            Inputs::Precomputed(Precomputed::new(matrix(&part(1)?, session)?).map_err(raise)?)
+            let values = matrix(&part(1)?, session)?;
+            Inputs::Precomputed(Precomputed::new(values).map_err(raise)?)
         }
-        "sparse" => Inputs::Sparse(
-            Sparse::new(indices(&part(1)?)?, vector(&part(2)?)?, vector(&part(3)?)?)
-                .map_err(raise)?,
-        ),
-        "bags" => Inputs::Bags(bags()?),
-        "histograms" => Inputs::Histograms(
-            Histograms::new(bags()?, matrix(&part(4)?, session)?).map_err(raise)?,
-        ),
+        "sparse" => {
+            let offsets = indices(&part(1)?)?;
+            let columns = vector(&part(2)?)?;
+            let values = vector(&part(3)?)?;
+            Inputs::Sparse(Sparse::new(offsets, columns, values).map_err(raise)?)
+        }
+        "bags" => Inputs::Bags(unpack_bags(packed, session)?),
+        "histograms" => {
+            let centres = unpack_bags(packed, session)?;
+            let widths = matrix(&part(4)?, session)?;
+            Inputs::Histograms(Histograms::new(centres, widths).map_err(raise)?)
+        }
         "signals" => {
-            let signals = Signals::new(
-                vector(&part(3)?)?,
-                matrix(&part(1)?, session)?,
-                indices(&part(2)?)?,
-            );
-            Inputs::Signals(signals.map_err(raise)?)
+            let readings = matrix(&part(1)?, session)?;
+            let offsets = indices(&part(2)?)?;
+            let axis = vector(&part(3)?)?;
+            Inputs::Signals(Signals::new(axis, readings, offsets).map_err(raise)?)
         }
         "strings" => Inputs::Strings(part(1)?.extract()?),
-        "trees" => Inputs::Trees(each(part(1)?.extract()?, "tree", |text: String| {
-            text.parse()
-        })?),
-        "graphs" => Inputs::Graphs(each(
-            part(1)?.extract()?,
-            "graph",
-            |(nodes, edges): PackedGraph| Graph::new(nodes, edges),
-        )?),
-        "named" => {
-            let one =
-                |(name, packed): (String, Bound<'_, PyAny>)| Ok((name, unpack(&packed, session)?));
-            Inputs::Named(
-                part(1)?
-                    .extract::<Vec<_>>()?
-                    .into_iter()
-                    .map(one)
-                    .collect::<PyResult<_>>()?,
-            )
+        "trees" => {
+            let texts: Vec<String> = part(1)?.extract()?;
+            Inputs::Trees(convert_each(texts, "tree", |text| text.parse())?)
         }
-        form => {
-            return Err(PyTypeError::new_err(format!(
-                "there is no packed form `{form}`"
-            )));
+        "graphs" => {
+            let graphs: Vec<PackedGraph> = part(1)?.extract()?;
+            let build = |(nodes, edges)| Graph::new(nodes, edges);
+            Inputs::Graphs(convert_each(graphs, "graph", build)?)
+        }
+        "named" => {
+            let mut inputs = Vec::new();
+            for (name, input) in part(1)?.extract::<Vec<(String, Bound<'_, PyAny>)>>()? {
+                inputs.push((name, unpack(&input, session)?));
+            }
+            Inputs::Named(inputs)
+        }
+        _ => {
+            let message = format!("there is no packed form `{form}`");
+            return Err(PyTypeError::new_err(message));
         }
     })
 }
 
+/// The points, offsets and weights with which the forms of bags and of histograms both begin.
+fn unpack_bags(packed: &Bound<'_, PyAny>, session: &Session) -> PyResult<Bags> {
+    let points = matrix(&packed.get_item(1)?, session)?;
+    let offsets = indices(&packed.get_item(2)?)?;
+    let bags = Bags::new(points, offsets).map_err(raise)?;
+    match optional_vector(&packed.get_item(3)?)? {
+        Some(weights) => bags.with_weights(weights).map_err(raise),
+        None => Ok(bags),
+    }
+}
+
+/// Makes each item into an example. An error names the one that failed, as in `tree 3`.
+fn convert_each<T, U>(
+    items: Vec<T>,
+    noun: &str,
+    convert: impl Fn(T) -> mercer::Result<U>,
+) -> PyResult<Vec<U>> {
+    let mut examples = Vec::with_capacity(items.len());
+    for (i, item) in items.into_iter().enumerate() {
+        examples.push(convert(item).map_err(|error| raise(error.at(format!("{noun} {i}"))))?);
+    }
+    Ok(examples)
+}
+
 pub(crate) fn pack<'py>(py: Python<'py>, inputs: &Inputs) -> PyResult<Bound<'py, PyTuple>> {
-    let numbers = |values: &[f64]| PyArray1::from_slice(py, values);
-    let offsets = |end: &dyn Fn(usize) -> usize| {
-        places(py, std::iter::once(0).chain((0..inputs.len()).map(end)))
-    };
-    let parts = |bags: &Bags| {
-        PyResult::Ok((
-            table(py, bags.points().clone())?,
-            offsets(&|i| bags.range(i).end),
-            bags.weights().map(numbers),
-        ))
-    };
     match inputs {
-        Inputs::Dense(matrix) => ("dense", table(py, matrix.clone())?).into_pyobject(py),
-        Inputs::Precomputed(given) => {
-            ("precomputed", table(py, given.to_matrix())?).into_pyobject(py)
+        Inputs::Dense(matrix) => ("dense", numpy_matrix(py, matrix.clone())?).into_pyobject(py),
+        Inputs::Precomputed(values) => {
+            ("precomputed", numpy_matrix(py, values.to_matrix())?).into_pyobject(py)
         }
         Inputs::Sparse(sparse) => {
-            let (offsets, indices, values) = sparse.parts();
-            (
-                "sparse",
-                places(py, offsets.iter().copied()),
-                PyArray1::from_slice(py, indices),
-                numbers(values),
-            )
-                .into_pyobject(py)
+            let (offsets, columns, values) = sparse.parts();
+            let offsets = numpy_indices(py, offsets.iter().copied());
+            let columns = PyArray1::from_slice(py, columns);
+            let values = PyArray1::from_slice(py, values);
+            ("sparse", offsets, columns, values).into_pyobject(py)
         }
         Inputs::Bags(bags) => {
-            let (points, offsets, weights) = parts(bags)?;
-            ("bags", points, offsets, weights).into_pyobject(py)
+            let bags = PackedBags::new(py, bags)?;
+            ("bags", bags.points, bags.offsets, bags.weights).into_pyobject(py)
         }
-        Inputs::Cohort(cohort) => pack(
-            py,
-            &Inputs::Bags(py.detach(|| cohort.load()).map_err(raise)?),
-        ),
-        Inputs::Histograms(bins) => {
-            let (centres, offsets, counts) = parts(bins.centres())?;
+        Inputs::Cohort(cohort) => {
+            let bags = py.detach(|| cohort.load()).map_err(raise)?;
+            pack(py, &Inputs::Bags(bags))
+        }
+        Inputs::Histograms(histograms) => {
+            let bins = PackedBags::new(py, histograms.centres())?;
+            let widths = numpy_matrix(py, histograms.widths().clone())?;
             (
                 "histograms",
-                centres,
-                offsets,
-                counts,
-                table(py, bins.widths().clone())?,
+                bins.points,
+                bins.offsets,
+                bins.weights,
+                widths,
             )
                 .into_pyobject(py)
         }
         Inputs::Signals(signals) => {
-            let readings = table(py, signals.readings().clone())?;
-            (
-                "signals",
-                readings,
-                offsets(&|i| signals.range(i).end),
-                numbers(&signals.axis()),
-            )
-                .into_pyobject(py)
+            let readings = numpy_matrix(py, signals.readings().clone())?;
+            let offsets = offsets(py, inputs.len(), &|i| signals.range(i));
+            let axis = PyArray1::from_slice(py, &signals.axis());
+            ("signals", readings, offsets, axis).into_pyobject(py)
         }
         Inputs::Strings(strings) => ("strings", strings).into_pyobject(py),
-        Inputs::Trees(trees) => (
-            "trees",
-            trees.iter().map(ToString::to_string).collect::<Vec<_>>(),
-        )
-            .into_pyobject(py),
+        Inputs::Trees(trees) => {
+            let texts: Vec<String> = trees.iter().map(ToString::to_string).collect();
+            ("trees", texts).into_pyobject(py)
+        }
         Inputs::Graphs(graphs) => {
-            let graphs: Vec<PackedGraph> = graphs
-                .iter()
-                .map(|g| (g.nodes().to_vec(), g.edges().to_vec()))
-                .collect();
+            let pack_graph = |graph: &Graph| (graph.nodes().to_vec(), graph.edges().to_vec());
+            let graphs: Vec<PackedGraph> = graphs.iter().map(pack_graph).collect();
             ("graphs", graphs).into_pyobject(py)
         }
-        Inputs::Named(parts) => {
-            let parts = parts.iter().map(|(name, part)| Ok((name, pack(py, part)?)));
-            ("named", parts.collect::<PyResult<Vec<_>>>()?).into_pyobject(py)
+        Inputs::Named(named) => {
+            let mut packed = Vec::new();
+            for (name, input) in named {
+                packed.push((name, pack(py, input)?));
+            }
+            ("named", packed).into_pyobject(py)
         }
-        _ => Err(PyTypeError::new_err(format!(
-            "{} data has no Python form",
-            inputs.kind()
-        ))),
+        _ => {
+            let message = format!("{} data has no Python form", inputs.kind());
+            Err(PyTypeError::new_err(message))
+        }
     }
+}
+
+struct PackedBags<'py> {
+    points: NumpyMatrix<'py>,
+    offsets: NumpyIndices<'py>,
+    weights: Option<NumpyVector<'py>>,
+}
+
+impl<'py> PackedBags<'py> {
+    fn new(py: Python<'py>, bags: &Bags) -> PyResult<Self> {
+        Ok(Self {
+            points: numpy_matrix(py, bags.points().clone())?,
+            offsets: offsets(py, bags.len(), &|i| bags.range(i)),
+            weights: bags.weights().map(|all| PyArray1::from_slice(py, all)),
+        })
+    }
+}
+
+/// The first row of each of `count` examples, and then the end of the last.
+fn offsets<'py>(
+    py: Python<'py>,
+    count: usize,
+    rows_of: &dyn Fn(usize) -> Range<usize>,
+) -> NumpyIndices<'py> {
+    let ends = (0..count).map(|i| rows_of(i).end);
+    numpy_indices(py, std::iter::once(0).chain(ends))
 }
 
 /// Examples that stay on the core's side. Bags from a sample sheet stay in their files.
@@ -191,11 +218,10 @@ impl Held {
 
     fn select(&self, examples: &Bound<'_, PyAny>) -> PyResult<Self> {
         let examples = indices(examples)?;
-        if examples.iter().any(|&place| place >= self.0.len()) {
-            return Err(PyIndexError::new_err(format!(
-                "there are only {} examples",
-                self.0.len()
-            )));
+        let count = self.0.len();
+        if examples.iter().any(|&example| example >= count) {
+            let message = format!("there are only {count} examples");
+            return Err(PyIndexError::new_err(message));
         }
         Ok(Self(self.0.select(&examples)))
     }

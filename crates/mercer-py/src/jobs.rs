@@ -1,20 +1,18 @@
-//! The core's functions.
+//! The core's functions: fitting, kernel matrices, evaluation, two-sample tests and the command.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use mercer::metrics::Scores;
-use mercer_io::ReadOptions;
 use mercer_report::Report;
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyDict};
+use pyo3::types::PyDict;
 
-use crate::arrays::{Table, table};
-use crate::dataset::{Batch, describe};
-use crate::model::Model;
+use crate::arrays::{NumpyMatrix, NumpyVector, numpy_matrix};
+use crate::dataset::{Batch, OwnedBatch};
+use crate::model::{Approximation, Model};
 use crate::options::Choices;
-use crate::reports::page;
+use crate::reports::Page;
 use crate::session::Session;
 
 #[pyfunction]
@@ -24,12 +22,11 @@ pub(crate) fn fit(
     choices: Choices,
     session: &Session,
 ) -> PyResult<Model> {
-    let data = batch.take(session)?;
-    session
-        .run(py, |context| {
-            mercer::fit(&data()?, &choices.options()?, context)
-        })
-        .map(Model)
+    let batch = batch.copy(session)?;
+    let model = session.run(py, |context| {
+        mercer::fit(&batch.into_dataset()?, &choices.into_options()?, context)
+    })?;
+    Ok(Model(model))
 }
 
 #[pyfunction]
@@ -39,23 +36,31 @@ pub(crate) fn gram<'py>(
     other: Option<Batch<'_>>,
     choices: Choices,
     session: &Session,
-) -> PyResult<Table<'py>> {
-    let (data, other) = (
-        batch.take(session)?,
-        other.map(|other| other.take(session)).transpose()?,
-    );
+) -> PyResult<NumpyMatrix<'py>> {
+    let batch = batch.copy(session)?;
+    let other = other.map(|other| other.copy(session)).transpose()?;
     let matrix = session.run(py, |context| {
-        mercer::gram(
-            &data()?,
-            other.map(|other| other()).transpose()?.as_ref(),
-            &choices.options()?,
-            context,
-        )
+        let data = batch.into_dataset()?;
+        let other = other.map(OwnedBatch::into_dataset).transpose()?;
+        mercer::gram(&data, other.as_ref(), &choices.into_options()?, context)
     })?;
-    table(py, matrix.values)
+    numpy_matrix(py, matrix.values)
 }
 
 /// The fields of `mercer.Evaluation`.
+#[derive(IntoPyObject)]
+pub(crate) struct Evaluation<'py> {
+    metric: String,
+    score: f64,
+    metrics: Bound<'py, PyDict>,
+    spreads: Bound<'py, PyDict>,
+    baseline: String,
+    baseline_score: f64,
+    baseline_metrics: Bound<'py, PyDict>,
+    classes: Vec<String>,
+    confusion: Vec<Vec<usize>>,
+}
+
 #[pyfunction]
 pub(crate) fn evaluate<'py>(
     py: Python<'py>,
@@ -64,34 +69,49 @@ pub(crate) fn evaluate<'py>(
     folds: usize,
     repeats: usize,
     session: &Session,
-) -> PyResult<Bound<'py, PyDict>> {
-    let data = batch.take(session)?;
-    let done = session.run(py, |context| {
-        mercer::evaluate(&data()?, &choices.options()?, folds, repeats, context)
+) -> PyResult<Evaluation<'py>> {
+    let batch = batch.copy(session)?;
+    let evaluation = session.run(py, |context| {
+        let data = batch.into_dataset()?;
+        mercer::evaluate(&data, &choices.into_options()?, folds, repeats, context)
     })?;
-    let values = |scores: &Scores| {
-        scores
-            .metrics
-            .iter()
-            .map(|metric| (metric.name, metric.value))
-            .into_py_dict(py)
-    };
-    let spreads = done
-        .scores
-        .metrics
-        .iter()
-        .map(|metric| (metric.name, metric.spread.unwrap_or(f64::NAN)));
-    let facts = PyDict::new(py);
-    facts.set_item("metric", done.scores.metrics[0].name)?;
-    facts.set_item("score", done.scores.score())?;
-    facts.set_item("metrics", values(&done.scores)?)?;
-    facts.set_item("spreads", spreads.into_py_dict(py)?)?;
-    facts.set_item("baseline", done.baseline_name)?;
-    facts.set_item("baseline_score", done.baseline.score())?;
-    facts.set_item("baseline_metrics", values(&done.baseline)?)?;
-    facts.set_item("classes", done.scores.classes)?;
-    facts.set_item("confusion", done.scores.confusion)?;
-    Ok(facts)
+    let scores = evaluation.scores;
+    let spreads = PyDict::new(py);
+    for metric in &scores.metrics {
+        spreads.set_item(metric.name, metric.spread.unwrap_or(f64::NAN))?;
+    }
+    Ok(Evaluation {
+        metric: scores.metrics[0].name.to_owned(),
+        score: scores.score(),
+        metrics: values_by_name(py, &scores)?,
+        spreads,
+        baseline: evaluation.baseline_name.to_owned(),
+        baseline_score: evaluation.baseline.score(),
+        baseline_metrics: values_by_name(py, &evaluation.baseline)?,
+        classes: scores.classes,
+        confusion: scores.confusion,
+    })
+}
+
+fn values_by_name<'py>(py: Python<'py>, scores: &Scores) -> PyResult<Bound<'py, PyDict>> {
+    let values = PyDict::new(py);
+    for metric in &scores.metrics {
+        values.set_item(metric.name, metric.value)?;
+    }
+    Ok(values)
+}
+
+/// The fields of `mercer.Comparison`.
+#[derive(IntoPyObject)]
+pub(crate) struct Comparison<'py> {
+    statistic: f64,
+    p_value: f64,
+    biased: f64,
+    null: NumpyVector<'py>,
+    embedding: String,
+    kernel: String,
+    approximation: Option<Approximation>,
+    report: Page,
 }
 
 /// The two-sample test between two batches, or between the two classes of one.
@@ -103,56 +123,29 @@ pub(crate) fn compare<'py>(
     choices: Choices,
     permutations: usize,
     session: &Session,
-) -> PyResult<Bound<'py, PyDict>> {
-    let (data, other) = (
-        batch.take(session)?,
-        other.map(|other| other.take(session)).transpose()?,
-    );
-    let done = session.run(py, |context| match other {
-        Some(other) => mercer::compare_sets(
-            &data()?,
-            &other()?,
-            &choices.options()?,
-            permutations,
-            context,
-        ),
-        None => mercer::compare(&data()?, &choices.options()?, permutations, context),
-    })?;
-    let facts = PyDict::new(py);
-    facts.set_item("report", page(&Report::comparison(&done)))?;
-    facts.set_item("statistic", done.statistic)?;
-    facts.set_item("p_value", done.p_value)?;
-    facts.set_item("biased", done.biased)?;
-    facts.set_item("null", PyArray1::from_vec(py, done.null))?;
-    facts.set_item("embedding", done.embedding.to_string())?;
-    facts.set_item("kernel", done.kernel.to_string())?;
-    facts.set_item(
-        "approximation",
-        done.approximation.map(|it| (it.method, it.size, it.error)),
-    )?;
-    Ok(facts)
-}
-
-#[pyfunction]
-pub(crate) fn read<'py>(
-    py: Python<'py>,
-    path: PathBuf,
-    settings: Vec<(String, String)>,
-    like: Option<Bound<'_, Model>>,
-    session: &Session,
-) -> PyResult<Bound<'py, PyDict>> {
-    let like = like.as_ref().map(|model| &model.get().0);
-    let data = session.run(py, |context| {
-        let mut options = ReadOptions::default();
-        settings
-            .iter()
-            .try_for_each(|(name, value)| options.set(name, value))?;
-        if let Some(model) = like {
-            options = options.like(model.kind(), model.columns(), model.recipe());
+) -> PyResult<Comparison<'py>> {
+    let batch = batch.copy(session)?;
+    let other = other.map(|other| other.copy(session)).transpose()?;
+    let comparison = session.run(py, |context| {
+        let data = batch.into_dataset()?;
+        let other = other.map(OwnedBatch::into_dataset).transpose()?;
+        let options = choices.into_options()?;
+        match other {
+            Some(other) => mercer::compare_sets(&data, &other, &options, permutations, context),
+            None => mercer::compare(&data, &options, permutations, context),
         }
-        mercer_io::read(&path, &options, context)
     })?;
-    describe(py, &data)
+    let report = Page::from(Report::comparison(&comparison));
+    Ok(Comparison {
+        statistic: comparison.statistic,
+        p_value: comparison.p_value,
+        biased: comparison.biased,
+        null: PyArray1::from_vec(py, comparison.null),
+        embedding: comparison.embedding.to_string(),
+        kernel: comparison.kernel.to_string(),
+        approximation: comparison.approximation.map(Approximation::from),
+        report,
+    })
 }
 
 /// Runs the `mercer` command, and gives its exit code. The first argument is the program's name.

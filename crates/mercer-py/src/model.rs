@@ -1,31 +1,68 @@
-//! Fitted models and their answers.
+//! Fitted models.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use numpy::PyArray1;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyTuple, PyType};
+use pyo3::types::{PyBytes, PyTuple};
 
-use crate::arrays::{Table, places, table};
+use crate::arrays::{NumpyIndices, NumpyMatrix, NumpyVector, numpy_indices, numpy_matrix};
 use crate::dataset::Batch;
 use crate::inputs::pack;
-use crate::options::Features;
-use crate::session::{Session, raise};
+use crate::messages::raise;
+use crate::options::FunctionEmbedding;
+use crate::prediction::Prediction;
+use crate::session::Session;
 
-type Places<'py> = Bound<'py, PyArray1<isize>>;
+/// The fields of `mercer.Claim`.
+#[derive(IntoPyObject)]
+struct Claim {
+    verdict: String,
+    reason: String,
+}
 
-/// A function's support examples, their coefficients, its bias, the solver's steps, and its objective.
-type Function<'py> = (
-    Places<'py>,
-    Bound<'py, PyArray1<f64>>,
-    f64,
-    usize,
-    Option<f64>,
-);
+/// The fields of `mercer.Approximation`.
+#[derive(IntoPyObject)]
+pub(crate) struct Approximation {
+    method: String,
+    size: usize,
+    error: Option<f64>,
+}
 
+impl From<mercer::Approximation> for Approximation {
+    fn from(approximation: mercer::Approximation) -> Self {
+        Self {
+            method: approximation.method,
+            size: approximation.size,
+            error: approximation.error,
+        }
+    }
+}
+
+/// One fitted function Σ αᵢk(xᵢ, ·) + b.
+#[derive(IntoPyObject)]
+struct Function<'py> {
+    /// The index of each xᵢ among the model's support examples.
+    support: NumpyIndices<'py>,
+    coefficients: NumpyVector<'py>,
+    bias: f64,
+    iterations: usize,
+    objective: Option<f64>,
+}
+
+/// An item of an estimator's `trials_`.
+#[derive(IntoPyObject)]
+struct Trial {
+    embedding: String,
+    kernel: String,
+    learner: String,
+    score: f64,
+    complete: bool,
+}
+
+/// Pickles name this class, so it keeps its name, its module and its constructor.
 #[pyclass(frozen, module = "mercer._core")]
 pub(crate) struct Model(pub(crate) mercer::Model);
 
@@ -33,18 +70,16 @@ pub(crate) struct Model(pub(crate) mercer::Model);
 impl Model {
     #[new]
     fn new(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
-        py.detach(|| mercer::Model::from_bytes_with(bytes, Arc::new(Features)))
+        py.detach(|| mercer::Model::from_bytes_with(bytes, Arc::new(FunctionEmbedding)))
             .map(Self)
             .map_err(raise)
     }
 
     /// A pickle holds the bytes of the model file.
-    fn __reduce__<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> PyResult<(Bound<'py, PyType>, (Bound<'py, PyBytes>,))> {
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let bytes = py.detach(|| self.0.to_bytes()).map_err(raise)?;
-        Ok((py.get_type::<Self>(), (PyBytes::new(py, &bytes),)))
+        let arguments = (PyBytes::new(py, &bytes),);
+        (py.get_type::<Self>(), arguments).into_pyobject(py)
     }
 
     fn __repr__(&self) -> String {
@@ -52,30 +87,30 @@ impl Model {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        let write = |bytes: Vec<u8>| mercer_io::write_atomic(&path, |out| out.write_all(&bytes));
-        py.detach(|| self.0.to_bytes().and_then(write))
-            .map_err(raise)
+        let write = || {
+            let bytes = self.0.to_bytes()?;
+            mercer_io::write_atomic(&path, |out| out.write_all(&bytes))
+        };
+        py.detach(write).map_err(raise)
     }
 
-    fn predict(&self, py: Python<'_>, batch: Batch<'_>, session: &Session) -> PyResult<Prediction> {
-        let data = batch.take(session)?;
-        session
-            .run(py, |context| self.0.predict(&data()?, context))
-            .map(Prediction)
-    }
-
-    fn predict_with_intervals(
+    fn predict(
         &self,
         py: Python<'_>,
         batch: Batch<'_>,
+        with_intervals: bool,
         session: &Session,
     ) -> PyResult<Prediction> {
-        let data = batch.take(session)?;
-        session
-            .run(py, |context| {
-                self.0.predict_with_intervals(&data()?, context)
-            })
-            .map(Prediction)
+        let batch = batch.copy(session)?;
+        let prediction = session.run(py, |context| {
+            let data = batch.into_dataset()?;
+            if with_intervals {
+                self.0.predict_with_intervals(&data, context)
+            } else {
+                self.0.predict(&data, context)
+            }
+        })?;
+        Ok(Prediction(prediction))
     }
 
     fn project<'py>(
@@ -83,19 +118,12 @@ impl Model {
         py: Python<'py>,
         batch: Batch<'_>,
         session: &Session,
-    ) -> PyResult<Table<'py>> {
-        let data = batch.take(session)?;
-        table(
-            py,
-            session
-                .run(py, |context| self.0.project(&data()?, context))?
-                .coordinates,
-        )
-    }
-
-    /// The eigenvalue of each axis, and the sum of all, those left out included.
-    fn eigenvalues(&self) -> (&[f64], f64) {
-        self.0.eigenvalues().unwrap_or_default()
+    ) -> PyResult<NumpyMatrix<'py>> {
+        let batch = batch.copy(session)?;
+        let projection = session.run(py, |context| {
+            self.0.project(&batch.into_dataset()?, context)
+        })?;
+        numpy_matrix(py, projection.coordinates)
     }
 
     fn norms(&self, py: Python<'_>, session: &Session) -> PyResult<Vec<f64>> {
@@ -112,14 +140,27 @@ impl Model {
         other: &Self,
         batch: Batch<'_>,
         session: &Session,
-    ) -> PyResult<Table<'py>> {
-        let data = batch.take(session)?;
-        table(
-            py,
-            session.run(py, |context| {
-                self.0.inner_products(&other.0, &data()?, context)
-            })?,
-        )
+    ) -> PyResult<NumpyMatrix<'py>> {
+        let batch = batch.copy(session)?;
+        let products = session.run(py, |context| {
+            let data = batch.into_dataset()?;
+            self.0.inner_products(&other.0, &data, context)
+        })?;
+        numpy_matrix(py, products)
+    }
+
+    /// The eigenvalue of each axis.
+    #[getter]
+    fn eigenvalues(&self) -> &[f64] {
+        let (eigenvalues, _sum) = self.0.eigenvalues().unwrap_or_default();
+        eigenvalues
+    }
+
+    /// The sum of all eigenvalues, those of the axes that were left out included.
+    #[getter]
+    fn eigenvalue_sum(&self) -> f64 {
+        let (_eigenvalues, sum) = self.0.eigenvalues().unwrap_or_default();
+        sum
     }
 
     #[getter]
@@ -138,16 +179,23 @@ impl Model {
     }
 
     #[getter]
-    fn universal(&self) -> (String, String) {
+    fn universal(&self) -> Claim {
         let claim = self.0.universal();
-        (claim.verdict.to_string(), claim.reason)
+        Claim {
+            verdict: claim.verdict.to_string(),
+            reason: claim.reason,
+        }
     }
 
     #[getter]
-    fn approximation(&self) -> Option<(String, usize, Option<f64>)> {
-        self.0
-            .approximation()
-            .map(|it| (it.method, it.size, it.error))
+    fn approximation(&self) -> Option<Approximation> {
+        self.0.approximation().map(Approximation::from)
+    }
+
+    /// Whether the support examples are the landmarks of the low-rank route.
+    #[getter]
+    fn is_low_rank(&self) -> bool {
+        self.0.rank().is_some()
     }
 
     #[getter]
@@ -186,28 +234,29 @@ impl Model {
     }
 
     #[getter]
-    fn support<'py>(&self, py: Python<'py>) -> Places<'py> {
-        places(py, self.0.support().iter().copied())
+    fn support<'py>(&self, py: Python<'py>) -> NumpyIndices<'py> {
+        numpy_indices(py, self.0.support().iter().copied())
     }
 
     /// What the first term of the embedding keeps of the support examples, packed.
-    fn kept<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+    fn support_examples<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         pack(py, &self.0.kept()[0])
     }
 
     fn functions<'py>(&self, py: Python<'py>) -> Vec<Function<'py>> {
-        let one = |function: &mercer::Function| {
-            let (examples, coefficients): (Vec<usize>, Vec<f64>) =
+        let mut functions = Vec::new();
+        for function in self.0.expansion().functions() {
+            let (support, coefficients): (Vec<usize>, Vec<f64>) =
                 function.terms.iter().copied().unzip();
-            (
-                places(py, examples),
-                PyArray1::from_vec(py, coefficients),
-                function.bias,
-                function.iterations,
-                function.objective,
-            )
-        };
-        self.0.expansion().functions().iter().map(one).collect()
+            functions.push(Function {
+                support: numpy_indices(py, support),
+                coefficients: PyArray1::from_vec(py, coefficients),
+                bias: function.bias,
+                iterations: function.iterations,
+                objective: function.objective,
+            });
+        }
+        functions
     }
 
     #[getter]
@@ -216,92 +265,14 @@ impl Model {
     }
 
     #[getter]
-    fn trials(&self) -> Vec<(String, String, String, f64, bool)> {
-        let one = |t: &mercer::Trial| {
-            (
-                t.embedding.to_string(),
-                t.kernel.to_string(),
-                t.learner.to_string(),
-                t.score,
-                t.complete,
-            )
+    fn trials(&self) -> Vec<Trial> {
+        let convert = |trial: &mercer::Trial| Trial {
+            embedding: trial.embedding.to_string(),
+            kernel: trial.kernel.to_string(),
+            learner: trial.learner.to_string(),
+            score: trial.score,
+            complete: trial.complete,
         };
-        self.0.trials().iter().map(one).collect()
-    }
-}
-
-/// An answer that only some models give.
-fn offered<T>(answer: Option<T>, otherwise: &'static str) -> PyResult<T> {
-    answer.ok_or_else(|| PyValueError::new_err(otherwise))
-}
-
-#[pyclass(frozen, module = "mercer._core")]
-pub(crate) struct Prediction(mercer::Prediction);
-
-#[pymethods]
-impl Prediction {
-    fn decisions<'py>(&self, py: Python<'py>) -> PyResult<Table<'py>> {
-        table(py, self.0.decisions().clone())
-    }
-
-    fn scores<'py>(&self, py: Python<'py>) -> PyResult<Table<'py>> {
-        table(py, self.0.scores().clone())
-    }
-
-    /// The place of each predicted class.
-    fn codes<'py>(&self, py: Python<'py>) -> Places<'py> {
-        places(py, (0..self.0.scores().rows()).map(|i| self.0.class(i)))
-    }
-
-    fn quantiles<'py>(&self, py: Python<'py>) -> PyResult<Table<'py>> {
-        table(
-            py,
-            offered(
-                self.0.quantiles(),
-                "this model gives no quantiles; use the learner `quantile`",
-            )?
-            .1,
-        )
-    }
-
-    fn deviations<'py>(&self, py: Python<'py>) -> PyResult<Table<'py>> {
-        table(
-            py,
-            offered(
-                self.0.deviations(),
-                "this model gives no deviations; use the learner `gp`",
-            )?
-            .clone(),
-        )
-    }
-
-    fn log_densities<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let cure = "a density needs plain vectors and a kernel with a finite integral; use `novelty` for this model";
-        Ok(PyArray1::from_vec(
-            py,
-            offered(self.0.log_densities(), cure)?,
-        ))
-    }
-
-    fn novelties<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        Ok(PyArray1::from_slice(
-            py,
-            offered(
-                self.0.novelties(),
-                "this model gives a density; use `score_samples`",
-            )?,
-        ))
-    }
-
-    fn probabilities<'py>(&self, py: Python<'py>, session: &Session) -> PyResult<Table<'py>> {
-        table(
-            py,
-            session.run(py, |context| self.0.probabilities(context))?,
-        )
-    }
-
-    fn intervals<'py>(&self, py: Python<'py>, level: f64) -> PyResult<(Table<'py>, Table<'py>)> {
-        let (lower, upper) = self.0.intervals(level).map_err(raise)?;
-        Ok((table(py, lower)?, table(py, upper)?))
+        self.0.trials().iter().map(convert).collect()
     }
 }

@@ -8,11 +8,11 @@ use mercer::embedding::{Embedded, Embedding};
 use mercer::{ClassWeights, Error, Options, Result, Run, Spec};
 use pyo3::prelude::*;
 
-/// The vectors that a Python function has made of the examples. The name in a model file keeps other programs from
-/// taking raw examples for those vectors.
-pub(crate) struct Features;
+/// The vectors that a Python function has made of the examples. Its name in a model file keeps
+/// other programs from taking raw examples for those vectors.
+pub(crate) struct FunctionEmbedding;
 
-impl Embedding for Features {
+impl Embedding for FunctionEmbedding {
     fn spec(&self) -> Spec {
         Spec::new("function")
     }
@@ -33,7 +33,7 @@ impl Embedding for Features {
     }
 }
 
-/// The attributes of `mercer._session.Choices`.
+/// The attributes of `mercer._session.Choices`. `None` leaves the core's default.
 #[derive(FromPyObject)]
 pub(crate) struct Choices {
     embedding: Option<String>,
@@ -42,12 +42,12 @@ pub(crate) struct Choices {
     task: Option<String>,
     scale: Option<String>,
     class_weights: Option<Vec<(String, f64)>>,
-    rank: String,
-    search: bool,
-    folds: usize,
-    calibrate: bool,
-    precision: String,
-    seed: u64,
+    rank: Option<String>,
+    search: Option<bool>,
+    folds: Option<usize>,
+    calibrate: Option<bool>,
+    precision: Option<String>,
+    seed: Option<u64>,
 }
 
 fn parse<T: FromStr<Err = Error>>(text: Option<String>) -> Result<Option<T>> {
@@ -55,23 +55,23 @@ fn parse<T: FromStr<Err = Error>>(text: Option<String>) -> Result<Option<T>> {
 }
 
 impl Choices {
-    pub(crate) fn options(self) -> Result<Options> {
+    pub(crate) fn into_options(self) -> Result<Options> {
         let mut options = Options::default();
         options.embedding = parse(self.embedding)?;
-        if options.embedding == Some(Features.spec()) {
-            options.custom_embedding = Some(Arc::new(Features));
+        if options.embedding == Some(FunctionEmbedding.spec()) {
+            options.custom_embedding = Some(Arc::new(FunctionEmbedding));
         }
         options.kernel = parse(self.kernel)?;
         options.learner = parse(self.learner)?;
         options.task = parse(self.task)?;
         options.scale = parse(self.scale)?;
         options.class_weights = self.class_weights.map(ClassWeights::Given);
-        options.rank = self.rank.parse()?;
-        options.search = self.search;
-        options.folds = self.folds;
-        options.calibrate = self.calibrate;
-        options.precision = self.precision.parse()?;
-        options.seed = self.seed;
+        options.rank = parse(self.rank)?.unwrap_or(options.rank);
+        options.search = self.search.unwrap_or(options.search);
+        options.folds = self.folds.unwrap_or(options.folds);
+        options.calibrate = self.calibrate.unwrap_or(options.calibrate);
+        options.precision = parse(self.precision)?.unwrap_or(options.precision);
+        options.seed = self.seed.unwrap_or(options.seed);
         Ok(options)
     }
 }

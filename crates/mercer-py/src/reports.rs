@@ -2,23 +2,35 @@
 
 use std::path::PathBuf;
 
-use mercer::data::Dataset;
-use mercer::explain::Explained;
+use mercer::explain;
 use mercer_report::Report;
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
+use crate::arrays::NumpyVector;
 use crate::dataset::Batch;
+use crate::messages::raise;
 use crate::model::Model;
 use crate::options::Choices;
-use crate::session::{Session, raise};
+use crate::session::Session;
 
 /// The fields of `mercer.Report`.
-pub(crate) type Page = (String, String, String);
+#[derive(IntoPyObject)]
+pub(crate) struct Page {
+    lead: String,
+    html: String,
+    #[pyo3(item("_framed"))]
+    framed: String,
+}
 
-pub(crate) fn page(report: &Report) -> Page {
-    (report.lead().to_owned(), report.html(), report.framed())
+impl From<Report> for Page {
+    fn from(report: Report) -> Self {
+        Self {
+            lead: report.lead().to_owned(),
+            html: report.html(),
+            framed: report.framed(),
+        }
+    }
 }
 
 #[pyfunction]
@@ -28,7 +40,7 @@ pub(crate) fn save_page(path: PathBuf, html: &str) -> PyResult<()> {
 
 #[pyfunction]
 pub(crate) fn model_report(model: &Model) -> Page {
-    page(&Report::model(&model.0))
+    Report::model(&model.0).into()
 }
 
 #[pyfunction]
@@ -39,14 +51,11 @@ pub(crate) fn fit_report(
     choices: Choices,
     session: &Session,
 ) -> PyResult<Page> {
-    let data = batch.take(session)?;
+    let batch = batch.copy(session)?;
     session.run(py, |context| {
-        Ok(page(&Report::fit(
-            &model.0,
-            &data()?,
-            &choices.options()?,
-            context,
-        )?))
+        let data = batch.into_dataset()?;
+        let options = choices.into_options()?;
+        Ok(Report::fit(&model.0, &data, &options, context)?.into())
     })
 }
 
@@ -57,63 +66,96 @@ pub(crate) fn projection_report(
     batch: Batch<'_>,
     session: &Session,
 ) -> PyResult<Page> {
-    let data = batch.take(session)?;
+    let batch = batch.copy(session)?;
     session.run(py, |context| {
-        let data = data()?;
-        Ok(page(&Report::projection(
-            &model.0,
-            &data,
-            &model.0.project(&data, context)?,
-        )))
+        let data = batch.into_dataset()?;
+        let projection = model.0.project(&data, context)?;
+        Ok(Report::projection(&model.0, &data, &projection).into())
     })
 }
 
-#[pyfunction]
-pub(crate) fn explain<'py>(
+/// What `mercer.Explanation` is made from.
+#[derive(IntoPyObject)]
+pub(crate) struct Explanation<'py> {
+    /// The name of each input.
+    inputs: Vec<String>,
+    examples: Vec<ExplainedExample<'py>>,
+    contrasts: Vec<Contrast>,
+    report: Page,
+}
+
+#[derive(IntoPyObject)]
+struct ExplainedExample<'py> {
+    /// An array for each input.
+    contributions: Vec<NumpyVector<'py>>,
+    label: Option<String>,
+    score: f64,
+    reference: f64,
+    /// Training examples, each as its id and its cosine with this one.
+    similar: Vec<(String, f64)>,
+}
+
+impl<'py> ExplainedExample<'py> {
+    fn new(py: Python<'py>, example: explain::Explained) -> Self {
+        let to_numpy = |values| PyArray1::from_vec(py, values);
+        Self {
+            contributions: example.contributions.into_iter().map(to_numpy).collect(),
+            label: example.class,
+            score: example.score,
+            reference: example.reference,
+            similar: example.similar,
+        }
+    }
+}
+
+/// The fields of `mercer.Contrast`.
+#[derive(IntoPyObject)]
+struct Contrast {
+    label: Option<String>,
+    column: String,
+    top: f64,
+    rest: f64,
+    effect: f64,
+}
+
+impl Contrast {
+    fn new(contrast: explain::Contrast) -> Self {
+        Self {
+            label: contrast.class,
+            column: contrast.column,
+            top: contrast.top,
+            rest: contrast.rest,
+            effect: contrast.effect,
+        }
+    }
+}
+
+#[pyfunction(name = "explain")]
+pub(crate) fn explain_examples<'py>(
     py: Python<'py>,
     model: &Model,
     batch: Batch<'_>,
     ids: Option<Vec<String>>,
     session: &Session,
-) -> PyResult<Bound<'py, PyDict>> {
-    let data = batch.take(session)?;
-    let (report, explanation) = session.run(py, |context| {
-        let data = ids.into_iter().try_fold(data()?, Dataset::with_ids)?;
+) -> PyResult<Explanation<'py>> {
+    let batch = batch.copy(session)?;
+    let (explanation, report) = session.run(py, |context| {
+        let mut data = batch.into_dataset()?;
+        if let Some(ids) = ids {
+            data = data.with_ids(ids)?;
+        }
         let explanation = model.0.explain(&data, context)?;
-        Ok((
-            page(&Report::explanation(&model.0, &data, &explanation)),
-            explanation,
-        ))
+        let report = Page::from(Report::explanation(&model.0, &data, &explanation));
+        Ok((explanation, report))
     })?;
-    let example = |own: Explained| {
-        let contributions: Vec<_> = own
-            .contributions
-            .into_iter()
-            .map(|values| PyArray1::from_vec(py, values))
-            .collect();
-        (
-            contributions,
-            own.class,
-            own.score,
-            own.reference,
-            own.similar,
-        )
-    };
-    let contrasts = explanation
-        .contrasts
-        .into_iter()
-        .map(|own| (own.class, own.column, own.top, own.rest, own.effect));
-    let facts = PyDict::new(py);
-    facts.set_item("inputs", explanation.inputs)?;
-    facts.set_item(
-        "examples",
-        explanation
-            .examples
-            .into_iter()
-            .map(example)
-            .collect::<Vec<_>>(),
-    )?;
-    facts.set_item("contrasts", contrasts.collect::<Vec<_>>())?;
-    facts.set_item("report", report)?;
-    Ok(facts)
+    let examples = explanation.examples.into_iter();
+    let contrasts = explanation.contrasts.into_iter();
+    Ok(Explanation {
+        inputs: explanation.inputs,
+        examples: examples
+            .map(|example| ExplainedExample::new(py, example))
+            .collect(),
+        contrasts: contrasts.map(Contrast::new).collect(),
+        report,
+    })
 }

@@ -1,0 +1,156 @@
+//! Files and frames, through the one reader that the command uses too.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use mercer::data::{Dataset, Targets};
+use mercer_io::{Column, Frame, ReadOptions};
+use numpy::Element;
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+use crate::arrays::{NumpyMatrix, numpy_matrix, vector};
+use crate::inputs::Held;
+use crate::messages::Caller;
+use crate::model::Model;
+use crate::session::Session;
+
+/// The name and the value of each reading option, as text.
+type Settings = Vec<(String, String)>;
+
+#[pyfunction]
+pub(crate) fn read<'py>(
+    py: Python<'py>,
+    path: PathBuf,
+    settings: Settings,
+    like: Option<Bound<'_, Model>>,
+    session: &Session,
+) -> PyResult<Contents<'py>> {
+    let options = read_options(&settings, like)?;
+    let data = session.run_for(Caller::Read, py, |context| {
+        mercer_io::read(&path, &options, context)
+    })?;
+    Contents::new(py, &data)
+}
+
+#[pyfunction]
+pub(crate) fn read_frame<'py>(
+    py: Python<'py>,
+    columns: Vec<FrameColumn<'_>>,
+    settings: Settings,
+    like: Option<Bound<'_, Model>>,
+    session: &Session,
+) -> PyResult<Contents<'py>> {
+    let options = read_options(&settings, like)?;
+    let mut copies = Vec::with_capacity(columns.len());
+    for column in columns {
+        let values = column.copy()?;
+        copies.push((column.name, values));
+    }
+    let data = session.run_for(Caller::Read, py, |context| {
+        mercer_io::read_frame(Frame::new(copies)?, &options, context)
+    })?;
+    Contents::new(py, &data)
+}
+
+fn read_options(settings: &Settings, like: Option<Bound<'_, Model>>) -> PyResult<ReadOptions> {
+    let mut options = ReadOptions::default();
+    for (name, value) in settings {
+        let outcome = options.set(name, value);
+        outcome.map_err(|error| Caller::Read.exception(&error))?;
+    }
+    if let Some(like) = like {
+        let model = &like.get().0;
+        options = options.like(model.kind(), model.columns(), model.recipe());
+    }
+    Ok(options)
+}
+
+/// The attributes of `mercer._frames.Column`.
+#[derive(FromPyObject)]
+pub(crate) struct FrameColumn<'py> {
+    name: String,
+    form: String,
+    /// The values of the rows that have one.
+    values: Bound<'py, PyAny>,
+    /// For each row, whether it has no value.
+    gaps: Bound<'py, PyAny>,
+    ticks_per_second: i64,
+}
+
+impl FrameColumn<'_> {
+    fn copy(&self) -> PyResult<Column> {
+        Ok(match self.form.as_str() {
+            "floats" => {
+                let cells = self.array_cells()?.into_iter();
+                Column::Floats(cells.map(|cell| cell.unwrap_or(f64::NAN)).collect())
+            }
+            "integers" => Column::Integers(self.array_cells()?),
+            "booleans" => Column::Booleans(self.array_cells()?),
+            "timestamps" => Column::Timestamps {
+                ticks: self.array_cells()?,
+                per_second: self.ticks_per_second,
+            },
+            "text" => Column::Text(self.spread(self.values.extract()?)?),
+            form => {
+                let message = format!("there is no form of column `{form}`");
+                return Err(PyTypeError::new_err(message));
+            }
+        })
+    }
+
+    fn array_cells<T: Element + Copy>(&self) -> PyResult<Vec<Option<T>>> {
+        self.spread(vector(&self.values)?)
+    }
+
+    /// A cell for each row: the next of `values`, or `None` in a gap.
+    fn spread<T>(&self, values: Vec<T>) -> PyResult<Vec<Option<T>>> {
+        let mut values = values.into_iter();
+        let cell = |is_gap| if is_gap { None } else { values.next() };
+        Ok(vector(&self.gaps)?.into_iter().map(cell).collect())
+    }
+}
+
+/// What `mercer.Data` is made from.
+#[derive(IntoPyObject)]
+pub(crate) struct Contents<'py> {
+    examples: Held,
+    columns: Option<Vec<String>>,
+    recipe: BTreeMap<String, String>,
+    ids: Vec<String>,
+    labels: Option<Labels<'py>>,
+    groups: Option<Vec<String>>,
+    weights: Option<Vec<f64>>,
+}
+
+#[derive(IntoPyObject)]
+enum Labels<'py> {
+    Text(Vec<String>),
+    Numbers(NumpyMatrix<'py>),
+}
+
+impl<'py> Contents<'py> {
+    fn new(py: Python<'py>, data: &Dataset) -> PyResult<Self> {
+        let labels = match data.targets() {
+            Some(Targets::Text(labels)) => Some(Labels::Text(labels.clone())),
+            Some(Targets::Values(values)) => {
+                Some(Labels::Numbers(numpy_matrix(py, values.clone())?))
+            }
+            Some(Targets::Classes { names, codes }) => {
+                let labels = codes.iter().map(|&code| names[code].clone());
+                Some(Labels::Text(labels.collect()))
+            }
+            _ => None,
+        };
+        let ids = (0..data.inputs().len()).map(|i| data.id(i));
+        Ok(Self {
+            examples: Held(data.inputs().clone()),
+            columns: data.columns().map(<[String]>::to_vec),
+            recipe: data.recipe().clone(),
+            ids: ids.collect(),
+            labels,
+            groups: data.groups().map(<[String]>::to_vec),
+            weights: data.weights().map(<[f64]>::to_vec),
+        })
+    }
+}
