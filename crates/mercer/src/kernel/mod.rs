@@ -25,51 +25,11 @@ pub use series::taylor;
 use crate::error::ensure;
 use crate::gram::{Combined, Function, Gram, Mapped, Measure};
 use crate::spec::{Domain, Grid, Key, Ladder, unknown};
-use crate::{Claim, Result, Spec, Verdict};
+use crate::{Claim, Result, Spec, Verdict, setting};
 
-/// The largest kernel value that the solvers' f32 arithmetic can take.
-const LARGEST: f64 = 1e30;
-
-/// How the embedded training examples lie. Ladders of gamma are set by it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Geometry {
-    /// The median squared distance between distinct examples.
-    pub(crate) distance: f64,
-    /// The mean squared norm.
-    pub(crate) norm: f64,
-    /// The largest squared norm.
-    pub(crate) largest: f64,
-}
-
-/// One kernel with its parameters fixed.
-pub(crate) struct Formula {
-    pub(crate) measure: Measure,
-    pub(crate) function: Function,
-    /// Whether it is universal over an injective embedding of a compact space.
-    pub(crate) universal: Claim,
-    /// Squared norms must stay below this, the radius of convergence.
-    radius: f64,
-}
-
-impl Formula {
-    fn new(measure: Measure, function: Function, verdict: Verdict, reason: &str) -> Self {
-        Self {
-            measure,
-            function,
-            universal: Claim::new(verdict, reason),
-            radius: f64::INFINITY,
-        }
-    }
-}
-
-struct Entry {
-    name: &'static str,
-    keys: &'static [Key],
-    grid: fn(Grid, &Spec, &Geometry) -> Grid,
-    build: fn(&Spec) -> Result<Formula>,
-}
-
-const ENTRIES: [&Entry; 9] = [
+/// Every kernel, in the order in which messages list them. A new one is an [`Entry`] in the file of
+/// its family, and a line here.
+const ENTRIES: &[&Entry] = &[
     &radial::GAUSSIAN,
     &radial::LAPLACE,
     &radial::STUDENT,
@@ -81,50 +41,117 @@ const ENTRIES: [&Entry; 9] = [
     &series::TAYLOR,
 ];
 
+/// The largest kernel value that the solvers' f32 arithmetic can take, with room for sums of them.
+const LARGEST_VALUE: f64 = 1e30;
+
+/// The candidates for the weight of a term of a sum, beside a first term of weight 1.
+const TERM_WEIGHTS: Ladder = Ladder {
+    unit: 1.0,
+    factor: 4.0,
+    start: 0..=0,
+    reach: -3..=3,
+};
+
+/// A built-in kernel.
+struct Entry {
+    name: &'static str,
+    /// The parameters that its spec may give, with their ranges.
+    keys: &'static [Key],
+    /// Adds candidates or defaults for what the spec leaves open.
+    grid: fn(Grid, &Spec, &Geometry) -> Grid,
+    /// The kernel of a spec that gives every parameter.
+    build: fn(&Spec) -> Result<Formula>,
+}
+
+/// How the embedded training examples lie. Candidates for gamma are set by it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Geometry {
+    /// The median squared distance between distinct examples.
+    pub(crate) distance: f64,
+    /// The mean squared norm.
+    pub(crate) norm: f64,
+    /// The largest squared norm.
+    pub(crate) largest: f64,
+}
+
+/// One kernel with its parameters fixed: a `function` of a `measure`.
+pub(crate) struct Formula {
+    pub(crate) measure: Measure,
+    pub(crate) function: Function,
+    /// Whether it is universal over an injective embedding of a compact space.
+    pub(crate) universal: Claim,
+    /// Squared norms must stay below this, the radius of convergence.
+    radius: f64,
+}
+
+impl Formula {
+    /// A kernel that converges everywhere. `reason` says why it is `universal` or not.
+    fn new(measure: Measure, function: Function, universal: Verdict, reason: &str) -> Self {
+        Self {
+            measure,
+            function,
+            universal: Claim::new(universal, reason),
+            radius: f64::INFINITY,
+        }
+    }
+
+    /// Refuses examples whose `largest` squared norm puts this kernel, of `spec`, out of range.
+    /// That norm bounds every inner product.
+    fn check_range(&self, spec: &Spec, largest: f64) -> Result<()> {
+        let radius = self.radius;
+        ensure!(
+            largest < radius,
+            "`{spec}` converges only for squared norms below {radius:.4e}, its radius of \
+             convergence, but an example has {largest:.4e}; lower gamma, or give the embedding \
+             normalize=true"
+        );
+        // A kernel of the distance is never above 1.
+        let fits_at = |t: f64| self.function.at(t).abs() < LARGEST_VALUE;
+        ensure!(
+            self.measure != Measure::Dot || (fits_at(largest) && fits_at(-largest)),
+            [
+                "`{spec}` overflows on an example of squared norm {largest:.4e}; ",
+                "lower gamma, or use ",
+                setting("scale").to("standard")
+            ]
+        );
+        Ok(())
+    }
+}
+
 fn entry(name: &str) -> Result<&'static Entry> {
     let name = if name == "rbf" { "gaussian" } else { name };
-    let found = ENTRIES.into_iter().find(|entry| entry.name == name);
+    let found = ENTRIES.iter().copied().find(|entry| entry.name == name);
     found.ok_or_else(|| {
-        unknown(
-            "kernel",
-            name,
-            ENTRIES
-                .iter()
-                .map(|entry| entry.name)
-                .chain(["sum", "product"]),
-        )
+        let names = ENTRIES.iter().map(|entry| entry.name);
+        unknown("kernel", name, names.chain(["sum", "product"]))
     })
 }
 
 /// Checks names, keys and ranges.
 pub(crate) fn check(spec: &Spec) -> Result<()> {
-    let extra: &[Key] = match spec.name() {
+    let term_keys: &[Key] = match spec.name() {
         "sum" => &[("input", Domain::Text), ("weight", Domain::Positive)],
         "product" => &[("input", Domain::Text)],
         name => return spec.check(&[entry(name)?.keys]),
     };
     spec.check_bare()?;
-    spec.terms()
-        .iter()
-        .try_for_each(|term| term.check(&[entry(term.name())?.keys, extra]))
+    for term in spec.terms() {
+        term.check(&[entry(term.name())?.keys, term_keys])?;
+    }
+    Ok(())
 }
 
 /// The candidates of `spec`, given the geometry that each of its terms sees.
 pub(crate) fn grid(spec: &Spec, geometries: &[Geometry]) -> Result<Grid> {
     let mut grids = Vec::new();
-    for (place, (term, geometry)) in spec.leaves().iter().zip(geometries).enumerate() {
-        let grid = (entry(term.name())?.grid)(Grid::new(term), term, geometry);
-        let weights = Ladder {
-            unit: 1.0,
-            factor: 4.0,
-            start: 0..=0,
-            reach: -3..=3,
-        };
-        grids.push(if spec.name() == "sum" && place > 0 {
-            grid.ladder("weight", weights)
-        } else {
-            grid
-        });
+    for (term, geometry) in spec.leaves().iter().zip(geometries) {
+        let mut grid = (entry(term.name())?.grid)(Grid::new(term), term, geometry);
+        // The first weight would only scale the sum, which the learner's search covers.
+        if spec.name() == "sum" && !grids.is_empty() {
+            grid = grid.ladder("weight", TERM_WEIGHTS);
+        }
+        grids.push(grid);
     }
     Ok(if spec.terms().is_empty() {
         grids.remove(0)
@@ -135,17 +162,12 @@ pub(crate) fn grid(spec: &Spec, geometries: &[Geometry]) -> Result<Grid> {
 
 /// The [`grid`] of `spec` before any data is seen. It has the right axes, but not their values.
 pub(crate) fn outline(spec: &Spec) -> Result<Grid> {
-    grid(
-        spec,
-        &vec![
-            Geometry {
-                distance: 1.0,
-                norm: 1.0,
-                largest: 1.0
-            };
-            spec.leaves().len()
-        ],
-    )
+    let unit = Geometry {
+        distance: 1.0,
+        norm: 1.0,
+        largest: 1.0,
+    };
+    grid(spec, &vec![unit; spec.leaves().len()])
 }
 
 /// One kernel that is neither a sum nor a product, from a complete spec.
@@ -160,6 +182,7 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
+    /// From a spec that gives every parameter.
     pub(crate) fn new(spec: &Spec) -> Result<Self> {
         Ok(Self {
             spec: spec.clone(),
@@ -167,20 +190,17 @@ impl Kernel {
         })
     }
 
-    /// `spec` with its open parameters at their usual values. The `geometries` are measured only if there are any.
+    /// `spec` with its open parameters at their usual values. Measuring the `geometries` takes
+    /// time, so it is done only if there are any.
     pub(crate) fn usual(
         spec: &Spec,
         geometries: impl FnOnce() -> Result<Vec<Geometry>>,
     ) -> Result<Self> {
-        let outline = outline(spec)?;
-        Self::new(
-            &if outline.shape().is_empty() {
-                outline
-            } else {
-                grid(spec, &geometries()?)?
-            }
-            .usual(),
-        )
+        let mut candidates = outline(spec)?;
+        if !candidates.shape().is_empty() {
+            candidates = grid(spec, &geometries()?)?;
+        }
+        Self::new(&candidates.usual())
     }
 
     /// The named input that each term sees, or `None` for all of them.
@@ -188,41 +208,29 @@ impl Kernel {
         spec.leaves().iter().map(|term| term.get("input"))
     }
 
-    /// Whether every matrix of this kernel is positive semi-definite.
+    /// Whether every matrix of this kernel is positive semi-definite. Sums and products keep that.
     pub(crate) fn is_definite(&self) -> bool {
         self.spec.leaves().iter().all(dot::is_definite)
     }
 
-    /// The kernel's matrix, given each term's measure and the largest squared norm among the examples.
+    /// The kernel's matrix. For each term, `measures` holds the matrix of its measure, and the
+    /// largest squared norm among the examples.
     pub(crate) fn gram(&self, measures: &[(Arc<dyn Gram>, f64)]) -> Result<Arc<dyn Gram>> {
         let mut terms = Vec::new();
-        for ((formula, spec), (source, largest)) in
-            self.terms.iter().zip(self.spec.leaves()).zip(measures)
-        {
-            ensure!(
-                *largest < formula.radius,
-                "`{spec}` converges only for squared norms below {:.4e}, its radius of convergence, but an example has \
-                 {largest:.4e}; lower gamma, or give the embedding normalize=true",
-                formula.radius
-            );
-            ensure!(
-                formula.measure != Measure::Dot
-                    || [1.0, -1.0]
-                        .iter()
-                        .all(|sign| formula.function.at(sign * largest).abs() < LARGEST),
-                "`{spec}` overflows on an example of squared norm {largest:.4e}; lower gamma, or use --scale standard"
-            );
-            let mapped: Arc<dyn Gram> = Arc::new(Mapped {
+        let formulas = self.terms.iter().zip(self.spec.leaves());
+        for ((formula, spec), (source, largest)) in formulas.zip(measures) {
+            formula.check_range(spec, *largest)?;
+            let values: Arc<dyn Gram> = Arc::new(Mapped {
                 source: source.clone(),
                 function: formula.function.clone(),
             });
-            terms.push((spec.value_or("weight", 1.0)?, mapped));
+            terms.push((spec.value_or("weight", 1.0)?, values));
+        }
+        if self.spec.terms().is_empty() {
+            let (_, only_term) = terms.remove(0);
+            return Ok(only_term);
         }
         let multiply = self.spec.name() == "product";
-        Ok(if self.spec.terms().is_empty() {
-            terms.remove(0).1
-        } else {
-            Arc::new(Combined { terms, multiply })
-        })
+        Ok(Arc::new(Combined { terms, multiply }))
     }
 }
