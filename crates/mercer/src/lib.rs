@@ -72,8 +72,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use evaluation::{Evaluation, evaluate, evaluate_on};
 #[doc(hidden)]
 pub use feature::FeatureMark;
-pub use learner::risk::Loss;
-pub use learner::{Expansion, Function};
+pub use learner::{Expansion, Function, Loss};
 pub use matrix::{KernelMatrix, gram};
 #[doc(hidden)]
 pub use memory::parse_memory;

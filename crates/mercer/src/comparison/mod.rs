@@ -1,33 +1,49 @@
-//! The two-sample test by maximum mean discrepancy (MMD).
+//! The two-sample test by maximum mean discrepancy (MMD), which is the distance between the two
+//! samples' means in feature space.
+//!
+//! If both come from one distribution, the true labels are as likely as any other to give a large
+//! [`statistic`]. So the p-value is its rank among those of random [relabellings](relabel).
 
 mod pool;
 mod relabel;
+mod statistic;
 #[cfg(test)]
 mod tests;
 
 pub use pool::pool;
 use relabel::Relabeller;
+use statistic::Estimator;
 
-use crate::data::{Dataset, Matrix, Targets, Task};
+use crate::data::{Dataset, Inputs, Kind, Targets, Task};
 use crate::error::ensure;
 use crate::gram::Gram;
-use crate::learner::basis::{BATCH, Basis};
-use crate::learner::dense::{self, Operator, dot, product};
+use crate::learner::dense;
 use crate::random::Random;
-use crate::run::Meter;
 use crate::scaler::Scaler;
+use crate::stage::Stage;
 use crate::training::Examples;
 use crate::{Approximation, Context, Error, Options, Precision, Result, Run, Spec};
+use crate::{message, setting};
+
+/// Every permutation's statistic is kept, so their number has a limit.
+const MOST_PERMUTATIONS: usize = 10_000_000;
+/// A matrix that is not known to be positive definite is tried on this many examples.
+const DEFINITENESS_SAMPLE: usize = 1500;
+/// Statistics that differ by less than this share of the largest kernel value count as equal.
+const TIE: f64 = 1e-12;
 
 /// The outcome of a two-sample test.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// The unbiased estimate of the squared MMD. It is about 0, and may be below, if the distributions are the same.
+    /// The unbiased estimate of the squared MMD. It is about 0, and may be below, if the
+    /// distributions are the same.
     pub statistic: f64,
-    /// The squared distance between the samples' means in feature space, which is the biased estimate.
+    /// The squared distance between the samples' means in feature space, which is the biased
+    /// estimate.
     pub biased: f64,
-    /// The share of relabellings, the true one included, whose statistic is at least as large. It is never 0.
+    /// The share of relabellings, the true one included, whose statistic is at least as large. It
+    /// is never 0.
     pub p_value: f64,
     /// The statistic of each random relabelling.
     pub null: Vec<f64>,
@@ -41,74 +57,64 @@ pub struct Comparison {
     pub embedding: Spec,
     /// The kernel, with every parameter.
     pub kernel: Spec,
-    /// What stands in for the exact computation, if anything does. The p-value is valid all the same.
+    /// What stands in for the exact computation, if anything does. The p-value is valid all the
+    /// same.
     pub approximation: Option<Approximation>,
 }
 
 /// Tests whether the examples of the two labels of `data` come from one distribution.
 ///
-/// Scaling and open parameters come from all examples together, without their labels. Each of the `permutations`
-/// relabels whole examples, or whole groups if `data` has groups; a group that holds both labels has them swapped or not.
+/// Scaling and open parameters come from all examples together, without their labels. Each of the
+/// `permutations` relabels whole examples, or whole groups if `data` has groups; a group that holds
+/// both labels has them swapped or not.
 pub fn compare(
     data: &Dataset,
     options: &Options,
     permutations: usize,
     context: &Context,
 ) -> Result<Comparison> {
-    options.check()?;
-    ensure!((1..=10_000_000).contains(&permutations), usage: "a test takes from 1 to 10,000,000 permutations");
-    let unused =
-        options.learner.is_some() || options.loss.is_some() || options.class_weights.is_some();
-    ensure!(!unused, usage: "a two-sample test has no learner, loss or class weights; leave them out");
-    let (spec, catalogue, run) = (
-        options.kernel_for(data.inputs.kind())?,
-        options.catalogue(),
-        &options.run(context),
-    );
-    let listed = options
-        .embedding
-        .iter()
-        .chain([&spec])
-        .find_map(Spec::listed);
-    ensure!(listed.is_none(), usage: "a test may not choose by the labels; give `{}` one value", listed.unwrap_or_default());
+    let kernel_spec = check_request(data, options, permutations)?;
+    let catalogue = options.catalogue();
+    let run = &options.run(context);
     let examples = Examples::new(data, Task::Classify, options)?;
-    let (labels, sides) = sides(&examples)?;
-    let sizes = [false, true].map(|side| sides.iter().filter(|&&own| own == side).count());
-    ensure!(
-        sizes.iter().all(|&size| size >= 2),
-        "the samples have {} and {} examples; each needs at least 2",
-        sizes[0],
-        sizes[1]
-    );
-    let relabeller = Relabeller::new(&sides, examples.groups.as_deref(), run)?;
+    let samples = Samples::of(examples.targets.as_ref())?;
+    let relabeller = Relabeller::new(&samples.in_second, examples.groups.as_deref(), run)?;
+
     context.install(|| {
-        let scaler = Scaler::learn(&examples.inputs, &examples.counts, options.scale, &run.untracked())?;
+        let [embedding, permuting] = run.stages([Stage::Embed, Stage::Permute]);
+        let untracked = &run.untracked();
+        let scaler = Scaler::learn(&examples.inputs, &examples.counts, options.scale, untracked)?;
         let inputs = &*scaler.apply(&examples.inputs)?;
-        let embedding = catalogue.grids(options.embedding.as_ref(), inputs, false, &run.untracked())?[0].usual();
-        let (composite, images) = catalogue.sweep(&[embedding], inputs, &run.part(0.0, 0.4))?.remove(0);
-        let kernel = images.usual_kernel(&spec, run)?;
-        ensure!(kernel.is_definite(), usage: "the MMD needs a positive definite kernel, which `{spec}` is not; use another");
-        let (gram, rows) = (images.gram(&kernel, Precision::Double)?, (0..sides.len()).collect::<Vec<_>>());
+        let grids = catalogue.grids(options.embedding.as_ref(), inputs, false, untracked)?;
+        let (composite, images) = catalogue
+            .sweep(&[grids[0].usual()], inputs, &embedding)?
+            .remove(0);
+
+        let kernel = images.usual_kernel(&kernel_spec, run)?;
+        ensure!(
+            kernel.is_definite(),
+            usage: "the MMD needs a positive definite kernel, which `{kernel_spec}` is not; \
+                    use another"
+        );
+        let gram = &*images.gram(&kernel, Precision::Double)?;
+        let rows: Vec<usize> = (0..samples.in_second.len()).collect();
         let rank = options.rank.resolve(rows.len(), true, run);
-        if inputs.kind() == crate::data::Kind::Precomputed || options.custom_embedding.is_some() {
-            let some = Random::new(run.seed, "subsample").sample(rows.len(), 1500);
-            dense::factor_gram(&*gram, &some, &[], &[dense::ROUNDING], &run.untracked())?;
+        check_users_matrix(gram, inputs, options, run)?;
+
+        let estimator = Estimator::new(gram, &rows, &examples.weights, rank, run)?;
+        let estimates = estimator.estimates(&relabeller, permutations, &permuting)?;
+        let observed = estimates[0];
+        if !observed.unbiased.is_finite() {
+            return Err(dense::overflow());
         }
-        let test = Test::new(&*gram, &rows, &examples.weights, rank, run)?;
-        let mut results = test.statistics(&relabeller, permutations, &run.part(0.4, 1.0))?.into_iter();
-        let (statistic, biased) = results.next().unwrap_or_default();
-        ensure!(statistic.is_finite(), "{}", dense::OVERFLOW);
-        let null: Vec<f64> = results.map(|result| result.0).collect();
-        // A relabelling that equals the true one, or mirrors it, must count although rounding differs.
-        let rounding = 1e-12 * rows.iter().map(|&row| gram.diagonal(row).abs()).fold(0.0, f64::max);
-        let extreme = null.iter().filter(|&&own| own >= statistic - rounding || own.is_nan()).count();
+        let null: Vec<f64> = estimates[1..].iter().map(|one| one.unbiased).collect();
         Ok(Comparison {
-            statistic,
-            biased: biased.max(0.0),
-            p_value: (extreme + 1) as f64 / (permutations + 1) as f64,
+            statistic: observed.unbiased,
+            biased: observed.biased.max(0.0),
+            p_value: p_value(observed.unbiased, &null, gram),
             null,
-            labels,
-            sizes,
+            labels: samples.labels.clone(),
+            sizes: samples.sizes,
             groups: relabeller.groups(),
             embedding: composite.spec(),
             kernel: kernel.spec,
@@ -117,8 +123,8 @@ pub fn compare(
     })
 }
 
-/// Tests whether the examples of `first` and of `second` come from one distribution, as [`compare`] does. Their labels
-/// are ignored. If each is a single bag, it is their points that are compared.
+/// Tests whether the examples of `first` and of `second` come from one distribution, as [`compare`]
+/// does. Their labels are ignored. If each is a single bag, it is their points that are compared.
 pub fn compare_sets(
     first: &Dataset,
     second: &Dataset,
@@ -129,154 +135,88 @@ pub fn compare_sets(
     compare(&pool(first, second)?, options, permutations, context)
 }
 
-/// The two labels, and whether each example has the second.
-fn sides(examples: &Examples) -> Result<([String; 2], Vec<bool>)> {
-    let Some(Targets::Classes { names, codes }) = &examples.targets else {
-        return Err(Error::data(
-            "the data has no labels; name their column with --label, or give two files",
-        ));
-    };
-    let present: Vec<usize> = (0..names.len())
-        .filter(|class| codes.contains(class))
-        .collect();
-    let [first, second] = present[..] else {
-        return Err(Error::data(format!(
-            "a two-sample test needs 2 labels, but the data has {}",
-            present.len()
+/// Refuses options that make no sense for a test, and gives the spec of its kernel.
+fn check_request(data: &Dataset, options: &Options, permutations: usize) -> Result<Spec> {
+    options.check()?;
+    ensure!(
+        (1..=MOST_PERMUTATIONS).contains(&permutations),
+        usage: "a test takes from 1 to 10,000,000 permutations"
+    );
+    ensure!(
+        options.learner.is_none() && options.loss.is_none() && options.class_weights.is_none(),
+        usage: "a two-sample test has no learner, loss or class weights; leave them out"
+    );
+    let kernel = options.kernel_for(data.inputs.kind())?;
+    let mut specs = options.embedding.iter().chain(std::iter::once(&kernel));
+    if let Some(key) = specs.find_map(Spec::listed) {
+        return Err(Error::usage(format!(
+            "a test may not choose by the labels; give `{key}` one value"
         )));
-    };
-    Ok((
-        [names[first].clone(), names[second].clone()],
-        codes.iter().map(|&code| code == second).collect(),
-    ))
+    }
+    Ok(kernel)
 }
 
-/// How sums of kernel values over pairs of examples are computed.
-enum Route<'a> {
-    Exact(Operator<'a>),
-    LowRank(Basis),
+/// Refuses a matrix that rests on the user's own values or embedding, and proves to be indefinite.
+fn check_users_matrix(
+    gram: &dyn Gram,
+    inputs: &Inputs,
+    options: &Options,
+    run: &Run,
+) -> Result<()> {
+    if inputs.kind() == Kind::Precomputed || options.custom_embedding.is_some() {
+        let rows = Random::new(run.seed, "subsample").sample(inputs.len(), DEFINITENESS_SAMPLE);
+        dense::factor_gram(gram, &rows, &[], &[dense::ROUNDING], &run.untracked())?;
+    }
+    Ok(())
 }
 
-struct Test<'a> {
-    gram: &'a dyn Gram,
-    rows: &'a [usize],
-    weights: &'a [f64],
-    route: Route<'a>,
+/// The share of all labellings, the true one included, whose statistic reaches the `observed` one.
+fn p_value(observed: f64, null: &[f64], gram: &dyn Gram) -> f64 {
+    let (size, _) = gram.shape();
+    let diagonal = (0..size).map(|row| gram.diagonal(row).abs());
+    // A relabelling that equals the true one, or mirrors it, must count although rounding differs.
+    let threshold = observed - TIE * diagonal.fold(0.0, f64::max);
+    // One that leaves a sample too small for a statistic counts too, which errs on the safe side.
+    let reaches = |&&statistic: &&f64| statistic >= threshold || statistic.is_nan();
+    (null.iter().filter(reaches).count() + 1) as f64 / (null.len() + 1) as f64
 }
 
-impl<'a> Test<'a> {
-    fn new(
-        gram: &'a dyn Gram,
-        rows: &'a [usize],
-        weights: &'a [f64],
-        rank: Option<usize>,
-        run: &Run,
-    ) -> Result<Self> {
-        let route = match rank {
-            Some(rank) => Route::LowRank(Basis::random(gram, rows, rank, run)?),
-            None => Route::Exact(Operator::new(gram, rows, run)?),
+/// The two samples of a test.
+struct Samples {
+    labels: [String; 2],
+    sizes: [usize; 2],
+    /// Whether each example belongs to the second.
+    in_second: Vec<bool>,
+}
+
+impl Samples {
+    fn of(targets: Option<&Targets>) -> Result<Self> {
+        let Some(Targets::Classes { names, codes }) = targets else {
+            return Err(Error::data(message![
+                "the data has no labels; name their column with ",
+                setting("label"),
+                ", or give two files"
+            ]));
         };
+        let is_present = |class: &usize| codes.contains(class);
+        let present: Vec<usize> = (0..names.len()).filter(is_present).collect();
+        let [first, second] = present[..] else {
+            return Err(Error::data(format!(
+                "a two-sample test needs 2 labels, but the data has {}",
+                present.len()
+            )));
+        };
+        let size_of = |class: usize| codes.iter().filter(|&&code| code == class).count();
+        let sizes @ [first_size, second_size] = [first, second].map(size_of);
+        // The unbiased estimate takes a mean over the pairs within each sample.
+        ensure!(
+            first_size >= 2 && second_size >= 2,
+            "the samples have {first_size} and {second_size} examples; each needs at least 2"
+        );
         Ok(Self {
-            gram,
-            rows,
-            weights,
-            route,
+            labels: [names[first].clone(), names[second].clone()],
+            sizes,
+            in_second: codes.iter().map(|&code| code == second).collect(),
         })
-    }
-
-    /// For each row v of `vectors`, vᵀKv and vᵀKu, where u is the first row; and the diagonal of K.
-    fn forms(&self, vectors: &Matrix, run: &Run) -> Result<(Vec<[f64; 2]>, Vec<f64>)> {
-        let pairs = |left: &Matrix, right: &Matrix| {
-            left.iter()
-                .zip(right.iter())
-                .map(|(own, image)| [dot(own, image), dot(own, right.row(0))])
-                .collect()
-        };
-        match &self.route {
-            Route::Exact(operator) => {
-                let diagonal = self
-                    .rows
-                    .iter()
-                    .map(|&row| self.gram.diagonal(row))
-                    .collect();
-                Ok((pairs(vectors, &operator.apply(vectors, run)?), diagonal))
-            }
-            Route::LowRank(basis) => {
-                let (mut sums, mut diagonal) =
-                    (Matrix::zeros(vectors.rows(), basis.rank()), Vec::new());
-                for batch in self.rows.chunks(BATCH) {
-                    let features = basis.features(self.gram, batch, run)?;
-                    let own = product(&vectors.select_columns(batch), &features);
-                    sums.values_mut()
-                        .iter_mut()
-                        .zip(own.values())
-                        .for_each(|(sum, own)| *sum += own);
-                    diagonal.extend(features.iter().map(|own| dot(own, own)));
-                }
-                Ok((pairs(&sums, &sums), diagonal))
-            }
-        }
-    }
-
-    /// The unbiased and the biased statistic of the true labels, and then of each random relabelling.
-    fn statistics(
-        &self,
-        relabeller: &Relabeller,
-        permutations: usize,
-        run: &Run,
-    ) -> Result<Vec<(f64, f64)>> {
-        let (size, total) = (self.rows.len(), self.weights.iter().sum::<f64>());
-        let (mut labellings, mut results) = (
-            relabeller.labellings(run.seed).take(permutations + 1),
-            Vec::new(),
-        );
-        let (batch, meter) = (
-            (run.memory() / 64 / size).clamp(1, 512),
-            Meter::new(run, "permuting", permutations + 1),
-        );
-        while results.len() <= permutations {
-            // A row of all the weights, and then one of the second sample's for each labelling.
-            let mut values: Vec<f64> = self.weights.iter().map(|weight| weight / total).collect();
-            for sides in labellings.by_ref().take(batch) {
-                values.extend(
-                    sides
-                        .iter()
-                        .zip(self.weights)
-                        .map(|(&side, weight)| f64::from(side) * weight / total),
-                );
-                run.check()?;
-            }
-            let vectors = Matrix::new(values.len() / size, size, values)?;
-            let (forms, diagonal) = self.forms(&vectors, run)?;
-            // The weight of a sample, that of its pairs (i, i), and their part of its sum.
-            let tally = |own: &[f64]| {
-                [
-                    own.iter().sum(),
-                    dot(own, own),
-                    own.iter()
-                        .zip(&diagonal)
-                        .map(|(w, own)| w * w * own)
-                        .sum::<f64>(),
-                ]
-            };
-            let all = tally(vectors.row(0));
-            for (own, &[square, with_all]) in vectors.iter().zip(&forms).skip(1) {
-                let second = tally(own);
-                let first = [0, 1, 2].map(|k| all[k] - second[k]);
-                let sums = [
-                    (forms[0][0] - 2.0 * with_all + square, first),
-                    (square, second),
-                ];
-                let across = 2.0 * (with_all - square) / (first[0] * second[0]);
-                let unbiased: f64 = sums
-                    .iter()
-                    .map(|(sum, [w, ww, own])| (sum - own) / (w * w - ww))
-                    .sum();
-                let biased: f64 = sums.iter().map(|(sum, [w, ..])| sum / (w * w)).sum();
-                results.push((unbiased - across, biased - across));
-            }
-            meter.add(vectors.rows() - 1)?;
-        }
-        Ok(results)
     }
 }

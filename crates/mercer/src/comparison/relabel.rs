@@ -1,78 +1,116 @@
 //! Random relabellings that keep groups whole.
+//!
+//! Examples of one group are not independent, so they are relabelled together, as one *unit*.
+//! Without groups, each example is a unit. Units that lie in one sample trade places with each
+//! other. A unit that lies in both, such as a donor before and after, swaps its labels or does not.
 
 use rustc_hash::FxHashMap;
 
 use crate::error::ensure;
 use crate::random::Random;
-use crate::{Result, Run};
+use crate::{Result, Run, setting};
+
+/// With fewer distinct labellings than this, no p-value can be as low as 0.05.
+const FEWEST_LABELLINGS: f64 = 20.0;
+
+/// Where the examples of a unit lie.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Membership {
+    First,
+    Second,
+    Both,
+}
 
 pub(super) struct Relabeller<'a> {
-    sides: &'a [bool],
-    /// The unit that each example moves with.
-    units: Vec<usize>,
-    /// The side of each unit, or `None` if it holds both.
-    kinds: Vec<Option<bool>>,
+    /// The true labelling: whether each example is in the second sample.
+    in_second: &'a [bool],
+    /// The unit of each example.
+    unit_of: Vec<usize>,
+    units: Vec<Membership>,
     grouped: bool,
 }
 
 impl<'a> Relabeller<'a> {
-    pub(super) fn new(sides: &'a [bool], groups: Option<&[String]>, run: &Run) -> Result<Self> {
-        let (mut numbers, mut kinds, mut units) = (FxHashMap::default(), Vec::new(), Vec::new());
-        for (i, &side) in sides.iter().enumerate() {
-            let unit = groups.map_or(i, |groups| {
-                *numbers.entry(&groups[i]).or_insert(kinds.len())
-            });
-            kinds.resize(kinds.len().max(unit + 1), Some(side));
-            kinds[unit] = kinds[unit].filter(|&own| own == side);
-            units.push(unit);
+    pub(super) fn new(in_second: &'a [bool], groups: Option<&[String]>, run: &Run) -> Result<Self> {
+        let mut group_numbers = FxHashMap::default();
+        let mut units = Vec::new();
+        let mut unit_of = Vec::new();
+        for (example, &is_second) in in_second.iter().enumerate() {
+            let sample = if is_second {
+                Membership::Second
+            } else {
+                Membership::First
+            };
+            let unit = match groups {
+                Some(groups) => *group_numbers.entry(&groups[example]).or_insert(units.len()),
+                None => example,
+            };
+            if unit == units.len() {
+                units.push(sample);
+            } else if units[unit] != sample {
+                units[unit] = Membership::Both;
+            }
+            unit_of.push(unit);
         }
         ensure!(
-            kinds.len() >= 2,
-            "all examples are in one group, so nothing can be permuted; leave out --group"
+            units.len() >= 2,
+            [
+                "all examples are in one group, so nothing can be permuted; leave out ",
+                setting("group")
+            ]
         );
-        let count = |kind| kinds.iter().filter(|&&own| own == kind).count() as f64;
-        let (first, second) = (count(Some(false)), count(Some(true)));
-        let choices = libm::lgamma(first + second + 1.0)
-            - libm::lgamma(first + 1.0)
-            - libm::lgamma(second + 1.0);
-        // With as many units on each side, every labelling has a mirror image with the same statistic.
-        let distinct =
-            (choices.exp() * count(None).exp2() / if first == second { 2.0 } else { 1.0 }).round();
-        if distinct < 20.0 {
+        let distinct = distinct_labellings(&units);
+        if distinct < FEWEST_LABELLINGS {
             run.warn(format!(
-                "there are only {distinct} distinct ways to relabel so few examples or groups, so the test cannot reach the level 0.05"
+                "there are only {distinct} distinct ways to relabel so few examples or groups, \
+                 so the test cannot reach the level 0.05"
             ));
         }
         Ok(Self {
-            sides,
+            in_second,
+            unit_of,
             units,
-            kinds,
             grouped: groups.is_some(),
         })
     }
 
+    /// The number of groups, if there are any.
     pub(super) fn groups(&self) -> Option<usize> {
-        self.grouped.then_some(self.kinds.len())
+        self.grouped.then_some(self.units.len())
     }
 
-    /// The true labelling, and then random ones without end. Units of one side trade their sides, and a unit that
-    /// holds both swaps them at the toss of a coin.
+    /// The true labelling, and then random ones without end.
     pub(super) fn labellings(&self, seed: u64) -> impl Iterator<Item = Vec<bool>> {
         let mut random = Random::new(seed, "permutations");
-        let mut pure: Vec<bool> = self.kinds.iter().flatten().copied().collect();
+        // The places of the units that lie in one sample, which are dealt out anew each time.
+        let mut places = self.units.clone();
+        places.retain(|&membership| membership != Membership::Both);
         let draw = move || {
-            random.shuffle(&mut pure);
-            let mut dealt = pure.iter();
-            let swap = |kind: &Option<bool>| {
-                kind.map_or_else(|| random.below(2) == 1, |side| dealt.next() != Some(&side))
+            random.shuffle(&mut places);
+            let mut dealt = places.iter();
+            let is_swapped = |membership: &Membership| match membership {
+                Membership::Both => random.below(2) == 1,
+                _ => dealt.next() != Some(membership),
             };
-            let swaps: Vec<bool> = self.kinds.iter().map(swap).collect();
-            self.sides
-                .iter()
-                .zip(&self.units)
-                .map(|(side, &unit)| side ^ swaps[unit])
+            let swapped: Vec<bool> = self.units.iter().map(is_swapped).collect();
+            let examples = self.in_second.iter().zip(&self.unit_of);
+            examples
+                .map(|(label, &unit)| label ^ swapped[unit])
                 .collect()
         };
-        std::iter::once(self.sides.to_vec()).chain(std::iter::repeat_with(draw))
+        std::iter::once(self.in_second.to_vec()).chain(std::iter::repeat_with(draw))
     }
+}
+
+/// The labellings that give different statistics: C(first + second, first)·2^both, for that many
+/// units of each membership.
+fn distinct_labellings(units: &[Membership]) -> f64 {
+    let count = |wanted| units.iter().filter(|&&unit| unit == wanted).count() as f64;
+    let first = count(Membership::First);
+    let second = count(Membership::Second);
+    let log_factorial = |n: f64| libm::lgamma(n + 1.0);
+    let log_choices = log_factorial(first + second) - log_factorial(first) - log_factorial(second);
+    // With as many units in each sample, every labelling has a mirror image of the same statistic.
+    let copies = if first == second { 2.0 } else { 1.0 };
+    (log_choices.exp() * count(Membership::Both).exp2() / copies).round()
 }

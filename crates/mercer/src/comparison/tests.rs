@@ -1,5 +1,5 @@
 use super::*;
-use crate::data::{Bags, Inputs};
+use crate::data::{Bags, Matrix};
 use crate::{Rank, Scale};
 
 fn points(count: usize, mean: f64, deviation: f64, random: &mut Random) -> Matrix {
@@ -17,10 +17,8 @@ fn context() -> Context {
 #[test]
 fn the_statistics_match_double_sums_in_every_form() {
     let mut random = Random::new(0, "test");
-    let (a, b) = (
-        points(13, 0.0, 1.0, &mut random),
-        points(20, 0.5, 1.0, &mut random),
-    );
+    let a = points(13, 0.0, 1.0, &mut random);
+    let b = points(20, 0.5, 1.0, &mut random);
     let sum = |a: &Matrix, b: &Matrix| {
         a.values()
             .iter()
@@ -60,7 +58,8 @@ fn the_statistics_match_double_sums_in_every_form() {
     }
 }
 
-/// The share of `trials` in which normals of deviation 1 and of `deviation` are told apart at the level 0.05.
+/// The share of `trials` in which normals of deviation 1 and of `deviation` are told apart at the
+/// level 0.05.
 fn rejections(trials: u64, count: usize, deviation: f64, permutations: usize) -> f64 {
     let context = context();
     let rejects = |&seed: &u64| {
@@ -113,7 +112,8 @@ fn groups_move_whole_and_the_bandwidth_ignores_the_labels() {
         ))
     };
     let test = |data: &Dataset| compare(data, &Options::default(), 599, &context()).unwrap();
-    let (free, data) = (test(&label(20).unwrap()), label(20).unwrap());
+    let free = test(&label(20).unwrap());
+    let data = label(20).unwrap();
     let grouped = test(
         &data
             .with_groups((0..40).map(|i| (i / 10).to_string()).collect())
@@ -130,10 +130,8 @@ fn groups_move_whole_and_the_bandwidth_ignores_the_labels() {
         (&test(&label(1).unwrap()).kernel, Some(4))
     );
 
-    let (sides, groups) = (
-        [false, true, true, false, true],
-        ["a", "a", "a", "b", "c"].map(String::from),
-    );
+    let sides = [false, true, true, false, true];
+    let groups = ["a", "a", "a", "b", "c"].map(String::from);
     let relabeller =
         Relabeller::new(&sides, Some(&groups), &Options::default().run(&context())).unwrap();
     let drawn: std::collections::BTreeSet<Vec<bool>> = relabeller.labellings(0).take(100).collect();
@@ -141,6 +139,6 @@ fn groups_move_whole_and_the_bandwidth_ignores_the_labels() {
         drawn.len() == 4
             && drawn
                 .iter()
-                .all(|own| own[0] != own[1] && own[1] == own[2] && own[3] != own[4])
+                .all(|sides| sides[0] != sides[1] && sides[1] == sides[2] && sides[3] != sides[4])
     );
 }

@@ -1,5 +1,15 @@
-//! Learners. Each sees only a matrix of kernel values, and gives a [`Machine`].
+//! Learners. Each sees only a matrix of kernel values and a [`Sample`], and gives a [`Machine`].
+//!
+//! To add one, describe it as a [`Learner`] in a file of its own, and list it in [`LEARNERS`]. Most
+//! are a few lines over one of three solvers:
+//!
+//! | Solver | Solves | Serves |
+//! |---|---|---|
+//! | [`svm`] | A quadratic over a box, by SMO | The five SVMs, quantiles |
+//! | [`risk`] | Any convex loss, by L-BFGS | Logistic, a user's loss, low-rank SVMs |
+//! | [`ridge`] | A linear system, by Cholesky | Ridge, Gaussian processes, discriminants |
 
+mod advice;
 pub(crate) mod basis;
 mod calibration;
 pub(crate) mod dense;
@@ -8,143 +18,72 @@ mod discriminant;
 mod expansion;
 pub(crate) mod gp;
 pub(crate) mod leave_out;
+mod link;
+mod loss;
 mod machine;
+pub(crate) mod operator;
 mod pca;
+mod posterior;
+mod quantile;
 mod ridge;
-pub(crate) mod risk;
+mod risk;
+mod sample;
+mod spectrum;
 mod svm;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use calibration::{Calibration, nested, reconcile};
 pub use expansion::{Expansion, Function};
-pub(crate) use machine::{Axes, Link, Machine, pairs, softmax};
+pub(crate) use link::{Link, pairs, softmax};
+pub use loss::Loss;
+pub(crate) use machine::{Axes, Machine};
+pub(crate) use sample::{Sample, Scales};
 
-use crate::data::{Matrix, Targets, Task};
+use crate::data::Task;
 use crate::gram::Gram;
 use crate::spec::{Grid, Key, unknown};
-use crate::{Error, Result, Run, Spec};
+use crate::{Result, Run, Spec};
 
-/// The examples to learn from: some rows of a square matrix. Targets and weights are indexed as the matrix is.
-#[derive(Clone, Copy)]
-pub(crate) struct Sample<'a> {
-    pub(crate) rows: &'a [usize],
-    pub(crate) targets: Option<&'a Targets>,
-    /// All positive.
-    pub(crate) weights: &'a [f64],
-    /// Units whose examples are held out together.
-    pub(crate) groups: Option<&'a [String]>,
-    /// Whether the machine will only be scored, so that a looser tolerance will do.
-    pub(crate) trial: bool,
-    /// If set, the functions use at most this many examples, and the matrix is never held whole.
-    pub(crate) rank: Option<usize>,
-    /// The user's own loss, for the `risk` learners.
-    pub(crate) loss: Option<&'a dyn risk::Loss>,
-}
-
-impl<'a> Sample<'a> {
-    /// The names of the classes, and the class of every example.
-    pub(crate) fn classes(&self) -> Result<(&'a [String], &'a [usize])> {
-        match self.targets {
-            Some(Targets::Classes { names, codes }) => Ok((names, codes)),
-            _ => Err(Error::data("a classifier needs class labels")),
-        }
-    }
-
-    /// The sample's rows of each class.
-    pub(crate) fn by_class(&self) -> Result<Vec<Vec<usize>>> {
-        let (names, codes) = self.classes()?;
-        let mut members = vec![Vec::new(); names.len()];
-        self.rows
-            .iter()
-            .for_each(|&row| members[codes[row]].push(row));
-        Ok(members)
-    }
-
-    pub(crate) fn values(&self) -> Result<&'a Matrix> {
-        match self.targets {
-            Some(Targets::Values(values)) => Ok(values),
-            _ => Err(Error::data("a regressor needs numeric labels")),
-        }
-    }
-
-    /// The weighted mean and deviation of one target.
-    pub(crate) fn moments(&self, target: usize) -> Result<(f64, f64)> {
-        let values = self.values()?;
-        Ok(crate::stats::moments(
-            self.rows
-                .iter()
-                .map(|&row| (values.row(row)[target], self.weights[row])),
-        ))
-    }
-
-    /// Each row with its weight.
-    pub(crate) fn weighted(&self) -> Vec<(usize, f64)> {
-        self.rows
-            .iter()
-            .map(|&row| (row, self.weights[row]))
-            .collect()
-    }
-
-    pub(crate) fn weight(&self, rows: &[usize]) -> f64 {
-        rows.iter().map(|&row| self.weights[row]).sum()
-    }
-}
-
-/// The natural sizes of a problem. Ladders of C and of penalties are set by them.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Scales {
-    /// The variance of the examples in the kernel's feature space, times their mean weight.
-    pub(crate) spread: f64,
-    /// The deviation of a numeric target, or 1.
-    pub(crate) target: f64,
-}
-
-impl Scales {
-    pub(crate) fn of(gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Self> {
-        let some: Vec<usize> = sample
-            .rows
-            .iter()
-            .copied()
-            .step_by(sample.rows.len().div_ceil(64))
-            .collect();
-        let (block, count) = (
-            crate::gram::block(gram, &some, &some, run)?,
-            some.len() as f64,
-        );
-        let trace: f64 = (0..some.len()).map(|i| block.row(i)[i]).sum();
-        let variance = trace / count - block.values().iter().sum::<f64>() / (count * count);
-        let usable = |scale: f64| {
-            if scale > 0.0 && scale.is_normal() {
-                scale
-            } else {
-                1.0
-            }
-        };
-        let spread = usable(variance) * sample.weight(sample.rows) / sample.rows.len() as f64;
-        Ok(Self {
-            spread,
-            target: sample.moments(0).map_or(1.0, |moments| usable(moments.1)),
-        })
-    }
-}
+/// Every learner, in the order in which messages list them.
+const LEARNERS: &[&Learner] = &[
+    &svm::SVC,
+    &svm::NU_SVC,
+    &svm::SVR,
+    &svm::NU_SVR,
+    &svm::ONE_CLASS,
+    &ridge::RIDGE,
+    &gp::GP,
+    &risk::LOGISTIC,
+    &quantile::QUANTILE,
+    &discriminant::DISCRIMINANT,
+    &density::DENSITY,
+    &pca::PCA,
+    &risk::RISK,
+    &risk::RISK_CLASSIFIER,
+];
 
 /// Fits each spec in turn, so that one may start from the last one's solution.
-type Fit = fn(&[Spec], &dyn Gram, &Sample, &Run) -> Vec<Result<Machine>>;
+type FitAll = fn(&[Spec], &dyn Gram, &Sample, &Run) -> Vec<Result<Machine>>;
+
+/// Fits one spec from nothing.
+type FitOne = fn(&Spec, &dyn Gram, &Sample, &Run) -> Result<Machine>;
 
 /// A built-in learner.
 pub(crate) struct Learner {
     pub(crate) name: &'static str,
     pub(crate) task: Task,
+    /// The parameters that its spec may give, with their ranges.
     keys: &'static [Key],
-    /// Whether it factorises the whole matrix. Such a learner needs a positive semi-definite kernel, gets f64 tiles for
-    /// vectors, and is tuned on fewer examples.
+    /// Whether it factorises the whole matrix. Such a learner needs a positive semi-definite
+    /// kernel, gets f64 tiles for vectors, and is tuned on fewer examples.
     pub(crate) cubic: bool,
+    tuning: Tuning,
     /// The candidates that a checked spec leaves open. Warm starts run along the last axis.
     pub(crate) grid: fn(&Spec, &Scales) -> Grid,
     /// Refuses, before any kernel work, a spec that has no solution on this sample.
     pub(crate) feasible: fn(&Spec, &Sample) -> Result<()>,
-    pub(crate) fit: Fit,
+    pub(crate) fit: FitAll,
 }
 
 /// How a learner's candidates are judged.
@@ -154,7 +93,7 @@ pub(crate) enum Tuning {
     Folds,
     /// By its exact predictions for each example or group left out; see [`leave_out`].
     LeaveOut,
-    /// By the marginal likelihood of the labels; see [`gp`].
+    /// By the marginal likelihood of the labels; see [`gp::Evidence`].
     Evidence,
     /// By the likelihood of held-out examples, which needs no labels.
     Likelihood,
@@ -162,29 +101,10 @@ pub(crate) enum Tuning {
     None,
 }
 
-const LEARNERS: [(&Learner, Tuning); 14] = [
-    (&svm::SVC, Tuning::Folds),
-    (&svm::NU_SVC, Tuning::Folds),
-    (&svm::SVR, Tuning::Folds),
-    (&svm::NU_SVR, Tuning::Folds),
-    (&svm::ONE_CLASS, Tuning::None),
-    (&ridge::RIDGE, Tuning::LeaveOut),
-    (&gp::GP, Tuning::Evidence),
-    (&risk::LOGISTIC, Tuning::Folds),
-    (&risk::QUANTILE, Tuning::Folds),
-    (&discriminant::DISCRIMINANT, Tuning::Folds),
-    (&density::DENSITY, Tuning::Likelihood),
-    (&pca::PCA, Tuning::None),
-    (&risk::RISK, Tuning::Folds),
-    (&risk::RISK_CLASSIFIER, Tuning::Folds),
-];
-
 impl Learner {
+    /// How its candidates are judged.
     pub(crate) fn tuning(&self) -> Tuning {
-        LEARNERS
-            .iter()
-            .find(|entry| entry.0.name == self.name)
-            .map_or(Tuning::None, |entry| entry.1)
+        self.tuning
     }
 
     /// Whether it minimises [`Sample::loss`].
@@ -195,21 +115,17 @@ impl Learner {
 
 /// Every learner.
 pub(crate) fn all() -> impl Iterator<Item = &'static Learner> {
-    LEARNERS.into_iter().map(|entry| entry.0)
+    LEARNERS.iter().copied()
 }
 
 /// The learner that `spec` names, once its keys and ranges are checked.
 pub(crate) fn find(spec: &Spec) -> Result<&'static Learner> {
-    let found = all().find(|learner| learner.name == spec.name());
-    let learner =
-        found.ok_or_else(|| unknown("learner", spec.name(), all().map(|learner| learner.name)))?;
+    let Some(learner) = all().find(|learner| learner.name == spec.name()) else {
+        let names = all().map(|learner| learner.name);
+        return Err(unknown("learner", spec.name(), names));
+    };
     spec.check(&[learner.keys])?;
     Ok(learner)
-}
-
-/// The results for `count` specs, which all fail if the work that they share does.
-fn each<T: Clone>(count: usize, results: Result<Vec<Result<T>>>) -> Vec<Result<T>> {
-    results.unwrap_or_else(|error| vec![Err(error); count])
 }
 
 /// The learner for a task when the user names none.
@@ -219,4 +135,21 @@ pub(crate) fn default(task: Task) -> Spec {
         Task::Regress => ridge::RIDGE.name,
         Task::Describe => svm::ONE_CLASS.name,
     })
+}
+
+/// A machine for each of `specs`, for a learner that has no warm start.
+fn fit_each(
+    fit: FitOne,
+    specs: &[Spec],
+    gram: &dyn Gram,
+    sample: &Sample,
+    run: &Run,
+) -> Vec<Result<Machine>> {
+    let fit_one = |spec| fit(spec, gram, sample, run);
+    specs.iter().map(fit_one).collect()
+}
+
+/// The results for `count` specs, which all fail if the work that they share does.
+fn or_all_fail<T: Clone>(count: usize, results: Result<Vec<Result<T>>>) -> Vec<Result<T>> {
+    results.unwrap_or_else(|error| vec![Err(error); count])
 }

@@ -1,16 +1,33 @@
-//! Kernel principal component analysis. Without centring, its axes are the empirical Mercer eigenfunctions.
+//! Kernel principal component analysis: the directions of most variance in feature space.
+//!
+//! With each example's share of the weight on the diagonal of S, take an eigenpair (λ, v) of
+//! S^½·K·S^½. Then Σ αᵢk(xᵢ, ·) with α = S^½·v/√λ is an axis of length 1 and variance λ. To centre
+//! the examples, Kᵢⱼ becomes Kᵢⱼ − mᵢ − mⱼ + m, with mᵢ the mean of row i and m that of all.
+//!
+//! Without centring, the axes are the empirical Mercer eigenfunctions.
 
 use mercer_linalg::{Leading, leading_eigen};
 
 use super::basis::Basis;
-use super::dense::{self, INDEFINITE, Operator, ROUNDING, dot};
-use super::{Axes, Function, Learner, Link, Machine, Sample};
+use super::dense::{self, dot};
+use super::operator::Operator;
+use super::{Axes, Function, Learner, Link, Machine, Sample, Tuning, fit_each};
 use crate::data::{Matrix, Task};
-use crate::error::ensure;
 use crate::gram::{self, Gram};
 use crate::random::Random;
 use crate::spec::{Domain, Grid};
-use crate::{Error, Result, Run, Spec};
+use crate::{Result, Run, Spec, message, setting};
+
+/// Up to this many examples, and ten more for each component, a full decomposition is quicker than
+/// a partial one.
+const SMALL: usize = 200;
+/// A full decomposition runs on one thread and shows no progress, so above this size it serves only
+/// for a fifth or more of all components.
+const LARGE: usize = 1500;
+/// A variance below this share of the mean of k(x, x) is rounding, and its axis is left at 0.
+const LEAST_EXACT_VARIANCE: f64 = 1e-13;
+/// The same on the low-rank route, whose basis adds rounding errors of its own.
+const LEAST_LOW_RANK_VARIANCE: f64 = 1e-11;
 
 pub(super) const PCA: Learner = Learner {
     name: "pca",
@@ -21,234 +38,257 @@ pub(super) const PCA: Learner = Learner {
         ("whiten", Domain::Flag),
     ],
     cubic: true,
+    tuning: Tuning::None,
     grid: |spec, _| Grid::new(spec).default("components", 2),
     feasible: |_, _| Ok(()),
-    fit: |specs, gram, sample, run| {
-        specs
-            .iter()
-            .map(|spec| fit(spec, gram, sample, run))
-            .collect()
-    },
+    fit: |specs, gram, sample, run| fit_each(fit, specs, gram, sample, run),
 };
 
-/// Up to this many examples, and ten more for each component, a full decomposition is quicker than a partial one.
-const SMALL: usize = 200;
-/// A full decomposition runs on one thread and shows no progress, so above this size it serves only for a large share
-/// of all components.
-const LARGE: usize = 1500;
+fn fit(spec: &Spec, gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Machine> {
+    let count = spec.value("components")?;
+    let whiten = spec.value_or("whiten", false)?;
+    let analysis = Analysis {
+        gram,
+        rows: sample.rows,
+        shares: sample.shares(),
+        count,
+        center: spec.value_or("center", true)?,
+        run,
+    };
+    let Decomposition {
+        mut components,
+        total_variance,
+    } = match sample.rank {
+        None => analysis.exact()?,
+        Some(rank) => analysis.low_rank(rank)?,
+    };
+    let rank = components.len();
+    if rank < count {
+        run.note(format!(
+            "the data has rank {rank}, so the later components are 0"
+        ));
+    }
+    components.resize_with(count, Component::default);
 
-/// Unit axes with their variances, largest first, and the total variance.
-type Components = (Vec<(f64, Function)>, f64);
+    let axes = Axes {
+        eigenvalues: components.iter().map(|one| one.variance).collect(),
+        total: total_variance,
+        map: None,
+    };
+    let functions = components.iter().map(|one| one.coordinate(whiten));
+    Ok(Machine {
+        axes: Some(axes),
+        ..Machine::new(functions.collect(), Link::Coordinates)
+    })
+}
 
-/// One analysis.
+/// An axis of length 1, and the variance along it.
+#[derive(Default)]
+struct Component {
+    axis: Function,
+    variance: f64,
+}
+
+impl Component {
+    /// The function that gives an example's coordinate, at variance 1 if it is to `whiten`.
+    fn coordinate(&self, whiten: bool) -> Function {
+        // An eigenvector's sign is arbitrary, so the largest coefficient is made positive.
+        let coefficients = self.axis.terms.iter().map(|&(_, alpha)| alpha);
+        let largest = coefficients.max_by(|a, b| a.abs().total_cmp(&b.abs()));
+        let sign = largest.map_or(1.0, f64::signum);
+        let unit = if whiten && self.variance > 0.0 {
+            self.variance.sqrt()
+        } else {
+            1.0
+        };
+        self.axis.affine(sign / unit, 0.0)
+    }
+}
+
+struct Decomposition {
+    /// Largest first. They are fewer than were asked for if the data has a lower rank.
+    components: Vec<Component>,
+    /// The variance along all possible axes together.
+    total_variance: f64,
+}
+
+/// What is asked for.
 struct Analysis<'a> {
     gram: &'a dyn Gram,
     rows: &'a [usize],
     /// Each row's share of the weight.
     shares: Vec<f64>,
+    /// The number of components.
     count: usize,
     center: bool,
     run: &'a Run,
 }
 
+/// What turns K into the matrix that is decomposed.
+struct Centring {
+    /// The diagonal of S^½.
+    root_shares: Vec<f64>,
+    /// mᵢ, or zeros if the examples are not centred.
+    row_means: Vec<f64>,
+    /// m, likewise.
+    mean: f64,
+}
+
 impl Analysis<'_> {
-    /// The mean of k(x, x). Variances far below it are rounding.
-    fn scale(&self) -> f64 {
-        self.rows
-            .iter()
-            .zip(&self.shares)
+    /// The mean of k(x, x), which is the total variance before centring.
+    fn mean_diagonal(&self) -> f64 {
+        let shares = self.rows.iter().zip(&self.shares);
+        shares
             .map(|(&row, share)| share * self.gram.diagonal(row))
             .sum()
     }
 
-    /// The eigenpairs of S·K·S, where S holds the roots of the shares, with K centred if that is wanted. `means` holds
-    /// each row's mean kernel value, or else zeros, and `mean` the mean of those.
-    fn eigenpairs(
-        &self,
-        operator: &Operator,
-        roots: &[f64],
-        means: &[f64],
-        mean: f64,
-    ) -> Result<Leading> {
-        let (size, run) = (self.rows.len(), self.run);
-        let what = format!("finding {} components of {size} examples", self.count);
-        if size <= (SMALL + 10 * self.count).min(LARGE.max(5 * self.count)) {
-            run.afford(
-                48.0 * (size as f64).powi(2),
-                &what,
-                "set --rank, or ask for fewer",
-            )?;
-            let block = gram::block(self.gram, self.rows, self.rows, run)?;
-            let entry = |i: usize, j: usize| {
-                roots[i] * roots[j] * (block.row(i)[j] - means[i] - means[j] + mean)
-            };
-            let (values, vectors) = dense::eigen(Matrix::from_fn(size, size, entry), run)?;
-            return Ok(Leading {
-                least: values[size - 1],
-                values,
-                vectors: vectors.into_values(),
-                converged: true,
-            });
-        }
-        run.afford(
-            32.0 * size as f64 * (4 * self.count + 160) as f64,
-            &what,
-            "set --rank, or ask for fewer",
-        )?;
-        let apply = |block: &[f64]| {
-            let scaled = Matrix::from_fn(block.len() / size, size, |k, i| {
-                roots[i] * block[k * size + i]
-            });
-            let mut images = operator.apply(&scaled, run)?;
-            for (k, own) in scaled.iter().enumerate() {
-                let (sum, pull) = (own.iter().sum::<f64>(), dot(own, means));
-                for (i, image) in images.row_mut(k).iter_mut().enumerate() {
-                    *image = roots[i] * (*image - (means[i] - mean) * sum - pull);
-                }
-            }
-            Ok(images.into_values())
-        };
-        let mut random = Random::new(run.seed, "eigenvectors");
-        leading_eigen(size, self.count, &mut || random.uniform() - 0.5, &apply)?
-            .ok_or_else(|| Error::data(dense::OVERFLOW))
-    }
-
-    fn exact(&self) -> Result<Components> {
-        let (size, scale, operator) = (
-            self.rows.len(),
-            self.scale(),
-            Operator::new(self.gram, self.rows, self.run)?,
-        );
-        let roots: Vec<f64> = self.shares.iter().map(|share| share.sqrt()).collect();
-        let shares = Matrix::from_fn(
+    fn exact(&self) -> Result<Decomposition> {
+        let size = self.rows.len();
+        let scale = self.mean_diagonal();
+        let operator = Operator::new(self.gram, self.rows, self.run)?;
+        // The origin, as a combination of the examples.
+        let origin = Matrix::from_fn(
             1,
             size,
             |_, i| if self.center { self.shares[i] } else { 0.0 },
         );
-        let means = operator.apply(&shares, self.run)?.into_values();
-        let mean = dot(&means, &self.shares);
-        let Leading {
-            values,
-            vectors,
-            least,
-            converged,
-        } = self.eigenpairs(&operator, &roots, &means, mean)?;
-        ensure!(least >= -ROUNDING * scale.abs(), "{INDEFINITE}");
-        if !converged {
-            self.run.warn("the eigenvalues lie too close to tell apart, so the axes are approximate; lower gamma");
-        }
-        let component = |(&value, vector): (&f64, &[f64])| {
-            let mut alphas: Vec<f64> = vector
-                .iter()
-                .zip(&roots)
-                .map(|(x, root)| x * root / value.sqrt())
-                .collect();
-            // The centred features' coefficients, as coefficients of the plain ones.
-            let sum: f64 = alphas.iter().sum();
-            alphas
-                .iter_mut()
-                .zip(shares.values())
-                .for_each(|(alpha, share)| *alpha -= sum * share);
-            (
-                value,
-                Function::new(
-                    self.rows.iter().copied().zip(alphas.iter().copied()),
-                    -dot(&alphas, &means),
-                ),
-            )
+        let row_means = operator.apply(&origin, self.run)?.into_values();
+        let centring = Centring {
+            root_shares: self.shares.iter().map(|share| share.sqrt()).collect(),
+            mean: dot(&row_means, &self.shares),
+            row_means,
         };
-        let floor = (1e-13 * scale).max(-2.0 * least);
-        let pairs = values
-            .iter()
-            .zip(vectors.chunks(size))
-            .take(self.count)
-            .take_while(|pair| *pair.0 > floor);
-        Ok((pairs.map(component).collect(), scale - mean))
-    }
 
-    fn low_rank(&self, rank: usize) -> Result<Components> {
-        let basis = Basis::random(self.gram, self.rows, rank, self.run)?;
-        let weighted: Vec<(usize, f64)> = self
-            .rows
-            .iter()
-            .copied()
-            .zip(self.shares.iter().copied())
-            .collect();
-        let (rank, moments) = (
-            basis.rank(),
-            basis.moments(self.gram, &weighted, &Matrix::default(), self.run)?,
-        );
-        let means: Vec<f64> = moments.row(rank)[..rank]
-            .iter()
-            .map(|mean| mean * f64::from(self.center))
-            .collect();
-        let (values, vectors) = dense::eigen(
-            Matrix::from_fn(rank, rank, |i, j| moments.row(i)[j] - means[i] * means[j]),
-            self.run,
-        )?;
-        let scale = self.scale();
-        let pairs = values
-            .iter()
-            .zip(vectors.iter())
-            .take(self.count)
-            .take_while(|pair| *pair.0 > 1e-11 * scale);
-        let component = |(&value, vector): (&f64, &[f64])| {
-            (value, basis.function(vector, -dot(vector, &means)))
-        };
-        Ok((pairs.map(component).collect(), scale - dot(&means, &means)))
-    }
-}
-
-fn fit(spec: &Spec, gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Machine> {
-    let (count, whiten, weight) = (
-        spec.value("components")?,
-        spec.value_or("whiten", false)?,
-        sample.weight(sample.rows),
-    );
-    let shares = sample
-        .rows
-        .iter()
-        .map(|&row| sample.weights[row] / weight)
-        .collect();
-    let analysis = Analysis {
-        gram,
-        rows: sample.rows,
-        shares,
-        count,
-        center: spec.value_or("center", true)?,
-        run,
-    };
-    let (mut components, total) = sample
-        .rank
-        .map_or_else(|| analysis.exact(), |rank| analysis.low_rank(rank))?;
-    if components.len() < count {
-        run.note(format!(
-            "the data has rank {}, so the later components are 0",
-            components.len()
-        ));
-    }
-    components.resize(count, (0.0, Function::default()));
-    // The largest coefficient is made positive, as an eigenvector's sign is arbitrary.
-    let function = |(variance, function): &(f64, Function)| {
-        let largest = function
-            .terms
-            .iter()
-            .map(|term| term.1)
-            .max_by(|a, b| a.abs().total_cmp(&b.abs()));
-        let unit = if whiten && *variance > 0.0 {
-            variance.sqrt()
+        let eigenpairs = if size <= (SMALL + 10 * self.count).min(LARGE.max(5 * self.count)) {
+            self.all_eigenpairs(&centring)?
         } else {
-            1.0
+            self.leading_eigenpairs(&operator, &centring)?
         };
-        function.affine(largest.map_or(1.0, f64::signum) / unit, 0.0)
-    };
-    let axes = Axes {
-        eigenvalues: components.iter().map(|component| component.0).collect(),
-        total,
-        map: None,
-    };
-    Ok(Machine {
-        axes: Some(axes),
-        ..Machine::new(components.iter().map(function).collect(), Link::Coordinates)
-    })
+        dense::check_definite(eigenpairs.least, scale.abs())?;
+        if !eigenpairs.converged {
+            self.run.warn(
+                "the eigenvalues lie too close to tell apart, so the axes are approximate; \
+                 lower gamma",
+            );
+        }
+
+        // A negative eigenvalue shows how large the rounding errors are.
+        let least_variance = (LEAST_EXACT_VARIANCE * scale).max(-2.0 * eigenpairs.least);
+        let variances = self.wanted(&eigenpairs.values, least_variance);
+        let mut components = Vec::new();
+        for (&variance, vector) in variances.iter().zip(eigenpairs.vectors.chunks(size)) {
+            let entries = vector.iter().zip(&centring.root_shares);
+            let mut alphas: Vec<f64> = entries
+                .map(|(v, root)| v * root / variance.sqrt())
+                .collect();
+            // Those combine the centred examples, so take the origin from each.
+            let sum: f64 = alphas.iter().sum();
+            for (alpha, share) in alphas.iter_mut().zip(origin.values()) {
+                *alpha -= sum * share;
+            }
+            let bias = -dot(&alphas, &centring.row_means);
+            let axis = Function::new(self.rows.iter().copied().zip(alphas), bias);
+            components.push(Component { axis, variance });
+        }
+        Ok(Decomposition {
+            components,
+            total_variance: scale - centring.mean,
+        })
+    }
+
+    /// By a full decomposition.
+    fn all_eigenpairs(&self, centring: &Centring) -> Result<Leading> {
+        let size = self.rows.len();
+        // K, its centred form, and the decomposition's workspace: six matrices of f64.
+        self.afford(48.0 * (size as f64).powi(2))?;
+        let block = gram::block(self.gram, self.rows, self.rows, self.run)?;
+        let Centring {
+            root_shares,
+            row_means,
+            mean,
+        } = centring;
+        let matrix = Matrix::from_fn(size, size, |i, j| {
+            let centred = block.row(i)[j] - row_means[i] - row_means[j] + mean;
+            root_shares[i] * root_shares[j] * centred
+        });
+        let (values, vectors) = dense::eigen(matrix, self.run)?;
+        Ok(Leading {
+            least: values[size - 1],
+            values,
+            vectors: vectors.into_values(),
+            converged: true,
+        })
+    }
+
+    /// By block Lanczos iteration, which needs only products with K.
+    fn leading_eigenpairs(&self, operator: &Operator, centring: &Centring) -> Result<Leading> {
+        let size = self.rows.len();
+        // The iteration keeps about four copies of this many vectors of f64.
+        let kept_vectors = 4 * self.count + 160;
+        self.afford(32.0 * size as f64 * kept_vectors as f64)?;
+        let Centring {
+            root_shares,
+            row_means,
+            mean,
+        } = centring;
+        // For u = S^½·v, entry i of the centred product is (K·u)ᵢ − (mᵢ − m)·Σⱼuⱼ − Σⱼmⱼuⱼ.
+        let multiply = |vectors: &[f64]| {
+            let scaled = Matrix::from_fn(vectors.len() / size, size, |k, i| {
+                root_shares[i] * vectors[k * size + i]
+            });
+            let mut products = operator.apply(&scaled, self.run)?;
+            for (k, u) in scaled.iter().enumerate() {
+                let sum: f64 = u.iter().sum();
+                let with_means = dot(u, row_means);
+                for (i, entry) in products.row_mut(k).iter_mut().enumerate() {
+                    *entry = root_shares[i] * (*entry - (row_means[i] - mean) * sum - with_means);
+                }
+            }
+            Ok(products.into_values())
+        };
+        let mut random = Random::new(self.run.seed, "eigenvectors");
+        let found = leading_eigen(size, self.count, &mut || random.uniform() - 0.5, &multiply)?;
+        found.ok_or_else(dense::overflow)
+    }
+
+    /// Ordinary PCA of the examples' coordinates in a basis of `rank` landmarks.
+    fn low_rank(&self, rank: usize) -> Result<Decomposition> {
+        let basis = Basis::random(self.gram, self.rows, rank, self.run)?;
+        let rank = basis.rank();
+        let shares = self.shares.iter().copied();
+        let weighted: Vec<(usize, f64)> = self.rows.iter().copied().zip(shares).collect();
+        // The mean products among the coordinates and a last one of 1, whose row holds their means.
+        let moments = basis.moments(self.gram, &weighted, &Matrix::default(), self.run)?;
+        let means = moments.row(rank)[..rank].iter();
+        let origin: Vec<f64> = means.map(|mean| mean * f64::from(self.center)).collect();
+        let covariance =
+            Matrix::from_fn(rank, rank, |i, j| moments.row(i)[j] - origin[i] * origin[j]);
+        let (values, vectors) = dense::eigen(covariance, self.run)?;
+
+        let scale = self.mean_diagonal();
+        let variances = self.wanted(&values, LEAST_LOW_RANK_VARIANCE * scale);
+        let mut components = Vec::new();
+        for (&variance, vector) in variances.iter().zip(vectors.iter()) {
+            let axis = basis.function(vector, -dot(vector, &origin));
+            components.push(Component { axis, variance });
+        }
+        Ok(Decomposition {
+            components,
+            total_variance: scale - dot(&origin, &origin),
+        })
+    }
+
+    /// The first of the descending `variances`: those that are asked for and lie above `least`.
+    fn wanted<'v>(&self, variances: &'v [f64], least: f64) -> &'v [f64] {
+        let asked = variances.iter().take(self.count);
+        &variances[..asked.take_while(|&&variance| variance > least).count()]
+    }
+
+    fn afford(&self, bytes: f64) -> Result<()> {
+        let size = self.rows.len();
+        let what = format!("finding {} components of {size} examples", self.count);
+        let cure = message!["set ", setting("rank"), ", or ask for fewer"];
+        self.run.afford(bytes, &what, cure)
+    }
 }

@@ -1,219 +1,269 @@
-//! Kernel ridge regression: minimise Σ wᵢ(yᵢ − f(xᵢ))² + alpha·‖f‖², by solving (K + alpha·W⁻¹)c = y.
+//! Kernel ridge regression: minimise Σ wᵢ(yᵢ − f(xᵢ))² + alpha·‖f‖². It is a linear system:
+//!
+//! ```text
+//! exact      (K + alpha·W⁻¹)·c = y         f = Σ cᵢk(xᵢ, ·)
+//! low-rank   (ΦᵀWΦ + alpha·I)·θ = ΦᵀWy     f = ⟨θ, φ(·)⟩ in a basis φ
+//! ```
 //!
 //! Gaussian processes and discriminant analysis solve the same system.
 
 use mercer_linalg::Cholesky;
 
 use super::basis::Basis;
-use super::dense::{self, JITTERS, dot};
-use super::{Function, Learner, Link, Machine, Sample};
+use super::dense::{self, JITTERS, LEAST_SCALE, dot};
+use super::{Function, Learner, Link, Machine, Sample, Tuning, fit_each};
 use crate::data::{Matrix, Task};
 use crate::gram::Gram;
 use crate::spec::{Domain, Grid, Ladder};
-use crate::{Error, Result, Run, Spec};
+use crate::{Result, Run, Spec};
+
+/// A penalty below this share of a diagonal entry of K is lost in its rounding.
+const NEGLIGIBLE_PENALTY: f64 = 1e-14;
+/// On the low-rank route, alpha is at least this share of the largest diagonal entry of ΦᵀWΦ.
+const LEAST_LOW_RANK_PENALTY: f64 = 1e-12;
 
 pub(super) const RIDGE: Learner = Learner {
     name: "ridge",
     task: Task::Regress,
     keys: &[("alpha", Domain::NonNegative), ("center", Domain::Flag)],
     cubic: true,
+    tuning: Tuning::LeaveOut,
     grid: |spec, scales| {
-        Grid::new(spec).ladder(
-            "alpha",
-            Ladder {
-                unit: 0.1 * scales.spread,
-                factor: 0.1,
-                start: -1..=2,
-                reach: -3..=7,
-            },
-        )
+        let alphas = Ladder {
+            unit: 0.1 * scales.spread,
+            factor: 0.1,
+            start: -1..=2,
+            reach: -3..=7,
+        };
+        Grid::new(spec).ladder("alpha", alphas)
     },
     feasible: |_, _| Ok(()),
-    fit: |specs, gram, sample, run| {
-        specs
-            .iter()
-            .map(|spec| fit(spec, gram, sample, run))
-            .collect()
-    },
+    fit: |specs, gram, sample, run| fit_each(fit, specs, gram, sample, run),
 };
 
-/// The factored system of a [`Solution`].
-pub(super) enum System {
-    /// What was added to each diagonal entry of K.
-    Exact(Vec<f64>),
-    /// The basis, the factor of ΦᵀWΦ + alpha·I, and alpha.
-    LowRank(Basis, Cholesky, f64),
+fn fit(spec: &Spec, gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Machine> {
+    let Centred { targets, means } = Centred::new(spec, sample)?;
+    let alpha = spec.value("alpha")?;
+    let solution = solve(gram, sample, &targets, alpha, Bias::None, run)?;
+    let functions = solution.functions.iter().zip(means);
+    let uncentred = functions.map(|(function, mean)| function.affine(1.0, mean));
+    Ok(Machine::new(uncentred.collect(), Link::Value))
 }
 
-/// The solution of a ridge problem.
+/// Targets less their means over a sample.
+pub(super) struct Centred {
+    pub(super) targets: Matrix,
+    /// Zeros, if the spec says not to centre.
+    pub(super) means: Vec<f64>,
+}
+
+impl Centred {
+    pub(super) fn new(spec: &Spec, sample: &Sample) -> Result<Self> {
+        let values = sample.values()?;
+        let mut means = vec![0.0; values.columns()];
+        if spec.value_or("center", true)? {
+            for (target, mean) in means.iter_mut().enumerate() {
+                (*mean, _) = sample.moments(target)?;
+            }
+        }
+        let centred = |i: usize, k: usize| values.row(i)[k] - means[k];
+        let targets = Matrix::from_fn(values.rows(), means.len(), centred);
+        Ok(Self { targets, means })
+    }
+}
+
+/// Whether a constant is added to f.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Bias {
+    None,
+    /// It is fitted without a penalty.
+    Free,
+}
+
+/// The system that a [`Solution`] solved, from which a Gaussian process gets its variances.
+pub(super) enum System {
+    Exact {
+        /// What was added to each diagonal entry of K.
+        added_diagonal: Vec<f64>,
+    },
+    LowRank {
+        basis: Basis,
+        /// Of ΦᵀWΦ + alpha·I.
+        factor: Cholesky,
+        alpha: f64,
+    },
+}
+
+/// The solution of a ridge problem, with the two terms of a Gaussian process's likelihood. Those
+/// hold only without a bias.
 pub(super) struct Solution {
     /// One for each target.
     pub(super) functions: Vec<Function>,
-    /// yᵀ(K + alpha·W⁻¹)⁻¹y for each target, if there is no free bias.
-    pub(super) energies: Vec<f64>,
-    /// The logarithm of the determinant of K + alpha·W⁻¹, likewise.
+    /// yᵀ(K + alpha·W⁻¹)⁻¹y for each target.
+    pub(super) quadratic_forms: Vec<f64>,
+    /// log det(K + alpha·W⁻¹).
     pub(super) log_determinant: f64,
     pub(super) system: System,
+}
+
+/// Fits each column of `targets`, whose rows are indexed as the Gram matrix's are.
+pub(super) fn solve(
+    gram: &dyn Gram,
+    sample: &Sample,
+    targets: &Matrix,
+    alpha: f64,
+    bias: Bias,
+    run: &Run,
+) -> Result<Solution> {
+    match sample.rank {
+        None => solve_exactly(gram, sample, targets, alpha, bias, run),
+        Some(rank) => {
+            let basis = Basis::random(gram, sample.rows, rank, run)?;
+            solve_in_basis(basis, gram, sample, targets, alpha, bias, run)
+        }
+    }
+}
+
+/// K + alpha·W⁻¹ on a sample, factorised.
+pub(super) struct Factorised {
+    pub(super) factor: Cholesky,
+    /// The diagonal of alpha·W⁻¹, with any jitter.
+    added_diagonal: Vec<f64>,
+}
+
+impl Factorised {
+    /// If rounding has left the matrix indefinite, this adds the least jitter that mends it, and
+    /// says so.
+    pub(super) fn new(gram: &dyn Gram, sample: &Sample, alpha: f64, run: &Run) -> Result<Self> {
+        let rows = sample.rows;
+        let penalties: Vec<f64> = rows
+            .iter()
+            .map(|&row| alpha / sample.weights[row])
+            .collect();
+        // A singular matrix can pass by the luck of rounding. So a negligible penalty is not tried
+        // alone, and the jitter of 0 is skipped.
+        let is_negligible =
+            |(&row, &penalty): (&usize, &f64)| penalty <= NEGLIGIBLE_PENALTY * gram.diagonal(row);
+        let jitters = if rows.iter().zip(&penalties).all(is_negligible) {
+            &JITTERS[1..]
+        } else {
+            &JITTERS[..]
+        };
+        let (factor, jitter) = dense::factor_gram(gram, rows, &penalties, jitters, run)?;
+        report_jitter(jitter, run);
+        Ok(Self {
+            factor,
+            added_diagonal: penalties.iter().map(|penalty| penalty + jitter).collect(),
+        })
+    }
+}
+
+fn solve_exactly(
+    gram: &dyn Gram,
+    sample: &Sample,
+    targets: &Matrix,
+    alpha: f64,
+    bias: Bias,
+    run: &Run,
+) -> Result<Solution> {
+    let rows = sample.rows;
+    let Factorised {
+        factor,
+        added_diagonal,
+    } = Factorised::new(gram, sample, alpha, run)?;
+
+    // A row for each target, and then a row of ones.
+    let ones = targets.columns();
+    let right_sides = Matrix::from_fn(ones + 1, rows.len(), |k, i| {
+        *targets.row(rows[i]).get(k).unwrap_or(&1.0)
+    });
+    let mut solved = right_sides.clone();
+    factor.solve(solved.values_mut());
+
+    // With a bias b the right side is y − b·1, and the best b makes the coefficients sum to 0.
+    let sum = |k: usize| solved.row(k).iter().sum::<f64>();
+    let mut functions = Vec::new();
+    let mut quadratic_forms = Vec::new();
+    for target in 0..targets.columns() {
+        let b = match bias {
+            Bias::Free => sum(target) / sum(ones),
+            Bias::None => 0.0,
+        };
+        let solutions = solved.row(target).iter().zip(solved.row(ones));
+        let coefficients = solutions.map(|(for_target, for_ones)| for_target - b * for_ones);
+        functions.push(Function::new(rows.iter().copied().zip(coefficients), b));
+        quadratic_forms.push(dot(right_sides.row(target), solved.row(target)));
+    }
+    Ok(Solution {
+        functions,
+        quadratic_forms,
+        log_determinant: log_determinant(&factor),
+        system: System::Exact { added_diagonal },
+    })
+}
+
+/// Solves the normal equations in `basis`, where ΦΦᵀ stands in for K.
+fn solve_in_basis(
+    basis: Basis,
+    gram: &dyn Gram,
+    sample: &Sample,
+    targets: &Matrix,
+    given_alpha: f64,
+    bias: Bias,
+    run: &Run,
+) -> Result<Solution> {
+    let rank = basis.rank();
+    // The weighted products among the columns of [Φ, 1, y], which hold all that is needed.
+    let moments = basis.moments(gram, &sample.weighted_rows(), targets, run)?;
+    let target_row = |target: usize| rank + 1 + target;
+
+    let diagonal = (0..rank).map(|j| moments.row(j)[j]);
+    let alpha = given_alpha.max(LEAST_LOW_RANK_PENALTY * diagonal.fold(LEAST_SCALE, f64::max));
+    report_jitter(alpha - given_alpha, run);
+
+    // A free bias is one more unknown, which has no penalty.
+    let unknowns = rank + usize::from(bias == Bias::Free);
+    let entry = |i: usize, j: usize| moments.row(i)[j] + alpha * f64::from(i == j && i < rank);
+    let factor = dense::factor(unknowns, entry, run)?.ok_or_else(dense::overflow)?;
+    let right_side = |target: usize, j: usize| moments.row(target_row(target))[j];
+    let mut solved = Matrix::from_fn(targets.columns(), unknowns, right_side);
+    factor.solve(solved.values_mut());
+
+    let mut functions = Vec::new();
+    let mut quadratic_forms = Vec::new();
+    for (target, theta) in solved.iter().enumerate() {
+        functions.push(basis.function(&theta[..rank], *theta.get(rank).unwrap_or(&0.0)));
+        // By Woodbury's identity, the form is (yᵀWy − yᵀWΦ·θ)/alpha.
+        let products = moments.row(target_row(target));
+        let unexplained = products[target_row(target)] - dot(products, theta);
+        quadratic_forms.push(unexplained.max(0.0) / alpha);
+    }
+
+    // det(ΦΦᵀ + alpha·W⁻¹) = det(ΦᵀWΦ + alpha·I)·det(alpha·W⁻¹)/alpha^rank.
+    let log_penalty = |&row: &usize| (alpha / sample.weights[row]).ln();
+    let log_penalties: f64 = sample.rows.iter().map(log_penalty).sum();
+    Ok(Solution {
+        functions,
+        quadratic_forms,
+        log_determinant: log_determinant(&factor) + log_penalties - rank as f64 * alpha.ln(),
+        system: System::LowRank {
+            basis,
+            factor,
+            alpha,
+        },
+    })
+}
+
+/// log det(L·Lᵀ) = 2·Σ log Lᵢᵢ.
+fn log_determinant(factor: &Cholesky) -> f64 {
+    factor.diagonal().iter().map(|entry| 2.0 * entry.ln()).sum()
 }
 
 fn report_jitter(jitter: f64, run: &Run) {
     if jitter > 0.0 {
         run.warn(format!(
-            "the kernel matrix is singular at this penalty or noise, so a jitter of {jitter:.1e} was added to its diagonal"
+            "the kernel matrix is singular at this penalty or noise, \
+             so a jitter of {jitter:.1e} was added to its diagonal"
         ));
     }
-}
-
-/// Factors the sample's part of `gram` plus `alpha`·W⁻¹, and gives what was added to its diagonal. If rounding has
-/// left that indefinite, it adds the least jitter that mends it, and says so.
-pub(super) fn factor(
-    gram: &dyn Gram,
-    sample: &Sample,
-    alpha: f64,
-    run: &Run,
-) -> Result<(Cholesky, Vec<f64>)> {
-    let extra: Vec<f64> = sample
-        .rows
-        .iter()
-        .map(|&row| alpha / sample.weights[row])
-        .collect();
-    // A singular matrix can pass by the luck of rounding, so a penalty below that is not tried alone.
-    let swamped = sample
-        .rows
-        .iter()
-        .zip(&extra)
-        .all(|(&row, extra)| *extra <= 1e-14 * gram.diagonal(row));
-    let (factor, jitter) = dense::factor_gram(
-        gram,
-        sample.rows,
-        &extra,
-        &JITTERS[usize::from(swamped)..],
-        run,
-    )?;
-    report_jitter(jitter, run);
-    Ok((factor, extra.iter().map(|extra| extra + jitter).collect()))
-}
-
-fn log_determinant(factor: &Cholesky) -> f64 {
-    factor.diagonal().iter().map(|entry| 2.0 * entry.ln()).sum()
-}
-
-/// Fits each column of `targets`, whose rows are indexed as the matrix's. A `free` bias is fitted without a penalty.
-pub(super) fn solve(
-    gram: &dyn Gram,
-    sample: &Sample,
-    targets: &Matrix,
-    (alpha, free): (f64, bool),
-    run: &Run,
-) -> Result<Solution> {
-    if let Some(rank) = sample.rank {
-        return solve_low_rank(
-            Basis::random(gram, sample.rows, rank, run)?,
-            gram,
-            sample,
-            targets,
-            (alpha, free),
-            run,
-        );
-    }
-    let (rows, count) = (sample.rows, targets.columns());
-    let (factor, extra) = factor(gram, sample, alpha, run)?;
-    let wanted = Matrix::from_fn(count + 1, rows.len(), |k, i| {
-        *targets.row(rows[i]).get(k).unwrap_or(&1.0)
-    });
-    let mut solved = wanted.clone();
-    factor.solve(solved.values_mut());
-    let (constant, sum) = (solved.row(count), |k: usize| {
-        solved.row(k).iter().sum::<f64>()
-    });
-    let function = |k: usize| {
-        let bias = if free { sum(k) / sum(count) } else { 0.0 };
-        let coefficients = solved
-            .row(k)
-            .iter()
-            .zip(constant)
-            .map(|(own, constant)| own - bias * constant);
-        Function::new(rows.iter().copied().zip(coefficients), bias)
-    };
-    Ok(Solution {
-        functions: (0..count).map(function).collect(),
-        energies: (0..count)
-            .map(|k| dot(wanted.row(k), solved.row(k)))
-            .collect(),
-        log_determinant: log_determinant(&factor),
-        system: System::Exact(extra),
-    })
-}
-
-/// Solves the normal equations in `basis`.
-fn solve_low_rank(
-    basis: Basis,
-    gram: &dyn Gram,
-    sample: &Sample,
-    targets: &Matrix,
-    (given, free): (f64, bool),
-    run: &Run,
-) -> Result<Solution> {
-    let (rank, moments) = (
-        basis.rank(),
-        basis.moments(gram, &sample.weighted(), targets, run)?,
-    );
-    let least = 1e-12 * (0..rank).map(|j| moments.row(j)[j]).fold(1e-100, f64::max);
-    let (alpha, size) = (given.max(least), rank + usize::from(free));
-    report_jitter(alpha - given, run);
-    let entry = |i: usize, j: usize| moments.row(i)[j] + alpha * f64::from(i == j && i < rank);
-    let factor = dense::factor(size, entry, run)?.ok_or_else(|| Error::data(dense::OVERFLOW))?;
-    let mut solved = Matrix::from_fn(targets.columns(), size, |k, j| moments.row(rank + 1 + k)[j]);
-    factor.solve(solved.values_mut());
-    let energy = |(at, own): (usize, &[f64])| {
-        (moments.row(at)[at] - dot(moments.row(at), own)).max(0.0) / alpha
-    };
-    let noises: f64 = sample
-        .rows
-        .iter()
-        .map(|&row| (alpha / sample.weights[row]).ln())
-        .sum();
-    Ok(Solution {
-        functions: solved
-            .iter()
-            .map(|own| basis.function(&own[..rank], *own.get(rank).unwrap_or(&0.0)))
-            .collect(),
-        energies: (rank + 1..).zip(solved.iter()).map(energy).collect(),
-        log_determinant: log_determinant(&factor) + noises - rank as f64 * alpha.ln(),
-        system: System::LowRank(basis, factor, alpha),
-    })
-}
-
-/// The sample's targets less their means, and those means; or zeros for them, if `spec` says not to centre.
-pub(super) fn centred(spec: &Spec, sample: &Sample) -> Result<(Matrix, Vec<f64>)> {
-    let (values, center) = (sample.values()?, spec.value_or("center", true)?);
-    let mean = |target| {
-        Ok(if center {
-            sample.moments(target)?.0
-        } else {
-            0.0
-        })
-    };
-    let means = (0..values.columns())
-        .map(mean)
-        .collect::<Result<Vec<f64>>>()?;
-    Ok((
-        Matrix::from_fn(values.rows(), means.len(), |i, k| {
-            values.row(i)[k] - means[k]
-        }),
-        means,
-    ))
-}
-
-fn fit(spec: &Spec, gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Machine> {
-    let (targets, means) = centred(spec, sample)?;
-    let functions = solve(gram, sample, &targets, (spec.value("alpha")?, false), run)?.functions;
-    Ok(Machine::new(
-        functions
-            .iter()
-            .zip(means)
-            .map(|(own, mean)| own.affine(1.0, mean))
-            .collect(),
-        Link::Value,
-    ))
 }

@@ -1,56 +1,34 @@
-//! The representer theorem as code: one solver for any convex loss.
+//! The representer theorem as code: one solver for any convex loss L.
 //!
-//! The minimiser of ½‖f‖² + C·Σ wᵢL(yᵢ, f(xᵢ)) lies in the span of the examples' kernel functions, so it is found in
-//! the coordinates of a [`Basis`](super::basis::Basis).
+//! # The problem
+//!
+//! ```text
+//! minimise   ½‖f‖² + C·Σᵢ wᵢ·L(yᵢ, f(xᵢ) + b)
+//! ```
+//!
+//! The best f lies in the span of the examples' kernel functions. A [`Basis`](super::basis::Basis)
+//! gives that span orthonormal coordinates φ, in which f = ⟨θ, φ(·)⟩ and ‖f‖ = ‖θ‖. With a row
+//! φ(xᵢ) of Φ for each example, the objective then has
+//!
+//! ```text
+//! gradient   θ + Φᵀg          where gᵢ = C·wᵢ·L′
+//! Hessian    I + Φᵀdiag(h)Φ   where hᵢ = C·wᵢ·L″
+//! ```
+//!
+//! A loss may see several *outputs*: some functions, such as one a class, and then some free
+//! constants, such as a margin. Biases and constants are not penalised.
+//!
+//! # How it is solved
+//!
+//! [`solver`] takes the directions of [`lbfgs`], preconditioned by a recent [`hessian`], as far as
+//! a [`line_search`] says. An iteration costs one product with Φ and one with Φᵀ, so time is linear
+//! in the number of examples at a fixed rank.
 
+mod hessian;
+mod lbfgs;
 mod learners;
-mod quantile;
+mod line_search;
 mod solver;
 
 pub(super) use learners::{LOGISTIC, RISK, RISK_CLASSIFIER};
-pub(super) use quantile::QUANTILE;
-pub(crate) use solver::Risk;
-
-/// A convex loss, for the learners `risk` and `risk-classifier`; see [`Options::loss`](crate::Options::loss).
-///
-/// ```
-/// /// The Poisson deviance of a count, for a function that predicts the logarithm of its mean.
-/// struct Poisson;
-///
-/// impl mercer::Loss for Poisson {
-///     fn evaluate(&self, count: f64, values: &[f64], _: f64, slopes: &mut [f64], curvatures: &mut [f64]) -> f64 {
-///         let mean = values[0].exp();
-///         (slopes[0], curvatures[0]) = (mean - count, mean);
-///         mean - count * values[0]
-///     }
-/// }
-/// ```
-pub trait Loss: Send + Sync {
-    /// The loss of one example, given its `target` and the `values` of the fitted functions there. For classes the
-    /// target is the class's number and there is a function a class; otherwise there is one function.
-    ///
-    /// It sets the first and second derivative by each value. A loss with kinks rounds them off over a stretch of
-    /// width `smoothing`, which the solver narrows step by step.
-    fn evaluate(
-        &self,
-        target: f64,
-        values: &[f64],
-        smoothing: f64,
-        slopes: &mut [f64],
-        curvatures: &mut [f64],
-    ) -> f64;
-
-    /// Whether `smoothing` makes a difference.
-    fn has_kinks(&self) -> bool {
-        false
-    }
-}
-
-/// max(0, x) with its kink rounded off over `width`, and its two derivatives.
-pub(crate) fn ramp(x: f64, width: f64) -> [f64; 3] {
-    match x / width + 0.5 {
-        ..=0.0 => [0.0; 3],
-        1.0.. => [x, 1.0, 0.0],
-        slope => [0.5 * width * slope * slope, slope, 1.0 / width],
-    }
-}
+pub(super) use solver::{Outputs, Risk, Smoothing};

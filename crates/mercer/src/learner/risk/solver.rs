@@ -1,398 +1,363 @@
-//! L-BFGS with an exact line search, preconditioned by a recent Hessian.
-//!
-//! An iteration costs two passes over the examples, so time is linear in their number at a fixed rank.
+//! The iteration that minimises a [regularised risk](super), and the derivatives that it needs.
 
-use mercer_linalg::Cholesky;
 use rayon::prelude::*;
 
-use super::Loss;
+use super::hessian::Hessian;
+use super::lbfgs::Lbfgs;
+use super::line_search::line_search;
 use crate::data::Matrix;
+use crate::error::ensure;
 use crate::gram::Gram;
+use crate::learner::Function;
+use crate::learner::advice::scale_or_lower;
 use crate::learner::basis::{Basis, Design};
-use crate::learner::{Function, dense};
-use crate::{Error, Result, Run, parallel};
+use crate::learner::dense::{add_scaled, dot, inner_product};
+use crate::learner::loss::Loss;
+use crate::learner::sample::Observation;
+use crate::{RemarkKind, Result, Run, message, parallel};
 
-/// Iterations between new Hessians, if those cover every coordinate and if they cover only the first.
-const MEMORY: [usize; 2] = [12, 36];
+/// The iterations that one Hessian serves, if it covers every coordinate.
+const COMPLETE_HESSIAN_ITERATIONS: usize = 12;
+/// A partial one is kept for longer, as only the history of L-BFGS makes up for what it lacks.
+const PARTIAL_HESSIAN_ITERATIONS: usize = 36;
+/// A solve that takes this many iterations has stalled.
 const MOST_ITERATIONS: usize = 1000;
+/// Each pass rounds the kinks over a stretch this many times narrower than the last.
+const NARROWING: f64 = 4.0;
+/// The examples that one task sums. It is fixed, so that threads do not change the order of a sum.
 const CHUNK: usize = 8192;
+
+/// The values that a loss sees at each example.
+#[derive(Clone, Copy)]
+pub(crate) struct Outputs {
+    /// First the values of this many functions.
+    pub(crate) functions: usize,
+    /// Then this many free constants, which are the same at every example.
+    pub(crate) constants: usize,
+}
+
+/// The widths over which a loss's kinks are rounded.
+///
+/// A nearly sharp kink gives a Hessian that holds only very near the current point. So the solver
+/// starts with a wide one, and each solution starts a pass with a narrower.
+#[derive(Clone, Copy)]
+pub(crate) struct Smoothing {
+    pub(crate) first: f64,
+    pub(crate) last: f64,
+}
 
 /// A regularised risk, and the point that the solver has reached. A later call starts from there.
 pub(crate) struct Risk<'a> {
     basis: &'a Basis,
+    /// Φ.
     design: Design<'a>,
-    rows: &'a [usize],
-    /// The target and the weight of each row.
-    cases: Vec<(f64, f64)>,
-    /// The values that the loss sees are those of this many functions, and then some free constants.
+    /// One for each row of Φ.
+    observations: Vec<Observation>,
+    /// How many of the outputs are functions.
     functions: usize,
-    /// Whether the functions have biases, which are not penalised.
-    pub(crate) intercept: bool,
-    /// For each value, its weights in the basis and then its bias.
+    /// Whether the functions have biases.
+    pub(crate) has_bias: bool,
+    /// A row an output: its coordinates θ, and then its bias. A constant has only the bias.
     point: Matrix,
-    /// A row an example, a column a value.
+    /// The outputs at that point: a row an example, a column an output.
     values: Matrix,
+    /// Those of the last call.
     iterations: usize,
     /// Whether the last call ran out of iterations.
-    pub(crate) stalled: bool,
+    stalled: bool,
     run: &'a Run,
 }
 
-/// The loss in force.
+/// The loss term of one pass, C·Σ wᵢ·L.
 #[derive(Clone, Copy)]
-struct Stage<'a> {
+struct LossTerm<'a> {
     loss: &'a dyn Loss,
     c: f64,
     smoothing: f64,
 }
 
-/// An estimate of the Hessian, which all functions share.
-struct Hessian {
-    /// For the first coordinates and the bias.
-    factor: Cholesky,
-    /// The diagonal for the other coordinates, without the penalty.
-    tail: Vec<f64>,
-    /// The curvature of each free constant.
-    constants: Vec<f64>,
-}
-
-impl Hessian {
-    /// Multiplies `direction` by the inverse.
-    fn solve(&self, direction: &mut Matrix) {
-        let (functions, rank) = (
-            direction.rows() - self.constants.len(),
-            direction.columns() - 1,
-        );
-        let head = rank - self.tail.len();
-        let mut first = Matrix::from_fn(functions, head + 1, |k, j| {
-            direction.row(k)[if j < head { j } else { rank }]
-        });
-        self.factor.solve(first.values_mut());
-        for (k, solved) in first.iter().enumerate() {
-            let own = direction.row_mut(k);
-            own[..head].copy_from_slice(&solved[..head]);
-            own[head..]
-                .iter_mut()
-                .zip(&self.tail)
-                .for_each(|(own, curvature)| *own /= 1.0 + curvature);
-            own[rank] = solved[head];
-        }
-        (functions..)
-            .zip(&self.constants)
-            .for_each(|(k, curvature)| direction.row_mut(k)[rank] /= curvature);
-    }
-}
-
-fn dot(a: &Matrix, b: &Matrix) -> f64 {
-    dense::dot(a.values(), b.values())
-}
-
-fn add(to: &mut Matrix, factor: f64, other: &Matrix) {
-    to.values_mut()
-        .iter_mut()
-        .zip(other.values())
-        .for_each(|(to, other)| *to += factor * other);
+/// A loss term at the current point. Each matrix has a row an example and a column an output.
+struct Derivatives {
+    total_loss: f64,
+    /// g = C·w·L′.
+    gradients: Matrix,
+    /// h = C·w·L″.
+    curvatures: Matrix,
 }
 
 impl<'a> Risk<'a> {
-    /// `cases` holds the target and weight of each of `rows`. The loss will see `functions` + `constants` values.
+    /// The risk of `outputs` that are all 0, on `rows` of `gram` with their `observations`.
     pub(crate) fn new(
         gram: &'a dyn Gram,
         basis: &'a Basis,
         rows: &'a [usize],
-        cases: Vec<(f64, f64)>,
-        (functions, constants): (usize, usize),
+        observations: Vec<Observation>,
+        outputs: Outputs,
         run: &'a Run,
     ) -> Result<Self> {
-        let (point, values) = (
-            Matrix::zeros(functions + constants, basis.rank() + 1),
-            Matrix::zeros(rows.len(), functions + constants),
-        );
-        let design = basis.design(gram, rows, run)?;
+        let count = outputs.functions + outputs.constants;
         Ok(Self {
             basis,
-            design,
-            rows,
-            cases,
-            functions,
-            intercept: true,
-            point,
-            values,
+            design: basis.design(gram, rows, run)?,
+            observations,
+            functions: outputs.functions,
+            has_bias: true,
+            point: Matrix::zeros(count, basis.rank() + 1),
+            values: Matrix::zeros(rows.len(), count),
             iterations: 0,
             stalled: false,
             run,
         })
     }
 
-    /// Minimises ½‖f‖² + `c`·Σ wᵢ·loss until a step would gain less than `tolerance` of the objective. Kinks are
-    /// smoothed over `widths.0` at first and `widths.1` at last. Gives the functions, and then the constants as biases.
+    /// Minimises ½‖f‖² + `c`·Σ wᵢ·`loss`, until a step would gain less than the share `tolerance`
+    /// of the objective. Gives each output as a function. A constant has only a bias.
     pub(crate) fn minimise(
         &mut self,
         loss: &dyn Loss,
         c: f64,
-        widths: (f64, f64),
+        smoothing: Smoothing,
         tolerance: f64,
     ) -> Result<Vec<Function>> {
-        let stages = if loss.has_kinks() {
-            ((widths.0 / widths.1).ln() / 4_f64.ln()).ceil().max(0.0) as i32
+        let narrowings = if loss.has_kinks() {
+            let needed = (smoothing.first / smoothing.last).ln() / NARROWING.ln();
+            needed.ceil().max(0.0) as i32
         } else {
             0
         };
+        // The passes before the last only provide a start, so they are solved loosely.
+        let loose_tolerance = tolerance.max(1e-5) * 10.0;
+
         self.iterations = 0;
-        for left in (0..=stages).rev() {
-            self.run
-                .progress("solving", f64::from(stages - left) / f64::from(stages + 1));
-            let stage = Stage {
+        for left in (0..=narrowings).rev() {
+            let done = f64::from(narrowings - left) / f64::from(narrowings + 1);
+            self.run.progress("solving", done);
+            let term = LossTerm {
                 loss,
                 c,
-                smoothing: widths.1 * 4_f64.powi(left),
+                smoothing: smoothing.last * NARROWING.powi(left),
+            };
+            let tolerance = if left == 0 {
+                tolerance
+            } else {
+                loose_tolerance
             };
             self.stalled = false;
-            while !self.descend(
-                stage,
-                if left == 0 {
-                    tolerance
-                } else {
-                    tolerance.max(1e-5) * 10.0
-                },
-            )? && !self.stalled
-            {
+            while !self.descend(term, tolerance)? && !self.stalled {
                 self.stalled = self.iterations >= MOST_ITERATIONS;
             }
         }
-        let (rank, iterations) = (self.basis.rank(), self.iterations);
-        Ok(self
-            .point
-            .iter()
-            .map(|own| Function {
-                iterations,
-                ..self.basis.function(&own[..rank], own[rank])
-            })
-            .collect())
-    }
 
-    /// The total loss at the current values, with its slopes and curvatures.
-    fn derivatives(&self, stage: Stage) -> (f64, Matrix, Matrix) {
-        let outputs = self.values.columns();
-        let (mut slopes, mut curvatures) = (
-            Matrix::zeros(self.rows.len(), outputs),
-            Matrix::zeros(self.rows.len(), outputs),
-        );
-        let chunks = slopes
-            .values_mut()
-            .par_chunks_mut(CHUNK * outputs)
-            .zip(curvatures.values_mut().par_chunks_mut(CHUNK * outputs));
-        let chunk = |(index, (slopes, curvatures)): (usize, (&mut [f64], &mut [f64]))| {
-            let one = |(i, (slopes, curvatures)): (usize, (&mut [f64], &mut [f64]))| {
-                let (target, weight) = self.cases[i];
-                let loss = stage.loss.evaluate(
-                    target,
-                    self.values.row(i),
-                    stage.smoothing,
-                    slopes,
-                    curvatures,
-                );
-                slopes
-                    .iter_mut()
-                    .chain(curvatures)
-                    .for_each(|derivative| *derivative *= stage.c * weight);
-                stage.c * weight * loss
-            };
-            (index * CHUNK..)
-                .zip(
-                    slopes
-                        .chunks_mut(outputs)
-                        .zip(curvatures.chunks_mut(outputs)),
-                )
-                .map(one)
-                .sum::<f64>()
-        };
-        (
-            chunks
-                .enumerate()
-                .map(chunk)
-                .collect::<Vec<_>>()
-                .iter()
-                .sum(),
-            slopes,
-            curvatures,
-        )
-    }
-
-    /// ⟨a, b⟩ over the penalised coordinates.
-    fn penalty(&self, a: &Matrix, b: &Matrix) -> f64 {
         let rank = self.basis.rank();
-        a.iter()
-            .zip(b.iter())
-            .map(|(a, b)| a[..rank].iter().zip(b).map(|(a, b)| a * b).sum::<f64>())
-            .sum()
-    }
-
-    fn gradient(&self, slopes: &Matrix) -> Result<Matrix> {
-        let (rank, sums) = (
-            self.basis.rank(),
-            self.design
-                .adjoint(&slopes.select_columns(&(0..self.functions).collect::<Vec<_>>()))?,
-        );
-        Ok(Matrix::from_fn(
-            self.point.rows(),
-            rank + 1,
-            |k, j| match (k < self.functions, j < rank) {
-                (true, true) => self.point.row(k)[j] + sums.row(k)[j],
-                (true, false) if !self.intercept => 0.0,
-                (false, true) => 0.0,
-                (_, false) => slopes.iter().map(|slopes| slopes[k]).sum(),
-            },
-        ))
-    }
-
-    fn hessian(&self, curvatures: &Matrix, stage: Stage) -> Result<Hessian> {
-        let mean = |own: &[f64]| own[..self.functions].iter().sum::<f64>() / self.functions as f64;
-        let (moments, tail) = self
-            .design
-            .curvature(&curvatures.iter().map(mean).collect::<Vec<_>>())?;
-        let bias = moments.rows() - 1;
-        // Where no example is on a curved stretch, a bias still needs a finite step.
-        let floor = stage.c
-            * self.cases[0].1
-            * if stage.loss.has_kinks() {
-                1.0 / stage.smoothing
-            } else {
-                1e-9
-            };
-        let entry = |i: usize, j: usize| match (i == j, i.max(j) == bias) {
-            (true, true) => moments.row(i)[j] * (1.0 + 1e-11) + floor,
-            (true, false) => moments.row(i)[j] * (1.0 + 1e-11) + 1.0,
-            (false, true) if !self.intercept => 0.0,
-            (false, _) => moments.row(i)[j],
+        let function = |output: &[f64]| Function {
+            iterations: self.iterations,
+            ..self.basis.function(&output[..rank], output[rank])
         };
-        let overflow = || {
-            Error::data(
-                "the loss overflows or is not convex on this data; scale the data and labels, or lower c",
-            )
-        };
-        let constant = |k: usize| curvatures.iter().map(|own| own[k]).sum::<f64>() + floor;
-        let constants = (self.functions..self.point.rows()).map(constant).collect();
-        Ok(Hessian {
-            factor: dense::factor(bias + 1, entry, self.run)?.ok_or_else(overflow)?,
-            tail,
-            constants,
-        })
+        Ok(self.point.iter().map(function).collect())
     }
 
-    /// Takes up to [`MEMORY`] steps under one Hessian, and says whether the tolerance is met.
-    fn descend(&mut self, stage: Stage, tolerance: f64) -> Result<bool> {
-        let (mut loss, mut slopes, curvatures) = self.derivatives(stage);
-        let (hessian, rank) = (self.hessian(&curvatures, stage)?, self.basis.rank());
-        let (mut gradient, mut history): (_, Vec<(Matrix, Matrix, f64)>) =
-            (self.gradient(&slopes)?, Vec::new());
-        for _ in 0..MEMORY[usize::from(!hessian.tail.is_empty())] {
-            let (mut direction, mut shares) = (gradient.clone(), Vec::new());
-            for (step, change, product) in history.iter().rev() {
-                shares.push(dot(step, &direction) / product);
-                add(&mut direction, -shares[shares.len() - 1], change);
-            }
-            hessian.solve(&mut direction);
-            for ((step, change, product), share) in history.iter().zip(shares.into_iter().rev()) {
-                let correction = share - dot(change, &direction) / product;
-                add(&mut direction, correction, step);
-            }
-            let (promise, size) = (
-                dot(&gradient, &direction),
-                loss.abs() + 0.5 * self.penalty(&self.point, &self.point),
-            );
-            crate::error::ensure!(
-                promise.is_finite(),
+    /// Warns if the last call of [`Self::minimise`] stalled.
+    pub(crate) fn report_stall(&self) {
+        if self.stalled {
+            let cure = scale_or_lower("c");
+            let message = message!["the solver stalled before it reached its tolerance; ", cure];
+            self.run.remark(RemarkKind::Stall, message);
+        }
+    }
+
+    /// Takes the iterations that one Hessian serves, and says whether the tolerance is met.
+    fn descend(&mut self, term: LossTerm, tolerance: f64) -> Result<bool> {
+        let mut derivatives = self.derivatives(term);
+        let hessian = self.hessian(term, &derivatives.curvatures)?;
+        let iterations = if hessian.is_complete() {
+            COMPLETE_HESSIAN_ITERATIONS
+        } else {
+            PARTIAL_HESSIAN_ITERATIONS
+        };
+        let mut lbfgs = Lbfgs::new(hessian);
+        let mut gradient = self.gradient(&derivatives.gradients)?;
+        for _ in 0..iterations {
+            let direction = lbfgs.direction(&gradient);
+            // The Newton decrement ∇ᵀH⁻¹∇, which is twice what a full step should gain.
+            let decrement = inner_product(&gradient, &direction);
+            ensure!(
+                decrement.is_finite(),
                 "the loss overflows on this data; scale the data and labels, or lower c"
             );
-            if promise <= tolerance * size {
+            let penalty = 0.5 * self.penalised_product(&self.point, &self.point);
+            if decrement <= tolerance * (derivatives.total_loss.abs() + penalty) {
                 return Ok(true);
             }
-            let moved = self
-                .design
-                .apply(&Matrix::from_fn(self.functions, rank, |k, j| {
-                    direction.row(k)[j]
-                }))?;
-            let moved = Matrix::from_fn(moved.rows(), direction.rows(), |i, k| {
-                moved.row(i).get(k).unwrap_or(&0.0) + direction.row(k)[rank]
-            });
-            let length = self.line_search(stage, &direction, &moved, promise);
+
+            let direction_values = self.values_of(&direction)?;
+            let length = self.step_length(term, &direction, &direction_values, decrement);
             if length == 0.0 {
+                // Rounding hides whatever is left to gain.
                 return Ok(true);
             }
-            add(&mut self.point, -length, &direction);
-            add(&mut self.values, -length, &moved);
-            (loss, slopes, _) = self.derivatives(stage);
-            let (fresh, mut step) = (
-                self.gradient(&slopes)?,
-                Matrix::zeros(direction.rows(), rank + 1),
-            );
-            let mut change = fresh.clone();
-            add(&mut change, -1.0, &gradient);
-            add(&mut step, -length, &direction);
-            let product = dot(&step, &change);
-            history.extend((product > 0.0).then_some((step, change, product)));
-            (gradient, self.iterations) = (fresh, self.iterations + 1);
+            add_scaled(&mut self.point, -length, &direction);
+            add_scaled(&mut self.values, -length, &direction_values);
+
+            derivatives = self.derivatives(term);
+            let new_gradient = self.gradient(&derivatives.gradients)?;
+            let mut step = Matrix::zeros(direction.rows(), direction.columns());
+            add_scaled(&mut step, -length, &direction);
+            lbfgs.record(step, &gradient, &new_gradient);
+            gradient = new_gradient;
+            self.iterations += 1;
         }
         Ok(false)
     }
 
-    /// The length of the step against `direction` at which the objective stops falling. Its slope at 0 is −`promise`.
-    fn line_search(&self, stage: Stage, direction: &Matrix, moved: &Matrix, promise: f64) -> f64 {
-        let (across, along, outputs) = (
-            self.penalty(&self.point, direction),
-            self.penalty(direction, direction),
-            direction.rows(),
-        );
-        let slope = |length: f64| {
-            let chunk = |(index, cases): (usize, &[(f64, f64)])| {
-                let [mut values, mut slopes, mut curvatures] = [(); 3].map(|()| vec![0.0; outputs]);
-                let one = |(i, &(target, weight)): (usize, &(f64, f64))| {
-                    values
-                        .iter_mut()
-                        .zip(self.values.row(i))
-                        .zip(moved.row(i))
-                        .for_each(|((out, at), by)| *out = at - length * by);
-                    stage.loss.evaluate(
-                        target,
-                        &values,
-                        stage.smoothing,
-                        &mut slopes,
-                        &mut curvatures,
-                    );
-                    weight
-                        * slopes
-                            .iter()
-                            .zip(moved.row(i))
-                            .map(|(slope, by)| slope * by)
-                            .sum::<f64>()
-                };
-                (index * CHUNK..).zip(cases).map(one).sum::<f64>()
-            };
-            length * along
-                - across
-                - stage.c
-                    * parallel::map(self.cases.chunks(CHUNK).enumerate(), chunk)
-                        .iter()
-                        .sum::<f64>()
-        };
-        let (mut low, mut high, mut length) = ((0.0, -promise), (f64::INFINITY, f64::NAN), 1.0);
-        for round in 0..80 {
-            match slope(length) {
-                slope if slope.abs() <= 0.01 * promise => return length,
-                slope if slope < 0.0 => low = (length, slope),
-                slope => high = (length, slope),
+    fn derivatives(&self, term: LossTerm) -> Derivatives {
+        let outputs = self.values.columns();
+        let mut gradients = Matrix::zeros(self.observations.len(), outputs);
+        let mut curvatures = Matrix::zeros(self.observations.len(), outputs);
+        let fill_chunk = |first: usize, gradients: &mut [f64], curvatures: &mut [f64]| {
+            let rows = gradients
+                .chunks_mut(outputs)
+                .zip(curvatures.chunks_mut(outputs));
+            let mut total = 0.0;
+            for (i, (gradient, curvature)) in (first..).zip(rows) {
+                let Observation { target, weight } = self.observations[i];
+                let values = self.values.row(i);
+                let loss = term
+                    .loss
+                    .evaluate(target, values, term.smoothing, gradient, curvature);
+                for derivative in gradient.iter_mut().chain(curvature) {
+                    *derivative *= term.c * weight;
+                }
+                total += term.c * weight * loss;
             }
-            // Secant steps alternate with halving, which also backs away from an overflow.
-            let secant = low.0 + (high.0 - low.0) * low.1 / (low.1 - high.1);
-            length = if high.0.is_infinite() {
-                3.0 * length
-            } else if round % 2 == 0 && secant > low.0 {
-                secant
-            } else {
-                (low.0 + high.0) / 2.0
-            };
+            total
+        };
+        let gradient_chunks = gradients.values_mut().par_chunks_mut(CHUNK * outputs);
+        let curvature_chunks = curvatures.values_mut().par_chunks_mut(CHUNK * outputs);
+        let losses: Vec<f64> = gradient_chunks
+            .zip(curvature_chunks)
+            .enumerate()
+            .map(|(chunk, (gradients, curvatures))| {
+                fill_chunk(chunk * CHUNK, gradients, curvatures)
+            })
+            .collect();
+        Derivatives {
+            total_loss: losses.iter().sum(),
+            gradients,
+            curvatures,
         }
-        low.0
+    }
+
+    /// The objective's gradient, laid out as the point is: θ + Φᵀg for coordinates, Σg for a bias.
+    fn gradient(&self, loss_gradients: &Matrix) -> Result<Matrix> {
+        let rank = self.basis.rank();
+        let functions: Vec<usize> = (0..self.functions).collect();
+        let by_coordinate = self
+            .design
+            .adjoint(&loss_gradients.select_columns(&functions))?;
+
+        let mut gradient = Matrix::zeros(self.point.rows(), rank + 1);
+        for k in 0..gradient.rows() {
+            let row = gradient.row_mut(k);
+            let is_function = k < self.functions;
+            if is_function {
+                let terms = self.point.row(k).iter().zip(by_coordinate.row(k));
+                for (entry, (of_penalty, of_loss)) in row.iter_mut().zip(terms) {
+                    *entry = of_penalty + of_loss;
+                }
+            }
+            if self.has_bias || !is_function {
+                row[rank] = loss_gradients.iter().map(|example| example[k]).sum();
+            }
+        }
+        Ok(gradient)
+    }
+
+    fn hessian(&self, term: LossTerm, curvatures: &Matrix) -> Result<Hessian> {
+        // Where no example is on a curved stretch, a bias still needs a finite step. So it gets the
+        // curvature of one example on a kink, or a trace if the loss is smooth.
+        let least_curvature = if term.loss.has_kinks() {
+            1.0 / term.smoothing
+        } else {
+            1e-9
+        };
+        Hessian::new(
+            &self.design,
+            curvatures,
+            self.functions,
+            self.has_bias,
+            term.c * self.observations[0].weight * least_curvature,
+            self.run,
+        )
+    }
+
+    /// ⟨a, b⟩ over the coordinates, without the biases.
+    fn penalised_product(&self, a: &Matrix, b: &Matrix) -> f64 {
+        let rank = self.basis.rank();
+        let outputs = a.iter().zip(b.iter());
+        outputs.map(|(a, b)| dot(&a[..rank], &b[..rank])).sum()
+    }
+
+    /// The outputs at each example that `direction` would give if it were the point. They are
+    /// linear in the point, so this one product serves every length of step.
+    fn values_of(&self, direction: &Matrix) -> Result<Matrix> {
+        let rank = self.basis.rank();
+        let coordinates = Matrix::from_fn(self.functions, rank, |k, j| direction.row(k)[j]);
+        let unbiased = self.design.apply(&coordinates)?;
+        // A constant has no column there.
+        let value =
+            |i: usize, k: usize| unbiased.row(i).get(k).unwrap_or(&0.0) + direction.row(k)[rank];
+        Ok(Matrix::from_fn(unbiased.rows(), direction.rows(), value))
+    }
+
+    /// How far to step against `direction` d. At the length s, the objective has the derivative
+    /// s·⟨d, d⟩ − ⟨θ, d⟩ − C·Σ wᵢ·L′·d(xᵢ), which at 0 is −`decrement`.
+    fn step_length(
+        &self,
+        term: LossTerm,
+        direction: &Matrix,
+        direction_values: &Matrix,
+        decrement: f64,
+    ) -> f64 {
+        let with_point = self.penalised_product(&self.point, direction);
+        let with_itself = self.penalised_product(direction, direction);
+        let derivative_at = |length: f64| {
+            let firsts = (0..self.observations.len()).step_by(CHUNK);
+            let sums = parallel::map(firsts, |first| {
+                self.loss_derivative_along(term, direction_values, length, first)
+            });
+            length * with_itself - with_point - term.c * sums.iter().sum::<f64>()
+        };
+        line_search(&derivative_at, -decrement)
+    }
+
+    /// Σ wᵢ·L′·d(xᵢ) after a step of `length`, over the chunk that begins at example `first`.
+    fn loss_derivative_along(
+        &self,
+        term: LossTerm,
+        direction_values: &Matrix,
+        length: f64,
+        first: usize,
+    ) -> f64 {
+        let outputs = self.values.columns();
+        let mut values = vec![0.0; outputs];
+        let mut gradient = vec![0.0; outputs];
+        let mut curvatures = vec![0.0; outputs];
+        let mut total = 0.0;
+        let chunk = (first..first + CHUNK).zip(&self.observations[first..]);
+        for (i, &Observation { target, weight }) in chunk {
+            let along = direction_values.row(i);
+            for ((value, now), along) in values.iter_mut().zip(self.values.row(i)).zip(along) {
+                *value = now - length * along;
+            }
+            term.loss.evaluate(
+                target,
+                &values,
+                term.smoothing,
+                &mut gradient,
+                &mut curvatures,
+            );
+            total += weight * dot(&gradient, along);
+        }
+        total
     }
 }

@@ -1,13 +1,13 @@
+//! The classifiers other than SVMs.
+
 use super::*;
 use crate::Rank;
 use crate::stats::argmax;
 
 /// Overlapping clouds of unequal sizes, labelled 0, 1, ..., with the class of each point.
 fn clouds(count: usize, classes: usize) -> (Matrix, Vec<usize>, Dataset) {
-    let (noise, codes) = (
-        normals(count, 2, 1),
-        (0..count).map(|i| i % 5 % classes).collect::<Vec<_>>(),
-    );
+    let noise = normals(count, 2, 1);
+    let codes = (0..count).map(|i| i % 5 % classes).collect::<Vec<_>>();
     let x = Matrix::from_fn(count, 2, |i, j| {
         noise.row(i)[j] + (2.0 * codes[i] as f64 + 1.5 * j as f64).cos()
     });
@@ -25,17 +25,20 @@ fn normalised_exponentials(scores: Vec<f64>) -> Vec<f64> {
 #[test]
 fn logistic_matches_gradient_descent() {
     for classes in [2, 3] {
-        let ((x, codes, data), w) = (clouds(15, classes), weights(15));
+        let (x, codes, data) = clouds(15, classes);
+        let w = weights(15);
         // With two classes, class 0 keeps a score of 0.
-        let (k, free) = (gaussian(&x, &x), usize::from(classes == 2)..classes);
-        let (mut alphas, mut biases, mut p) =
-            (vec![vec![0.0; 15]; classes], vec![0.0; classes], Vec::new());
+        let k = gaussian(&x, &x);
+        let free = usize::from(classes == 2)..classes;
+        let mut alphas = vec![vec![0.0; 15]; classes];
+        let mut biases = vec![0.0; classes];
+        let mut p = Vec::new();
         for _ in 0..1500 {
             let scores = |row: &[f64]| {
                 alphas
                     .iter()
                     .zip(&biases)
-                    .map(|(own, bias)| dot(own, row) + bias)
+                    .map(|(alphas, bias)| dot(alphas, row) + bias)
                     .collect()
             };
             p = k.iter().map(scores).map(normalised_exponentials).collect();
@@ -43,9 +46,9 @@ fn logistic_matches_gradient_descent() {
                 .clone()
                 .flat_map(|class| (0..15).map(move |i| (class, i)))
             {
-                let slope = 2.0 * w[i] * (p[i][class] - f64::from(codes[i] == class));
-                alphas[class][i] -= 0.04 * (alphas[class][i] + slope);
-                biases[class] -= 0.04 * slope;
+                let derivative = 2.0 * w[i] * (p[i][class] - f64::from(codes[i] == class));
+                alphas[class][i] -= 0.04 * (alphas[class][i] + derivative);
+                biases[class] -= 0.04 * derivative;
             }
         }
         let got = predict(&fit(&data, &fixed("logistic:c=2")), &x)
@@ -57,12 +60,11 @@ fn logistic_matches_gradient_descent() {
 
 #[test]
 fn logistic_is_stationary_when_its_hessian_is_partial() {
-    let ((x, codes, data), w) = (clouds(230, 3), weights(230));
+    let (x, codes, data) = clouds(230, 3);
+    let w = weights(230);
     let prediction = predict(&fit(&data, &fixed("logistic:c=20:tol=1e-9")), &x);
-    let (p, k) = (
-        prediction.probabilities(&context()).unwrap(),
-        gaussian(&x, &x),
-    );
+    let p = prediction.probabilities(&context()).unwrap();
+    let k = gaussian(&x, &x);
     let alphas: Vec<f64> = (0..230)
         .map(|i| 20.0 * w[i] * (f64::from(codes[i] == 1) - p.row(i)[1]))
         .collect();
@@ -77,12 +79,12 @@ fn logistic_is_stationary_when_its_hessian_is_partial() {
 
 #[test]
 fn discriminant_with_the_linear_kernel_is_linear_discriminant_analysis() {
-    let ((x, codes, data), w, new) = (clouds(40, 3), weights(40), normals(8, 2, 2));
+    let (x, codes, data) = clouds(40, 3);
+    let w = weights(40);
+    let new = normals(8, 2, 2);
     let sum = |term: &dyn Fn(usize) -> f64| (0..40).map(|i| w[i] * term(i)).sum::<f64>();
-    let (total, sizes) = (
-        sum(&|_| 1.0),
-        [0, 1, 2].map(|class| sum(&|i| f64::from(codes[i] == class))),
-    );
+    let total = sum(&|_| 1.0);
+    let sizes = [0, 1, 2].map(|class| sum(&|i| f64::from(codes[i] == class)));
     let means = Matrix::from_fn(3, 2, |class, j| {
         sum(&|i| f64::from(codes[i] == class) * x.row(i)[j]) / sizes[class]
     });

@@ -13,10 +13,8 @@ fn kinds() -> Vec<Inputs> {
     let points = Matrix::from_fn(4 * COUNT, 2, |at, j| {
         0.2 * noise.row(at)[j] + (at / 4 % 2 * (1 + j)) as f64
     });
-    let (offsets, x) = (
-        (0..=COUNT).map(|i| 4 * i).collect::<Vec<_>>(),
-        points.select(&[0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44]),
-    );
+    let offsets = (0..=COUNT).map(|i| 4 * i).collect::<Vec<_>>();
+    let x = points.select(&[0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44]);
     let bags = Bags::new(points.clone(), offsets.clone()).unwrap();
     let letter = |i: usize| ["a", "b"][i % 2];
     let text = |i: usize| {
@@ -80,7 +78,7 @@ impl Loss for Squares {
         target: f64,
         values: &[f64],
         _: f64,
-        slopes: &mut [f64],
+        gradient: &mut [f64],
         curvatures: &mut [f64],
     ) -> f64 {
         let wanted = |k: usize| {
@@ -90,12 +88,11 @@ impl Loss for Squares {
                 f64::from(k as f64 == target)
             }
         };
-        slopes
-            .iter_mut()
-            .enumerate()
-            .for_each(|(k, slope)| *slope = values[k] - wanted(k));
+        for (k, derivative) in gradient.iter_mut().enumerate() {
+            *derivative = values[k] - wanted(k);
+        }
         curvatures.fill(1.0);
-        0.5 * dot(slopes, slopes)
+        0.5 * dot(gradient, gradient)
     }
 }
 
@@ -116,8 +113,8 @@ fn defaults(learner: &Learner) -> Options {
 fn every_learner_fits_saves_loads_and_predicts_on_every_kind() {
     let context = context();
     for data in kinds().into_iter().map(labelled) {
-        for (learner, rank) in
-            crate::learner::all().flat_map(|own| [(own, Rank::Exact), (own, Rank::Fixed(9))])
+        for (learner, rank) in crate::learner::all()
+            .flat_map(|learner| [(learner, Rank::Exact), (learner, Rank::Fixed(9))])
         {
             let case = format!(
                 "{} on {} data at {rank:?}",
@@ -133,8 +130,8 @@ fn every_learner_fits_saves_loads_and_predicts_on_every_kind() {
             let bytes = model.to_bytes().unwrap();
             let loaded =
                 Model::from_bytes(&bytes).unwrap_or_else(|error| panic!("{case}: {error}"));
-            let [before, after] =
-                [&model, &loaded].map(|own| own.predict_with_intervals(&data, &context).unwrap());
+            let [before, after] = [&model, &loaded]
+                .map(|model| model.predict_with_intervals(&data, &context).unwrap());
             assert!(
                 before.scores() == after.scores() && loaded.to_bytes().unwrap() == bytes,
                 "{case}"
@@ -196,10 +193,8 @@ fn cubic_learners_refuse_an_indefinite_matrix_and_keep_to_the_budget() {
         }
     });
     let indefinite = labelled(Inputs::Precomputed(Precomputed::new(indefinite).unwrap()));
-    let (many, small) = (
-        labelled(Inputs::Dense(normals(200, 2, 1))),
-        context().with_memory(100_000),
-    );
+    let many = labelled(Inputs::Dense(normals(200, 2, 1)));
+    let small = context().with_memory(100_000);
     for learner in crate::learner::all().filter(|learner| learner.cubic) {
         let mut options = Options {
             calibrate: false,

@@ -96,7 +96,8 @@ fn gaussian(a: &Matrix, b: &Matrix) -> Matrix {
     Matrix::from_fn(a.rows(), b.rows(), |i, j| (-GAMMA * distance(i, j)).exp())
 }
 
-/// Solves a·x = b for a positive definite `a` by elimination, and gives the logarithm of its determinant too.
+/// Solves a·x = b for a positive definite `a` by elimination, and gives the logarithm of its
+/// determinant too.
 fn eliminate(a: &Matrix, b: &[f64]) -> (Vec<f64>, f64) {
     let mut rows: Vec<Vec<f64>> = a
         .iter()
@@ -107,9 +108,9 @@ fn eliminate(a: &Matrix, b: &[f64]) -> (Vec<f64>, f64) {
         let pivot = rows[k].clone();
         for (_, row) in rows.iter_mut().enumerate().filter(|pair| pair.0 != k) {
             let factor = row[k] / pivot[k];
-            row.iter_mut()
-                .zip(&pivot)
-                .for_each(|(entry, pivot)| *entry -= factor * pivot);
+            for (entry, pivot) in row.iter_mut().zip(&pivot) {
+                *entry -= factor * pivot;
+            }
         }
     }
     let pivots = rows.iter().enumerate();
@@ -125,10 +126,9 @@ fn eliminate(a: &Matrix, b: &[f64]) -> (Vec<f64>, f64) {
 /// Function `k`'s coefficient for each training example.
 fn coefficients(model: &Model, k: usize) -> Vec<f64> {
     let mut all = vec![0.0; model.examples()];
-    model.expansion().functions()[k]
-        .terms
-        .iter()
-        .for_each(|&(i, alpha)| all[model.support()[i]] = alpha);
+    for &(i, alpha) in &model.expansion().functions()[k].terms {
+        all[model.support()[i]] = alpha;
+    }
     all
 }
 
@@ -164,31 +164,30 @@ fn warnings(data: &Dataset, options: &Options) -> Vec<String> {
 
 #[test]
 fn rkhs_quantities_match_their_formulas() {
-    let (x, other) = (normals(20, 2, 1), normals(15, 2, 2));
-    let (data, other_data) = (
-        valued(&x, &responses(&x, 2)),
-        valued(&other, &responses(&other, 1)),
-    );
-    let (f, g) = (
-        fit(&data, &fixed("ridge:alpha=0.1")),
-        fit(&other_data, &fixed("svr:c=1:epsilon=0.3")),
-    );
+    let x = normals(20, 2, 1);
+    let other = normals(15, 2, 2);
+    let data = valued(&x, &responses(&x, 2));
+    let other_data = valued(&other, &responses(&other, 1));
+    let f = fit(&data, &fixed("ridge:alpha=0.1"));
+    let g = fit(&other_data, &fixed("svr:c=1:epsilon=0.3"));
     let form = |a: &[f64], k: &Matrix, b: &[f64]| {
         a.iter()
             .zip(k.iter())
             .map(|(a, row)| a * dot(row, b))
             .sum::<f64>()
     };
-    let own = [0, 1].map(|k| coefficients(&f, k));
+    let alphas = [0, 1].map(|k| coefficients(&f, k));
     assert_close(
         &f.norms(&context()).unwrap(),
-        &own.each_ref().map(|a| form(a, &gaussian(&x, &x), a).sqrt()),
+        &alphas
+            .each_ref()
+            .map(|a| form(a, &gaussian(&x, &x), a).sqrt()),
         1e-9,
     );
     let products = f.inner_products(&g, &other_data, &context()).unwrap();
     assert_close(
         products.values(),
-        &own.map(|a| form(&a, &gaussian(&x, &other), &coefficients(&g, 0))),
+        &alphas.map(|a| form(&a, &gaussian(&x, &other), &coefficients(&g, 0))),
         1e-9,
     );
     let elsewhere = fit(&data, &with_kernel("linear", fixed("ridge:alpha=1")));

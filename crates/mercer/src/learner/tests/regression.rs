@@ -1,3 +1,5 @@
+//! Ridge regression, Gaussian processes, quantiles and a user's loss.
+
 use super::*;
 use crate::learner::{Sample, leave_out};
 use crate::{Loss, Rank, Run, Spec};
@@ -29,7 +31,9 @@ fn plain_ridge(x: &Matrix, y: &[f64], weights: &[f64], alpha: f64, new: &Matrix)
 
 #[test]
 fn ridge_solves_each_target() {
-    let (x, new, w) = (normals(30, 2, 1), normals(7, 2, 2), weights(30));
+    let x = normals(30, 2, 1);
+    let new = normals(7, 2, 2);
+    let w = weights(30);
     let y = responses(&x, 2);
     let model = fit(
         &valued(&x, &y).with_weights(w.clone()).unwrap(),
@@ -46,15 +50,13 @@ fn ridge_solves_each_target() {
 
 #[test]
 fn leaving_out_equals_fitting_again() {
-    let (x, w, rows) = (normals(18, 2, 1), weights(18), (0..18).collect::<Vec<_>>());
-    let (y, gram) = (
-        responses(&x, 2),
-        crate::gram::Stored::shared(gaussian(&x, &x)),
-    );
-    let (targets, run) = (
-        Targets::Values(y.clone()),
-        Run::new(&context(), Precision::Double, 0),
-    );
+    let x = normals(18, 2, 1);
+    let w = weights(18);
+    let rows = (0..18).collect::<Vec<_>>();
+    let y = responses(&x, 2);
+    let gram = crate::gram::Stored::shared(gaussian(&x, &x));
+    let targets = Targets::Values(y.clone());
+    let run = Run::new(&context(), Precision::Double, 0);
     let groups: Vec<String> = rows.iter().map(|row| (row * row % 7).to_string()).collect();
     // Two penalties take a Cholesky factor each, and seven share one eigendecomposition.
     for (groups, count) in [
@@ -86,7 +88,8 @@ fn leaving_out_equals_fitting_again() {
                     groups.map_or(*other != row, |groups| groups[*other] != groups[row])
                 };
                 let rest: Vec<usize> = rows.iter().copied().filter(apart).collect();
-                let (y, w) = (column(&y.select(&rest), 1), crate::data::pick(&w, &rest));
+                let y = column(&y.select(&rest), 1);
+                let w = crate::data::pick(&w, &rest);
                 plain_ridge(&x.select(&rest), &y, &w, alpha, &x.select(&[row]))[0]
             };
             assert_close(
@@ -121,15 +124,15 @@ fn ridge_is_tuned_by_its_leave_one_out_error() {
 
 #[test]
 fn a_gaussian_process_matches_its_formulas() {
-    let (x, new, w) = (normals(25, 2, 1), normals(6, 2, 2), weights(25));
+    let x = normals(25, 2, 1);
+    let new = normals(6, 2, 2);
+    let w = weights(25);
     let y = responses(&x, 1);
     let data = valued(&x, &y).with_weights(w.clone()).unwrap();
     let model = fit(&data, &fixed("gp:noise=0.3:amplitude=2:normalize=false"));
-    let (matrix, across, prediction) = (
-        system(&x, 0.15, &w),
-        gaussian(&new, &x),
-        predict(&model, &new),
-    );
+    let matrix = system(&x, 0.15, &w);
+    let across = gaussian(&new, &x);
+    let prediction = predict(&model, &new);
     let (solved, log_determinant) = eliminate(&matrix, y.values());
     assert_close(
         prediction.scores().values(),
@@ -169,13 +172,11 @@ fn a_gaussian_process_matches_its_formulas() {
 #[test]
 fn a_gaussian_process_finds_a_peak_of_the_marginal_likelihood() {
     let x = normals(50, 1, 4);
-    let (data, options) = (
-        valued(&x, &responses(&x, 1)),
-        Options {
-            kernel: None,
-            ..fixed("gp")
-        },
-    );
+    let data = valued(&x, &responses(&x, 1));
+    let options = Options {
+        kernel: None,
+        ..fixed("gp")
+    };
     let model = fit(&data, &options);
     let cost = |model: &Model| model.expansion().functions()[0].objective.unwrap();
     assert_close(
@@ -186,7 +187,8 @@ fn a_gaussian_process_finds_a_peak_of_the_marginal_likelihood() {
     let moved = |spec: &Spec, key: &str, by: f64| {
         Some(spec.clone().with(key, spec.value::<f64>(key).unwrap() * by))
     };
-    let (kernel, learner) = (model.kernel(), model.learner());
+    let kernel = model.kernel();
+    let learner = model.learner();
     for by in [0.5, 2.0] {
         for (kernel, learner) in [
             (moved(kernel, "gamma", by), Some(learner.clone())),
@@ -230,23 +232,22 @@ fn a_gaussian_process_survives_constant_targets_and_no_noise() {
                 .unwrap()
                 .values()
                 .iter()
-                .all(|own| own.is_finite() && *own >= 0.0)
+                .all(|deviation| deviation.is_finite() && *deviation >= 0.0)
         );
     }
     assert!(warnings(&data, &fixed("gp:noise=0"))[0].contains("jitter"));
 }
 
-/// Coverage is promised on average over training sets. For one set of this size it varies by about 0.04.
+/// Coverage is promised on average over training sets. For one set of this size it varies by about
+/// 0.04.
 #[test]
 fn intervals_cover_their_level_on_average() {
     let levels = [0.9, 0.7];
     for learner in ["ridge:alpha=0.1", "gp", "quantile:c=3"] {
         let mut covered = [0.0; 2];
         for set in 0..16 {
-            let (x, new) = (
-                normals(80 + set, 1, set as u64),
-                normals(200 + set, 1, 50 + set as u64),
-            );
+            let x = normals(80 + set, 1, set as u64);
+            let new = normals(200 + set, 1, 50 + set as u64);
             let model = fit(
                 &valued(&x, &responses(&x, 1)),
                 &Options {
@@ -254,7 +255,8 @@ fn intervals_cover_their_level_on_average() {
                     ..fixed(learner)
                 },
             );
-            let (prediction, truth) = (predict(&model, &new), responses(&new, 1));
+            let prediction = predict(&model, &new);
+            let truth = responses(&new, 1);
             for (covered, level) in covered.iter_mut().zip(levels) {
                 let (lower, upper) = prediction.intervals(level).unwrap();
                 let inside =
@@ -267,7 +269,7 @@ fn intervals_cover_their_level_on_average() {
             covered
                 .iter()
                 .zip(levels)
-                .all(|(own, level)| (own - level).abs() < 0.035),
+                .all(|(share, level)| (share - level).abs() < 0.035),
             "{learner}: {covered:?}"
         );
     }
@@ -275,22 +277,25 @@ fn intervals_cover_their_level_on_average() {
 
 #[test]
 fn quantiles_close_the_duality_gap_and_never_cross() {
-    let (x, w, levels, c) = (normals(40, 1, 1), weights(40), [0.2, 0.25, 0.9], 4.0);
-    let (y, k) = (responses(&x, 1), gaussian(&x, &x));
+    let x = normals(40, 1, 1);
+    let w = weights(40);
+    let levels = [0.2, 0.25, 0.9];
+    let c = 4.0;
+    let y = responses(&x, 1);
+    let k = gaussian(&x, &x);
     let data = valued(&x, &y).with_weights(w.clone()).unwrap();
     let options = fixed("quantile:levels=[0.9,0.2,0.25]:c=4:tol=1e-5");
-    let (exact, twin) = (
-        fit(&data, &options),
-        fit(
-            &data,
-            &Options {
-                rank: Rank::Fixed(39),
-                ..options
-            },
-        ),
+    let exact = fit(&data, &options);
+    let twin = fit(
+        &data,
+        &Options {
+            rank: Rank::Fixed(39),
+            ..options
+        },
     );
     let risk = |model: &Model, place: usize| {
-        let (values, level) = (column(predict(model, &x).decisions(), place), levels[place]);
+        let values = column(predict(model, &x).decisions(), place);
+        let level = levels[place];
         let pinball = |(f, y): (&f64, &f64)| f64::max(level * (y - f), (1.0 - level) * (f - y));
         let losses: Vec<f64> = values.iter().zip(y.values()).map(pinball).collect();
         0.5 * model.norms(&context()).unwrap()[place].powi(2) + c * dot(&losses, &w)
@@ -340,10 +345,11 @@ impl Loss for Squared {
         y: f64,
         values: &[f64],
         _: f64,
-        slopes: &mut [f64],
+        gradient: &mut [f64],
         curvatures: &mut [f64],
     ) -> f64 {
-        (slopes[0], curvatures[0]) = (values[0] - y, 1.0);
+        gradient[0] = values[0] - y;
+        curvatures[0] = 1.0;
         0.5 * (values[0] - y).powi(2)
     }
 }
@@ -352,31 +358,29 @@ impl Loss for Squared {
 fn a_loss_of_ones_own_is_minimised_or_refused() {
     let x = normals(30, 2, 1);
     let y = responses(&x, 1);
-    let (data, own) = (valued(&x, &y), |learner| Options {
+    let data = valued(&x, &y);
+    let with_loss = |learner| Options {
         loss: Some(Arc::new(Squared)),
         ..fixed(learner)
-    });
-    let (matrix, model) = (system(&x, 0.2, &[1.0; 30]), fit(&data, &own("risk:c=5")));
-    let (by_y, by_one) = (
-        eliminate(&matrix, y.values()).0,
-        eliminate(&matrix, &[1.0; 30]).0,
-    );
+    };
+    let matrix = system(&x, 0.2, &[1.0; 30]);
+    let model = fit(&data, &with_loss("risk:c=5"));
+    let by_y = eliminate(&matrix, y.values()).0;
+    let by_one = eliminate(&matrix, &[1.0; 30]).0;
     let bias = by_y.iter().sum::<f64>() / by_one.iter().sum::<f64>();
     let wanted: Vec<f64> = gaussian(&x, &x)
         .iter()
         .map(|k| dot(k, &by_y) - bias * dot(k, &by_one) + bias)
         .collect();
     assert_close(predict(&model, &x).scores().values(), &wanted, 1e-6);
-    assert!(refusal(&data, &own("ridge")).contains("a loss of its own"));
+    assert!(refusal(&data, &with_loss("ridge")).contains("a loss of its own"));
     assert!(refusal(&data, &fixed("risk")).contains("needs a loss"));
 }
 
 #[test]
 fn the_low_rank_route_nears_the_exact_one() {
-    let (x, new) = (
-        normals(90, 1, 1),
-        Matrix::from_fn(9, 1, |i, _| i as f64 / 4.0 - 1.0),
-    );
+    let x = normals(90, 1, 1);
+    let new = Matrix::from_fn(9, 1, |i, _| i as f64 / 4.0 - 1.0);
     let data = valued(&x, &responses(&x, 2))
         .with_weights(weights(90))
         .unwrap();

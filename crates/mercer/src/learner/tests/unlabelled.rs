@@ -1,15 +1,15 @@
+//! Principal components and densities.
+
 use super::*;
 use crate::Rank;
 
 /// Each row of `across` against the training examples, centred in feature space on those.
 fn centred(across: &Matrix, among: &Matrix, shares: &[f64]) -> Matrix {
     let means: Vec<f64> = among.iter().map(|row| dot(row, shares)).collect();
-    let (own, all): (Vec<f64>, _) = (
-        across.iter().map(|row| dot(row, shares)).collect(),
-        dot(&means, shares),
-    );
+    let across_means: Vec<f64> = across.iter().map(|row| dot(row, shares)).collect();
+    let mean = dot(&means, shares);
     Matrix::from_fn(across.rows(), across.columns(), |i, j| {
-        across.row(i)[j] - own[i] - means[j] + all
+        across.row(i)[j] - across_means[i] - means[j] + mean
     })
 }
 
@@ -17,17 +17,21 @@ fn centred(across: &Matrix, among: &Matrix, shares: &[f64]) -> Matrix {
 fn principal_components_solve_their_eigenproblem() {
     // The first size takes the full decomposition, and the second the partial one.
     for size in [40, 260] {
-        let (x, new, w) = (normals(size, 2, 1), normals(5, 2, 2), weights(size));
-        let shares: Vec<f64> = w.iter().map(|own| own / w.iter().sum::<f64>()).collect();
-        let (data, among) = (vectors(&x).with_weights(w).unwrap(), gaussian(&x, &x));
+        let x = normals(size, 2, 1);
+        let new = normals(5, 2, 2);
+        let w = weights(size);
+        let shares: Vec<f64> = w
+            .iter()
+            .map(|weight| weight / w.iter().sum::<f64>())
+            .collect();
+        let data = vectors(&x).with_weights(w).unwrap();
+        let among = gaussian(&x, &x);
         let (model, projection) =
             crate::project(&data, &fixed("pca:components=3"), &context()).unwrap();
-        let (model, own) = (
-            Model::from_bytes(&model.to_bytes().unwrap()).unwrap(),
-            centred(&among, &among, &shares),
-        );
+        let model = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+        let centred_among = centred(&among, &among, &shares);
         let scaled = Matrix::from_fn(size, size, |i, j| {
-            own.row(i)[j] * (shares[i] * shares[j]).sqrt()
+            centred_among.row(i)[j] * (shares[i] * shares[j]).sqrt()
         });
         let all = mercer_linalg::symmetric_eigen(scaled.values(), scaled.rows())
             .unwrap()
@@ -50,7 +54,7 @@ fn principal_components_solve_their_eigenproblem() {
                     .map(|row| dot(row, &weighed))
                     .collect::<Vec<_>>()
             };
-            assert_close(&extend(&own), &z, 1e-8);
+            assert_close(&extend(&centred_among), &z, 1e-8);
             assert_close(&[dot(&z, &weighed)], &[1.0], 1e-8);
             let got = column(
                 &model
@@ -75,13 +79,11 @@ fn components_beyond_the_rank_are_zero() {
         (260, 4, Rank::Exact),
         (30, 4, Rank::Fixed(8)),
     ] {
-        let (x, options) = (
-            normals(size, 2, 1),
-            with_kernel("linear", fixed(&format!("pca:components={count}"))),
-        );
-        let (model, own) =
+        let x = normals(size, 2, 1);
+        let options = with_kernel("linear", fixed(&format!("pca:components={count}")));
+        let (model, projection) =
             crate::project(&vectors(&x), &Options { rank, ..options }, &context()).unwrap();
-        let z = &own.coordinates;
+        let z = &projection.coordinates;
         assert!(
             z.columns() == count
                 && z.iter()
@@ -89,7 +91,7 @@ fn components_beyond_the_rank_are_zero() {
         );
         let apart = |of: &Matrix| (of.row(0)[0] - of.row(1)[0]).hypot(of.row(0)[1] - of.row(1)[1]);
         assert_close(
-            &[apart(z), own.shares.iter().sum()],
+            &[apart(z), projection.shares.iter().sum()],
             &[apart(&x), 1.0],
             1e-7,
         );
@@ -107,13 +109,11 @@ fn components_beyond_the_rank_are_zero() {
 
 #[test]
 fn eigenfunctions_add_up_to_the_kernel() {
-    let (x, options) = (
-        normals(12, 3, 1),
-        Options {
-            learner: None,
-            ..fixed("pca")
-        },
-    );
+    let x = normals(12, 3, 1);
+    let options = Options {
+        learner: None,
+        ..fixed("pca")
+    };
     let terms = crate::eigenfunctions(&vectors(&x), &options, 12, &context())
         .unwrap()
         .1;
@@ -137,7 +137,8 @@ fn eigenfunctions_add_up_to_the_kernel() {
 
 #[test]
 fn parzen_matches_its_formula() {
-    let (x, new) = (normals(30, 3, 1), normals(5, 3, 2));
+    let x = normals(30, 3, 1);
+    let new = normals(5, 3, 2);
     let prediction = predict(&fit(&vectors(&x), &fixed("density")), &new);
     let density =
         |row: &[f64]| row.iter().sum::<f64>() / 30.0 * (GAMMA / std::f64::consts::PI).powf(1.5);
@@ -152,7 +153,8 @@ fn parzen_matches_its_formula() {
 
 #[test]
 fn densities_integrate_to_one_in_the_units_of_the_data() {
-    let (noise, units) = (normals(25, 2, 1), [30.0, 0.2]);
+    let noise = normals(25, 2, 1);
+    let units = [30.0, 0.2];
     let data = vectors(&Matrix::from_fn(25, 2, |i, j| {
         7.0 + units[j] * noise.row(i)[j]
     }));
