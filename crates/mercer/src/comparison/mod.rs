@@ -21,7 +21,7 @@ use crate::learner::dense;
 use crate::random::Random;
 use crate::scaler::Scaler;
 use crate::stage::Stage;
-use crate::training::Examples;
+use crate::training::TrainingSet;
 use crate::{Approximation, Context, Error, Options, Precision, Result, Run, Spec};
 use crate::{message, setting};
 
@@ -76,7 +76,7 @@ pub fn compare(
     let kernel_spec = check_request(data, options, permutations)?;
     let catalogue = options.catalogue();
     let run = &options.run(context);
-    let examples = Examples::new(data, Task::Classify, options)?;
+    let examples = TrainingSet::new(data, Task::Classify, options)?;
     let samples = Samples::of(examples.targets.as_ref())?;
     let relabeller = Relabeller::new(&samples.in_second, examples.groups.as_deref(), run)?;
 

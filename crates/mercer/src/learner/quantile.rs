@@ -14,6 +14,7 @@ use super::{Function, Learner, Link, Machine, Sample, Tuning, or_all_fail};
 use crate::data::Task;
 use crate::error::ensure;
 use crate::gram::Gram;
+use crate::memory::Footprint;
 use crate::spec::Domain::{Positive, Vector};
 use crate::spec::{Grid, Ladder};
 use crate::{Result, Run, Spec, parallel};
@@ -98,9 +99,16 @@ fn fit(
         Some(rank) => Some(Basis::random(gram, sample.rows, rank, run)?),
         None => None,
     };
-    let level_run = run.less_memory(run.memory() - run.memory() / levels.len());
-    let by_level = parallel::try_map(&levels, |&level| {
-        solve_level(level, specs, gram, basis.as_ref(), sample, &level_run)
+    let footprint = Footprint {
+        shared: 0,
+        each: match basis {
+            // The risk solver makes do with whatever share it gets.
+            Some(_) => 1,
+            None => svm::workspace(sample.rows.len()),
+        },
+    };
+    let by_level = parallel::try_map_within(&levels, footprint, run, |&level, run| {
+        solve_level(level, specs, gram, basis.as_ref(), sample, run)
     })?;
 
     let machine = |spec_index: usize| {

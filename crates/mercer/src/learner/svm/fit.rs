@@ -1,11 +1,12 @@
 //! From a sample to SVMs: one problem for each pair of classes, or else one for the whole sample.
 
 use super::dual::{Doubt, Dual};
-use super::{Formulation, primal, tolerance};
+use super::{Formulation, primal, tolerance, workspace};
 use crate::data::pick;
 use crate::gram::Gram;
 use crate::learner::basis::Basis;
 use crate::learner::{Function, Link, Machine, Sample, or_all_fail, pairs};
+use crate::memory::Footprint;
 use crate::random::Random;
 use crate::run::Meter;
 use crate::stage::Stage;
@@ -13,6 +14,9 @@ use crate::{Result, Run, Spec, parallel};
 
 /// The low-rank route's pilot sample has this many examples for each landmark.
 const PILOT_PER_LANDMARK: usize = 12;
+/// On the low-rank route, the memory budget is cut into at most this many shares. Each pair of
+/// classes keeps its examples' coordinates if they fit in its share.
+const LOW_RANK_SHARES: usize = 8;
 
 /// A machine for each of `specs`.
 pub(super) fn fit(
@@ -126,12 +130,14 @@ impl Trainer<'_> {
         let members = sample.by_class()?;
         let class_pairs: Vec<(usize, usize)> = pairs(members.len()).collect();
         let meter = Meter::new(run, "solving", class_pairs.len());
-        let pair_run = if class_pairs.len() == 1 {
+        // A lone pair shows its solver's progress. Several are counted as they finish.
+        let pairs_run = if class_pairs.len() == 1 {
             run.clone()
         } else {
-            run.untracked().less_memory(run.memory() / 8 * 7)
+            run.untracked()
         };
-        let by_pair = parallel::try_map(class_pairs, |(first, second)| {
+        let footprint = self.pair_footprint(&members, run);
+        let solve_pair = |&(first, second): &(usize, usize), run: &Run| {
             if members[first].is_empty() || members[second].is_empty() {
                 return Ok(self.walkover(&members[first], &members[second]));
             }
@@ -139,10 +145,11 @@ impl Trainer<'_> {
             let sign = |row: usize| if codes[row] == first { 1.0 } else { -1.0 };
             let mut rows = [&members[first][..], &members[second]].concat();
             rows.sort();
-            let solutions = self.solve(&sample.with_rows(&rows), &sign, &pair_run);
+            let solutions = self.solve(&sample.with_rows(&rows), &sign, run);
             meter.add(1)?;
             Ok(solutions)
-        })?;
+        };
+        let by_pair = parallel::try_map_within(&class_pairs, footprint, &pairs_run, solve_pair)?;
         if let Some(doubt) = by_pair.iter().find_map(|solutions| solutions.doubt) {
             doubt.report(run);
         }
@@ -162,6 +169,16 @@ impl Trainer<'_> {
             Ok(Machine::new(functions, link))
         };
         Ok(by_spec.into_iter().zip(self.specs).map(machine).collect())
+    }
+
+    /// The memory that one pair takes at most, given the `members` of each class.
+    fn pair_footprint(&self, members: &[Vec<usize>], run: &Run) -> Footprint {
+        let largest_class = members.iter().map(Vec::len).max().unwrap_or(0);
+        let each = match self.basis {
+            Some(_) => run.memory() / LOW_RANK_SHARES,
+            None => workspace(2 * largest_class),
+        };
+        Footprint { shared: 0, each }
     }
 
     /// A fold may lack a class. Its pairs get a constant function, so that it loses every vote.

@@ -74,6 +74,12 @@ const LEAST_TRIAL_STEP_LIMIT: usize = 50_000;
 /// A round may take at least this many steps, so that they outweigh the cost of setting it up.
 const LEAST_ROUND_STEPS: usize = 1000;
 
+/// About the bytes that a solver allocates for this many `examples`: the kernel rows of its largest
+/// block, and some 16 numbers an example.
+pub(crate) fn workspace(examples: usize) -> usize {
+    size_of::<f32>() * examples.min(LARGEST_BLOCK).pow(2) + 128 * examples
+}
+
 /// Solves a series of problems over the same examples, each from where the last one ended.
 pub(super) struct Solver<'a> {
     gram: &'a dyn Gram,
