@@ -37,7 +37,8 @@ pub(super) fn sampled(
         .collect()
 }
 
-/// Signals of two channels on 0..10, in shuffled order and with gaps. Their places are whole numbers if `shared`.
+/// Signals of two channels on 0..10, in shuffled order and with gaps. Their places are whole
+/// numbers if `shared`, so that they have a common grid.
 pub(super) fn ragged(count: usize, shared: bool, seed: u64) -> Vec<Readings> {
     let mut random = Random::new(seed, "ragged");
     let signal = |_| {
@@ -89,7 +90,8 @@ pub(super) fn run() -> Run {
 
 /// The embedding with its open parameters at their usual values.
 pub(super) fn build(embedding: &str, inputs: &Inputs) -> Arc<dyn Embedding> {
-    let (catalogue, spec) = (Catalogue::default(), embedding.parse().unwrap());
+    let catalogue = Catalogue::default();
+    let spec = embedding.parse().unwrap();
     let usual = catalogue.grids(Some(&spec), inputs, false, &run()).unwrap()[0].usual();
     catalogue
         .build(&usual, inputs, &run())
@@ -115,12 +117,12 @@ pub(super) fn assert_close(got: &[f64], want: &[f64], tolerance: f64) {
 
 /// Checks that there is a piece for each reading, and that pieces add up to 1 and to ⟨ρ(x), v⟩.
 pub(super) fn assert_pieces_add_up(embedding: &str, tolerance: f64) {
-    let (rows, readings) = (inputs(&ragged(5, false, 1)), ragged(4, false, 2));
-    let (new, mut random) = (inputs(&readings), Random::new(0, "directions"));
-    let (built, directions) = (
-        build(embedding, &rows),
-        Matrix::from_fn(4, 6, |_, _| random.normal()),
-    );
+    let rows = inputs(&ragged(5, false, 1));
+    let readings = ragged(4, false, 2);
+    let new = inputs(&readings);
+    let mut random = Random::new(0, "directions");
+    let built = build(embedding, &rows);
+    let directions = Matrix::from_fn(4, 6, |_, _| random.normal());
     let across = products(embedding, &rows, Some(&new)).unwrap();
     let norms = built.embed(&new, None, &run()).unwrap().norms().0;
     for (j, pieces) in built

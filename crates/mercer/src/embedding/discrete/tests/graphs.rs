@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use super::*;
 use crate::data::Graph;
 
@@ -28,31 +30,44 @@ fn check(spec: &str, define: impl Fn(&Graph) -> Vec<Occurrence>) {
     );
 }
 
+/// Each neighbour of `node`, with the label of the edge to it if `edges` count.
 fn links(graph: &Graph, node: usize, edges: bool) -> Vec<(usize, &str)> {
-    let own = graph
-        .edges()
-        .iter()
-        .filter(|edge| edge.0 == node || edge.1 == node);
-    own.map(|(from, to, label)| (from + to - node, if edges { label.as_str() } else { "" }))
-        .collect()
+    let mut links = Vec::new();
+    for &(from, to, ref label) in graph.edges() {
+        if from == node || to == node {
+            links.push((from + to - node, if edges { label.as_str() } else { "" }));
+        }
+    }
+    links
 }
 
-/// Every walk of at most `steps` steps from `start`, shortest first, as its nodes and its edges' labels.
-fn walks(graph: &Graph, start: usize, steps: usize, edges: bool) -> Vec<(Vec<usize>, Vec<&str>)> {
-    let (mut walks, mut done) = (vec![(vec![start], Vec::new())], 0);
-    while let Some((nodes, labels)) = walks.get(done).filter(|walk| walk.1.len() < steps).cloned() {
-        let step = |(next, label)| {
-            (
-                [&nodes[..], &[next]].concat(),
-                [&labels[..], &[label]].concat(),
-            )
-        };
-        walks.extend(
-            links(graph, nodes[nodes.len() - 1], edges)
-                .into_iter()
-                .map(step),
-        );
-        done += 1;
+#[derive(Clone)]
+struct Walk<'a> {
+    nodes: Vec<usize>,
+    edge_labels: Vec<&'a str>,
+}
+
+impl Walk<'_> {
+    fn end(&self) -> usize {
+        self.nodes[self.nodes.len() - 1]
+    }
+}
+
+/// Every walk of at most `steps` steps from `start`, shortest first.
+fn walks(graph: &Graph, start: usize, steps: usize, edges: bool) -> Vec<Walk<'_>> {
+    let mut walks = vec![Walk {
+        nodes: vec![start],
+        edge_labels: Vec::new(),
+    }];
+    let mut head = 0;
+    while head < walks.len() && walks[head].edge_labels.len() < steps {
+        for (next, label) in links(graph, walks[head].end(), edges) {
+            let mut longer = walks[head].clone();
+            longer.nodes.push(next);
+            longer.edge_labels.push(label);
+            walks.push(longer);
+        }
+        head += 1;
     }
     walks
 }
@@ -79,20 +94,16 @@ fn wl_counts_unfolded_trees() {
         ("wl:iterations=3:edges=false", false),
     ] {
         check(spec, |graph| {
-            let occurrence = |(node, depth)| {
-                let reached = walks(graph, node, depth, edges)
-                    .into_iter()
-                    .flat_map(|walk| walk.0);
-                (
-                    unfold(graph, node, depth, edges),
-                    1.0,
-                    Vec::from_iter(std::collections::BTreeSet::from_iter(reached)),
-                )
-            };
-            (0..graph.nodes().len())
-                .flat_map(|node| (0..=3).map(move |depth| (node, depth)))
-                .map(occurrence)
-                .collect()
+            let mut found = Vec::new();
+            for node in 0..graph.nodes().len() {
+                for depth in 0..=3 {
+                    let walks = walks(graph, node, depth, edges);
+                    let reached: BTreeSet<usize> = walks.iter().map(Walk::end).collect();
+                    let feature = unfold(graph, node, depth, edges);
+                    found.push(Occurrence::new(feature, 1.0, Vec::from_iter(reached)));
+                }
+            }
+            found
         });
     }
 }
@@ -101,29 +112,19 @@ fn wl_counts_unfolded_trees() {
 fn shortest_path_counts_ordered_pairs() {
     for (spec, edges) in [("shortest-path", false), ("shortest-path:edges=true", true)] {
         check(spec, |graph| {
-            let (labels, mut found) = (graph.nodes(), Vec::new());
+            let labels = graph.nodes();
+            let mut found = Vec::new();
             for from in 0..labels.len() {
                 let walks = walks(graph, from, labels.len() - 1, edges);
                 for to in (0..labels.len()).filter(|&to| to != from) {
-                    let routes = walks
-                        .iter()
-                        .filter(|walk| walk.0.last() == Some(&to))
-                        .map(|walk| &walk.1);
-                    // In a key, a label ends with a byte above all others.
-                    let order = |route: &&Vec<&str>| {
-                        (
-                            route.len(),
-                            route.iter().map(|x| format!("{x}~")).collect::<String>(),
-                        )
-                    };
-                    let name = |route| {
-                        (
-                            format!("{} {} {route:?}", labels[from], labels[to]),
-                            1.0,
-                            vec![from, to],
-                        )
-                    };
-                    found.extend(routes.min_by_key(order).map(name));
+                    let arriving = walks.iter().filter(|walk| walk.end() == to);
+                    let routes = arriving.map(|walk| &walk.edge_labels);
+                    // In a key, a label ends with a byte above all others, as it does here.
+                    let best = routes.min_by_key(|route| (route.len(), route.join("~") + "~"));
+                    if let Some(route) = best {
+                        let feature = format!("{} {} {route:?}", labels[from], labels[to]);
+                        found.push(Occurrence::new(feature, 1.0, vec![from, to]));
+                    }
                 }
             }
             found
@@ -133,9 +134,13 @@ fn shortest_path_counts_ordered_pairs() {
 
 /// The walks of up to 7 steps, each with the weight that `weigh` gives its nodes.
 fn weighted_walks(graph: &Graph, edges: bool, weigh: impl Fn(&[usize]) -> f64) -> Vec<Occurrence> {
-    let occurrence = |(nodes, labels): (Vec<usize>, Vec<&str>)| {
-        let visited: Vec<&String> = nodes.iter().map(|&node| &graph.nodes()[node]).collect();
-        (format!("{visited:?} {labels:?}"), weigh(&nodes), nodes)
+    let occurrence = |Walk { nodes, edge_labels }| {
+        let node_labels: Vec<&String> = nodes.iter().map(|&node| &graph.nodes()[node]).collect();
+        Occurrence::new(
+            format!("{node_labels:?} {edge_labels:?}"),
+            weigh(&nodes),
+            nodes,
+        )
     };
     (0..graph.nodes().len())
         .flat_map(|start| walks(graph, start, 7, edges))

@@ -11,15 +11,33 @@ use crate::embedding::{Catalogue, Piece};
 use crate::random::Random;
 use crate::{Context, Options, Precision, Result, Run};
 
-/// A feature's name, the weight that this occurrence adds to it, and the positions that it covers.
-type Occurrence = (String, f64, Vec<usize>);
+/// One occurrence of a pattern in an example.
+struct Occurrence {
+    /// The pattern, spelled out.
+    feature: String,
+    /// What this occurrence adds to that feature.
+    weight: f64,
+    /// The characters or nodes that it covers.
+    positions: Vec<usize>,
+}
+
+impl Occurrence {
+    fn new(feature: String, weight: f64, positions: Vec<usize>) -> Self {
+        Self {
+            feature,
+            weight,
+            positions,
+        }
+    }
+}
+
 type Image = BTreeMap<String, f64>;
 
 fn image(occurrences: &[Occurrence]) -> Image {
     let mut image = Image::new();
-    occurrences
-        .iter()
-        .for_each(|(name, weight, _)| *image.entry(name.clone()).or_default() += weight);
+    for occurrence in occurrences {
+        *image.entry(occurrence.feature.clone()).or_default() += occurrence.weight;
+    }
     image
 }
 
@@ -35,10 +53,9 @@ fn gram_in(
     rows: &Inputs,
     columns: Option<&Inputs>,
 ) -> Result<Matrix> {
-    let (embedding, kernel) = (Some(spec.parse()?), Some("linear".parse()?));
     let options = Options {
-        embedding,
-        kernel,
+        embedding: Some(spec.parse()?),
+        kernel: Some("linear".parse()?),
         precision: Precision::Double,
         ..Options::default()
     };
@@ -75,58 +92,72 @@ fn assert_near(got: f64, want: f64, what: &str) {
     );
 }
 
-/// Checks the products among all but the last two of `inputs`, their products with those two, and the pieces of those
-/// two, both plain and normalised.
+/// Checks `spec` against the `occurrences` in each of `inputs`. The last two of those serve as new
+/// examples, and the others as training examples.
 fn assert_defined_by(spec: &str, inputs: &Inputs, occurrences: &[Vec<Occurrence>]) {
     let size = inputs.len() - 2;
-    let (rows, new) = (
-        inputs.select(&Vec::from_iter(0..size)),
-        inputs.select(&[size, size + 1]),
-    );
-    let images: Vec<Image> = occurrences.iter().map(|own| image(own)).collect();
+    let rows = inputs.select(&Vec::from_iter(0..size));
+    let new = inputs.select(&[size, size + 1]);
+    let images: Vec<Image> = occurrences.iter().map(|list| image(list)).collect();
+    let shares_a_feature = |row: &Image| dot(row, &images[size]) > 0.0;
     assert!(
-        images[..size]
-            .iter()
-            .any(|row| dot(row, &images[size]) > 0.0),
+        images[..size].iter().any(shares_a_feature),
         "{spec}: the examples share nothing"
     );
     for normalize in [false, true] {
-        let spec = &format!("{spec}:normalize={normalize}");
-        let length = |image: &Image| {
-            if normalize && !image.is_empty() {
-                dot(image, image).sqrt()
-            } else {
-                1.0
-            }
-        };
-        let (among, across) = (
-            gram(spec, &rows, None).unwrap(),
-            gram(spec, &rows, Some(&new)).unwrap(),
-        );
-        for (i, a) in images[..size].iter().enumerate() {
-            for (b, &got) in images.iter().zip(among.row(i).iter().chain(across.row(i))) {
-                assert_near(got, dot(a, b) / (length(a) * length(b)), spec);
-            }
+        assert_products(spec, normalize, &rows, &new, &images);
+    }
+    assert_pieces(spec, &rows, &new, &images, &occurrences[size..]);
+}
+
+/// Checks the products among `rows`, and of those with `new`. `images` are those of both, in order.
+fn assert_products(spec: &str, normalize: bool, rows: &Inputs, new: &Inputs, images: &[Image]) {
+    let spec = &format!("{spec}:normalize={normalize}");
+    let length = |image: &Image| {
+        if normalize && !image.is_empty() {
+            dot(image, image).sqrt()
+        } else {
+            1.0
+        }
+    };
+    let among = gram(spec, rows, None).unwrap();
+    let across = gram(spec, rows, Some(new)).unwrap();
+    for (i, a) in images[..rows.len()].iter().enumerate() {
+        for (b, &got) in images.iter().zip(among.row(i).iter().chain(across.row(i))) {
+            assert_near(got, dot(a, b) / (length(a) * length(b)), spec);
         }
     }
+}
+
+/// Checks the pieces of `new`, which have these `occurrences`, along random directions.
+fn assert_pieces(
+    spec: &str,
+    rows: &Inputs,
+    new: &Inputs,
+    images: &[Image],
+    occurrences: &[Vec<Occurrence>],
+) {
+    let (row_images, new_images) = images.split_at(rows.len());
     let mut random = Random::new(1, "directions");
-    let directions = Matrix::from_fn(2, size + 1, |_, _| random.normal());
-    for (j, got) in pieces(&format!("{spec}:normalize=false"), &rows, &new, &directions)
-        .iter()
-        .enumerate()
-    {
+    let directions = Matrix::from_fn(new.len(), rows.len() + 1, |_, _| random.normal());
+    let all_pieces = pieces(&format!("{spec}:normalize=false"), rows, new, &directions);
+    for (j, got) in all_pieces.iter().enumerate() {
+        let mut vector = Image::new();
+        for (image, coefficient) in row_images
+            .iter()
+            .chain([&new_images[j]])
+            .zip(directions.row(j))
+        {
+            for (feature, value) in image {
+                *vector.entry(feature.clone()).or_default() += coefficient * value;
+            }
+        }
         let mut want = vec![0.0; new.select(&[j]).points()];
-        for (name, weight, positions) in &occurrences[size + j] {
-            let terms = images[..size]
-                .iter()
-                .chain([&images[size + j]])
-                .zip(directions.row(j));
-            let along: f64 = terms
-                .filter_map(|(image, factor)| Some(factor * image.get(name)?))
-                .sum();
-            positions
-                .iter()
-                .for_each(|&at| want[at] += weight * along / positions.len() as f64);
+        for occurrence in &occurrences[j] {
+            let product = occurrence.weight * vector[&occurrence.feature];
+            for &position in &occurrence.positions {
+                want[position] += product / occurrence.positions.len() as f64;
+            }
         }
         assert_eq!(got.len(), want.len(), "{spec}");
         for (piece, want) in got.iter().zip(want) {

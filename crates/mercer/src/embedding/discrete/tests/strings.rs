@@ -13,7 +13,8 @@ fn draw(alphabet: &str, length: usize, random: &mut Random) -> String {
         .collect()
 }
 
-/// Checks `spec` on strings over `alphabet`, among them an empty one, a short one, and a new one with a new letter.
+/// Checks `spec` on strings over `alphabet`. Among them are an empty one, a short one, and a new
+/// one with a new letter.
 fn check(spec: &str, alphabet: &str, define: impl Fn(&[char]) -> Vec<Occurrence>) {
     let mut random = Random::new(3, alphabet);
     let mut texts = vec![alphabet.repeat(2)];
@@ -37,26 +38,34 @@ fn check(spec: &str, alphabet: &str, define: impl Fn(&[char]) -> Vec<Occurrence>
 
 /// Every string of `length` characters over `alphabet`.
 fn every(alphabet: &str, length: usize) -> Vec<String> {
-    let longer = |all: Vec<String>, _| {
-        all.iter()
-            .flat_map(|x| alphabet.chars().map(move |c| format!("{x}{c}")))
-            .collect()
-    };
-    (0..length).fold(vec![String::new()], longer)
+    let mut strings = vec![String::new()];
+    for _ in 0..length {
+        for stem in std::mem::take(&mut strings) {
+            strings.extend(alphabet.chars().map(|letter| format!("{stem}{letter}")));
+        }
+    }
+    strings
 }
 
-fn either_strand(name: String) -> String {
-    let pair = |base| "ACGT".find(base).map_or(base, |at| char::from(b"TGCA"[at]));
-    name.chars().rev().map(pair).collect::<String>().min(name)
+/// The lesser of `pattern` and its reverse complement.
+fn either_strand(pattern: String) -> String {
+    let complement = |base| "ACGT".find(base).map_or(base, |at| char::from(b"TGCA"[at]));
+    let reverse: String = pattern.chars().rev().map(complement).collect();
+    reverse.min(pattern)
 }
 
 fn substrings(text: &[char], length: usize) -> impl Iterator<Item = Occurrence> {
-    text.windows(length)
-        .enumerate()
-        .map(move |(at, x)| (String::from_iter(x), 1.0, Vec::from_iter(at..at + length)))
+    text.windows(length).enumerate().map(move |(at, letters)| {
+        Occurrence::new(
+            String::from_iter(letters),
+            1.0,
+            Vec::from_iter(at..at + length),
+        )
+    })
 }
 
-/// The occurrences of each of `patterns` wherever `fits` accepts its number of differences from a substring.
+/// The occurrences of each of `patterns`: the substrings from which it differs in a number of
+/// places that `fits` accepts.
 fn inexact(
     text: &[char],
     patterns: &[String],
@@ -64,26 +73,29 @@ fn inexact(
 ) -> Vec<Occurrence> {
     let mut found = Vec::new();
     for pattern in patterns {
-        for (_, _, span) in substrings(text, pattern.chars().count()) {
-            let same: Vec<usize> = span
-                .iter()
-                .zip(pattern.chars())
-                .filter(|x| text[*x.0] == x.1)
-                .map(|x| *x.0)
-                .collect();
-            if fits(pattern, span.len() - same.len()) {
-                found.push((pattern.clone(), 1.0, same));
+        let length = pattern.chars().count();
+        for substring in substrings(text, length) {
+            let mut matching = Vec::new();
+            for (at, letter) in substring.positions.into_iter().zip(pattern.chars()) {
+                if text[at] == letter {
+                    matching.push(at);
+                }
+            }
+            if fits(pattern, length - matching.len()) {
+                found.push(Occurrence::new(pattern.clone(), 1.0, matching));
             }
         }
     }
     found
 }
 
+/// The same occurrences, where a pattern and its reverse complement are one feature.
 fn merged(occurrences: impl IntoIterator<Item = Occurrence>) -> Vec<Occurrence> {
-    occurrences
-        .into_iter()
-        .map(|(name, weight, positions)| (either_strand(name), weight, positions))
-        .collect()
+    let merge = |occurrence: Occurrence| Occurrence {
+        feature: either_strand(occurrence.feature),
+        ..occurrence
+    };
+    occurrences.into_iter().map(merge).collect()
 }
 
 #[test]
@@ -132,12 +144,11 @@ fn gapped_counts_substrings_with_wild_cards() {
 #[test]
 fn positional_is_the_weighted_degree_kernel() {
     check("positional:k=3", "aé", |text| {
-        let weigh = |(name, _, at): Occurrence| {
-            (
-                format!("{} {name}", at[0]),
-                ((4 - at.len()) as f64 / 6.0).sqrt(),
-                at,
-            )
+        let weigh = |Occurrence {
+                         feature, positions, ..
+                     }| {
+            let weight = ((4 - positions.len()) as f64 / 6.0).sqrt();
+            Occurrence::new(format!("{} {feature}", positions[0]), weight, positions)
         };
         (1..=3)
             .flat_map(|length| substrings(text, length))
@@ -153,11 +164,9 @@ fn subsequence_weighs_spans_by_either_route() {
         check(&format!("subsequence:k={k}:decay=0.6"), alphabet, |text| {
             let occurrence = |mask: u32| {
                 let at: Vec<usize> = (0..text.len()).filter(|at| mask >> at & 1 == 1).collect();
-                (
-                    at.iter().map(|&at| text[at]).collect(),
-                    0.6_f64.powi((at[k - 1] - at[0] + 1) as i32),
-                    at,
-                )
+                let feature = at.iter().map(|&at| text[at]).collect();
+                let span = at[k - 1] - at[0] + 1;
+                Occurrence::new(feature, 0.6_f64.powi(span as i32), at)
             };
             (0..1_u32 << text.len())
                 .filter(|mask| mask.count_ones() as usize == k)
@@ -183,7 +192,7 @@ fn words_counts_runs_of_words() {
         let name = |run: &[&[usize]]| run.iter().map(spell).collect::<Vec<_>>().join(" ");
         (1..=2)
             .flat_map(|n| words.windows(n))
-            .map(|run| (name(run), 1.0, run.concat()))
+            .map(|run| Occurrence::new(name(run), 1.0, run.concat()))
             .collect()
     });
 }
@@ -202,9 +211,12 @@ fn words_end_where_unicode_says() {
 
 #[test]
 fn tfidf_comes_from_the_training_strings_alone() {
-    let (rows, new) = (strings(&["a a a b", "a c", "a b"]), strings(&["b b d"]));
-    let idf = |holders: f64| 1.0 + (4.0 / (1.0 + holders)).ln();
-    let (a, b, d) = (1.0 + 3_f64.ln(), idf(2.0), idf(0.0));
+    let rows = strings(&["a a a b", "a c", "a b"]);
+    let new = strings(&["b b d"]);
+    let idf = |frequency: f64| 1.0 + (4.0 / (1.0 + frequency)).ln();
+    let a = 1.0 + 3_f64.ln();
+    let b = idf(2.0);
+    let d = idf(0.0);
     let new_b = (1.0 + 2_f64.ln()) * b;
     let got = gram("words:tfidf=true:sublinear=true", &rows, Some(&new)).unwrap();
     assert_near(
@@ -281,11 +293,9 @@ fn what_cannot_work_is_refused() {
 fn planted(count: usize, random: &mut Random) -> (Dataset, Vec<usize>) {
     let places: Vec<usize> = (0..count).map(|_| random.below(60 - MOTIF.len())).collect();
     let mut texts: Vec<String> = (0..count).map(|_| draw("ACGT", 60, random)).collect();
-    texts
-        .iter_mut()
-        .zip(&places)
-        .step_by(2)
-        .for_each(|(text, &at)| text.replace_range(at..at + MOTIF.len(), MOTIF));
+    for (text, &at) in texts.iter_mut().zip(&places).step_by(2) {
+        text.replace_range(at..at + MOTIF.len(), MOTIF);
+    }
     let labels = Targets::Text(
         (0..count)
             .map(|i| ["motif", "none"][i % 2].to_string())
@@ -305,7 +315,8 @@ const MOTIF: &str = "GATTACAGGC";
 #[test]
 fn pieces_find_a_planted_motif() {
     let mut random = Random::new(5, "motif");
-    let ((rows, _), (new, places)) = (planted(100, &mut random), planted(20, &mut random));
+    let (rows, _) = planted(100, &mut random);
+    let (new, places) = planted(20, &mut random);
     // The direction from the mean of one class to that of the other.
     let directions = Matrix::from_fn(
         20,
@@ -318,16 +329,15 @@ fn pieces_find_a_planted_motif() {
         "gapped:k=7:gaps=2",
         "subsequence:k=5:decay=0.25",
     ] {
-        let (mut right, mut pairs) = (0, 0);
+        let mut right = 0;
+        let mut pairs = 0;
         for (pieces, &at) in pieces(spec, &rows.inputs, &new.inputs, &directions)
             .iter()
             .zip(&places)
             .step_by(2)
         {
-            let (inside, outside) = (
-                &pieces[at..at + MOTIF.len()],
-                [&pieces[..at], &pieces[at + MOTIF.len()..]].concat(),
-            );
+            let inside = &pieces[at..at + MOTIF.len()];
+            let outside = [&pieces[..at], &pieces[at + MOTIF.len()..]].concat();
             right += inside
                 .iter()
                 .flat_map(|a| outside.iter().filter(|b| a.product > b.product))
@@ -344,11 +354,10 @@ fn pieces_find_a_planted_motif() {
 #[test]
 fn saved_models_score_alike_on_any_number_of_threads() {
     let mut random = Random::new(6, "motif");
-    let ((train, _), (test, _)) = (planted(40, &mut random), planted(20, &mut random));
-    let (one, three) = (
-        Context::default().with_threads(1),
-        Context::default().with_threads(3),
-    );
+    let (train, _) = planted(40, &mut random);
+    let (test, _) = planted(20, &mut random);
+    let one = Context::default().with_threads(1);
+    let three = Context::default().with_threads(3);
     for embedding in [None, Some("spectrum:k=6:tfidf=true"), Some("mismatch:k=6")] {
         let options = Options {
             embedding: embedding.map(|spec| spec.parse().unwrap()),
@@ -362,10 +371,8 @@ fn saved_models_score_alike_on_any_number_of_threads() {
                 .unwrap(),
         )
         .unwrap();
-        let (want, got) = (
-            model.predict(&test, &one).unwrap(),
-            loaded.predict(&test, &three).unwrap(),
-        );
+        let want = model.predict(&test, &one).unwrap();
+        let got = loaded.predict(&test, &three).unwrap();
         assert_eq!(want.scores(), got.scores(), "{embedding:?}");
         assert!(
             (0..20)

@@ -5,32 +5,46 @@ fn trees(texts: &[&str]) -> Inputs {
     Inputs::Trees(texts.iter().map(|text| text.parse().unwrap()).collect())
 }
 
-/// The fragments with `node` as their root: each as its text, its number of productions and its nodes.
-fn fragments(tree: &Tree, node: usize, leaves: bool) -> Vec<(String, i32, Vec<usize>)> {
+struct Fragment {
+    /// In brackets, as a tree is written.
+    text: String,
+    productions: i32,
+    nodes: Vec<usize>,
+}
+
+/// The fragments that have `node` as their root.
+fn fragments(tree: &Tree, node: usize, leaves: bool) -> Vec<Fragment> {
     let children: Vec<usize> = (1..tree.labels().len())
         .filter(|&child| tree.parents()[child] == node)
         .collect();
-    let mut all = vec![
-        (format!("({}", tree.labels()[node]), 1, vec![node]);
-        usize::from(leaves || !children.is_empty())
-    ];
-    for child in children {
-        let mut ways = fragments(tree, child, leaves);
-        ways.push((tree.labels()[child].clone(), 0, vec![child]));
-        let pairs = all.iter().flat_map(|a| ways.iter().map(move |b| (a, b)));
-        all = pairs
-            .map(|(a, b)| {
-                (
-                    format!("{} {}", a.0, b.0),
-                    a.1 + b.1,
-                    [&a.2[..], &b.2].concat(),
-                )
-            })
-            .collect();
+    if children.is_empty() && !leaves {
+        return Vec::new();
     }
-    all.into_iter()
-        .map(|(text, productions, nodes)| (text + ")", productions, nodes))
-        .collect()
+    let mut found = vec![Fragment {
+        text: format!("({}", tree.labels()[node]),
+        productions: 1,
+        nodes: vec![node],
+    }];
+    for child in children {
+        // A fragment goes on into one of the child's, or stops at its label.
+        let mut branches = fragments(tree, child, leaves);
+        branches.push(Fragment {
+            text: tree.labels()[child].clone(),
+            productions: 0,
+            nodes: vec![child],
+        });
+        for stem in std::mem::take(&mut found) {
+            found.extend(branches.iter().map(|branch| Fragment {
+                text: format!("{} {}", stem.text, branch.text),
+                productions: stem.productions + branch.productions,
+                nodes: [&stem.nodes[..], &branch.nodes].concat(),
+            }));
+        }
+    }
+    for fragment in &mut found {
+        fragment.text.push(')');
+    }
+    found
 }
 
 #[test]
@@ -49,8 +63,11 @@ fn subset_tree_weighs_shared_fragments() {
         let define = |text: &&str| {
             let tree: Tree = text.parse().unwrap();
             let all = (0..tree.labels().len()).flat_map(|node| fragments(&tree, node, leaves));
-            all.map(|(name, productions, nodes)| (name, 0.6_f64.sqrt().powi(productions), nodes))
-                .collect()
+            let occurrence = |fragment: Fragment| {
+                let weight = 0.6_f64.sqrt().powi(fragment.productions);
+                Occurrence::new(fragment.text, weight, fragment.nodes)
+            };
+            all.map(occurrence).collect()
         };
         let occurrences: Vec<_> = texts.iter().map(define).collect();
         assert_defined_by(

@@ -10,22 +10,22 @@ fn value(signal: &Readings, channel: usize, at: f64) -> f64 {
     let known = || {
         signal
             .iter()
-            .map(|reading| (reading[0], reading[1 + channel]))
-            .filter(|pair| !pair.1.is_nan())
+            .filter(|reading| !reading[1 + channel].is_nan())
     };
-    let before = known()
-        .filter(|pair| pair.0 <= at)
-        .max_by(|a, b| a.0.total_cmp(&b.0));
-    let after = known()
-        .filter(|pair| pair.0 > at)
-        .min_by(|a, b| a.0.total_cmp(&b.0));
+    let by_place = |a: &&Vec<f64>, b: &&Vec<f64>| a[0].total_cmp(&b[0]);
+    let before = known().filter(|reading| reading[0] <= at).max_by(by_place);
+    let after = known().filter(|reading| reading[0] > at).min_by(by_place);
     match (before, after) {
-        (Some(a), Some(b)) => a.1 + (b.1 - a.1) * (at - a.0) / (b.0 - a.0),
-        _ => before.or(after).unwrap().1,
+        (Some(before), Some(after)) => {
+            let rise = after[1 + channel] - before[1 + channel];
+            before[1 + channel] + rise * (at - before[0]) / (after[0] - before[0])
+        }
+        _ => before.or(after).unwrap()[1 + channel],
     }
 }
 
-/// The Gram matrix on 1.5..8 by the midpoint rule, of `function(signal, channel, place)` under `density`.
+/// The Gram matrix of `function(signal, channel, place)` under `density`, by the midpoint rule on
+/// 1.5..8.
 fn numerical(
     signals: &[Readings],
     steps: usize,
@@ -95,13 +95,15 @@ fn both_unsmoothed_routes_match_numerical_integration() {
 
 #[test]
 fn the_two_routes_agree_to_rounding() {
-    let (few, many) = (ragged(3, false, 4), ragged(40, false, 4));
+    let few = ragged(3, false, 4);
+    let many = ragged(40, false, 4);
     for embedding in [
         "l2:from=-1:to=9",
         "l2:derivative=1:from=2:to=12:density=[2,0,1]",
         "l2:snv=true:from=0:to=9",
     ] {
-        let (dense, walked) = (inputs(&few), inputs(&many));
+        let dense = inputs(&few);
+        let walked = inputs(&many);
         let corner = products(embedding, &walked, None)
             .unwrap()
             .select(&[0, 1, 2])
@@ -116,7 +118,8 @@ fn the_two_routes_agree_to_rounding() {
 
 #[test]
 fn smoothing_matches_numerical_convolution() {
-    let (signals, h) = (ragged(3, false, 5), 0.6_f64);
+    let signals = ragged(3, false, 5);
+    let h = 0.6_f64;
     for order in 0..3 {
         let convolved = |signal: &Readings, channel, at: f64| {
             let term = |z: f64| {
@@ -140,7 +143,8 @@ fn smoothing_matches_numerical_convolution() {
 
 #[test]
 fn a_smoothed_bend_has_its_closed_form() {
-    // The second derivative of a smoothed unit ramp is the normal density, whose square integrates to 1/(2h√π).
+    // The second derivative of a smoothed unit ramp is the normal density, whose square
+    // integrates to 1/(2h√π).
     let ramp = inputs(&[sampled([-50.0, 0.3, 50.0], |at| (at - 0.3).max(0.0))]);
     let got = products("l2:derivative=2:smooth=0.7:from=-10:to=10", &ramp, None).unwrap();
     assert_close(got.values(), &[1.0 / (1.4 * (TAU / 2.0).sqrt())], 1e-8);
@@ -148,7 +152,8 @@ fn a_smoothed_bend_has_its_closed_form() {
 
 #[test]
 fn a_line_has_one_derivative_however_it_is_sampled() {
-    let (line, even) = (|at| 3.0 * at - 1.0, (0..=40).map(|k| f64::from(k) * 0.5));
+    let line = |at| 3.0 * at - 1.0;
+    let even = (0..=40).map(|k| f64::from(k) * 0.5);
     let data = inputs(&[
         sampled(even.clone(), line),
         sampled(even.rev(), line),
@@ -169,9 +174,9 @@ fn a_line_has_one_derivative_however_it_is_sampled() {
 fn a_distant_axis_changes_nothing() {
     let near = ragged(20, true, 6);
     let mut far = near.clone();
-    far.iter_mut()
-        .flatten()
-        .for_each(|reading| reading[0] += 1.7e9);
+    for reading in far.iter_mut().flatten() {
+        reading[0] += 1.7e9;
+    }
     for embedding in ["l2", "l2:derivative=1", "l2:derivative=2"] {
         let gram = |signals| {
             products(embedding, &inputs(signals), None)
@@ -219,10 +224,8 @@ fn quadrature_weights_weigh_columns() {
         &[22.5, 10.0, 10.0, 9.0],
         1e-14,
     );
-    let (built, direction) = (
-        build("l2:weights=[0.5,1,2]", &fields),
-        Matrix::from_rows(&[[0.0, 1.0, 0.0]]).unwrap(),
-    );
+    let built = build("l2:weights=[0.5,1,2]", &fields);
+    let direction = Matrix::from_rows(&[[0.0, 1.0, 0.0]]).unwrap();
     let pieces = built
         .pieces(&fields, &fields.select(&[0]), &direction, &run())
         .unwrap();
@@ -332,11 +335,9 @@ fn pieces_add_up() {
 
 #[test]
 fn pieces_follow_the_order_read() {
-    // Against the constant 1, a piece of g(t) = t is its integral over the stretch nearest the reading.
-    let (one, line) = (
-        inputs(&[sampled([0.0, 4.0], |_| 1.0)]),
-        inputs(&[sampled([4.0, 0.0, 1.0], |at| at)]),
-    );
+    // Against the constant 1, a piece of g(t) = t is its integral over its reading's stretch.
+    let one = inputs(&[sampled([0.0, 4.0], |_| 1.0)]);
+    let line = inputs(&[sampled([4.0, 0.0, 1.0], |at| at)]);
     let direction = Matrix::from_rows(&[[1.0, 0.0]]).unwrap();
     for (embedding, tolerance) in [("l2", 1e-14), ("l2:smooth=0.01", 1e-3)] {
         let pieces = build(embedding, &one)
@@ -359,16 +360,15 @@ fn pieces_follow_the_order_read() {
 #[test]
 fn a_reference_of_one_signal_splits_as_that_signal_does() {
     let fields = Inputs::Dense(Matrix::from_rows(&[[1.0, 2.0], [0.5, -1.0], [3.0, 4.0]]).unwrap());
-    let (curves, direction) = (
-        inputs(&ragged(3, false, 10)),
-        Matrix::from_rows(&[[0.5, -1.0, 2.0, 0.25]]).unwrap(),
-    );
+    let curves = inputs(&ragged(3, false, 10));
+    let direction = Matrix::from_rows(&[[0.5, -1.0, 2.0, 0.25]]).unwrap();
     for (embedding, rows) in [
         ("l2:snv=true", &curves),
         ("l2:derivative=2:snv=true", &curves),
         ("l2:weights=[2,3]", &fields),
     ] {
-        let (built, new) = (build(embedding, rows), rows.select(&[1]));
+        let built = build(embedding, rows);
+        let new = rows.select(&[1]);
         let pieces = built
             .pieces(rows, &new, &direction, &run())
             .unwrap()

@@ -19,7 +19,8 @@ fn images(embedding: &dyn Embedding, inputs: &Inputs) -> Matrix {
 fn bumps(count: usize, seed: u64) -> Dataset {
     let mut random = Random::new(seed, "bumps");
     let signal = |i: usize| {
-        let (length, middle) = (70 + random.below(20), 10.0 + 45.0 * random.uniform());
+        let length = 70 + random.below(20);
+        let middle = 10.0 + 45.0 * random.uniform();
         let bump = |at: f64| (-at * at / 4.0).exp();
         let clean = |at: f64| {
             if i.is_multiple_of(2) {
@@ -46,10 +47,8 @@ fn windows_hold_taps_and_a_position() {
     let data = inputs(&[sampled([10.0, 12.0, 18.0], |at| {
         if at == 12.0 { 4.0 } else { 1.0 }
     })]);
-    let (signal, cutters) = (
-        Curves::of(as_signals(&data).unwrap(), 0),
-        Cutter::all(3, 1.0, 4),
-    );
+    let signal = Curves::of(as_signals(&data).unwrap(), 0);
+    let cutters = Cutter::all(3, 1.0, 4);
     assert_eq!(
         cutters[0].centres(&signal),
         (10..=18).map(f64::from).collect::<Vec<_>>()
@@ -72,13 +71,13 @@ fn windows_hold_taps_and_a_position() {
 fn features_are_mean_waves_of_the_windows() {
     let data = inputs(&ragged(5, false, 1));
     let built = build("windows:length=3:step=0.01:scales=2:features=128", &data);
-    let (state, got) = (built.state(), images(&*built, &data));
-    let (frequencies, origin) = (
-        state.matrix("frequencies").unwrap(),
-        state.numbers("origin").unwrap(),
-    );
+    let state = built.state();
+    let got = images(&*built, &data);
+    let frequencies = state.matrix("frequencies").unwrap();
+    let origin = state.numbers("origin").unwrap();
     for i in 0..5 {
-        let (signal, mut want) = (Curves::of(as_signals(&data).unwrap(), i), Vec::new());
+        let signal = Curves::of(as_signals(&data).unwrap(), i);
+        let mut want = Vec::new();
         for (k, cutter) in Cutter::all(3, 0.01, 2).iter().enumerate() {
             let windows = cutter.cut(&signal, &cutter.centres(&signal));
             for wave in [f64::cos, f64::sin] {
@@ -106,7 +105,8 @@ fn the_reported_error_is_about_the_real_one() {
             .map(|i| gram.row(i)[i] + gram.row(i - 1)[i - 1] - 2.0 * gram.row(i)[i - 1])
             .collect::<Vec<_>>()
     };
-    let (few, many) = ("windows:features=512", distances("windows:features=32768"));
+    let few = "windows:features=512";
+    let many = distances("windows:features=32768");
     let errors = distances(few)
         .iter()
         .zip(&many)
@@ -137,10 +137,8 @@ fn units_and_origins_change_nothing() {
 
 #[test]
 fn extreme_lengths_stay_finite() {
-    let (point, long) = (
-        vec![vec![0.0, 1.0]],
-        sampled((0..20_000).map(f64::from), f64::sin),
-    );
+    let point = vec![vec![0.0, 1.0]];
+    let long = sampled((0..20_000).map(f64::from), f64::sin);
     for signals in [
         vec![point.clone(), point.clone()],
         vec![point, long, sampled([0.0, 1e15], f64::cos)],
@@ -170,7 +168,9 @@ fn pieces_add_up() {
 
 #[test]
 fn the_default_finds_shapes_wherever_they_are_and_survives_a_file() {
-    let (train, test, context) = (bumps(24, 4), bumps(40, 5), Context::default());
+    let train = bumps(24, 4);
+    let test = bumps(40, 5);
+    let context = Context::default();
     let model = crate::fit(&train, &Options::default(), &context).unwrap();
     assert_eq!(model.embedding().leaves()[0].name(), "windows");
     assert_eq!(model.universal().verdict, Verdict::Yes);
