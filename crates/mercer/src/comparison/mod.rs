@@ -15,6 +15,7 @@ use relabel::Relabeller;
 use statistic::Estimator;
 
 use crate::data::{Dataset, Inputs, Kind, Targets, Task};
+use crate::embedding::Applied;
 use crate::error::ensure;
 use crate::gram::Gram;
 use crate::learner::dense;
@@ -86,9 +87,8 @@ pub fn compare(
         let scaler = Scaler::learn(&examples.inputs, &examples.counts, options.scale, untracked)?;
         let inputs = &*scaler.apply(&examples.inputs)?;
         let grids = catalogue.grids(options.embedding.as_ref(), inputs, false, untracked)?;
-        let (composite, images) = catalogue
-            .sweep(&[grids[0].usual()], inputs, &embedding)?
-            .remove(0);
+        let Applied { composite, images } =
+            catalogue.apply(&grids[0].usual(), inputs, &embedding)?;
 
         let kernel = images.usual_kernel(&kernel_spec, run)?;
         ensure!(

@@ -107,6 +107,17 @@ impl Learner {
         self.tuning
     }
 
+    /// About the bytes that it allocates to train on, or be tuned on, this many examples.
+    pub(crate) fn workspace(&self, examples: usize) -> usize {
+        if self.cubic {
+            // An eigendecomposition is the most that any of them needs.
+            let entries = examples.saturating_pow(2);
+            entries.saturating_mul(spectrum::BYTES_PER_ENTRY)
+        } else {
+            svm::workspace(examples)
+        }
+    }
+
     /// Whether it minimises [`Sample::loss`].
     pub(crate) fn takes_loss(&self) -> bool {
         [risk::RISK.name, risk::RISK_CLASSIFIER.name].contains(&self.name)

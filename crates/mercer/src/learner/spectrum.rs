@@ -9,7 +9,7 @@ use crate::gram::{self, Gram};
 use crate::{Result, Run};
 
 /// The decomposition and its workspace take five matrices of f64.
-const BYTES_PER_ENTRY: f64 = 40.0;
+pub(super) const BYTES_PER_ENTRY: usize = 40;
 
 /// The eigenpairs of W^½·K·W^½ on a sample.
 pub(super) struct Spectrum {
@@ -28,7 +28,7 @@ impl Spectrum {
         let rows = sample.rows;
         let size = rows.len();
         run.afford(
-            BYTES_PER_ENTRY * (size as f64).powi(2),
+            BYTES_PER_ENTRY as f64 * (size as f64).powi(2),
             &format!("tuning on {size} examples"),
             "fix the parameters",
         )?;

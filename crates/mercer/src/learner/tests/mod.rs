@@ -11,6 +11,7 @@ use super::dense::dot;
 use crate::data::{Dataset, Inputs, Matrix, Targets};
 use crate::random::Random;
 use crate::{Context, Model, Observer, Options, Precision, Prediction, Scale};
+use crate::{Message, RemarkKind, setting};
 
 const GAMMA: f64 = 0.4;
 
@@ -208,4 +209,32 @@ fn rkhs_quantities_match_their_formulas() {
         &[2.5],
         1e-2,
     );
+}
+
+/// Keeps the warnings as data.
+#[derive(Default)]
+struct Remarks(Mutex<Vec<(RemarkKind, Message)>>);
+
+impl Observer for Remarks {
+    fn remark(&self, kind: RemarkKind, message: &Message) {
+        if kind != RemarkKind::Note {
+            self.0.lock().unwrap().push((kind, message.clone()));
+        }
+    }
+}
+
+#[test]
+fn a_solver_that_runs_out_of_steps_reports_a_stall_with_its_cure() {
+    let x = normals(40, 2, 1);
+    let heard = Arc::new(Remarks::default());
+    let context = context().with_observer(heard.clone());
+    let options = fixed("svr:c=10:epsilon=0.1:steps=3");
+    crate::fit(&valued(&x, &responses(&x, 1)), &options, &context).unwrap();
+
+    let remarks = heard.0.lock().unwrap();
+    let [(kind, message)] = &remarks[..] else {
+        panic!("{remarks:?}");
+    };
+    assert_eq!(*kind, RemarkKind::Stall);
+    assert!(message.settings().eq([&setting("scale").to("standard")]));
 }
