@@ -1,6 +1,5 @@
 //! The groups of flags that several commands share.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -9,11 +8,17 @@ use mercer::{ClassWeights, Device, Options, Precision, Rank, Scale, Spec};
 
 use crate::spelling::parsed;
 
+/// More threads than this is most likely a slip, and might exhaust the machine.
+const MAX_THREADS: usize = 1024;
+/// A smaller budget is most likely a size that lacks its unit.
+const MIN_MEMORY: usize = 1024;
+
 /// What makes a kernel matrix.
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Kernel", about = None, long_about = None)]
 pub(crate) struct KernelArgs {
-    /// How to place each example in a Hilbert space, as NAME[:KEY=VALUE]... [default: chosen from the data]
+    /// How to place each example in a Hilbert space, as NAME[:KEY=VALUE]...
+    /// [default: chosen from the data]
     #[arg(long, value_name = "SPEC", value_parser = parsed::<Spec>)]
     embedding: Option<Spec>,
     /// How to compare two embedded examples, such as gaussian:gamma=0.5 [default: gaussian]
@@ -36,8 +41,9 @@ pub(crate) struct KernelArgs {
 impl KernelArgs {
     pub(crate) fn options(&self) -> Options {
         let mut options = Options::default();
-        (options.embedding, options.kernel, options.scale) =
-            (self.embedding.clone(), self.kernel.clone(), self.scale);
+        options.embedding = self.embedding.clone();
+        options.kernel = self.kernel.clone();
+        options.scale = self.scale;
         options.precision = self.precision.unwrap_or(options.precision);
         options.seed = self.seed.unwrap_or(options.seed);
         options
@@ -55,9 +61,15 @@ pub(crate) struct LearnArgs {
     #[arg(long, value_parser = parsed::<Task>)]
     task: Option<Task>,
     /// balanced, or LABEL=WEIGHT,...
-    #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true, value_parser = parsed::<ClassWeights>)]
+    #[arg(
+        long,
+        value_name = "WEIGHTS",
+        allow_hyphen_values = true,
+        value_parser = parsed::<ClassWeights>
+    )]
     class_weight: Option<ClassWeights>,
-    /// auto, exact, or the rank of the low-rank (Nyström) route for very many examples [default: auto]
+    /// auto, exact, or the rank of the low-rank (Nyström) route for very many examples
+    /// [default: auto]
     #[arg(long, value_parser = parsed::<Rank>)]
     rank: Option<Rank>,
     #[command(flatten)]
@@ -68,8 +80,9 @@ impl LearnArgs {
     pub(crate) fn options(&self) -> Options {
         let mut options = self.kernel.options();
         options.rank = self.rank.unwrap_or(options.rank);
-        (options.learner, options.task, options.class_weights) =
-            (self.learner.clone(), self.task, self.class_weight.clone());
+        options.learner = self.learner.clone();
+        options.task = self.task;
+        options.class_weights = self.class_weight.clone();
         options
     }
 }
@@ -85,10 +98,10 @@ pub(crate) struct RunArgs {
     #[arg(long, short)]
     pub(crate) quiet: bool,
     /// Results are the same with any number [default: all cores]
-    #[arg(long, value_name = "N", value_parser = threads)]
+    #[arg(long, value_name = "N", value_parser = parse_threads)]
     pub(crate) threads: Option<usize>,
     /// The budget for matrices and caches, such as 500M or 2G [default: 4G]
-    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     pub(crate) memory: Option<usize>,
     /// auto takes a hardware GPU where it pays; gpu takes any adapter, or fails [default: auto]
     #[arg(long, value_name = "auto|cpu|gpu", value_parser = parsed::<Device>)]
@@ -107,29 +120,16 @@ pub(crate) struct TableArgs {
     pub(crate) raw_csv: bool,
 }
 
-fn threads(text: &str) -> Result<usize, String> {
-    let count = text
-        .parse::<NonZeroUsize>()
-        .ok()
-        .map(usize::from)
-        .filter(|&count| count <= 1024);
-    count.ok_or_else(|| "give a whole number from 1 to 1024".into())
+fn parse_threads(text: &str) -> Result<usize, String> {
+    match text.parse() {
+        Ok(count @ 1..=MAX_THREADS) => Ok(count),
+        _ => Err(format!("give a whole number from 1 to {MAX_THREADS}")),
+    }
 }
 
-fn bytes(text: &str) -> Result<usize, String> {
-    let text = text.trim().to_uppercase();
-    let text = text.trim_end_matches('B').trim_end_matches('I');
-    let power = text
-        .chars()
-        .last()
-        .and_then(|unit| "KMGT".find(unit))
-        .map_or(0, |place| place + 1);
-    let size = text[..text.len() - power.min(1)]
-        .trim()
-        .parse::<f64>()
-        .map(|number| number * 1024_f64.powi(power as i32));
-    size.ok()
-        .filter(|size| *size >= 1024.0 && size.is_finite())
-        .map(|size| size as usize)
-        .ok_or_else(|| "give a size such as 500M or 2G".into())
+fn parse_memory(text: &str) -> Result<usize, &'static str> {
+    match mercer::parse_memory(text) {
+        Ok(bytes) if bytes >= MIN_MEMORY => Ok(bytes),
+        _ => Err("give a size such as 500M or 2G"),
+    }
 }

@@ -1,26 +1,33 @@
 //! The `mercer` command, as a library so that the Python wheel can carry it too.
 //!
-//! This crate turns arguments into options and shows results. Defaults, checks and algorithms are the core's. Its Rust
-//! interface is not stable.
+//! This crate turns arguments into options and shows results. Defaults, checks and algorithms are
+//! the core's. Its Rust interface is not stable.
 
 mod args;
 mod commands;
 mod console;
+mod input;
 mod output;
 mod reading;
 mod session;
 mod show;
 mod spelling;
+mod table;
+mod text;
 
 use std::ffi::OsString;
 
 use clap::Parser;
-#[cfg(feature = "fuzzing")]
-pub use commands::libsvm::probe::probe_libsvm;
 use mercer::ErrorKind;
 
-/// Runs the command with these arguments, the first being the program's name, and gives its exit code: 0 when done,
-/// 1 for bad data or a failed run, 2 for bad usage and 130 when interrupted.
+const EXIT_DONE: u8 = 0;
+const EXIT_FAILED: u8 = 1;
+const EXIT_USAGE: u8 = 2;
+/// What shells report for a process that SIGINT ended: 128 + 2.
+const EXIT_INTERRUPTED: u8 = 130;
+
+/// Runs the command with these arguments, the first being the program's name. The exit code is 0
+/// when done, 1 for bad data or a failed run, 2 for bad usage and 130 when interrupted.
 ///
 /// It installs a handler for Ctrl-C, so it is meant to be the whole of a process.
 pub fn run(args: Vec<OsString>) -> u8 {
@@ -28,14 +35,21 @@ pub fn run(args: Vec<OsString>) -> u8 {
         Ok(command) => command,
         Err(error) => {
             let _ = error.print();
-            return if error.use_stderr() { 2 } else { 0 };
+            // Help and the version come as errors too, but go to standard output.
+            return if error.use_stderr() {
+                EXIT_USAGE
+            } else {
+                EXIT_DONE
+            };
         }
     };
-    let Err(error) = command.run() else { return 0 };
+    let Err(error) = command.run() else {
+        return EXIT_DONE;
+    };
     console::say(&format!("error: {}", spelling::spelled(error.message())));
     match error.kind() {
-        ErrorKind::Usage => 2,
-        ErrorKind::Interrupted => session::INTERRUPTED,
-        _ => 1,
+        ErrorKind::Usage => EXIT_USAGE,
+        ErrorKind::Interrupted => EXIT_INTERRUPTED,
+        _ => EXIT_FAILED,
     }
 }

@@ -1,12 +1,15 @@
 //! The flags that say how to read data.
 
+use mercer::{Model, Result};
 use mercer_io::ReadOptions;
 
-/// Each flag goes to [`ReadOptions::set`] under its own name, so that every front end parses it alike.
+/// Each flag goes to [`ReadOptions::set`] under its own name, so that every front end parses it
+/// alike.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Reading data", about = None, long_about = None)]
 pub(crate) struct ReadArgs {
-    /// What one example is: distribution, histogram, signal, vector, string, graph, tree or precomputed [default: guessed]
+    /// What one example is: distribution, histogram, signal, vector, string, graph, tree or
+    /// precomputed [default: guessed]
     #[arg(long)]
     kind: Option<String>,
     /// The column that names the examples [default: id]
@@ -42,16 +45,19 @@ pub(crate) struct ReadArgs {
     /// Value columns to leave out
     #[arg(long, value_name = "A,B,...")]
     drop: Vec<String>,
-    /// Columns that describe a whole example, such as age, taken as a second input named `covariates`
+    /// Columns that describe a whole example, such as age, taken as a second input named
+    /// `covariates`
     #[arg(long, value_name = "A,B,...")]
     covariates: Vec<String>,
     /// Columns to encode as categories, whatever they hold
     #[arg(long, value_name = "A,B,...")]
     categorical: Vec<String>,
-    /// What to do with missing values: refuse, drop (the row) or impute (the column's mean) [default: refuse; gaps in signals]
+    /// What to do with missing values: refuse, drop (the row) or impute (the column's mean)
+    /// [default: refuse; gaps in signals]
     #[arg(long, value_name = "HOW")]
     missing: Option<String>,
-    /// The letter case of strings: keep, upper or lower [default: upper for DNA and FASTA, else keep]
+    /// The letter case of strings: keep, upper or lower
+    /// [default: upper for DNA and FASTA, else keep]
     #[arg(long, value_name = "HOW")]
     case: Option<String>,
 
@@ -94,12 +100,13 @@ pub(crate) struct ReadArgs {
     subsample: Option<String>,
 }
 
+// Headings of the help.
 const DIALECT: &str = "How a table is written";
 const CYTOMETRY: &str = "Cytometry and other points";
 
 impl ReadArgs {
     /// The options that the flags stand for.
-    pub(crate) fn options(&self) -> mercer::Result<ReadOptions> {
+    pub(crate) fn options(&self) -> Result<ReadOptions> {
         let single = [
             ("kind", &self.kind),
             ("id", &self.id),
@@ -133,16 +140,25 @@ impl ReadArgs {
         ];
         let mut options = ReadOptions::default();
         for (name, value) in single {
-            value
-                .iter()
-                .try_for_each(|value| options.set(name, value))?;
+            if let Some(value) = value {
+                options.set(name, value)?;
+            }
         }
-        for (name, values) in lists.into_iter().filter(|(_, values)| !values.is_empty()) {
-            options.set(name, &values.join(","))?;
+        for (name, values) in lists {
+            if !values.is_empty() {
+                options.set(name, &values.join(","))?;
+            }
         }
         if self.compensate {
             options.set("compensate", "yes")?;
         }
         Ok(options)
+    }
+
+    /// The options that read new data as the training data of `model` was read. Flags win.
+    pub(crate) fn options_for_model(&self, model: &Model) -> Result<ReadOptions> {
+        Ok(self
+            .options()?
+            .like(model.kind(), model.columns(), model.recipe()))
     }
 }

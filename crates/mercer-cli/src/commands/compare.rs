@@ -1,4 +1,4 @@
-//! `mercer compare`.
+//! `mercer compare`, which tests whether two samples differ.
 
 use std::path::PathBuf;
 
@@ -9,10 +9,12 @@ use serde_json::{Value, json};
 
 use super::report::ReportArgs;
 use crate::args::{KernelArgs, RunArgs};
+use crate::input::Labels;
 use crate::reading::ReadArgs;
 use crate::session::Session;
 use crate::show;
 use crate::spelling::parsed;
+use crate::text::{Facts, short};
 
 /// Test whether two samples come from one distribution, by maximum mean discrepancy
 #[derive(Args)]
@@ -27,7 +29,8 @@ pub(crate) struct Compare {
     /// The number of random relabellings; the least p-value is 1/(N + 1)
     #[arg(long, value_name = "N", default_value_t = 999)]
     permutations: usize,
-    /// auto, exact, or the rank of the low-rank (Nyström) route for very many examples [default: auto]
+    /// auto, exact, or the rank of the low-rank (Nyström) route for very many examples
+    /// [default: auto]
     #[arg(long, value_parser = parsed::<Rank>)]
     rank: Option<Rank>,
     /// Write the result to this file [default: standard output]
@@ -45,51 +48,44 @@ pub(crate) struct Compare {
 
 impl Compare {
     pub(super) fn run(self) -> Result<()> {
-        let inputs: Vec<_> = [&self.data]
-            .into_iter()
-            .chain(&self.other)
-            .map(PathBuf::as_path)
-            .collect();
-        let session = Session::new(
-            &self.running,
-            &inputs,
-            &[self.output.as_ref(), self.report.path.as_ref()],
-        )?
-        .with_cache(self.kernel.cache.as_ref());
+        let inputs = [Some(&self.data), self.other.as_ref()];
+        let outputs = [self.output.as_ref(), self.report.path.as_ref()];
+        let session = Session::for_files(&self.running, &inputs, &outputs)?
+            .with_cache(self.kernel.cache.as_ref());
         let mut options = self.kernel.options();
         options.rank = self.rank.unwrap_or(options.rank);
-        let data = session.read(&self.data, &self.reading, &options, self.other.is_none())?;
-        let other = self
-            .other
-            .as_ref()
-            .map(|path| session.read_like(path, &self.reading, &data))
-            .transpose()?;
+        // In a single file, only the labels can tell the samples apart.
+        let labels = match self.other {
+            Some(_) => Labels::Optional,
+            None => Labels::Needed,
+        };
+        let data = session.read(&self.data, &self.reading, &options, labels)?;
+        let other = session.read_second(self.other.as_deref(), &self.reading, &data)?;
         let mut comparison = session.work(&self.data, |context| match &other {
             Some(other) => mercer::compare_sets(&data, other, &options, self.permutations, context),
             None => mercer::compare(&data, &options, self.permutations, context),
         })?;
-        if let [first, second] = inputs[..] {
-            comparison.labels = [first, second].map(|path| path.display().to_string());
+        if let Some(other) = &self.other {
+            comparison.labels = [&self.data, other].map(|path| path.display().to_string());
         }
+
         session.show(
             self.output.as_deref(),
-            || object(&comparison),
-            || text(&comparison),
+            || to_json(&comparison),
+            || to_text(&comparison),
         )?;
         self.report
-            .write(&session, ("compare", &self.data), |context| match &other {
-                Some(other) => Report::comparison_with_data(
-                    &comparison,
-                    &mercer::pool(&data, other)?,
-                    &options,
-                    context,
-                ),
-                None => Report::comparison_with_data(&comparison, &data, &options, context),
+            .write(&session, "compare", &self.data, |context| {
+                let both_samples = match &other {
+                    Some(other) => &mercer::pool(&data, other)?,
+                    None => &data,
+                };
+                Report::comparison_with_data(&comparison, both_samples, &options, context)
             })
     }
 }
 
-fn object(comparison: &Comparison) -> Value {
+fn to_json(comparison: &Comparison) -> Value {
     json!({
         "statistic": comparison.statistic,
         "p_value": comparison.p_value,
@@ -100,43 +96,31 @@ fn object(comparison: &Comparison) -> Value {
         "groups": comparison.groups,
         "embedding": comparison.embedding.to_string(),
         "kernel": comparison.kernel.to_string(),
-        "approximation": show::approximation_json(comparison.approximation.clone()),
+        "approximation": show::approximation_json(comparison.approximation.as_ref()),
     })
 }
 
-fn text(comparison: &Comparison) -> String {
-    let Comparison { labels, sizes, .. } = comparison;
-    let units = comparison
-        .groups
-        .map_or("the examples".into(), |groups| format!("{groups} groups"));
-    let mut facts = vec![
-        (
-            "Samples",
-            format!(
-                "{} ({} examples) and {} ({})",
-                labels[0], sizes[0], labels[1], sizes[1]
-            ),
-        ),
-        ("Embedding", comparison.embedding.to_string()),
-        ("Kernel", comparison.kernel.to_string()),
-        (
-            "MMD²",
-            format!("{} (unbiased)", show::short(comparison.statistic)),
-        ),
-        (
-            "p-value",
-            format!(
-                "{}, from {} permutations of {units}",
-                show::short(comparison.p_value),
-                comparison.null.len()
-            ),
-        ),
-    ];
-    facts.extend(
-        comparison
-            .approximation
-            .as_ref()
-            .map(|approximation| ("Approximation", approximation.to_string())),
+fn to_text(comparison: &Comparison) -> String {
+    let [first, second] = &comparison.labels;
+    let [first_size, second_size] = comparison.sizes;
+    let samples = format!("{first} ({first_size} examples) and {second} ({second_size})");
+    let statistic = format!("{} (unbiased)", short(comparison.statistic));
+    let permuted = match comparison.groups {
+        Some(groups) => format!("{groups} groups"),
+        None => "the examples".to_owned(),
+    };
+    let p_value = format!(
+        "{}, from {} permutations of {permuted}",
+        short(comparison.p_value),
+        comparison.null.len()
     );
-    show::facts(facts)
+
+    let mut facts = Facts::default();
+    facts.add("Samples", samples);
+    facts.add("Embedding", &comparison.embedding);
+    facts.add("Kernel", &comparison.kernel);
+    facts.add("MMD²", statistic);
+    facts.add("p-value", p_value);
+    facts.add_if_some("Approximation", comparison.approximation.as_ref());
+    facts.to_text()
 }

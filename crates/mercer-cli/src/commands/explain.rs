@@ -1,5 +1,6 @@
-//! `mercer explain`.
+//! `mercer explain`, which splits each prediction among the parts of its example.
 
+use std::io;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -11,18 +12,19 @@ use serde_json::{Value, json};
 
 use super::report::ReportArgs;
 use crate::args::{RunArgs, TableArgs};
-use crate::output::number;
+use crate::input::load_model;
 use crate::reading::ReadArgs;
-use crate::session::{Session, load_model};
-use crate::show::short;
+use crate::session::Session;
+use crate::table::CsvWriter;
+use crate::text::{exact, short};
 
-/// The examples, and the columns, that get a note. `--json` has them all.
-const NOTED: usize = 5;
+/// The most examples, and the most columns, that get a note. JSON has them all.
+const MAX_NOTED: usize = 5;
 
 /// Show what each point, bin, reading, character or node adds to a prediction, as CSV
 ///
-/// An example's contributions add up to its score less the reference, the score of the mean training embedding.
-/// Positive is towards the predicted class.
+/// An example's contributions add up to its score less the reference, the score of the mean
+/// training embedding. Positive is towards the predicted class.
 #[derive(Args)]
 #[command(after_help = "Examples:
   mercer explain model.mercer new.csv -o contributions.csv
@@ -44,158 +46,167 @@ pub(crate) struct Explain {
 
 impl Explain {
     pub(super) fn run(self) -> Result<()> {
+        let inputs = [Some(&self.model), Some(&self.data)];
         let outputs = [self.table.output.as_ref(), self.report.path.as_ref()];
-        let session = Session::new(&self.running, &[&self.model, &self.data], &outputs)?;
+        let session = Session::for_files(&self.running, &inputs, &outputs)?;
         let model = load_model(&self.model)?;
-        let (data, places) = session.read_for_with(
-            mercer_io::read_with_places,
-            &self.data,
-            &self.reading,
-            &model,
-        )?;
-        let places = Places::new(&data, places);
+        let reading = self.reading.options_for_model(&model)?;
+        let (data, places) = session.read_with(mercer_io::read_with_places, &self.data, reading)?;
         let explanation = session.work(&self.data, |context| model.explain(&data, context))?;
+
+        let listing = Listing {
+            data: &data,
+            explanation: &explanation,
+            places: &places,
+        };
         if session.json {
-            session.show(
-                self.table.output.as_deref(),
-                || object(&data, &explanation, &places),
-                String::new,
-            )?;
+            session.write_json(self.table.output.as_deref(), &listing.to_json())?;
         } else {
-            let columns = if model.kind() == Kind::Mixed { 7 } else { 6 };
-            let header = [
-                "id",
-                "part",
-                "contribution",
-                "class",
-                "score",
-                "reference",
-                "input",
-            ]
-            .map(str::to_owned);
-            let rows = rows(&data, &explanation, &places).map(|row| row.into_iter().take(columns));
-            session.csv(&self.table, header.into_iter().take(columns), rows)?;
-            notes(&data, &explanation).for_each(|note| session.note(&note));
+            let names_inputs = model.kind() == Kind::Mixed;
+            session.write_csv(&self.table, |csv| listing.write(csv, names_inputs))?;
+            listing.note_highlights(&session);
         }
-        self.report.write(&session, ("explain", &self.data), |_| {
+        self.report.write(&session, "explain", &self.data, |_| {
             Ok(Report::explanation(&model, &data, &explanation))
         })
     }
 }
 
-/// Where the parts of the main input lie in their file, if reading left some out.
-struct Places {
-    input: String,
-    lists: Vec<Vec<usize>>,
-}
-
-impl Places {
-    fn new(data: &Dataset, lists: Vec<Vec<usize>>) -> Self {
-        let input = if let Inputs::Named(parts) = data.inputs() {
-            parts[0].0.clone()
-        } else {
-            String::new()
-        };
-        Self { input, lists }
-    }
-
-    fn of(&self, example: usize, input: &str, part: usize) -> usize {
-        self.lists
-            .get(example)
-            .filter(|_| input == self.input)
-            .and_then(|list| list.get(part))
-            .copied()
-            .unwrap_or(part)
-    }
-}
-
-fn rows<'a>(
+/// An explanation, with what ties it to the file that was read.
+struct Listing<'a> {
     data: &'a Dataset,
     explanation: &'a Explanation,
-    places: &'a Places,
-) -> impl Iterator<Item = [String; 7]> + 'a {
-    explanation
-        .examples
-        .iter()
-        .enumerate()
-        .flat_map(move |(i, own)| {
-            own.contributions.iter().zip(&explanation.inputs).flat_map(
-                move |(contributions, input)| {
-                    let (id, class) = (data.id(i), own.class.clone().unwrap_or_default());
-                    let (score, reference) = (number(own.score), number(own.reference));
-                    contributions.iter().enumerate().map(move |(part, &value)| {
-                        [
-                            id.clone(),
-                            places.of(i, input, part).to_string(),
-                            number(value),
-                            class.clone(),
-                            score.clone(),
-                            reference.clone(),
-                            input.clone(),
-                        ]
-                    })
-                },
-            )
-        })
+    /// For each example, where the parts of its main input lie in the file. It is empty if reading
+    /// left no part out.
+    places: &'a [Vec<usize>],
 }
 
-fn notes<'a>(data: &'a Dataset, explanation: &'a Explanation) -> impl Iterator<Item = String> + 'a {
-    let similar = |(i, own): (usize, &Explained)| {
-        let ids: Vec<String> = own
-            .similar
-            .iter()
-            .map(|(id, cosine)| format!("{id} (cosine {cosine:.3})"))
+impl Listing<'_> {
+    /// Where the parts of one input of an example lie in the file, if not at their own indices.
+    fn places_of(&self, example: usize, input: &str) -> &[usize] {
+        let main_input = match self.data.inputs() {
+            Inputs::Named(inputs) => inputs[0].0.as_str(),
+            _ => "",
+        };
+        match self.places.get(example) {
+            Some(places) if input == main_input => places,
+            _ => &[],
+        }
+    }
+
+    /// A row for each part of each example.
+    fn write(&self, csv: &mut CsvWriter, names_inputs: bool) -> io::Result<()> {
+        for name in ["id", "part", "contribution", "class", "score", "reference"] {
+            csv.text(name)?;
+        }
+        if names_inputs {
+            csv.text("input")?;
+        }
+        csv.end_row()?;
+        for (i, example) in self.explanation.examples.iter().enumerate() {
+            let id = self.data.id(i);
+            let score = exact(example.score);
+            let reference = exact(example.reference);
+            for (input, contributions) in self.explanation.inputs.iter().zip(&example.contributions)
+            {
+                let places = self.places_of(i, input);
+                for (part, &contribution) in contributions.iter().enumerate() {
+                    csv.text(&id)?;
+                    csv.text(&places.get(part).unwrap_or(&part).to_string())?;
+                    csv.number(contribution)?;
+                    csv.text(example.class.as_deref().unwrap_or_default())?;
+                    csv.text(&score)?;
+                    csv.text(&reference)?;
+                    if names_inputs {
+                        csv.text(input)?;
+                    }
+                    csv.end_row()?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes the first of the similar examples and the contrasts, for which CSV has no place.
+    fn note_highlights(&self, session: &Session) {
+        let Explanation {
+            examples,
+            contrasts,
+            ..
+        } = self.explanation;
+        for (i, example) in examples.iter().enumerate().take(MAX_NOTED) {
+            let describe = |(id, cosine): &(String, f64)| format!("{id} (cosine {cosine:.3})");
+            let similar: Vec<String> = example.similar.iter().map(describe).collect();
+            if !similar.is_empty() {
+                session.note(format!(
+                    "{} is most like the training examples {}",
+                    self.data.id(i),
+                    similar.join(", ")
+                ));
+            }
+        }
+        for contrast in contrasts.iter().take(MAX_NOTED) {
+            session.note(describe_contrast(contrast));
+        }
+        if examples.len().max(contrasts.len()) > MAX_NOTED {
+            session.note("these are the first few; --json lists all");
+        }
+    }
+
+    fn to_json(&self) -> Value {
+        let examples = self.explanation.examples.iter().enumerate();
+        let examples: Value = examples
+            .map(|(i, example)| self.example_json(i, example))
             .collect();
-        (!ids.is_empty()).then(|| {
-            format!(
-                "{} is most like the training examples {}",
-                data.id(i),
-                ids.join(", ")
-            )
+        let contrasts: Value = self
+            .explanation
+            .contrasts
+            .iter()
+            .map(contrast_json)
+            .collect();
+        // `json!` would copy every contribution once more.
+        Value::from_iter([("examples", examples), ("contrasts", contrasts)])
+    }
+
+    fn example_json(&self, index: usize, example: &Explained) -> Value {
+        let contributions = if self.data.inputs().kind() == Kind::Mixed {
+            let inputs = self.explanation.inputs.iter().zip(&example.contributions);
+            inputs.map(|(name, values)| (name, json!(values))).collect()
+        } else {
+            json!(example.contributions[0])
+        };
+        let similar_json = |(id, cosine): &(String, f64)| json!({"id": id, "cosine": cosine});
+        json!({
+            "id": self.data.id(index),
+            "class": example.class,
+            "score": example.score,
+            "reference": example.reference,
+            "contributions": contributions,
+            "parts": self.places.get(index),
+            "similar": example.similar.iter().map(similar_json).collect::<Value>(),
         })
-    };
-    let contrast = |own: &Contrast| {
-        let class = own
-            .class
-            .as_ref()
-            .map(|class| format!(" to {class}"))
-            .unwrap_or_default();
-        let (top, rest) = (short(own.top), short(own.rest));
-        format!(
-            "the points that contribute most{class} have a mean {} of {top}, against {rest} in the rest",
-            own.column
-        )
-    };
-    let more = explanation.examples.len() > NOTED || explanation.contrasts.len() > NOTED;
-    (explanation
-        .examples
-        .iter()
-        .take(NOTED)
-        .enumerate()
-        .filter_map(similar))
-    .chain(explanation.contrasts.iter().take(NOTED).map(contrast))
-    .chain(more.then(|| "these are the first few; --json lists all".to_owned()))
+    }
 }
 
-fn object(data: &Dataset, explanation: &Explanation, places: &Places) -> Value {
-    let example = |(i, own): (usize, &Explained)| {
-        let inputs = explanation.inputs.iter().zip(&own.contributions);
-        json!({
-            "id": data.id(i),
-            "class": own.class,
-            "score": own.score,
-            "reference": own.reference,
-            "contributions": match data.inputs().kind() {
-                Kind::Mixed => inputs.map(|(name, values)| (name, json!(values))).collect(),
-                _ => json!(own.contributions[0]),
-            },
-            "parts": places.lists.get(i),
-            "similar": own.similar.iter().map(|(id, cosine)| json!({"id": id, "cosine": cosine})).collect::<Value>(),
-        })
+fn describe_contrast(contrast: &Contrast) -> String {
+    let to_class = match &contrast.class {
+        Some(class) => format!(" to {class}"),
+        None => String::new(),
     };
-    let contrast = |own: &Contrast| json!({"class": own.class, "column": own.column, "top": own.top, "rest": own.rest, "effect": own.effect});
+    format!(
+        "the points that contribute most{to_class} have a mean {} of {}, against {} in the rest",
+        contrast.column,
+        short(contrast.top),
+        short(contrast.rest)
+    )
+}
+
+fn contrast_json(contrast: &Contrast) -> Value {
     json!({
-        "examples": explanation.examples.iter().enumerate().map(example).collect::<Value>(),
-        "contrasts": explanation.contrasts.iter().map(contrast).collect::<Value>(),
+        "class": contrast.class,
+        "column": contrast.column,
+        "top": contrast.top,
+        "rest": contrast.rest,
+        "effect": contrast.effect,
     })
 }

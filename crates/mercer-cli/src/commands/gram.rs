@@ -1,17 +1,19 @@
-//! `mercer gram`.
+//! `mercer gram`, which writes the kernel matrix.
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use mercer::Result;
 use mercer::data::Matrix;
-use serde_json::json;
+use mercer::{KernelMatrix, Result};
+use serde_json::{Value, json};
 
 use crate::args::{KernelArgs, RunArgs, TableArgs};
-use crate::output::{ids, number};
+use crate::input::Labels;
 use crate::reading::ReadArgs;
 use crate::session::Session;
 use crate::show;
+use crate::table::{CsvWriter, ids};
 
 /// Compute the kernel matrix, as CSV or, with -o FILE.npy, for numpy
 #[derive(Args)]
@@ -38,65 +40,98 @@ pub(crate) struct Gram {
 
 impl Gram {
     pub(super) fn run(self) -> Result<()> {
-        let inputs: Vec<_> = [&self.data]
-            .into_iter()
-            .chain(&self.other)
-            .map(PathBuf::as_path)
-            .collect();
-        let session = Session::new(&self.running, &inputs, &[self.table.output.as_ref()])?
+        let inputs = [Some(&self.data), self.other.as_ref()];
+        let session = Session::for_files(&self.running, &inputs, &[self.table.output.as_ref()])?
             .with_cache(self.kernel.cache.as_ref());
-        let (options, output) = (self.kernel.options(), self.table.output.as_deref());
-        let data = session.read(&self.data, &self.reading, &options, false)?;
-        let other = self
-            .other
-            .as_ref()
-            .map(|path| session.read_like(path, &self.reading, &data))
-            .transpose()?;
-        let mut gram = session.work(&self.data, |context| {
+        let options = self.kernel.options();
+        let data = session.read(&self.data, &self.reading, &options, Labels::Optional)?;
+        let other = session.read_second(self.other.as_deref(), &self.reading, &data)?;
+        let gram = session.work(&self.data, |context| {
             mercer::gram(&data, other.as_ref(), &options, context)
         })?;
-        session.note(&format!(
+
+        session.note(format!(
             "--embedding '{}' --kernel '{}'",
             gram.embedding, gram.kernel
         ));
-        gram.approximation
-            .as_ref()
-            .inspect(|approximation| session.note(&format!("approximated by {approximation}")));
+        if let Some(approximation) = &gram.approximation {
+            session.note(format!("approximated by {approximation}"));
+        }
         if let Some(adapter) = session.gpu_used() {
-            session.note(&format!("computed on {adapter}"));
+            session.note(format!("computed on {adapter}"));
         }
-        let (mut rows, mut columns) = (ids(&data), ids(other.as_ref().unwrap_or(&data)));
+        let mut matrix = NamedMatrix {
+            gram,
+            row_ids: ids(&data),
+            column_ids: ids(other.as_ref().unwrap_or(&data)),
+        };
         if self.transpose {
-            std::mem::swap(&mut rows, &mut columns);
-            gram.values = Matrix::from_fn(rows.len(), columns.len(), |i, j| gram.values.row(j)[i]);
+            matrix.transpose();
         }
-        let mut object = json!({
-            "embedding": gram.embedding.to_string(),
-            "kernel": gram.kernel.to_string(),
-            "approximation": show::approximation_json(gram.approximation),
-            "row_ids": rows,
-            "column_ids": columns,
+        self.write(&session, &matrix)
+    }
+
+    fn write(&self, session: &Session, matrix: &NamedMatrix) -> Result<()> {
+        let output = self.table.output.as_deref();
+        let values = &matrix.gram.values;
+        if output.is_some_and(is_npy) {
+            session.write(output, |out| mercer_io::write_npy(out, values))?;
+            // The file has no room for the ids and specs, so JSON goes to standard output.
+            session.show(None, || matrix.description(session), String::new)
+        } else if session.json {
+            let mut object = matrix.description(session);
+            object["gram"] = values.iter().collect();
+            session.write_json(output, &object)
+        } else {
+            session.write_csv(&self.table, |csv| matrix.write(csv))
+        }
+    }
+}
+
+fn is_npy(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+}
+
+/// A kernel matrix with the ids of its examples.
+struct NamedMatrix {
+    gram: KernelMatrix,
+    row_ids: Vec<String>,
+    column_ids: Vec<String>,
+}
+
+impl NamedMatrix {
+    fn transpose(&mut self) {
+        std::mem::swap(&mut self.row_ids, &mut self.column_ids);
+        let old = &self.gram.values;
+        self.gram.values = Matrix::from_fn(old.columns(), old.rows(), |i, j| old.row(j)[i]);
+    }
+
+    /// All but the values.
+    fn description(&self, session: &Session) -> Value {
+        json!({
+            "embedding": self.gram.embedding.to_string(),
+            "kernel": self.gram.kernel.to_string(),
+            "approximation": show::approximation_json(self.gram.approximation.as_ref()),
+            "row_ids": self.row_ids,
+            "column_ids": self.column_ids,
             "device": session.context.device_used(),
-        });
-        if output
-            .and_then(|path| path.extension())
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
-        {
-            session.write(output, |out| mercer_io::write_npy(out, &gram.values))?;
-            return session.show(None, || object, String::new);
+        })
+    }
+
+    fn write(&self, csv: &mut CsvWriter) -> io::Result<()> {
+        csv.text("id")?;
+        for id in &self.column_ids {
+            csv.text(id)?;
         }
-        if session.json {
-            object["gram"] = gram.values.iter().collect();
-            return session.show(output, || object, String::new);
+        csv.end_row()?;
+        for (id, row) in self.row_ids.iter().zip(self.gram.values.iter()) {
+            csv.text(id)?;
+            for &value in row {
+                csv.number(value)?;
+            }
+            csv.end_row()?;
         }
-        let lines = rows
-            .into_iter()
-            .zip(gram.values.iter())
-            .map(|(id, row)| [id].into_iter().chain(row.iter().copied().map(number)));
-        session.csv(
-            &self.table,
-            ["id".to_owned()].into_iter().chain(columns),
-            lines,
-        )
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! `mercer inspect`.
+//! `mercer inspect`, which describes a data file or a model.
 
 use std::path::PathBuf;
 
@@ -8,12 +8,14 @@ use mercer::{Error, Options, Result};
 use serde_json::{Value, json};
 
 use crate::args::RunArgs;
+use crate::input::{Labels, is_model, load_model};
 use crate::reading::ReadArgs;
-use crate::session::{Session, is_model, load_model};
+use crate::session::Session;
 use crate::show;
+use crate::text::{Facts, aligned, short, short_list};
 
-/// The columns that the text lists; --json has all.
-const LISTED: usize = 50;
+/// The most columns that the text lists. JSON has them all.
+const MAX_COLUMNS: usize = 50;
 
 /// Say what is in a data file or a model
 #[derive(Args)]
@@ -38,102 +40,108 @@ pub(crate) struct Inspect {
 
 impl Inspect {
     pub(super) fn run(self) -> Result<()> {
-        let (session, output) = (
-            Session::new(&self.running, &[&self.path], &[self.output.as_ref()])?,
-            self.output.as_deref(),
-        );
+        let outputs = [self.output.as_ref()];
+        let session = Session::for_files(&self.running, &[Some(&self.path)], &outputs)?;
         if is_model(&self.path) {
-            if self.reading != ReadArgs::default() || self.seed.is_some() {
-                return Err(Error::usage(
-                    "options for reading data have no effect on a model; leave them out",
-                ));
-            }
-            let model = load_model(&self.path)?;
-            let columns = model
-                .columns()
-                .filter(|names| !names.is_empty())
-                .map(|names| format!(", columns {}", show::some(names)));
-            let takes = vec![(
-                "Takes",
-                format!(
-                    "examples of kind {}{}",
-                    model.kind(),
-                    columns.unwrap_or_default()
-                ),
-            )];
-            return session.show(
-                output,
-                || show::model_json(&model),
-                || show::facts([takes, show::model(&model)].concat()),
-            );
+            self.inspect_model(&session)
+        } else {
+            self.inspect_data(&session)
         }
+    }
+
+    fn inspect_model(&self, session: &Session) -> Result<()> {
+        if self.reading != ReadArgs::default() || self.seed.is_some() {
+            return Err(Error::usage(
+                "options for reading data have no effect on a model; leave them out",
+            ));
+        }
+        let model = load_model(&self.path)?;
+        let text = || {
+            let columns = show::columns_clause(model.columns());
+            let mut facts = Facts::default();
+            facts.add(
+                "Takes",
+                format!("examples of kind {}{columns}", model.kind()),
+            );
+            show::add_model_facts(&mut facts, &model);
+            facts.to_text()
+        };
+        session.show(self.output.as_deref(), || show::model_json(&model), text)
+    }
+
+    fn inspect_data(&self, session: &Session) -> Result<()> {
         let mut options = Options::default();
         options.seed = self.seed.unwrap_or(options.seed);
-        let data = session.read(&self.path, &self.reading, &options, false)?;
+        let data = session.read(&self.path, &self.reading, &options, Labels::Optional)?;
         let columns = session.work(&self.path, |context| data.summary(context))?;
-        session.show(output, || object(&data, &columns), || text(&data, &columns))
+        session.show(
+            self.output.as_deref(),
+            || to_json(&data, &columns),
+            || to_text(&data, &columns),
+        )
     }
 }
 
 /// Each class with its number of examples, if the labels look like classes.
-fn classes(data: &Dataset) -> Option<Vec<(String, usize)>> {
-    let targets = data
-        .targets()
-        .filter(|targets| targets.guess_task() == Task::Classify)?;
+fn class_counts(data: &Dataset) -> Option<Vec<(String, usize)>> {
+    let targets = data.targets()?;
+    if targets.guess_task() != Task::Classify {
+        return None;
+    }
     let Ok(Targets::Classes { names, codes }) = targets.for_task(Task::Classify) else {
         return None;
     };
     let mut counts = vec![0; names.len()];
-    codes.into_iter().for_each(|code| counts[code] += 1);
+    for code in codes {
+        counts[code] += 1;
+    }
     Some(names.into_iter().zip(counts).collect())
 }
 
-fn object(data: &Dataset, columns: &[Column]) -> Value {
-    let column = |column: &Column| json!({"name": column.name, "mean": column.mean, "min": column.min, "max": column.max});
+fn to_json(data: &Dataset, columns: &[Column]) -> Value {
     json!({
         "kind": data.inputs().kind().to_string(),
         "examples": data.inputs().len(),
         "points": data.inputs().points(),
-        "columns": columns.iter().map(column).collect::<Vec<_>>(),
+        "columns": columns.iter().map(column_json).collect::<Value>(),
         "task": data.targets().map(|targets| targets.guess_task().name()),
-        "class_counts": classes(data).map(Value::from_iter),
+        "class_counts": class_counts(data).map(Value::from_iter),
     })
 }
 
-fn text(data: &Dataset, columns: &[Column]) -> String {
-    let counted = |classes: Vec<(String, usize)>| {
-        show::some(
-            &classes
-                .iter()
-                .map(|(name, count)| format!("{name} ({count})"))
-                .collect::<Vec<_>>(),
-        )
-    };
-    let labels = classes(data)
-        .map(counted)
-        .unwrap_or_else(|| data.targets().map_or("none", |_| "not classes").to_owned());
-    let mut text = show::facts(vec![("Read", show::data(data)), ("Labels", labels)]);
+fn column_json(column: &Column) -> Value {
+    json!({"name": column.name, "mean": column.mean, "min": column.min, "max": column.max})
+}
+
+fn to_text(data: &Dataset, columns: &[Column]) -> String {
+    let mut facts = Facts::default();
+    facts.add("Read", show::data(data));
+    facts.add("Labels", describe_labels(data));
+    let mut text = facts.to_text();
     if !columns.is_empty() {
-        let row = |column: &Column| {
-            [column.name.clone()]
-                .into_iter()
-                .chain([column.mean, column.min, column.max].map(show::short))
-                .collect()
-        };
-        let header = ["column", "mean", "min", "max"].map(String::from).to_vec();
-        text += &format!(
-            "\n{}",
-            show::aligned(
-                &[header]
-                    .into_iter()
-                    .chain(columns.iter().take(LISTED).map(row))
-                    .collect::<Vec<_>>(),
-                1
-            )
-        );
+        let mut rows = vec![["column", "mean", "min", "max"].map(String::from).to_vec()];
+        for column in columns.iter().take(MAX_COLUMNS) {
+            let mut row = vec![column.name.clone()];
+            row.extend([column.mean, column.min, column.max].map(short));
+            rows.push(row);
+        }
+        text.push('\n');
+        text += &aligned(&rows, 1);
     }
-    if columns.len() > LISTED {
-        text += &format!("and {} more; --json lists all\n", columns.len() - LISTED);
+    if columns.len() > MAX_COLUMNS {
+        let more = columns.len() - MAX_COLUMNS;
+        text += &format!("and {more} more; --json lists all\n");
     }
     text
+}
+
+fn describe_labels(data: &Dataset) -> String {
+    match class_counts(data) {
+        Some(classes) => {
+            let describe = |(name, count): &(String, usize)| format!("{name} ({count})");
+            short_list(&classes.iter().map(describe).collect::<Vec<_>>())
+        }
+        None if data.targets().is_some() => "not classes".to_owned(),
+        None => "none".to_owned(),
+    }
 }

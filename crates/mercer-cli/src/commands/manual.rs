@@ -11,9 +11,8 @@ use crate::session::Session;
 
 /// Print a script that completes this command in a shell
 #[derive(Args)]
-#[command(
-    after_help = "Example:\n  mercer completions bash > ~/.local/share/bash-completion/completions/mercer"
-)]
+#[command(after_help = "Example:
+  mercer completions bash > ~/.local/share/bash-completion/completions/mercer")]
 pub(crate) struct Completions {
     /// The shell
     shell: clap_complete::Shell,
@@ -23,7 +22,7 @@ impl Completions {
     pub(super) fn run(self) -> Result<()> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Command::command(), "mercer", &mut script);
-        Session::new(&RunArgs::default(), &[], &[])?.write(None, |out| out.write_all(&script))
+        Session::new(&RunArgs::default()).write(None, |out| out.write_all(&script))
     }
 }
 
@@ -36,47 +35,52 @@ impl Man {
     pub(super) fn run(self) -> Result<()> {
         let mut command = Command::command();
         command.build();
-        Session::new(&RunArgs::default(), &[], &[])?.write(None, |out| {
+        Session::new(&RunArgs::default()).write(None, |out| {
             let page = clap_mangen::Man::new(command.clone());
             page.render_title(out)?;
             page.render_name_section(out)?;
             page.render_synopsis_section(out)?;
             page.render_description_section(out)?;
-            subcommands(&command, "MERCER", out)
+            write_subcommands(&command, "MERCER", out)
         })
     }
 }
 
-/// Writes a section for each command under `parent`, whose own heading is `title`.
-fn subcommands(parent: &clap::Command, title: &str, out: &mut dyn Write) -> io::Result<()> {
-    for command in parent
-        .get_subcommands()
-        .filter(|command| command.get_name() != "help")
-    {
-        let title = format!("{title} {}", command.get_name().to_uppercase());
-        writeln!(
-            out,
-            ".SH \"{title}\"\n{}",
-            command.get_about().unwrap_or_default()
-        )?;
-        let (page, mut sections) = (clap_mangen::Man::new(command.clone()), Vec::new());
+/// Writes a section for each command under `parent`, whose own heading is `parent_title`.
+fn write_subcommands(
+    parent: &clap::Command,
+    parent_title: &str,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    for command in parent.get_subcommands() {
+        if command.get_name() == "help" {
+            continue;
+        }
+        let title = format!("{parent_title} {}", command.get_name().to_uppercase());
+        writeln!(out, ".SH \"{title}\"")?;
+        writeln!(out, "{}", command.get_about().unwrap_or_default())?;
+
+        let page = clap_mangen::Man::new(command.clone());
+        let mut sections = Vec::new();
         page.render_synopsis_section(&mut sections)?;
         page.render_options_section(&mut sections)?;
-        out.write_all(
-            String::from_utf8_lossy(&sections)
-                .replace(".SH ", ".SS ")
-                .as_bytes(),
-        )?;
-        if let Some(text) = command.get_after_help() {
-            // `.nf` keeps the lines as they are, and `\&` keeps one from being taken for a request.
-            let text = text
-                .to_string()
-                .replace('\\', "\\e")
-                .replace('-', "\\-")
-                .replace('\n', "\n\\&");
-            writeln!(out, ".PP\n.nf\n{text}\n.fi")?;
+        // What would be sections of a page of its own become subsections here.
+        let subsections = String::from_utf8_lossy(&sections).replace(".SH ", ".SS ");
+        out.write_all(subsections.as_bytes())?;
+
+        if let Some(examples) = command.get_after_help() {
+            write_verbatim(&examples.to_string(), out)?;
         }
-        subcommands(command, &title, out)?;
+        write_subcommands(command, &title, out)?;
     }
     Ok(())
+}
+
+fn write_verbatim(text: &str, out: &mut dyn Write) -> io::Result<()> {
+    // `.nf` keeps the lines as they are, and `\&` keeps one from being taken for a request.
+    let escaped = text
+        .replace('\\', "\\e")
+        .replace('-', "\\-")
+        .replace('\n', "\n\\&");
+    writeln!(out, ".PP\n.nf\n{escaped}\n.fi")
 }

@@ -6,7 +6,7 @@ mod explain;
 mod fit;
 mod gram;
 mod inspect;
-pub(crate) mod libsvm;
+mod libsvm;
 mod manual;
 mod predict;
 mod project;
@@ -16,8 +16,8 @@ use clap::Parser;
 
 /// Kernel machines for bags of points, signals, strings, graphs and vectors
 ///
-/// A model is three choices: an embedding, a kernel and a learner, each written NAME[:KEY=VALUE]... One value fixes a
-/// parameter, a list is searched, and what is left out is chosen from the data.
+/// A model is three choices: an embedding, a kernel and a learner, each written NAME[:KEY=VALUE]...
+/// One value fixes a parameter, a list is searched, and what is left out is chosen from the data.
 #[derive(Parser)]
 #[command(
     name = "mercer",
@@ -73,7 +73,9 @@ mod tests {
                 "{}",
                 command.get_name()
             );
-            command.get_subcommands().for_each(check);
+            for subcommand in command.get_subcommands() {
+                check(subcommand);
+            }
         }
         check(&<super::Command as clap::CommandFactory>::command());
     }

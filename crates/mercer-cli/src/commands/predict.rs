@@ -1,17 +1,18 @@
-//! `mercer predict`.
+//! `mercer predict`, which applies a saved model to new examples.
 
 use std::path::PathBuf;
 
 use clap::Args;
-use mercer::data::Task;
+use mercer::data::{Dataset, Matrix, Task};
 use mercer::metrics::Scores;
-use mercer::{Error, Result, message};
+use mercer::{Context, Error, Prediction, Result, message};
 
 use crate::args::{RunArgs, TableArgs};
-use crate::output::{Table, ids};
+use crate::input::load_model;
 use crate::reading::ReadArgs;
-use crate::session::{Session, load_model};
+use crate::session::Session;
 use crate::show;
+use crate::table::Table;
 
 /// Predict for new examples, as CSV in their order
 #[derive(Args)]
@@ -45,13 +46,10 @@ pub(crate) struct Predict {
 
 impl Predict {
     pub(super) fn run(self) -> Result<()> {
-        let session = Session::new(
-            &self.running,
-            &[&self.model, &self.data],
-            &[self.table.output.as_ref()],
-        )?;
+        let inputs = [Some(&self.model), Some(&self.data)];
+        let session = Session::for_files(&self.running, &inputs, &[self.table.output.as_ref()])?;
         let model = load_model(&self.model)?;
-        let data = session.read_for(&self.data, &self.reading, &model)?;
+        let data = session.read_for_model(&self.data, &self.reading, &model)?;
         let prediction = session.work(&self.data, |context| {
             if self.intervals {
                 model.predict_with_intervals(&data, context)
@@ -59,77 +57,97 @@ impl Predict {
                 model.predict(&data, context)
             }
         })?;
-        let (mut table, classes, scores) =
-            (Table::default(), prediction.classes(), prediction.scores());
-        let numbered = |name: &'static str| {
-            move |k: usize| {
-                if scores.columns() == 1 {
-                    name.into()
-                } else {
-                    format!("{name}_{}", k + 1)
-                }
+
+        let mut table = Table::of_examples(&data);
+        add_predictions(&mut table, &prediction);
+        self.add_requested_columns(&mut table, &prediction, &session.context)?;
+        session.show_table(&self.table, &table)?;
+        if data.targets().is_some() {
+            note_scores(&session, model.task(), &prediction, &data);
+        }
+        Ok(())
+    }
+
+    fn add_requested_columns(
+        &self,
+        table: &mut Table,
+        prediction: &Prediction,
+        context: &Context,
+    ) -> Result<()> {
+        let classes = prediction.classes();
+        if self.scores {
+            if classes.is_empty() {
+                return Err(Error::usage(
+                    "--scores needs a model with classes; this one's prediction is its score",
+                ));
             }
-        };
-        table.text("id", ids(&data));
-        if classes.is_empty() {
-            table.matrix(scores, numbered("prediction"));
-        } else {
-            table.text(
-                "prediction",
-                (0..scores.rows()).map(|i| prediction.label(i)).collect(),
-            );
-        }
-        if let Some((levels, quantiles)) = prediction
-            .quantiles()
-            .filter(|(levels, _)| levels.len() > 1)
-        {
-            table.matrix(&quantiles, |k| format!("q_{}", levels[k]));
-        }
-        prediction
-            .log_densities()
-            .into_iter()
-            .for_each(|logs| table.numbers("log_density", logs));
-        prediction
-            .novelties()
-            .into_iter()
-            .for_each(|novelties| table.numbers("novelty", novelties.to_vec()));
-        if self.scores && classes.is_empty() {
-            return Err(Error::usage(
-                "--scores needs a model with classes; this one's prediction is its score",
-            ));
-        } else if self.scores {
-            table.matrix(scores, |k| format!("score_{}", classes[k]));
+            table.add_matrix(prediction.scores(), |k| format!("score_{}", classes[k]));
         }
         if self.probabilities {
-            table.matrix(&prediction.probabilities(&session.context)?, |k| {
-                format!("p_{}", classes[k])
-            });
+            let probabilities = prediction.probabilities(context)?;
+            table.add_matrix(&probabilities, |k| format!("p_{}", classes[k]));
         }
         if self.intervals {
             let (lower, upper) = prediction.intervals(self.level)?;
-            table.matrix(&lower, numbered("lower"));
-            table.matrix(&upper, numbered("upper"));
-            prediction
-                .deviations()
-                .inspect(|deviations| table.matrix(deviations, numbered("deviation")));
-        }
-        session.table(&self.table, &table)?;
-        if data.targets().is_some() && (model.task() != Task::Describe || !classes.is_empty()) {
-            match Scores::new(&prediction, &data) {
-                // A model that learnt without labels is scored only by those that it predicts, 1 and -1.
-                Ok(scores)
-                    if model.task() == Task::Describe && scores.classes.len() > classes.len() => {}
-                Err(_) if model.task() == Task::Describe => {}
-                Ok(scores) => {
-                    scores.warn_of_new_classes(&session.context);
-                    session.note(&show::scores_line(&scores));
-                }
-                Err(error) => session.context.warn(message![
-                    "the predictions are not scored: ",
-                    error.message().clone()
-                ]),
+            add_by_target(table, "lower", &lower);
+            add_by_target(table, "upper", &upper);
+            if let Some(deviations) = prediction.deviations() {
+                add_by_target(table, "deviation", deviations);
             }
         }
         Ok(())
+    }
+}
+
+/// The columns that a model gives unasked.
+fn add_predictions(table: &mut Table, prediction: &Prediction) {
+    if prediction.classes().is_empty() {
+        add_by_target(table, "prediction", prediction.scores());
+    } else {
+        let labels = (0..prediction.scores().rows()).map(|i| prediction.label(i));
+        table.add_text("prediction", labels.collect());
+    }
+    // A single quantile is the prediction itself.
+    if let Some((levels, quantiles)) = prediction.quantiles()
+        && levels.len() > 1
+    {
+        table.add_matrix(&quantiles, |k| format!("q_{}", levels[k]));
+    }
+    if let Some(log_densities) = prediction.log_densities() {
+        table.add_numbers("log_density", log_densities);
+    }
+    if let Some(novelties) = prediction.novelties() {
+        table.add_numbers("novelty", novelties.to_vec());
+    }
+}
+
+/// Adds a column for each target, numbered if there are several.
+fn add_by_target(table: &mut Table, name: &str, values: &Matrix) {
+    table.add_matrix(values, |k| match values.columns() {
+        1 => name.to_owned(),
+        _ => format!("{name}_{}", k + 1),
+    });
+}
+
+/// Says how well the predictions match the labels of `data`.
+fn note_scores(session: &Session, task: Task, prediction: &Prediction, data: &Dataset) {
+    // A model that learnt without labels is scored only by those that it predicts, 1 and -1. Any
+    // others just happen to be in the file, and deserve no warning.
+    let unsupervised = task == Task::Describe;
+    let predicted_classes = prediction.classes().len();
+    if unsupervised && predicted_classes == 0 {
+        return;
+    }
+    match Scores::new(prediction, data) {
+        Ok(scores) if unsupervised && scores.classes.len() > predicted_classes => {}
+        Ok(scores) => {
+            scores.warn_of_new_classes(&session.context);
+            session.note(show::scores_line(&scores));
+        }
+        Err(_) if unsupervised => {}
+        Err(error) => {
+            let reason = error.message().clone();
+            session.warn(message!["the predictions are not scored: ", reason]);
+        }
     }
 }

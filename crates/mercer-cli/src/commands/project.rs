@@ -1,6 +1,6 @@
-//! `mercer project`.
+//! `mercer project`, which puts examples on a few axes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use mercer::data::Dataset;
@@ -9,10 +9,12 @@ use mercer_report::Report;
 
 use super::report::ReportArgs;
 use crate::args::{KernelArgs, RunArgs, TableArgs};
-use crate::output::{Table, ids};
+use crate::input::{Labels, load_model};
 use crate::reading::ReadArgs;
-use crate::session::{Session, load_model};
+use crate::session::Session;
 use crate::spelling::parsed;
+use crate::table::Table;
+use crate::text::short_list;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Method {
@@ -40,7 +42,8 @@ pub(crate) struct Project {
     /// The number of axes [default: 2 for pca, one less than the classes for discriminant]
     #[arg(long, value_name = "N")]
     components: Option<usize>,
-    /// auto, exact, or the rank of the low-rank (Nyström) route for very many examples [default: auto]
+    /// auto, exact, or the rank of the low-rank (Nyström) route for very many examples
+    /// [default: auto]
     #[arg(long, value_parser = parsed::<Rank>)]
     rank: Option<Rank>,
     /// Save the axes as a model, to project new examples later
@@ -48,7 +51,8 @@ pub(crate) struct Project {
     save: Option<PathBuf>,
     /// Use the axes of a saved model
     #[arg(long, value_name = "MODEL", conflicts_with_all = [
-        "method", "learner", "components", "rank", "save", "embedding", "kernel", "scale", "precision", "seed",
+        "method", "learner", "components", "rank", "save",
+        "embedding", "kernel", "scale", "precision", "seed",
     ])]
     model: Option<PathBuf>,
     #[command(flatten)]
@@ -63,80 +67,97 @@ pub(crate) struct Project {
     reading: ReadArgs,
 }
 
-impl Project {
-    fn find_axes(&self, session: &Session) -> Result<(Dataset, Model, Projection)> {
-        let mut options = self.kernel.options();
-        let method = if matches!(self.method, Some(Method::Discriminant)) {
-            "discriminant"
-        } else {
-            "pca"
-        };
-        let learner = self.learner.clone().unwrap_or_else(|| Spec::new(method));
-        if self.components.is_some() && learner.get("components").is_some() {
-            return Err(Error::usage(
-                "--components and --learner both give the number of axes; leave one out",
-            ));
-        }
-        options.learner = Some(
-            self.components
-                .into_iter()
-                .fold(learner, |spec, count| spec.with("components", count)),
-        );
-        (options.rank, options.calibrate) =
-            (self.rank.unwrap_or(options.rank), self.save.is_some());
-        let data = session.read(&self.data, &self.reading, &options, options.needs_labels())?;
-        let (model, projection) = session.work(&self.data, |context| {
-            mercer::project(&data, &options, context)
-        })?;
-        let (embedding, kernel, learner) = (model.embedding(), model.kernel(), model.learner());
-        session.note(&format!(
-            "--embedding '{embedding}' --kernel '{kernel}' --learner '{learner}'"
-        ));
-        model
-            .approximation()
-            .inspect(|approximation| session.note(&format!("approximated by {approximation}")));
-        let shares: Vec<String> = projection
-            .shares
-            .iter()
-            .map(|share| format!("{:.1}%", 100.0 * share))
-            .collect();
-        session.note(&format!("the axes explain {}", crate::show::some(&shares)));
-        Ok((data, model, projection))
-    }
+/// Examples on the axes of a model.
+struct Projected {
+    data: Dataset,
+    model: Model,
+    projection: Projection,
+}
 
+impl Project {
     pub(super) fn run(self) -> Result<()> {
-        let inputs: Vec<_> = [&self.data]
-            .into_iter()
-            .chain(&self.model)
-            .map(PathBuf::as_path)
-            .collect();
+        let inputs = [Some(&self.data), self.model.as_ref()];
         let outputs = [
             self.table.output.as_ref(),
             self.save.as_ref(),
             self.report.path.as_ref(),
         ];
-        let session =
-            Session::new(&self.running, &inputs, &outputs)?.with_cache(self.kernel.cache.as_ref());
-        let (data, model, projection) = match &self.model {
-            None => self.find_axes(&session)?,
-            Some(path) => {
-                let model = load_model(path)?;
-                let data = session.read_for(&self.data, &self.reading, &model)?;
-                let projection =
-                    session.work(&self.data, |context| model.project(&data, context))?;
-                (data, model, projection)
-            }
+        let session = Session::for_files(&self.running, &inputs, &outputs)?
+            .with_cache(self.kernel.cache.as_ref());
+        let Projected {
+            data,
+            model,
+            projection,
+        } = match &self.model {
+            Some(path) => self.on_saved_axes(&session, path)?,
+            None => self.on_new_axes(&session)?,
         };
         if let Some(path) = &self.save {
-            let bytes = model.to_bytes()?;
-            session.write(Some(path), |out| out.write_all(&bytes))?;
+            session.save_model(path, &model)?;
         }
-        let mut table = Table::default();
-        table.text("id", ids(&data));
-        table.matrix(&projection.coordinates, |k| format!("component_{}", k + 1));
-        session.table(&self.table, &table)?;
-        self.report.write(&session, ("project", &self.data), |_| {
+        let mut table = Table::of_examples(&data);
+        table.add_matrix(&projection.coordinates, |k| format!("component_{}", k + 1));
+        session.show_table(&self.table, &table)?;
+        self.report.write(&session, "project", &self.data, |_| {
             Ok(Report::projection(&model, &data, &projection))
         })
+    }
+
+    fn on_saved_axes(&self, session: &Session, model_path: &Path) -> Result<Projected> {
+        let model = load_model(model_path)?;
+        let data = session.read_for_model(&self.data, &self.reading, &model)?;
+        let projection = session.work(&self.data, |context| model.project(&data, context))?;
+        Ok(Projected {
+            data,
+            model,
+            projection,
+        })
+    }
+
+    fn on_new_axes(&self, session: &Session) -> Result<Projected> {
+        let mut options = self.kernel.options();
+        options.learner = Some(self.learner_spec()?);
+        options.rank = self.rank.unwrap_or(options.rank);
+        // Only a saved discriminant can be asked for probabilities.
+        options.calibrate = self.save.is_some();
+        let labels = Labels::for_learner(&options);
+        let data = session.read(&self.data, &self.reading, &options, labels)?;
+        let (model, projection) = session.work(&self.data, |context| {
+            mercer::project(&data, &options, context)
+        })?;
+
+        session.note(format!(
+            "--embedding '{}' --kernel '{}' --learner '{}'",
+            model.embedding(),
+            model.kernel(),
+            model.learner()
+        ));
+        if let Some(approximation) = model.approximation() {
+            session.note(format!("approximated by {approximation}"));
+        }
+        let percent = |share: &f64| format!("{:.1}%", 100.0 * share);
+        let shares: Vec<String> = projection.shares.iter().map(percent).collect();
+        session.note(format!("the axes explain {}", short_list(&shares)));
+        Ok(Projected {
+            data,
+            model,
+            projection,
+        })
+    }
+
+    /// The learner that `--method`, `--learner` and `--components` ask for together.
+    fn learner_spec(&self) -> Result<Spec> {
+        let learner = match (&self.learner, self.method) {
+            (Some(learner), _) => learner.clone(),
+            (None, Some(Method::Discriminant)) => Spec::new("discriminant"),
+            (None, Some(Method::Pca) | None) => Spec::new("pca"),
+        };
+        match self.components {
+            None => Ok(learner),
+            Some(_) if learner.get("components").is_some() => Err(Error::usage(
+                "--components and --learner both give the number of axes; leave one out",
+            )),
+            Some(count) => Ok(learner.with("components", count)),
+        }
     }
 }

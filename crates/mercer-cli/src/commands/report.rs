@@ -17,42 +17,43 @@ pub(super) struct ReportArgs {
 }
 
 impl ReportArgs {
-    /// Makes and writes the report of `command` on `data`, if one was asked for.
+    /// Makes and writes the report of `subcommand` on `data`, if one was asked for.
     pub(super) fn write(
         &self,
         session: &Session,
-        (command, data): (&str, &Path),
+        subcommand: &str,
+        data: &Path,
         make: impl FnOnce(&Context) -> Result<Report>,
     ) -> Result<()> {
         let Some(path) = &self.path else {
             return Ok(());
         };
-        // Under Python, the interpreter's own arguments come first.
-        let words = std::env::args_os()
-            .skip(1)
-            .skip_while(|word| word != command);
-        let words: Vec<String> = words.map(|word| quoted(&word.to_string_lossy())).collect();
-        let name = data
-            .file_name()
-            .unwrap_or(data.as_os_str())
-            .to_string_lossy();
-        let page = session
-            .work(data, make)?
-            .with_origin(&name, &format!("mercer {}", words.join(" ")))
+        let name = data.file_name().unwrap_or(data.as_os_str());
+        let report = session.work(data, make)?;
+        let page = report
+            .with_origin(&name.to_string_lossy(), &command_line(subcommand))
             .html();
         session.write(Some(path), |out| out.write_all(page.as_bytes()))?;
-        session.note(&format!("the report is in {}", path.display()));
+        session.note(format!("the report is in {}", path.display()));
         Ok(())
     }
 }
 
+/// The command of this process, as one would type it again.
+fn command_line(subcommand: &str) -> String {
+    // Under Python, the interpreter's own arguments come before the subcommand.
+    let words: Vec<String> = std::env::args_os()
+        .skip(1)
+        .skip_while(|word| word != subcommand)
+        .map(|word| shell_quoted(&word.to_string_lossy()))
+        .collect();
+    format!("mercer {}", words.join(" "))
+}
+
 /// One word for a POSIX shell.
-fn quoted(word: &str) -> String {
-    let plain = !word.is_empty()
-        && word
-            .chars()
-            .all(|own| own.is_alphanumeric() || "-_./:=,+@%".contains(own));
-    if plain {
+fn shell_quoted(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./:=,+@%".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
         word.to_owned()
     } else {
         format!("'{}'", word.replace('\'', r"'\''"))

@@ -33,7 +33,8 @@ fn ctrl_c_ends_with_130_and_leaves_no_file() {
 
 #[test]
 fn a_closed_pipe_is_no_error() {
-    let (desk, (reader, writer)) = (Desk::new(), std::io::pipe().unwrap());
+    let desk = Desk::new();
+    let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     for line in [
         "gram bags.csv --drop donor --quiet",
@@ -52,7 +53,8 @@ fn a_closed_pipe_is_no_error() {
 fn a_write_that_fails_or_is_killed_leaves_the_earlier_file_whole() {
     let desk = Desk::new();
     desk.write("m.mercer", "earlier");
-    // With the signal ignored, the size limit fails the write as a full disk does; without, it kills the process.
+    // With the signal ignored, the size limit fails the write as a full disk does;
+    // without, it kills the process.
     for (trap, code) in [("trap '' XFSZ;", Some(1)), ("", None)] {
         let script = format!(
             "{trap} ulimit -c 0; ulimit -f 1; exec \"$0\" fit bags.csv --drop donor -o m.mercer"

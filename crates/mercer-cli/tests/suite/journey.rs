@@ -25,7 +25,8 @@ fn fit_inspect_predict_and_evaluate() {
     let [embedding, kernel, learner] =
         ["embedding", "kernel", "learner"].map(|key| fitted[key].as_str().unwrap());
     desk.ok(&format!(
-        "fit bags.csv -o again.mercer --group donor --embedding {embedding} --kernel {kernel} --learner {learner}"
+        "fit bags.csv -o again.mercer --group donor --embedding {embedding} --kernel {kernel} \
+         --learner {learner}"
     ));
     assert_eq!(
         desk.ok("predict again.mercer bags.csv"),

@@ -3,6 +3,9 @@
 mod faults;
 mod journey;
 mod refusals;
+// Frozen, so a later rustfmt must not touch it either.
+#[rustfmt::skip]
+mod release_0_1;
 
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -12,29 +15,21 @@ use std::process::{Command, Output};
 struct Desk(tempfile::TempDir);
 
 impl Desk {
-    /// It holds `bags.csv`: rings of two sizes whose centres say nothing, with a donor for every two.
+    /// It holds `bags.csv`: rings of two sizes whose centres say nothing, with a donor
+    /// for every two.
     fn new() -> Self {
-        let (desk, mut text) = (
-            Self(tempfile::tempdir().unwrap()),
-            String::from("id,label,x,y,donor\n"),
-        );
-        for (point, bag) in (0..6).flat_map(|point| (0..24).map(move |bag| (point, bag))) {
-            let (angle, radius) = (
-                f64::from(point) * 1.047 + f64::from(bag),
-                1.0 + f64::from(bag % 2) + 0.01 * f64::from(bag),
-            );
-            let (label, shift) = (
-                ["small", "large"][bag as usize % 2],
-                0.1 * f64::from(bag * bag).sin(),
-            );
-            writeln!(
-                text,
-                "{bag:03},{label},{:.4},{:.4},d{}",
-                shift + radius * angle.cos(),
-                radius * angle.sin(),
-                bag / 2
-            )
-            .unwrap();
+        let desk = Self(tempfile::tempdir().unwrap());
+        let mut text = String::from("id,label,x,y,donor\n");
+        for point in 0..6 {
+            for bag in 0..24 {
+                let label = ["small", "large"][bag as usize % 2];
+                let angle = f64::from(point) * 1.047 + f64::from(bag);
+                let radius = 1.0 + f64::from(bag % 2) + 0.01 * f64::from(bag);
+                let shift = 0.1 * f64::from(bag * bag).sin();
+                let x = shift + radius * angle.cos();
+                let y = radius * angle.sin();
+                writeln!(text, "{bag:03},{label},{x:.4},{y:.4},d{}", bag / 2).unwrap();
+            }
         }
         desk.write("bags.csv", &text);
         desk

@@ -1,24 +1,14 @@
-//! `mercer libsvm`: LIBSVM's three programs over Mercer's solver.
-
-mod examples;
-mod flags;
-mod folds;
-mod model;
-mod model_text;
-mod parameters;
-mod predict;
-mod probability;
-#[cfg(any(test, feature = "fuzzing"))]
-pub(crate) mod probe;
-mod ranges;
-mod scale;
-mod text;
-mod train;
-mod trainer;
+//! `mercer libsvm`, which hands its words to one of the programs of `mercer-libsvm`.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::{ArgAction, Args, Subcommand};
+use mercer::{Context, Result};
+use mercer_libsvm::{Contents, Host, predict, scale, train};
+
+use crate::args::RunArgs;
+use crate::session::Session;
 
 /// LIBSVM's three programs, with their flags, defaults and files
 #[derive(Args)]
@@ -57,17 +47,33 @@ struct Words {
 }
 
 impl Libsvm {
-    pub(super) fn run(self) -> mercer::Result<()> {
+    pub(super) fn run(self) -> Result<()> {
         match self.program {
-            Program::Train(Words { words, .. }) => {
-                train::run(flags::Flags::new(words, train::USAGE))
-            }
-            Program::Predict(Words { words, .. }) => {
-                predict::run(flags::Flags::new(words, predict::USAGE))
-            }
-            Program::Scale(Words { words, .. }) => {
-                scale::run(flags::Flags::new(words, scale::USAGE))
-            }
+            Program::Train(Words { words, .. }) => train::run(words, start_host),
+            Program::Predict(Words { words, .. }) => predict::run(words, start_host),
+            Program::Scale(Words { words, .. }) => scale::run(words, start_host),
         }
+    }
+}
+
+fn start_host(quiet: bool) -> Box<dyn Host> {
+    let args = RunArgs {
+        quiet,
+        ..RunArgs::default()
+    };
+    Box::new(Session::new(&args))
+}
+
+impl Host for Session {
+    fn context(&self) -> &Context {
+        &self.context
+    }
+
+    fn end_progress(&self) {
+        Session::end_progress(self);
+    }
+
+    fn write(&self, path: Option<&Path>, contents: Contents) -> Result<()> {
+        Session::write(self, path, contents)
     }
 }
