@@ -1,7 +1,9 @@
 //! Reports on Mercer's models, each one page of HTML that opens offline.
 //!
-//! A page holds no script and may load nothing. Labels, ids and column names stay text. Figures draw a sample of
-//! large data, so a page stays small.
+//! A page holds no script and may load nothing. Labels, ids and column names stay text. Figures
+//! draw a sample of large data, so a page stays small.
+//!
+//! Every front end shows the same pages, so their text names no flag of the command.
 //!
 //! ```
 //! use mercer::data::{Dataset, Inputs, Matrix, Targets};

@@ -1,4 +1,5 @@
-//! The only code that writes `<`. Names of tags and attributes are literals, and everything else is escaped.
+//! The only code that writes `<`. Names of tags and attributes are literals, and everything else is
+//! escaped.
 
 use std::fmt::{Display, Write};
 
@@ -7,8 +8,8 @@ use std::fmt::{Display, Write};
 pub(crate) struct Markup(String);
 
 impl Markup {
-    pub(crate) fn as_str(&self) -> &str {
-        &self.0
+    pub(crate) fn into_string(self) -> String {
+        self.0
     }
 
     /// Markup that is part of the program.
@@ -19,26 +20,27 @@ impl Markup {
 
 impl FromIterator<Markup> for Markup {
     fn from_iter<I: IntoIterator<Item = Markup>>(parts: I) -> Self {
-        Self(parts.into_iter().map(|part| part.0).collect())
+        Self(parts.into_iter().map(Markup::into_string).collect())
     }
 }
 
 /// Text, safe between tags and inside a quoted attribute.
 pub(crate) fn text(text: impl Display) -> Markup {
-    let mut out = String::new();
+    let mut escaped = String::new();
     for character in text.to_string().chars() {
         match character {
-            '&' => out.push_str("&amp;"),
-            '<' => out.push_str("&lt;"),
-            '>' => out.push_str("&gt;"),
-            '"' => out.push_str("&quot;"),
+            '&' => escaped.push_str("&amp;"),
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '"' => escaped.push_str("&quot;"),
+            // HTML has no place for these.
             _ if character.is_control() && !character.is_ascii_whitespace() => {
-                out.push(char::REPLACEMENT_CHARACTER)
+                escaped.push(char::REPLACEMENT_CHARACTER)
             }
-            _ => out.push(character),
+            _ => escaped.push(character),
         }
     }
-    Markup(out)
+    Markup(escaped)
 }
 
 /// An element whose start tag is still open.
@@ -64,27 +66,15 @@ impl Tag {
         self.set("class", class)
     }
 
-    /// Sets attributes to lengths in pixels.
-    pub(crate) fn at<const N: usize>(
-        self,
-        attributes: [&'static str; N],
-        values: [f64; N],
-    ) -> Self {
-        attributes
-            .into_iter()
-            .zip(values)
-            .fold(self, |tag, (name, value)| {
-                tag.set(name, format_args!("{value:.1}"))
-            })
+    /// Sets an attribute to a length, to a tenth of a pixel.
+    pub(crate) fn pixels(self, attribute: &'static str, length: f64) -> Self {
+        self.set(attribute, format_args!("{length:.1}"))
     }
 
     pub(crate) fn with(self, children: impl IntoIterator<Item = Markup>) -> Markup {
-        Markup(format!(
-            "{}>{}</{}>",
-            self.start,
-            children.into_iter().collect::<Markup>().0,
-            self.name
-        ))
+        let Self { name, start } = self;
+        let Markup(content) = children.into_iter().collect();
+        Markup(format!("{start}>{content}</{name}>"))
     }
 
     pub(crate) fn text(self, content: impl Display) -> Markup {
@@ -102,7 +92,7 @@ mod tests {
     fn text_and_attributes_are_escaped() {
         let markup = super::tag("p").set("title", "\"><b>").text("</p>&amp;\0");
         assert_eq!(
-            markup.as_str(),
+            markup.into_string(),
             "<p title=\"&quot;&gt;&lt;b&gt;\">&lt;/p&gt;&amp;amp;\u{fffd}</p>"
         );
     }

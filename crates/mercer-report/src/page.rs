@@ -9,13 +9,15 @@ use crate::markup::{Markup, tag, text};
 /// Nothing may load or run. The policy comes first, as it binds only what follows it.
 const HEAD: &str = concat!(
     "<meta charset=\"utf-8\">",
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; ",
+    "<meta http-equiv=\"Content-Security-Policy\" ",
+    "content=\"default-src 'none'; style-src 'unsafe-inline'; ",
     "base-uri 'none'; form-action 'none'\">",
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">",
     "<style>",
     include_str!("style.css"),
     "</style>"
 );
+const FRAME_STYLE: &str = "width:100%;height:640px;border:1px solid #ddd;resize:vertical";
 
 /// One page of HTML that needs no script, no network and no other file.
 #[derive(Clone, Debug)]
@@ -23,7 +25,7 @@ pub struct Report {
     title: String,
     /// The result, in a sentence.
     lead: String,
-    body: Vec<Markup>,
+    blocks: Vec<Markup>,
 }
 
 impl Report {
@@ -31,13 +33,14 @@ impl Report {
         Self {
             title: title.to_owned(),
             lead,
-            body: Vec::new(),
+            blocks: Vec::new(),
         }
     }
 
+    /// The same page, with `blocks` at its end.
     #[must_use]
     pub(crate) fn and(mut self, blocks: impl IntoIterator<Item = Markup>) -> Self {
-        self.body.extend(blocks);
+        self.blocks.extend(blocks);
         self
     }
 
@@ -56,70 +59,58 @@ impl Report {
     /// The whole page.
     pub fn html(&self) -> String {
         let head = tag("head").with([Markup::literal(HEAD), tag("title").text(&self.title)]);
-        let top = [
+        let mut body = vec![
             tag("h1").text(&self.title),
             tag("p").class("lead").text(&self.lead),
         ];
-        let foot = tag("footer").text(concat!("Made by Mercer ", env!("CARGO_PKG_VERSION")));
-        let body = tag("body").with(
-            top.into_iter()
-                .chain(self.body.iter().cloned())
-                .chain([foot]),
-        );
-        let page = [
-            Markup::literal("<!DOCTYPE html>\n"),
-            tag("html").set("lang", "en").with([head, body]),
-            text('\n'),
-        ];
-        page.into_iter().collect::<Markup>().as_str().to_owned()
+        body.extend_from_slice(&self.blocks);
+        body.push(tag("footer").text(concat!("Made by Mercer ", env!("CARGO_PKG_VERSION"))));
+        let html = tag("html")
+            .set("lang", "en")
+            .with([head, tag("body").with(body)]);
+        Markup::from_iter([Markup::literal("<!DOCTYPE html>\n"), html, text('\n')]).into_string()
     }
 
     /// The page in a sandboxed `iframe`, to go inside another, such as a notebook.
     #[doc(hidden)]
     pub fn framed(&self) -> String {
-        let frame = tag("iframe")
+        tag("iframe")
             .set("sandbox", "")
             .set("title", &self.title)
-            .set("srcdoc", self.html());
-        frame
-            .set(
-                "style",
-                "width:100%;height:640px;border:1px solid #ddd;resize:vertical",
-            )
+            .set("srcdoc", self.html())
+            .set("style", FRAME_STYLE)
             .empty()
-            .as_str()
-            .to_owned()
+            .into_string()
     }
 }
 
-/// A figure that cannot be made gives way to the reason, and costs the reader no other.
-pub(crate) fn or_why<T: From<Markup>>(what: &str, made: Result<T>) -> Result<T> {
-    made.or_else(|error| match error.kind() {
-        ErrorKind::Interrupted => Err(error),
-        _ => Ok(paragraph(format!("{what} cannot be shown: {error}.")).into()),
-    })
+/// A block, or else a paragraph on why `subject` cannot be shown. One figure's failure must not
+/// cost the reader the others, so only an interruption is passed on.
+pub(crate) fn or_reason(subject: &str, block: Result<Markup>) -> Result<Markup> {
+    match block {
+        Err(error) if error.kind() != ErrorKind::Interrupted => {
+            Ok(paragraph(format!("{subject} cannot be shown: {error}.")))
+        }
+        block => block,
+    }
 }
 
 pub(crate) fn paragraph(words: impl Display) -> Markup {
     tag("p").text(words)
 }
 
-/// A heading, how to read what follows, and blocks that flow side by side.
+/// A heading, a guide to what follows unless that is empty, and blocks that flow side by side.
 pub(crate) fn section(
     title: &str,
     guide: &str,
     blocks: impl IntoIterator<Item = Markup>,
 ) -> Markup {
-    let guide = if guide.is_empty() {
-        Markup::default()
-    } else {
-        paragraph(guide)
-    };
-    tag("section").with([
-        tag("h2").text(title),
-        guide,
-        tag("div").class("flow").with(blocks),
-    ])
+    let mut parts = vec![tag("h2").text(title)];
+    if !guide.is_empty() {
+        parts.push(paragraph(guide));
+    }
+    parts.push(tag("div").class("flow").with(blocks));
+    tag("section").with(parts)
 }
 
 pub(crate) fn figure(
@@ -127,17 +118,22 @@ pub(crate) fn figure(
     content: impl IntoIterator<Item = Markup>,
     caption: &str,
 ) -> Markup {
-    let parts = [tag("h3").text(title)].into_iter().chain(content);
-    tag("figure").with(parts.chain([tag("figcaption").text(caption)]))
+    tag("figure").with([
+        tag("h3").text(title),
+        Markup::from_iter(content),
+        tag("figcaption").text(caption),
+    ])
 }
 
 /// Rows that each begin with their name, under a header unless that is empty.
-pub(crate) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Markup {
-    let header = (!header.is_empty())
-        .then(|| tag("tr").with(header.iter().map(|name| tag("th").text(name))));
-    let cell = |(place, cell)| tag(if place == 0 { "th" } else { "td" }).text(cell);
-    let rows = rows
-        .into_iter()
-        .map(|row| tag("tr").with(row.into_iter().enumerate().map(cell)));
-    tag("table").with(header.into_iter().chain(rows))
+pub(crate) fn table(header: &[&str], rows: Vec<Vec<String>>) -> Markup {
+    let mut lines = Vec::new();
+    if !header.is_empty() {
+        lines.push(tag("tr").with(header.iter().map(|name| tag("th").text(name))));
+    }
+    for row in rows {
+        let cell = |(column, cell)| tag(if column == 0 { "th" } else { "td" }).text(cell);
+        lines.push(tag("tr").with(row.into_iter().enumerate().map(cell)));
+    }
+    tag("table").with(lines)
 }

@@ -1,17 +1,25 @@
-//! The few examples that a figure has room for, and what colours them.
+//! The few examples that a figure has room for, and the labels that colour them.
 
 use mercer::data::{Dataset, Targets, Task};
 
-/// At most `most` of `items`, evenly spaced.
-pub(crate) fn thin<T: Clone>(items: &[T], most: usize) -> Vec<T> {
-    let count = items.len().min(most);
+/// At most `limit` of `items`: the middle one of each of that many equal stretches.
+pub(crate) fn thin<T: Clone>(items: &[T], limit: usize) -> Vec<T> {
+    let indices = spaced_indices(items.len(), limit);
+    indices.into_iter().map(|i| items[i].clone()).collect()
+}
+
+/// The indices that [`thin`] takes of `total` items.
+pub(crate) fn spaced_indices(total: usize, limit: usize) -> Vec<usize> {
+    let count = total.min(limit);
     (0..count)
-        .map(|k| items[(2 * k + 1) * items.len() / (2 * count)].clone())
+        .map(|k| (2 * k + 1) * total / (2 * count))
         .collect()
 }
 
-pub(crate) fn places(count: usize, most: usize) -> Vec<usize> {
-    thin(&(0..count).collect::<Vec<_>>(), most)
+/// The examples whose weight is not 0.
+pub(crate) fn rows_that_count(data: &Dataset) -> Vec<usize> {
+    let counts = |&row: &usize| data.weights().is_none_or(|weights| weights[row] > 0.0);
+    (0..data.inputs().len()).filter(counts).collect()
 }
 
 /// What is known of each example.
@@ -20,6 +28,7 @@ pub(crate) enum Labels {
         names: Vec<String>,
         codes: Vec<usize>,
     },
+    /// Of several targets, the first.
     Values(Vec<f64>),
     Unknown,
 }
@@ -27,47 +36,38 @@ pub(crate) enum Labels {
 impl Labels {
     /// The labels of `data`, as a model of this `task` reads them, or else as they look.
     pub(crate) fn of(data: &Dataset, task: Task) -> Self {
-        let task = |targets: &Targets| {
-            if task == Task::Describe {
-                targets.guess_task()
-            } else {
-                task
-            }
+        let Some(targets) = data.targets() else {
+            return Self::Unknown;
         };
-        match data
-            .targets()
-            .and_then(|targets| targets.for_task(task(targets)).ok())
-        {
-            Some(Targets::Classes { names, codes }) => Self::Classes { names, codes },
-            Some(Targets::Values(values)) => {
-                Self::Values(values.iter().map(|row| row[0]).collect())
-            }
+        let task = match task {
+            Task::Describe => targets.guess_task(),
+            task => task,
+        };
+        match targets.for_task(task) {
+            Ok(Targets::Classes { names, codes }) => Self::Classes { names, codes },
+            Ok(Targets::Values(values)) => Self::Values(values.iter().map(|row| row[0]).collect()),
             _ => Self::Unknown,
         }
     }
 
-    /// At most `most` of the examples of `data` that count, ordered by label. Small classes get an equal share.
-    pub(crate) fn sample(&self, data: &Dataset, most: usize) -> Vec<usize> {
-        let mut rows: Vec<usize> = (0..data.inputs().len()).collect();
-        rows.retain(|&row| data.weights().is_none_or(|weights| weights[row] > 0.0));
+    /// At most `limit` of the examples of `data`, ordered by label. Each class gets an equal share,
+    /// so that small ones show.
+    pub(crate) fn sample(&self, data: &Dataset, limit: usize) -> Vec<usize> {
+        let mut rows = rows_that_count(data);
         match self {
             Self::Classes { codes, .. } => {
                 rows.sort_by_key(|&row| codes[row]);
-                let classes: Vec<&[usize]> = rows.chunk_by(|&a, &b| codes[a] == codes[b]).collect();
-                let fits = |each: &usize| {
-                    classes
-                        .iter()
-                        .map(|class| class.len().min(*each))
-                        .sum::<usize>()
-                        <= most
-                };
-                let each = (1..=most).take_while(fits).last().unwrap_or(1);
-                rows = classes.iter().flat_map(|class| thin(class, each)).collect();
+                let classes = runs_by_class(&rows, codes);
+                let share = largest_share(&classes, limit);
+                rows = classes
+                    .iter()
+                    .flat_map(|class| thin(class, share))
+                    .collect();
             }
             Self::Values(values) => rows.sort_by(|&a, &b| values[a].total_cmp(&values[b])),
             Self::Unknown => {}
         }
-        thin(&rows, most)
+        thin(&rows, limit)
     }
 
     pub(crate) fn select(&self, rows: &[usize]) -> Self {
@@ -80,4 +80,19 @@ impl Labels {
             Self::Unknown => Self::Unknown,
         }
     }
+}
+
+/// Cuts `rows`, which are ordered by class, wherever the class changes.
+pub(crate) fn runs_by_class<'a>(rows: &'a [usize], codes: &[usize]) -> Vec<&'a [usize]> {
+    rows.chunk_by(|&a, &b| codes[a] == codes[b]).collect()
+}
+
+/// The most examples, but at least 1, that each class may have for all to stay within `limit`.
+fn largest_share(classes: &[&[usize]], limit: usize) -> usize {
+    let total =
+        |share: usize| -> usize { classes.iter().map(|class| class.len().min(share)).sum() };
+    (1..=limit)
+        .take_while(|&share| total(share) <= limit)
+        .last()
+        .unwrap_or(1)
 }

@@ -1,6 +1,16 @@
 //! Numbers and names, as short text.
+//!
+//! Names come from the user's data and may be of any length. Every one is clipped on its way to a
+//! page, which bounds the page's size.
 
-/// A number to three digits.
+use mercer::data::Dataset;
+
+/// The most characters of a name in running text.
+const MAX_NAME: usize = 80;
+/// The most characters of a value in a table of facts, such as a spec with many coefficients.
+pub(crate) const MAX_FACT: usize = 2000;
+
+/// A number to three significant digits.
 pub(crate) fn short(value: f64) -> String {
     let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
     match rounded.abs() {
@@ -19,41 +29,46 @@ pub(crate) fn percent(fraction: f64) -> String {
     }
 }
 
-/// At most `most` characters of a name, which bounds the size of a page.
-pub(crate) fn clip(name: &str, most: usize) -> String {
-    match name.chars().nth(most) {
-        Some(_) => name.chars().take(most - 1).chain(['…']).collect(),
-        None => name.to_owned(),
+/// At most `limit` characters of `text`, of which the last is an ellipsis if any were cut.
+pub(crate) fn clip(text: &str, limit: usize) -> String {
+    match text.chars().nth(limit) {
+        Some(_) => text.chars().take(limit - 1).chain(['…']).collect(),
+        None => text.to_owned(),
     }
 }
 
 /// A label, id or column's name in running text.
 pub(crate) fn name(name: &str) -> String {
-    clip(name, 80)
+    clip(name, MAX_NAME)
+}
+
+/// The name of a value column of `data`.
+pub(crate) fn column_name(data: &Dataset, index: usize) -> String {
+    match data.columns().and_then(|names| names.get(index)) {
+        Some(column) => name(column),
+        None => format!("column {index}"),
+    }
 }
 
 /// A count with its noun, as in `1,797 examples`.
 pub(crate) fn count(count: usize, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        grouped(count),
-        if count == 1 { "" } else { "s" }
-    )
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", with_commas(count))
 }
 
-fn grouped(count: usize) -> String {
+fn with_commas(count: usize) -> String {
     if count < 1000 {
         count.to_string()
     } else {
-        format!("{},{:03}", grouped(count / 1000), count % 1000)
+        format!("{},{:03}", with_commas(count / 1000), count % 1000)
     }
 }
 
-/// How many of `all` examples a figure shows.
-pub(crate) fn shown(some: usize, all: usize) -> String {
-    if some < all {
-        format!("{} of the {}", grouped(some), count(all, "example"))
+/// How many examples a figure shows, as in `400 of the 1,797 examples`.
+pub(crate) fn examples_shown(shown: usize, total: usize) -> String {
+    if shown < total {
+        format!("{} of the {}", with_commas(shown), count(total, "example"))
     } else {
-        count(all, "example")
+        count(total, "example")
     }
 }

@@ -2,6 +2,20 @@
 
 use crate::words::clip;
 
+/// The most characters of a title, which is about what fits under the smallest plot.
+const MAX_TITLE: usize = 44;
+/// The room beyond each end of the values, as a share of their range.
+const MARGIN: f64 = 0.06;
+
+/// The least and the greatest of the finite values, or zeros.
+pub(crate) fn extent(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
+    let mut finite = values.into_iter().filter(|value| value.is_finite());
+    let first = finite.next().unwrap_or(0.0);
+    finite.fold([first; 2], |[low, high], value| {
+        [low.min(value), high.max(value)]
+    })
+}
+
 #[derive(Clone)]
 pub(crate) struct Axis {
     pub(super) title: String,
@@ -9,29 +23,24 @@ pub(crate) struct Axis {
     high: f64,
 }
 
-/// The least and the greatest of the finite values, or zeros.
-pub(crate) fn extent(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
-    let finite = values
-        .into_iter()
-        .filter(|value| value.is_finite())
-        .map(|value| [value; 2]);
-    finite
-        .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
-        .unwrap_or_default()
+pub(super) struct Tick {
+    pub(super) value: f64,
+    pub(super) label: String,
 }
 
 impl Axis {
     /// The range of `values`, with a margin.
     pub(crate) fn over(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let [low, high] = extent(values);
-        let flat = high - low <= (1e-12 * high.abs()).max(1e-200);
-        let margin = if flat {
+        // Values that differ only by rounding have no range in which to place distinct ticks.
+        let is_flat = high - low <= (1e-12 * high.abs()).max(1e-200);
+        let margin = if is_flat {
             0.5_f64.max(0.05 * high.abs())
         } else {
-            0.06 * (high - low)
+            MARGIN * (high - low)
         };
         Self {
-            title: clip(title, 44),
+            title: clip(title, MAX_TITLE),
             low: low - margin,
             high: high + margin,
         }
@@ -47,30 +56,44 @@ impl Axis {
         self.low + fraction * (self.high - self.low)
     }
 
-    /// At most `most + 1` round values, with their labels.
-    pub(super) fn ticks(&self, most: f64) -> Vec<(f64, String)> {
-        let least = (self.high - self.low) / most;
-        let power = 10_f64.powf(least.log10().floor());
-        let step = [1.0, 2.0, 5.0]
-            .map(|unit| unit * power)
-            .into_iter()
-            .find(|&step| step >= least);
-        let step = step.unwrap_or(10.0 * power);
-        let (first, place) = ((self.low / step).ceil(), (step.log10() + 1e-9).floor());
-        let label = |value: f64| match value.abs() {
-            0.0 => "0".into(),
-            size if size < 1e6 && place >= -4.0 => {
-                format!("{value:.*}", (-place).max(0.0) as usize)
-            }
-            size => format!(
-                "{value:.*e}",
-                (size.log10().floor() - place).max(0.0) as usize
-            ),
-        };
-        let values = (0..=most as usize)
-            .map(|k| (first + k as f64) * step)
-            .filter(|&value| value <= self.high);
-        values.map(|value| (value, label(value))).collect()
+    /// Round values that cut the axis into at most `max_steps` steps.
+    pub(super) fn ticks(&self, max_steps: f64) -> Vec<Tick> {
+        let step = round_step((self.high - self.low) / max_steps);
+        let first_multiple = (self.low / step).ceil();
+        (0..=max_steps as usize)
+            .map(|k| (first_multiple + k as f64) * step)
+            .filter(|&value| value <= self.high)
+            .map(|value| Tick {
+                value,
+                label: tick_label(value, step),
+            })
+            .collect()
+    }
+}
+
+/// The smallest of 1, 2 and 5 times a power of ten that is at least `least`.
+fn round_step(least: f64) -> f64 {
+    let power = 10_f64.powf(least.log10().floor());
+    let candidates = [power, 2.0 * power, 5.0 * power];
+    candidates
+        .into_iter()
+        .find(|&step| step >= least)
+        .unwrap_or(10.0 * power)
+}
+
+/// `value` with just the digits that tell it from the ticks one `step` away.
+fn tick_label(value: f64, step: f64) -> String {
+    // The nudge keeps a power of ten from being rounded into the decade below.
+    let step_exponent = (step.log10() + 1e-9).floor();
+    let size = value.abs();
+    if size == 0.0 {
+        "0".into()
+    } else if size < 1e6 && step_exponent >= -4.0 {
+        let decimals = (-step_exponent).max(0.0) as usize;
+        format!("{value:.decimals$}")
+    } else {
+        let decimals = (size.log10().floor() - step_exponent).max(0.0) as usize;
+        format!("{value:.decimals$e}")
     }
 }
 
@@ -78,15 +101,13 @@ impl Axis {
 mod tests {
     use super::Axis;
 
+    fn labels(ends: [f64; 2]) -> Vec<String> {
+        let ticks = Axis::over("", ends).ticks(6.0);
+        ticks.into_iter().map(|tick| tick.label).collect()
+    }
+
     #[test]
     fn ticks_are_round_and_distinct_at_any_scale() {
-        let labels = |ends: [f64; 2]| {
-            Axis::over("", ends)
-                .ticks(6.0)
-                .into_iter()
-                .map(|tick| tick.1)
-                .collect::<Vec<_>>()
-        };
         assert_eq!(labels([0.0, 1.0]), ["0", "0.2", "0.4", "0.6", "0.8", "1.0"]);
         for ends in [
             [5.0, 5.0],

@@ -1,28 +1,37 @@
-//! Where a sampled function crosses a level.
+//! Where a sampled function crosses a level, by marching squares.
 
 use super::Point;
 
-/// The pieces of the curve at `level`, by marching squares. `values` are taken at `points`, a grid of `side` a row.
+/// The segments of the curve at `level`. The `values` are taken at `points`, which are a grid of
+/// `side` to a row.
 pub(crate) fn contour(
     points: &[Point],
     values: &[f64],
     side: usize,
     level: f64,
 ) -> Vec<[Point; 2]> {
+    // Along the edge between two neighbours, the function is taken to be linear.
     let crossing = |a: usize, b: usize| {
+        if (values[a] < level) == (values[b] < level) {
+            return None;
+        }
         let share = (level - values[a]) / (values[b] - values[a]);
-        ((values[a] < level) != (values[b] < level))
-            .then(|| [0, 1].map(|k| points[a][k] + share * (points[b][k] - points[a][k])))
+        Some([0, 1].map(|k| points[a][k] + share * (points[b][k] - points[a][k])))
     };
-    let mut pieces = Vec::new();
-    for first in (0..values.len() - side).filter(|first| first % side != side - 1) {
-        let corners = [first, first + 1, first + side + 1, first + side];
-        let crossings: Vec<Point> = (0..4)
-            .filter_map(|k| crossing(corners[k], corners[(k + 1) % 4]))
-            .collect();
-        pieces.extend(crossings.as_chunks::<2>().0);
+    let mut segments = Vec::new();
+    for row in 0..values.len() / side - 1 {
+        for column in 0..side - 1 {
+            let first = row * side + column;
+            let corners = [first, first + 1, first + side + 1, first + side];
+            // A square is crossed on 0, 2 or 4 of its edges, so the crossings pair up.
+            let crossings: Vec<Point> = (0..4)
+                .filter_map(|k| crossing(corners[k], corners[(k + 1) % 4]))
+                .collect();
+            let (pairs, _) = crossings.as_chunks::<2>();
+            segments.extend_from_slice(pairs);
+        }
     }
-    pieces
+    segments
 }
 
 #[cfg(test)]

@@ -1,213 +1,198 @@
 //! Marks between two labelled axes.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use super::axis::Tick;
+use super::key::class_marks;
 use super::{
-    Axis, CHARACTER, Colour, Point, colour, label, raster, rectangle, segments, svg, upright,
+    Axis, CHARACTER_WIDTH, Colour, Point, label, longest, raster, rectangle, segments, svg,
+    vertical_label,
 };
 use crate::markup::{Markup, Tag, tag};
 use crate::words::clip;
 
+// The margins round the frame. The left one depends on the ticks' labels.
 const TOP: f64 = 4.0;
 const RIGHT: f64 = 10.0;
 const BOTTOM: f64 = 38.0;
 
-/// Positions are in the units of the axes, and sizes in pixels.
+// The least distance between ticks, and the steps that even a small plot may have.
+const MIN_X_TICK_GAP: f64 = 48.0;
+const MIN_Y_TICK_GAP: f64 = 46.0;
+const MIN_STEPS: f64 = 4.0;
+
+/// A narrower block would not show.
+const MIN_BLOCK_WIDTH: f64 = 2.0;
+/// The most characters of a name that is written among the marks.
+const MAX_ANNOTATION: usize = 16;
+
+/// Positions are in the units of the axes, and sizes in pixels. Later marks lie above earlier ones.
 pub(crate) struct Plot {
-    axes: [Axis; 2],
-    ticks: [Vec<(f64, String)>; 2],
+    x_axis: Axis,
+    y_axis: Axis,
+    x_ticks: Vec<Tick>,
+    y_ticks: Vec<Tick>,
     size: Point,
     left: f64,
     marks: Vec<Markup>,
 }
 
+fn widest_label(ticks: &[Tick]) -> f64 {
+    CHARACTER_WIDTH * longest(ticks.iter().map(|tick| &tick.label))
+}
+
 impl Plot {
-    pub(crate) fn new(size: Point, axes: [Axis; 2]) -> Self {
-        let widest = |ticks: &[(f64, String)]| {
-            CHARACTER * ticks.iter().map(|tick| tick.1.len()).max().unwrap_or(0) as f64
-        };
-        let room = (widest(&axes[0].ticks(5.0)) + 20.0).max(48.0);
-        let ticks = [
-            axes[0].ticks(((size[0] - 20.0) / room).max(4.0)),
-            axes[1].ticks((size[1] / 46.0).max(4.0)),
-        ];
+    pub(crate) fn new(size: Point, [x_axis, y_axis]: [Axis; 2]) -> Self {
+        let [width, height] = size;
+        // A trial set of ticks shows how wide the labels will be.
+        let x_gap = (widest_label(&x_axis.ticks(5.0)) + 20.0).max(MIN_X_TICK_GAP);
+        let x_ticks = x_axis.ticks(((width - 20.0) / x_gap).max(MIN_STEPS));
+        let y_ticks = y_axis.ticks((height / MIN_Y_TICK_GAP).max(MIN_STEPS));
+        let left = (24.0 + widest_label(&y_ticks)).round();
         Self {
-            left: (24.0 + widest(&ticks[1])).round(),
-            axes,
-            ticks,
+            x_axis,
+            y_axis,
+            x_ticks,
+            y_ticks,
             size,
+            left,
             marks: Vec::new(),
         }
     }
 
     /// A plot that holds all of `points`.
     pub(crate) fn around(size: Point, titles: [&str; 2], points: &[Point]) -> Self {
-        Self::new(
-            size,
-            [0, 1].map(|k| Axis::over(titles[k], points.iter().map(|point| point[k]))),
-        )
+        let axes = [0, 1].map(|k| Axis::over(titles[k], points.iter().map(|point| point[k])));
+        Self::new(size, axes)
     }
 
-    fn inner(&self) -> Point {
-        [
-            self.size[0] - self.left - RIGHT,
-            self.size[1] - TOP - BOTTOM,
-        ]
+    fn frame_size(&self) -> Point {
+        let [width, height] = self.size;
+        [width - self.left - RIGHT, height - TOP - BOTTOM]
     }
 
     fn pixel(&self, [x, y]: Point) -> Point {
-        let [width, height] = self.inner();
+        let [width, height] = self.frame_size();
         [
-            self.left + width * self.axes[0].fraction(x),
-            TOP + height * (1.0 - self.axes[1].fraction(y)),
+            self.left + width * self.x_axis.fraction(x),
+            TOP + height * (1.0 - self.y_axis.fraction(y)),
         ]
     }
 
-    fn path(&self, points: impl IntoIterator<Item = Point>) -> Tag {
-        let pixels = points
-            .into_iter()
-            .map(|point| self.pixel(point))
-            .map(|[x, y]| format!("{x:.1} {y:.1}"));
-        tag("polyline").set("points", pixels.collect::<Vec<_>>().join(" "))
+    fn polyline(&self, points: &[Point]) -> Tag {
+        let mut pixels = Vec::new();
+        for &point in points {
+            let [x, y] = self.pixel(point);
+            pixels.push(format!("{x:.1} {y:.1}"));
+        }
+        tag("polyline").set("points", pixels.join(" "))
     }
 
-    pub(crate) fn line(&mut self, points: impl IntoIterator<Item = Point>, colour: Colour) {
-        self.marks.push(
-            self.path(points)
-                .class("line")
-                .set("stroke", colour)
-                .empty(),
-        );
+    pub(crate) fn line(&mut self, points: &[Point], colour: Colour) {
+        let line = self.polyline(points).class("line");
+        self.marks.push(line.set("stroke", colour).empty());
     }
 
-    pub(crate) fn dashed(&mut self, points: impl IntoIterator<Item = Point>, colour: Colour) {
-        self.marks.push(
-            self.path(points)
-                .class("dashed")
-                .set("stroke", colour)
-                .empty(),
-        );
+    pub(crate) fn dashed_line(&mut self, points: &[Point], colour: Colour) {
+        let line = self.polyline(points).class("dashed");
+        self.marks.push(line.set("stroke", colour).empty());
     }
 
-    pub(crate) fn segments(&mut self, ends: Vec<[Point; 2]>, colour: Colour, width: f64) {
-        let path = segments(ends.into_iter().map(|ends| ends.map(|end| self.pixel(end))));
-        self.marks.push(
-            path.class("dots")
-                .set("stroke", colour)
-                .set("stroke-width", width)
-                .empty(),
-        );
+    pub(crate) fn segments(&mut self, ends: &[[Point; 2]], colour: Colour, width: f64) {
+        let pixels = ends.iter().map(|ends| ends.map(|end| self.pixel(end)));
+        let path = segments(pixels).class("dots").set("stroke", colour);
+        self.marks.push(path.set("stroke-width", width).empty());
     }
 
     /// Discs. Each colour lies above those that came first.
     pub(crate) fn dots(&mut self, dots: impl IntoIterator<Item = (Point, Colour)>, diameter: f64) {
-        let mut paths = BTreeMap::<Colour, (usize, String)>::new();
-        for (order, (point, colour)) in dots.into_iter().enumerate() {
+        // A line of no length with round caps is the shortest way to write a disc, and all the
+        // discs of a colour can share a path.
+        let mut paths: Vec<(Colour, String)> = Vec::new();
+        for (point, colour) in dots {
             let [x, y] = self.pixel(point);
-            let _ = write!(
-                paths.entry(colour).or_insert((order, String::new())).1,
-                "M{x:.1} {y:.1}h0"
-            );
+            let disc = format!("M{x:.1} {y:.1}h0");
+            match paths.iter_mut().find(|(known, _)| *known == colour) {
+                Some((_, path)) => path.push_str(&disc),
+                None => paths.push((colour, disc)),
+            }
         }
-        let mut paths: Vec<_> = paths.into_iter().collect();
-        paths.sort_by_key(|path| path.1.0);
-        let path = |(colour, (_, path))| tag("path").set("stroke", colour).set("d", path).empty();
-        self.marks.push(
-            tag("g")
-                .class("dots")
-                .at(["stroke-width"], [diameter])
-                .with(paths.into_iter().map(path)),
-        );
+        let stroked = |(colour, path)| tag("path").set("stroke", colour).set("d", path).empty();
+        let group = tag("g").class("dots").pixels("stroke-width", diameter);
+        self.marks.push(group.with(paths.into_iter().map(stroked)));
     }
 
-    pub(crate) fn marks(&mut self, class: usize, points: impl IntoIterator<Item = Point>) {
-        self.marks.push(colour::marks(
-            class,
-            points.into_iter().map(|point| self.pixel(point)),
-        ));
+    /// The mark of `class` at each of `points`.
+    pub(crate) fn class_marks(&mut self, class: usize, points: &[Point]) {
+        let pixels = points.iter().map(|&point| self.pixel(point));
+        self.marks.push(class_marks(class, pixels));
     }
 
-    pub(crate) fn rings(&mut self, points: impl IntoIterator<Item = Point>) {
-        let ring = |[x, y]: Point| format!("M{x:.0} {y:.0}m-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0");
-        let path: String = points
-            .into_iter()
-            .map(|point| ring(self.pixel(point)))
-            .collect();
-        self.marks.push(
-            tag("path")
-                .set("d", path)
-                .set("fill", "none")
-                .set("stroke", Colour::INK)
-                .set("stroke-width", 0.6)
-                .empty(),
-        );
+    /// A circle round each of `points`.
+    pub(crate) fn rings(&mut self, points: &[Point]) {
+        let mut path = String::new();
+        for &point in points {
+            let [x, y] = self.pixel(point);
+            let _ = write!(path, "M{x:.0} {y:.0}m-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0");
+        }
+        let rings = tag("path")
+            .set("d", path)
+            .set("fill", "none")
+            .set("stroke", Colour::INK)
+            .set("stroke-width", 0.6);
+        self.marks.push(rings.empty());
     }
 
-    /// A box from its top left corner to its bottom right one, at least two pixels wide.
-    pub(crate) fn block(&mut self, from: Point, to: Point, colour: Colour) {
-        let ([left, top], [right, bottom]) = (self.pixel(from), self.pixel(to));
-        self.marks.push(
-            rectangle([left, top], [(right - left).max(2.0), bottom - top])
-                .set("fill", colour)
-                .empty(),
-        );
-    }
-
-    pub(crate) fn tag(&mut self, at: Point, words: &str) {
+    pub(crate) fn block(&mut self, top_left: Point, bottom_right: Point, colour: Colour) {
+        let [left, top] = self.pixel(top_left);
+        let [right, bottom] = self.pixel(bottom_right);
+        let size = [(right - left).max(MIN_BLOCK_WIDTH), bottom - top];
         self.marks
-            .push(label(self.pixel(at)).class("tag").text(clip(words, 16)));
+            .push(rectangle([left, top], size).set("fill", colour).empty());
     }
 
-    /// Fills the plot with `count` cells a side, coloured by row from the bottom and column.
-    pub(crate) fn shade(&mut self, count: usize, colour: impl Fn(usize, usize) -> Colour) {
-        self.marks.push(raster(
-            [self.left, TOP],
-            self.inner(),
-            count,
-            |row, column| colour(count - 1 - row, column),
-        ));
+    /// Writes a name among the marks.
+    pub(crate) fn annotate(&mut self, at: Point, name: &str) {
+        let annotation = label(self.pixel(at)).class("tag");
+        self.marks.push(annotation.text(clip(name, MAX_ANNOTATION)));
+    }
+
+    /// Fills the frame with `side` by `side` cells. `colour` takes the index of a cell, counted
+    /// row by row from the bottom left.
+    pub(crate) fn shade(&mut self, side: usize, colour: impl Fn(usize) -> Colour) {
+        let from_top = |row: usize, column: usize| colour((side - 1 - row) * side + column);
+        let image = raster([self.left, TOP], self.frame_size(), side, from_top);
+        self.marks.push(image);
     }
 
     pub(crate) fn finish(self) -> Markup {
-        let ([width, height], left) = (self.inner(), self.left);
-        let (mut grid, mut frame) = (
-            Vec::new(),
-            vec![
-                rectangle([left, TOP], [width, height])
-                    .class("frame")
-                    .empty(),
-            ],
-        );
-        for (value, words) in &self.ticks[0] {
-            let x = self.pixel([*value, 0.0])[0];
+        let [width, height] = self.frame_size();
+        let left = self.left;
+        let mut grid = Vec::new();
+        let mut frame = vec![
+            rectangle([left, TOP], [width, height])
+                .class("frame")
+                .empty(),
+        ];
+        for tick in &self.x_ticks {
+            let [x, _] = self.pixel([tick.value, 0.0]);
             grid.push([[x, TOP], [x, TOP + height]]);
-            frame.push(label([x, TOP + height + 10.0]).text(words));
+            frame.push(label([x, TOP + height + 10.0]).text(&tick.label));
         }
-        for (value, words) in &self.ticks[1] {
-            let y = self.pixel([0.0, *value])[1];
+        for tick in &self.y_ticks {
+            let [_, y] = self.pixel([0.0, tick.value]);
             grid.push([[left, y], [left + width, y]]);
-            frame.push(label([left - 4.0, y]).class("end").text(words));
+            frame.push(label([left - 4.0, y]).class("end").text(&tick.label));
         }
-        let [across, up] = &self.axes;
-        frame.push(
-            label([left + width / 2.0, self.size[1] - 11.0])
-                .class("title")
-                .text(&across.title),
-        );
-        frame.push(
-            upright([8.0, TOP + height / 2.0])
-                .class("title")
-                .text(&up.title),
-        );
-        let marks = [segments(grid).class("grid").empty()]
-            .into_iter()
-            .chain(self.marks)
-            .chain(frame);
-        svg(
-            self.size,
-            &format!("{} against {}", up.title, across.title),
-            marks,
-        )
+        let x_title = label([left + width / 2.0, self.size[1] - 11.0]);
+        let y_title = vertical_label([8.0, TOP + height / 2.0]);
+        frame.push(x_title.class("title").text(&self.x_axis.title));
+        frame.push(y_title.class("title").text(&self.y_axis.title));
+
+        let mut layers = vec![segments(grid).class("grid").empty()];
+        layers.extend(self.marks);
+        layers.extend(frame);
+        let description = format!("{} against {}", self.y_axis.title, self.x_axis.title);
+        svg(self.size, &description, layers)
     }
 }

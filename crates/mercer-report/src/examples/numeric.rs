@@ -1,222 +1,139 @@
-//! Pictures of bags, histograms, signals and sparse vectors.
+//! Pictures of histograms, signals and vectors.
 
-use mercer::data::{Histograms, Inputs, Signals};
+use mercer::data::{Histograms, Signals, Sparse};
 
-use super::Parts;
-use crate::draw::{Axis, Colour, Plot, Point, extent};
-use crate::markup::{Markup, tag};
+use super::contributions::Contributions;
+use super::{MAX_AXIS_TITLE, MAX_DOTS};
+use crate::draw::{Colour, Plot, Point};
+use crate::markup::Markup;
 use crate::page::paragraph;
-use crate::sample::{places, thin};
-use crate::words::{clip, count, short};
+use crate::sample::spaced_indices;
+use crate::words::{clip, short};
 
-const SQUARE: Point = [205.0, 215.0];
-const WIDE: Point = [345.0, 200.0];
-/// The most points, readings or bins in a picture.
-const MOST: usize = 2000;
+const PICTURE: Point = [345.0, 200.0];
+/// A bin takes about as much of the page as four dots.
+const MAX_BINS: usize = MAX_DOTS / 4;
+/// More traces than this would be a tangle.
+const MAX_CHANNELS: usize = 12;
+/// A trace of more readings than this has smaller dots.
+const MANY_READINGS: usize = 400;
+/// The most characters of a column's name that leave room for its value in the name of a bar.
+const MAX_COLUMN_NAME: usize = 16;
 
-/// Some points of bag `i`, evenly spaced, in the columns `plane`. With one column, the contribution is the other.
-fn cloud(
-    inputs: &Inputs,
+/// Histogram `i`, which has one axis.
+pub(super) fn histogram(
+    histograms: &Histograms,
     i: usize,
-    plane: (usize, Option<usize>),
-    parts: &Parts,
-) -> Vec<(Point, usize)> {
-    let (step, mut dots, mut part) = (parts.values.len().div_ceil(MOST).max(1), Vec::new(), 0);
-    let mut take = |point: &[f64]| {
-        if part % step == 0 && dots.len() < MOST {
-            dots.push((
-                [
-                    point[plane.0],
-                    plane.1.map_or(parts.value(part), |column| point[column]),
-                ],
-                part,
-            ));
-        }
-        part += 1;
-    };
-    match inputs {
-        Inputs::Bags(bags) => bags.bag(i).chunks(bags.dim()).for_each(take),
-        Inputs::Histograms(bins) => bins
-            .centres()
-            .bag(i)
-            .chunks(bins.centres().dim())
-            .for_each(take),
-        // The bag was read to explain it. If it has gone since, the picture is empty.
-        Inputs::Cohort(cohort) => drop(cohort.stream(i, &mut |points, _| {
-            points.iter().for_each(&mut take);
-            Ok(())
-        })),
-        _ => {}
-    }
-    dots.sort_by(|a, b| parts.value(a.1).abs().total_cmp(&parts.value(b.1).abs()));
-    dots
-}
-
-/// The range of `values`. An end is drawn in if a few far outliers there would crush the rest into a corner.
-fn bulk(mut values: Vec<f64>) -> [f64; 2] {
-    values.sort_by(f64::total_cmp);
-    let cut = values.len() / 200;
-    let ([least, most], [low, high]) = (
-        extent(values.iter().copied()),
-        extent(values[cut..values.len() - cut].iter().copied()),
-    );
-    let reach = if high > low {
-        0.3 * (high - low)
-    } else {
-        f64::INFINITY
-    };
-    [least.max(low - reach), most.min(high + reach)]
-}
-
-/// Each bag, on shared axes: the first two distinct columns in `telling`.
-pub(super) fn clouds(
-    inputs: &Inputs,
-    columns: &[String],
-    telling: &[usize],
-    parts: &[Parts],
-) -> Vec<Markup> {
-    let plane = match telling.iter().find(|&&column| column != telling[0]) {
-        Some(&second) => (telling[0].min(second), Some(telling[0].max(second))),
-        None => (0, None),
-    };
-    let clouds: Vec<_> = parts
-        .iter()
-        .enumerate()
-        .map(|(i, parts)| cloud(inputs, i, plane, parts))
-        .collect();
-    let titles = [
-        clip(&columns[plane.0], 24),
-        plane
-            .1
-            .map_or("contribution".into(), |k| clip(&columns[k], 24)),
-    ];
-    let ends = [0, 1].map(|k| bulk(clouds.iter().flatten().map(|dot| dot.0[k]).collect()));
-    let axes = [0, 1].map(|k| Axis::over(&titles[k], ends[k]));
-    let pinned = |point: Point| [0, 1].map(|k| point[k].max(ends[k][0]).min(ends[k][1]));
-    let largest = clouds.iter().map(Vec::len).max().unwrap_or(0);
-    let diameter = (80.0 / (largest as f64).sqrt()).clamp(3.0, 15.0);
-    let draw = |(dots, parts): (&Vec<(Point, usize)>, &Parts)| {
-        let mut plot = Plot::new(
-            if largest > 200 {
-                [262.0, 262.0]
-            } else {
-                SQUARE
-            },
-            axes.clone(),
-        );
-        if largest <= 200 {
-            plot.dots(
-                dots.iter().map(|dot| (pinned(dot.0), Colour::GREY)),
-                diameter + 1.0,
-            );
-        }
-        plot.dots(
-            dots.iter().map(|dot| (pinned(dot.0), parts.colour(dot.1))),
-            diameter,
-        );
-        let far = dots.iter().filter(|dot| pinned(dot.0) != dot.0).count();
-        let note = (far > 0).then(|| {
-            tag("div")
-                .class("key")
-                .text(format!("{} moved to the edge.", count(far, "far point")))
-        });
-        [plot.finish()].into_iter().chain(note).collect()
-    };
-    clouds.iter().zip(parts).map(draw).collect()
-}
-
-pub(super) fn histogram(bins: &Histograms, i: usize, column: &str, parts: &Parts) -> Markup {
-    let (centres, rows) = (bins.centres(), bins.centres().range(i));
-    let (count, width) = (
-        |row: usize| centres.weights().map_or(1.0, |all| all[row]),
-        |row| bins.widths().row(row)[0],
-    );
-    let (total, spread) = (
-        rows.clone().map(count).sum::<f64>(),
-        rows.clone().all(|row| width(row) > 0.0),
-    );
-    let corners = |part: usize| {
-        let (row, centre) = (rows.start + part, centres.bag(i)[part]);
-        let height = count(row) / total / if spread { width(row) } else { 1.0 };
+    column: &str,
+    parts: &Contributions,
+) -> Markup {
+    let centres = histograms.centres();
+    let rows = centres.range(i);
+    let count = |row: usize| centres.weights().map_or(1.0, |counts| counts[row]);
+    let width = |row: usize| histograms.widths().row(row)[0];
+    let total: f64 = rows.clone().map(count).sum();
+    // A bin of no width is a point mass, which has no density.
+    let has_density = rows.clone().all(|row| width(row) > 0.0);
+    let corners = |bin: usize| {
+        let row = rows.start + bin;
+        let centre = centres.bag(i)[bin];
+        let share = count(row) / total;
+        let height = if has_density {
+            share / width(row)
+        } else {
+            share
+        };
         [
             [centre - width(row) / 2.0, height],
             [centre + width(row) / 2.0, 0.0],
         ]
     };
-    let drawn = places(rows.len(), MOST / 4);
-    let all: Vec<Point> = drawn.iter().flat_map(|&part| corners(part)).collect();
-    let mut plot = Plot::around(
-        WIDE,
-        [column, if spread { "density" } else { "share" }],
-        &all,
-    );
-    drawn
-        .iter()
-        .for_each(|&part| plot.block(corners(part)[0], corners(part)[1], parts.colour(part)));
-    let outline = drawn
-        .iter()
-        .map(|&part| corners(part))
-        .map(|[from, to]| [from, [to[0], from[1]]]);
-    plot.segments(outline.collect(), Colour::INK, 0.8);
+
+    let bins = spaced_indices(rows.len(), MAX_BINS);
+    let all_corners: Vec<Point> = bins.iter().flat_map(|&bin| corners(bin)).collect();
+    let y_title = if has_density { "density" } else { "share" };
+    let mut plot = Plot::around(PICTURE, [column, y_title], &all_corners);
+    // A line along each top keeps a bin that contributes nothing, and so is pale, in view.
+    let mut tops = Vec::new();
+    for bin in bins {
+        let [[left, top], [right, bottom]] = corners(bin);
+        plot.block([left, top], [right, bottom], parts.colour(bin));
+        tops.push([[left, top], [right, top]]);
+    }
+    plot.segments(&tops, Colour::INK, 0.8);
     plot.finish()
 }
 
-pub(super) fn signal(signals: &Signals, i: usize, columns: &[String], parts: &Parts) -> Markup {
-    let (channels, places, first) = (
-        columns.len().min(12),
-        signals.places(i),
-        signals.range(i).start,
-    );
-    let rows = thin(
-        &signals.range(i).collect::<Vec<_>>(),
-        MOST / channels.max(1),
-    );
-    let trace = |channel: usize| -> Vec<(Point, Colour)> {
-        let dot = |&row: &usize| {
-            (
-                [
-                    signals.grid(i)[row - first],
-                    signals.readings().row(row)[channel],
-                ],
-                parts.colour(places[row - first]),
-            )
-        };
-        rows.iter()
-            .map(dot)
-            .filter(|dot| !dot.0[1].is_nan())
-            .collect()
+/// One channel of a signal, without its gaps.
+#[derive(Default)]
+struct Trace {
+    points: Vec<Point>,
+    colours: Vec<Colour>,
+}
+
+pub(super) fn signal(
+    signals: &Signals,
+    i: usize,
+    columns: &[String],
+    parts: &Contributions,
+) -> Markup {
+    let channels = columns.len().min(MAX_CHANNELS);
+    let rows = signals.range(i);
+    // Readings are stored in the order of the axis, and contributions in the order given.
+    let given_order = signals.places(i);
+    let readings = spaced_indices(rows.len(), MAX_DOTS / channels.max(1));
+    let mut traces = Vec::new();
+    let mut all_points = Vec::new();
+    for channel in 0..channels {
+        let mut trace = Trace::default();
+        for &reading in &readings {
+            let value = signals.readings().row(rows.start + reading)[channel];
+            if !value.is_nan() {
+                trace.points.push([signals.grid(i)[reading], value]);
+                trace.colours.push(parts.colour(given_order[reading]));
+            }
+        }
+        all_points.extend_from_slice(&trace.points);
+        traces.push(trace);
+    }
+
+    let y_title = match columns {
+        [only] => clip(only, MAX_AXIS_TITLE),
+        _ => format!("{channels} channels"),
     };
-    let traces: Vec<_> = (0..channels).map(trace).collect();
-    let title = if let [only] = columns {
-        clip(only, 24)
+    let mut plot = Plot::around(PICTURE, ["time or position", &y_title], &all_points);
+    let diameter = if readings.len() > MANY_READINGS {
+        4.0
     } else {
-        format!("{channels} channels")
+        7.0
     };
-    let all: Vec<Point> = traces.iter().flatten().map(|dot| dot.0).collect();
-    let mut plot = Plot::around(WIDE, ["time or position", &title], &all);
-    for trace in traces {
-        plot.dots(
-            trace.iter().copied(),
-            if rows.len() > 400 { 4.0 } else { 7.0 },
-        );
-        plot.segments(
-            trace
-                .windows(2)
-                .map(|pair| [pair[0].0, pair[1].0])
-                .collect(),
-            Colour::INK,
-            0.5,
-        );
+    for Trace { points, colours } in traces {
+        let line: Vec<_> = points.windows(2).map(|pair| [pair[0], pair[1]]).collect();
+        plot.dots(points.into_iter().zip(colours), diameter);
+        plot.segments(&line, Colour::INK, 0.5);
     }
     plot.finish()
 }
 
-pub(super) fn sparse((indices, values): (&[u32], &[f64]), parts: &Parts) -> Markup {
+pub(super) fn dense(vector: &[f64], columns: &[String], parts: &Contributions) -> Markup {
+    parts.chart_of_largest(|k| {
+        format!(
+            "{} = {}",
+            clip(&columns[k], MAX_COLUMN_NAME),
+            short(vector[k])
+        )
+    })
+}
+
+pub(super) fn sparse(vectors: &Sparse, i: usize, parts: &Contributions) -> Markup {
+    let (indices, values) = vectors.row(i);
     if indices.is_empty() {
         return paragraph("All entries are 0.");
     }
-    parts.largest(|part| match indices.len() == parts.values.len() {
-        true => format!("index {} = {}", indices[part], short(values[part])),
-        false => format!("index {part}"),
-    })
+    // The parts are either the entries that are stored, or all indices.
+    if parts.len() == indices.len() {
+        parts.chart_of_largest(|k| format!("index {} = {}", indices[k], short(values[k])))
+    } else {
+        parts.chart_of_largest(|index| format!("index {index}"))
+    }
 }

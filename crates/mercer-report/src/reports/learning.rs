@@ -1,35 +1,33 @@
-//! Reports on a fit and on an evaluation.
+//! Reports on a model, on a fit and on an evaluation.
 
 use mercer::data::{Dataset, Kind, Matrix};
 use mercer::{Context, ErrorKind, Evaluation, Model, Options, Result};
 
-use super::silent;
+use super::{KERNEL_VIEW, silent};
+use crate::examples::{self, MAX_PICTURES};
 use crate::markup::Markup;
-use crate::page::{or_why, paragraph};
-use crate::sample::{Labels, places, thin};
+use crate::page::{Report, or_reason, paragraph};
+use crate::sample::{Labels, runs_by_class, spaced_indices, thin};
 use crate::sections::{geometry, model::facts, regions::regions, result, search::search};
 use crate::words::count;
-use crate::{Report, examples};
+
+/// The folds of the evaluation that scores a fit.
+const FOLDS: usize = 5;
+/// The number of typical examples, unless there are more classes than this.
+const TYPICAL_EXAMPLES: usize = 6;
 
 impl Report {
     /// What a model holds by itself: its settings, its search and whether it is universal.
     pub fn model(model: &Model) -> Self {
-        let lead = format!(
-            "A model of kind {}, trained on {} with the {} kernel and the learner {}.",
-            model.kind(),
-            count(model.examples(), "example"),
-            model.kernel().name(),
-            model.learner().name()
-        );
-        Self::new("Model", lead)
+        Self::new("Model", describe(model))
             .and([facts(model)])
             .and(search(model))
     }
 
     /// The report on a `model` that was fitted to `data` with `options`.
     ///
-    /// For an honest score it runs [`mercer::evaluate`] with 5 folds, which takes about five times as long as the fit.
-    /// If there can be no score, the report says why.
+    /// For an honest score it runs [`mercer::evaluate`] with 5 folds, which takes about five times
+    /// as long as the fit. If there can be no score, the report says why.
     pub fn fit(
         model: &Model,
         data: &Dataset,
@@ -38,73 +36,94 @@ impl Report {
     ) -> Result<Self> {
         let mut calibrated = options.clone();
         calibrated.calibrate = true;
-        let report = match mercer::evaluate(data, &calibrated, 5, 1, context) {
+        let report = match mercer::evaluate(data, &calibrated, FOLDS, 1, context) {
             Ok(evaluation) => {
                 Self::new("Model", result::lead(&evaluation)).and(result::blocks(&evaluation))
             }
             Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
-            Err(error) => Self::new("Model", Self::model(model).lead().to_owned())
-                .and([paragraph(format!("There is no score: {error}."))]),
+            Err(error) => {
+                let reason = paragraph(format!("There is no score: {error}."));
+                Self::new("Model", describe(model)).and([reason])
+            }
         };
-        Ok(report.and(portrait(model, data, options, context)?))
+        Ok(report.and(model_sections(model, data, options, context)?))
     }
 
-    /// The report on an `evaluation` of `options` on `data`. It shows calibration if `options.calibrate` was set.
+    /// The report on an `evaluation` of `options` on `data`. It shows calibration if
+    /// `options.calibrate` was set.
     pub fn evaluation(
         evaluation: &Evaluation,
         data: &Dataset,
         options: &Options,
         context: &Context,
     ) -> Result<Self> {
-        let which = (evaluation.choices.len() > 1)
-            .then(|| paragraph("What follows shows the model of the first fold."));
-        let report = Self::new("Evaluation", result::lead(evaluation))
-            .and(result::blocks(evaluation))
-            .and(which);
-        Ok(report.and(portrait(&evaluation.model, data, options, context)?))
+        let mut report =
+            Self::new("Evaluation", result::lead(evaluation)).and(result::blocks(evaluation));
+        if evaluation.choices.len() > 1 {
+            report = report.and([paragraph("What follows shows the model of the first fold.")]);
+        }
+        Ok(report.and(model_sections(&evaluation.model, data, options, context)?))
     }
 }
 
+fn describe(model: &Model) -> String {
+    format!(
+        "A model of kind {}, trained on {} with the {} kernel and the learner {}.",
+        model.kind(),
+        count(model.examples(), "example"),
+        model.kernel().name(),
+        model.learner().name()
+    )
+}
+
+/// `options`, with all that they left open fixed as `model` has it.
+fn pinned_options(options: &Options, model: &Model) -> Options {
+    let mut pinned = options.clone();
+    pinned.embedding = Some(model.embedding());
+    pinned.kernel = Some(model.kernel().clone());
+    pinned.learner = Some(model.learner().clone());
+    pinned.search = false;
+    pinned.calibrate = false;
+    pinned
+}
+
 /// How `model` sees `data`, and how it came about.
-fn portrait(
+fn model_sections(
     model: &Model,
     data: &Dataset,
     options: &Options,
     context: &Context,
 ) -> Result<Vec<Markup>> {
-    let (mut options, context) = (options.clone(), &silent(context));
-    (options.embedding, options.kernel) = (Some(model.embedding()), Some(model.kernel().clone()));
-    (options.learner, options.search, options.calibrate) =
-        (Some(model.learner().clone()), false, false);
-    let (labels, all) = (Labels::of(data, model.task()), data.inputs().len());
-    let rows = labels.sample(data, geometry::SAMPLE);
+    let options = &pinned_options(options, model);
+    let context = &silent(context);
+    let labels = Labels::of(data, model.task());
+    let rows = labels.sample(data, geometry::MAX_SAMPLE);
+    let labels = labels.select(&rows);
+    // Examples without ids go by their rows, which must stay those of the whole data.
     let ids = rows.iter().map(|&row| data.id(row)).collect();
-    let (sample, labels) = (data.select(&rows).with_ids(ids)?, labels.select(&rows));
-    let mut blocks = Vec::from_iter(or_why(
-        "The decision regions",
-        regions(model, data, &options, context),
-    )?);
-    match mercer::gram(&sample, None, &options, context).map(|gram| gram.values) {
+    let sample = data.select(&rows).with_ids(ids)?;
+
+    let regions = regions(model, data, options, context);
+    let mut blocks = vec![or_reason("The decision regions", regions)?];
+    match mercer::gram(&sample, None, options, context) {
         Ok(gram) => {
+            // Kernel values have no parts to explain.
             if model.kind() != Kind::Precomputed {
-                blocks.push(or_why(
-                    "Contributions",
-                    gallery(model, &sample, &gram, &labels, context),
-                )?);
+                let gallery = typical_gallery(model, &sample, &gram.values, &labels, context);
+                blocks.push(or_reason("Contributions", gallery)?);
             }
-            blocks.push(geometry::view(&gram, &labels, all, context)?);
+            let total = data.inputs().len();
+            blocks.push(geometry::view(&gram.values, &labels, total, context)?);
         }
-        Err(error) => blocks.push(or_why("The kernel's view of the data", Err(error))?),
+        Err(error) => blocks.push(or_reason(KERNEL_VIEW, Err(error))?),
     }
-    Ok(blocks
-        .into_iter()
-        .chain(search(model))
-        .chain([facts(model)])
-        .collect())
+    blocks.extend(search(model));
+    blocks.push(facts(model));
+    Ok(blocks)
 }
 
 /// Typical examples of a `sample` that is ordered by label, explained.
-fn gallery(
+fn typical_gallery(
     model: &Model,
     sample: &Dataset,
     gram: &Matrix,
@@ -112,14 +131,16 @@ fn gallery(
     context: &Context,
 ) -> Result<Markup> {
     let prediction = model.predict(sample, context)?;
-    let missed = |i: usize| matches!(labels, Labels::Classes { names, codes } if names[codes[i]] != prediction.label(i));
-    let typical = sample.select(&typical(gram, labels, missed));
-    let (explanation, rows) = (
-        model.explain(&typical, context)?,
-        places(typical.inputs().len(), examples::MOST),
-    );
+    let is_misclassified = |i: usize| match labels {
+        Labels::Classes { names, codes } => names[codes[i]] != prediction.label(i),
+        _ => false,
+    };
+    let typical = sample.select(&typical_rows(gram, labels, is_misclassified));
+    let explanation = model.explain(&typical, context)?;
+    let rows = spaced_indices(typical.inputs().len(), MAX_PICTURES);
+    let title = "Typical examples, and why";
     Ok(examples::gallery(
-        "Typical examples, and why",
+        title,
         model,
         &typical,
         &explanation,
@@ -127,30 +148,33 @@ fn gallery(
     ))
 }
 
-/// The examples nearest to the mean of their class, those `missed` coming last. Values are cut into ranges.
-fn typical(gram: &Matrix, labels: &Labels, missed: impl Fn(usize) -> bool) -> Vec<usize> {
-    let rows = places(gram.rows(), usize::MAX);
+/// The examples nearest to the mean of their class, or of their range of values, in feature space.
+/// A misclassified example is taken only where there is no other.
+fn typical_rows(
+    gram: &Matrix,
+    labels: &Labels,
+    is_misclassified: impl Fn(usize) -> bool,
+) -> Vec<usize> {
+    let rows: Vec<usize> = (0..gram.rows()).collect();
     let groups: Vec<&[usize]> = match labels {
-        Labels::Classes { codes, .. } => thin(
-            &rows
-                .chunk_by(|&a, &b| codes[a] == codes[b])
-                .collect::<Vec<_>>(),
-            examples::MOST,
-        ),
-        Labels::Values(_) => rows.chunks(rows.len().div_ceil(6)).collect(),
+        Labels::Classes { codes, .. } => thin(&runs_by_class(&rows, codes), MAX_PICTURES),
+        Labels::Values(_) => rows.chunks(rows.len().div_ceil(TYPICAL_EXAMPLES)).collect(),
         Labels::Unknown => vec![&rows],
     };
-    let central = |group: &&[usize]| {
+    let mut typical = Vec::new();
+    for group in &groups {
+        // ‖φ(xᵢ) − μ‖² = k(xᵢ, xᵢ) − 2·meanⱼ k(xᵢ, xⱼ) + ‖μ‖², whose last term is the same for all.
         let distance = |i: usize| {
-            gram.row(i)[i]
-                - 2.0 * group.iter().map(|&j| gram.row(i)[j]).sum::<f64>() / group.len() as f64
+            let sum: f64 = group.iter().map(|&j| gram.row(i)[j]).sum();
+            gram.row(i)[i] - 2.0 * sum / group.len() as f64
         };
-        let mut ranked: Vec<(f64, usize)> = group.iter().map(|&i| (distance(i), i)).collect();
-        ranked.sort_by(|a, b| missed(a.1).cmp(&missed(b.1)).then(a.0.total_cmp(&b.0)));
-        ranked
-            .into_iter()
-            .take((6 / groups.len()).max(1))
-            .map(|pair| pair.1)
-    };
-    groups.iter().flat_map(central).collect()
+        let mut ranked: Vec<(usize, f64)> = group.iter().map(|&i| (i, distance(i))).collect();
+        ranked.sort_by(|&(a, a_distance), &(b, b_distance)| {
+            let correct_first = is_misclassified(a).cmp(&is_misclassified(b));
+            correct_first.then(a_distance.total_cmp(&b_distance))
+        });
+        ranked.truncate((TYPICAL_EXAMPLES / groups.len()).max(1));
+        typical.extend(ranked.into_iter().map(|(row, _)| row));
+    }
+    typical
 }

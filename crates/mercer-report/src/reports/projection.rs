@@ -3,15 +3,17 @@
 use mercer::data::Dataset;
 use mercer::{Model, Projection};
 
-use crate::Report;
-use crate::draw::{Colour, Point, bars};
-use crate::page::{figure, section};
+use crate::draw::{Bar, Colour, Point, bar_chart};
+use crate::markup::Markup;
+use crate::page::{Report, figure, section};
 use crate::sample::Labels;
-use crate::sections::{geometry, model::facts};
-use crate::words::{count, percent, shown};
+use crate::sections::{model::facts, scatter};
+use crate::words::{count, examples_shown, percent};
 
 /// The most examples on a map.
-const MOST: usize = 5000;
+const MAX_EXAMPLES: usize = 5000;
+/// The most axes in the chart of their shares.
+const MAX_AXES: usize = 20;
 
 impl Report {
     /// The report on the `projection` of `data` on the axes of `model`.
@@ -19,75 +21,69 @@ impl Report {
     /// # Panics
     /// If the projection is of other data.
     pub fn projection(model: &Model, data: &Dataset, projection: &Projection) -> Self {
-        let Projection {
-            coordinates,
-            shares,
-            ..
-        } = projection;
-        let what = if model.learner().name() == "pca" {
-            "variance"
-        } else {
-            "separation of the classes"
+        let shares = &projection.shares;
+        let quantity = match model.learner().name() {
+            "pca" => "variance",
+            _ => "separation of the classes",
+        };
+        let subject = match shares.len() {
+            1 => "One axis holds",
+            _ => "The first two axes hold",
         };
         let lead = format!(
-            "{} {} of the {what} in {}.",
-            if shares.len() == 1 {
-                "One axis holds"
-            } else {
-                "The first two axes hold"
-            },
+            "{subject} {} of the {quantity} in {}.",
             percent(shares.iter().take(2).sum()),
             count(model.examples(), "training example")
         );
+
         let labels = Labels::of(data, model.task());
-        let rows = labels.sample(data, MOST);
-        let title = |k: usize| {
-            shares.get(k).map_or("example".into(), |&own| {
-                format!("component {} ({})", k + 1, percent(own))
-            })
-        };
-        let caption = format!(
-            "{}. Close marks are alike.",
-            shown(rows.len(), coordinates.rows())
-        );
-        // An axis that is not there is the example's place, which keeps marks from hiding each other.
-        let map = |k: usize| {
-            let at = |&row: &usize| {
-                [k, k + 1].map(|k| coordinates.row(row).get(k).copied().unwrap_or(row as f64))
-            };
-            let points: Vec<Point> = rows.iter().map(at).collect();
-            let name = if k + 1 < shares.len() {
-                format!("Components {} and {}", k + 1, k + 2)
-            } else {
-                "Component 1".into()
-            };
-            figure(
-                &name,
-                geometry::map([&title(k), &title(k + 1)], &points, &labels.select(&rows)),
-                &caption,
-            )
-        };
-        let maps = (0..shares.len().saturating_sub(1).clamp(1, 3))
-            .step_by(2)
-            .map(map);
-        let bar = |(k, share): (usize, &f64)| {
-            (
-                format!("component {}", k + 1),
-                100.0 * share,
-                Colour::class(0),
-            )
-        };
-        let chart = bars(
-            &format!("% of the {what}"),
-            240.0,
-            &shares
-                .iter()
-                .enumerate()
-                .take(20)
-                .map(bar)
-                .collect::<Vec<_>>(),
-        );
-        let figures = maps.chain([figure("What each axis holds", [chart], "")]);
+        let rows = labels.sample(data, MAX_EXAMPLES);
+        let labels = labels.select(&rows);
+        let mut figures = vec![map(projection, 0, &rows, &labels)];
+        if shares.len() >= 4 {
+            figures.push(map(projection, 2, &rows, &labels));
+        }
+        figures.push(share_chart(shares, quantity));
         Self::new("Projection", lead).and([section("The map", "", figures), facts(model)])
     }
+}
+
+/// The examples at `rows`, which have these `labels`, on the axis `first` and the next.
+fn map(projection: &Projection, first: usize, rows: &[usize], labels: &Labels) -> Markup {
+    let axes = [first, first + 1];
+    // Where there is no second axis, the example's row stands in, so that marks do not hide each
+    // other.
+    let coordinate = |row: usize, axis: usize| {
+        let coordinates = projection.coordinates.row(row);
+        coordinates.get(axis).copied().unwrap_or(row as f64)
+    };
+    let [x_title, y_title] = axes.map(|axis| match projection.shares.get(axis) {
+        Some(&share) => format!("component {} ({})", axis + 1, percent(share)),
+        None => "example".to_owned(),
+    });
+    let points: Vec<Point> = rows
+        .iter()
+        .map(|&row| axes.map(|axis| coordinate(row, axis)))
+        .collect();
+    let title = if first + 1 < projection.shares.len() {
+        format!("Components {} and {}", first + 1, first + 2)
+    } else {
+        "Component 1".to_owned()
+    };
+    let shown = examples_shown(rows.len(), projection.coordinates.rows());
+    let content = scatter::map([&x_title, &y_title], &points, labels);
+    figure(&title, content, &format!("{shown}. Close marks are alike."))
+}
+
+fn share_chart(shares: &[f64], quantity: &str) -> Markup {
+    let mut bars = Vec::new();
+    for (axis, share) in shares.iter().enumerate().take(MAX_AXES) {
+        bars.push(Bar {
+            name: format!("component {}", axis + 1),
+            value: 100.0 * share,
+            colour: Colour::BLUE,
+        });
+    }
+    let chart = bar_chart(&format!("% of the {quantity}"), 240.0, &bars);
+    figure("What each axis holds", [chart], "")
 }

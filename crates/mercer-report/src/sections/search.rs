@@ -1,162 +1,218 @@
-//! The candidates that tuning tried.
+//! The candidates that tuning tried: a map of kernels by learners, and each embedding's best score.
 
 use mercer::{Model, Spec, Trial};
 
-use crate::draw::{Cell, Colour, bars, extent, heat_map};
+use crate::draw::{Bar, Cell, Colour, Headings, bar_chart, extent, heat_map};
 use crate::markup::Markup;
 use crate::page::{figure, section};
 use crate::words::short;
 
 /// The most rows or columns of the map, and the most embeddings listed.
-const MOST: usize = 24;
+const MAX_SPECS: usize = 24;
+/// Where a side of the map is cut short, at least this many specs stay after the chosen one.
+const KEPT_AFTER_CHOSEN: usize = 3;
 
-/// The names and `KEY=VALUE` settings of a spec.
-fn settings(spec: &Spec) -> Vec<String> {
+pub(crate) fn search(model: &Model) -> Option<Markup> {
+    let trials = model.trials();
+    let chosen = chosen_trial(model)?;
+    let guide = format!(
+        "Tuning compared {} candidates by their cross-validated {}. The best of these scores is \
+         optimistic, as it was picked for being high. Among near ties, the search prefers the \
+         usual values.",
+        trials.len(),
+        mercer::metrics::title(model.search_metric())
+    );
+    let figures = [score_map(trials, chosen), embedding_chart(trials, chosen)];
+    Some(section("The search", &guide, figures.into_iter().flatten()))
+}
+
+/// The trial that became the model. A model's specs may spell out more than its trial's do, so it
+/// is the one that has the most in common with them.
+fn chosen_trial(model: &Model) -> Option<&Trial> {
+    let [embedding, kernel, learner] =
+        [&model.embedding(), model.kernel(), model.learner()].map(tokens);
+    let in_common = |spec: &Spec, chosen: &[String]| {
+        tokens(spec)
+            .iter()
+            .filter(|token| chosen.contains(token))
+            .count()
+    };
+    model.trials().iter().max_by_key(|trial| {
+        in_common(&trial.embedding, &embedding)
+            + in_common(&trial.kernel, &kernel)
+            + in_common(&trial.learner, &learner)
+    })
+}
+
+/// The names and the `KEY=VALUE` parameters of a spec, in order.
+fn tokens(spec: &Spec) -> Vec<String> {
     spec.to_string()
         .split([':', ';', '(', ')'])
-        .filter(|part| !part.is_empty())
+        .filter(|token| !token.is_empty())
         .map(str::to_owned)
         .collect()
 }
 
-/// The settings that are not the same in all `specs`, for each.
+/// For each of `specs`, its tokens that are not the same in all.
 fn differences(specs: &[&Spec]) -> Vec<Vec<String>> {
-    let all: Vec<Vec<String>> = specs.iter().map(|spec| settings(spec)).collect();
-    let varies = |(place, setting): &(usize, &String)| {
-        all.iter().any(|other| other.get(*place) != Some(setting))
-    };
-    all.iter()
-        .map(|own| {
-            own.iter()
-                .enumerate()
-                .filter(varies)
-                .map(|pair| pair.1.clone())
-                .collect()
-        })
-        .collect()
+    let token_lists: Vec<Vec<String>> = specs.iter().map(|spec| tokens(spec)).collect();
+    let mut differences = Vec::new();
+    for list in &token_lists {
+        let mut varying = Vec::new();
+        for (position, token) in list.iter().enumerate() {
+            if token_lists
+                .iter()
+                .any(|other| other.get(position) != Some(token))
+            {
+                varying.push(token.clone());
+            }
+        }
+        differences.push(varying);
+    }
+    differences
 }
 
-/// The distinct specs of one side of the map, in numerical order around the `chosen` one, with a title and names.
-fn edge<'a>(
-    role: &str,
-    all: impl Iterator<Item = &'a Spec>,
-    chosen: &Spec,
-) -> (Vec<&'a Spec>, String, Vec<String>) {
-    let mut specs: Vec<&Spec> = Vec::new();
-    all.for_each(|spec| specs.extend((!specs.contains(&spec)).then_some(spec)));
-    let numbers = |spec: &Spec| -> Vec<f64> {
-        settings(spec)
-            .iter()
-            .filter_map(|setting| setting.split_once('=')?.1.parse().ok())
-            .collect()
+/// Sorts specs by their numeric parameters. The bits of positive floats are in their order.
+fn numeric_key(spec: &Spec) -> Vec<u64> {
+    let bits = |token: &String| {
+        let (_, value) = token.split_once('=')?;
+        value.parse().ok().map(f64::to_bits)
     };
-    specs.sort_by_cached_key(|spec| {
-        numbers(spec)
-            .iter()
-            .map(|number| number.to_bits())
-            .collect::<Vec<_>>()
-    });
-    let middle = specs.iter().position(|&spec| spec == chosen).unwrap_or(0);
-    let specs: Vec<&Spec> = specs
-        .into_iter()
-        .skip(middle.saturating_sub(MOST - 4))
-        .take(MOST)
-        .collect();
-    let differences = differences(&specs);
-    let keys: Vec<&str> = differences[0]
-        .iter()
-        .filter_map(|setting| Some(setting.split_once('=')?.0))
-        .collect();
-    let value = |setting: &String| {
-        let value = setting.rsplit('=').next().unwrap_or_default();
-        value.parse().map_or_else(|_| value.to_owned(), short)
-    };
-    let name = |own: &Vec<String>| match own.len() {
-        0 => chosen.name().to_owned(),
-        _ => own.iter().map(value).collect::<Vec<_>>().join(", "),
-    };
-    let title = if keys.is_empty() {
-        role.to_owned()
-    } else {
-        format!("{role}'s {}", keys.join(", "))
-    };
-    (specs, title, differences.iter().map(name).collect())
+    tokens(spec).iter().filter_map(bits).collect()
 }
 
-fn map(trials: &[Trial], chosen: &Trial) -> Option<Markup> {
-    let own: Vec<&Trial> = trials
+/// What follows the `=` of a token, shortened if it is a number.
+fn short_value(token: &str) -> String {
+    let value = token.rsplit('=').next().unwrap_or_default();
+    value.parse().map_or_else(|_| value.to_owned(), short)
+}
+
+/// The specs along one side of the map.
+struct Side<'a> {
+    specs: Vec<&'a Spec>,
+    /// The keys that vary, and each spec's values for them.
+    headings: Headings,
+}
+
+impl<'a> Side<'a> {
+    /// The distinct `candidates` for a `role`, in numerical order around the `chosen` one.
+    fn new(role: &str, candidates: impl Iterator<Item = &'a Spec>, chosen: &Spec) -> Self {
+        let mut specs: Vec<&Spec> = Vec::new();
+        for spec in candidates {
+            if !specs.contains(&spec) {
+                specs.push(spec);
+            }
+        }
+        specs.sort_by_cached_key(|spec| numeric_key(spec));
+        let chosen_index = specs.iter().position(|&spec| spec == chosen).unwrap_or(0);
+        specs.drain(..(chosen_index + 1 + KEPT_AFTER_CHOSEN).saturating_sub(MAX_SPECS));
+        specs.truncate(MAX_SPECS);
+
+        let differences = differences(&specs);
+        let parameters = differences[0]
+            .iter()
+            .filter_map(|token| token.split_once('='));
+        let keys: Vec<&str> = parameters.map(|(key, _)| key).collect();
+        let title = if keys.is_empty() {
+            role.to_owned()
+        } else {
+            format!("{role}'s {}", keys.join(", "))
+        };
+        let mut names = Vec::new();
+        for varying in &differences {
+            let values: Vec<String> = varying.iter().map(|token| short_value(token)).collect();
+            names.push(if values.is_empty() {
+                chosen.name().to_owned()
+            } else {
+                values.join(", ")
+            });
+        }
+        Self {
+            specs,
+            headings: Headings { title, names },
+        }
+    }
+}
+
+/// The trials that have the chosen embedding, with a row for each kernel.
+fn score_map(trials: &[Trial], chosen: &Trial) -> Option<Markup> {
+    let trials: Vec<&Trial> = trials
         .iter()
         .filter(|trial| trial.embedding == chosen.embedding)
         .collect();
-    let rows = edge(
+    if trials.len() < 2 {
+        return None;
+    }
+    let kernels = Side::new(
         "kernel",
-        own.iter().map(|trial| &trial.kernel),
+        trials.iter().map(|trial| &trial.kernel),
         &chosen.kernel,
     );
-    // The learner's values follow the kernel's scale, so each row has its own.
-    let learners = |kernel: &&Spec| {
-        let row = own.iter().filter(|trial| trial.kernel == **kernel);
-        edge("learner", row.map(|trial| &trial.learner), &chosen.learner)
-    };
-    let columns: Vec<_> = rows.0.iter().map(learners).collect();
-    let widest = columns.iter().max_by_key(|row| row.0.len())?;
-    let shared = columns.iter().all(|row| row.0 == widest.0);
-    let title = if shared {
-        widest.1.clone()
+    // The learner's values follow the kernel's scale, so each row may have its own.
+    let mut learners_by_row = Vec::new();
+    for &kernel in &kernels.specs {
+        let row = trials.iter().filter(|trial| trial.kernel == *kernel);
+        let learners = row.map(|trial| &trial.learner);
+        learners_by_row.push(Side::new("learner", learners, &chosen.learner));
+    }
+    let widest = learners_by_row.iter().max_by_key(|row| row.specs.len())?;
+    let rows_agree = learners_by_row.iter().all(|row| row.specs == widest.specs);
+    let columns = if rows_agree {
+        &widest.headings
     } else {
-        format!("{}, below each score", widest.1)
+        &Headings {
+            title: format!("{}, below each score", widest.headings.title),
+            names: vec![String::new(); widest.specs.len()],
+        }
     };
-    let names = if shared {
-        widest.2.clone()
-    } else {
-        vec![String::new(); widest.2.len()]
+
+    let complete = trials.iter().filter(|trial| trial.complete);
+    let score_range = extent(complete.map(|trial| trial.score));
+    let cell = |row: usize, column: usize| {
+        let kernel = kernels.specs[row];
+        let learners = &learners_by_row[row];
+        let learner = *learners.specs.get(column)?;
+        let trial = *trials
+            .iter()
+            .find(|trial| trial.kernel == *kernel && trial.learner == *learner)?;
+        let mut cell = score_cell(trial, score_range, trial == chosen);
+        if !rows_agree {
+            cell.text += &format!("\n{}", learners.headings.names[column]);
+        }
+        Some(cell)
     };
-    let [low, high] = extent(
-        own.iter()
-            .filter(|trial| trial.complete)
-            .map(|trial| trial.score),
-    );
-    let cell = |i: usize, j: usize| {
-        let trial = own.iter().find(|trial| {
-            trial.kernel == *rows.0[i] && Some(&&trial.learner) == columns[i].0.get(j)
-        })?;
-        let score = if trial.score.abs() < 10.0 {
-            format!("{:.3}", trial.score)
-        } else {
-            short(trial.score)
-        };
-        // Squaring spreads the shades over the best scores, among which the choice is made.
-        let shade = Colour::amount(
-            0.1 + 0.9 * (1.0 - (high - trial.score) / (high - low).max(1e-9)).powi(2),
-        );
-        let (colour, words) = if trial.complete {
-            (shade, score)
-        } else {
-            (Colour::signed(0.0), format!("({score})"))
-        };
-        let words = if shared {
-            words
-        } else {
-            format!("{words}\n{}", columns[i].2[j])
-        };
-        Some(Cell {
-            colour,
-            words,
-            chosen: *trial == chosen,
-        })
-    };
-    let caption = "With the chosen embedding. Darker is better, and the frame is the choice. Candidates in brackets \
-                   were dropped after one fold.";
-    (own.len() > 1).then(|| {
-        figure(
-            "Kernel and learner",
-            [heat_map((&rows.1, &rows.2), (&title, &names), cell)],
-            caption,
-        )
-    })
+    let map = heat_map(&kernels.headings, columns, cell);
+    let caption = "With the chosen embedding. Darker is better, and the frame is the choice. \
+                   Candidates in brackets were dropped after one fold.";
+    Some(figure("Kernel and learner", [map], caption))
 }
 
-fn embeddings(trials: &[Trial], chosen: &Trial) -> Option<Markup> {
+fn score_cell(trial: &Trial, [low, high]: [f64; 2], chosen: bool) -> Cell {
+    let score = if trial.score.abs() < 10.0 {
+        format!("{:.3}", trial.score)
+    } else {
+        short(trial.score)
+    };
+    if !trial.complete {
+        return Cell {
+            colour: Colour::diverging(0.0),
+            text: format!("({score})"),
+            chosen,
+        };
+    }
+    // Measured from the best, so that scores that are all equal are all dark.
+    let closeness = 1.0 - (high - trial.score) / (high - low).max(1e-9);
+    // Squaring spreads the shades over the best scores, among which the choice is made.
+    let colour = Colour::sequential(0.1 + 0.9 * closeness.powi(2));
+    Cell {
+        colour,
+        text: score,
+        chosen,
+    }
+}
+
+/// The best trial of each embedding, the best first. Those that were dropped come after the others.
+fn best_by_embedding(trials: &[Trial]) -> Vec<&Trial> {
     let mut ranked: Vec<&Trial> = trials
         .iter()
         .filter(|trial| trial.score.is_finite())
@@ -168,74 +224,37 @@ fn embeddings(trials: &[Trial], chosen: &Trial) -> Option<Markup> {
     });
     let mut best: Vec<&Trial> = Vec::new();
     for trial in ranked {
-        best.extend(
-            (best.len() < MOST && best.iter().all(|known| known.embedding != trial.embedding))
-                .then_some(trial),
-        );
+        if best.iter().all(|known| known.embedding != trial.embedding) {
+            best.push(trial);
+        }
     }
-    let names = differences(
-        &best
-            .iter()
-            .map(|trial| &trial.embedding)
-            .collect::<Vec<_>>(),
-    );
-    let bar = |(trial, name): (&&Trial, Vec<String>)| {
-        let colour = if trial.complete {
-            Colour::class(0)
+    best.truncate(MAX_SPECS);
+    best
+}
+
+fn embedding_chart(trials: &[Trial], chosen: &Trial) -> Option<Markup> {
+    let best = best_by_embedding(trials);
+    if best.len() < 2 {
+        return None;
+    }
+    let embeddings: Vec<&Spec> = best.iter().map(|trial| &trial.embedding).collect();
+    let mut bars = Vec::new();
+    for (trial, varying) in best.iter().zip(differences(&embeddings)) {
+        let colour = if trial.embedding == chosen.embedding {
+            Colour::VERMILION
+        } else if trial.complete {
+            Colour::BLUE
         } else {
             Colour::GREY
         };
-        (
-            name.join(":"),
-            trial.score,
-            if trial.embedding == chosen.embedding {
-                Colour::class(5)
-            } else {
-                colour
-            },
-        )
-    };
-    let chart = bars(
-        "best score",
-        160.0,
-        &best.iter().zip(names).map(bar).collect::<Vec<_>>(),
-    );
+        bars.push(Bar {
+            name: varying.join(":"),
+            value: trial.score,
+            colour,
+        });
+    }
+    let chart = bar_chart("best score", 160.0, &bars);
     let caption =
         "The best candidate of each. Orange is the choice; grey was dropped after one fold.";
-    (best.len() > 1).then(|| figure("Embedding", [chart], caption))
-}
-
-pub(crate) fn search(model: &Model) -> Option<Markup> {
-    // A model's specs may spell out more than its trial's do.
-    let (trials, own) = (
-        model.trials(),
-        [&model.embedding(), model.kernel(), model.learner()].map(settings),
-    );
-    let likeness = |trial: &&Trial| {
-        let shared = |(spec, own): (&Spec, &Vec<String>)| {
-            settings(spec)
-                .iter()
-                .filter(|part| own.contains(part))
-                .count()
-        };
-        [&trial.embedding, &trial.kernel, &trial.learner]
-            .into_iter()
-            .zip(&own)
-            .map(shared)
-            .sum::<usize>()
-    };
-    let chosen = trials.iter().max_by_key(likeness)?;
-    let guide = format!(
-        "Tuning compared {} candidates by their cross-validated {}. The best of these scores is optimistic, as it was \
-         picked for being high. Among near ties, the search prefers the usual values.",
-        trials.len(),
-        mercer::metrics::title(model.search_metric())
-    );
-    Some(section(
-        "The search",
-        &guide,
-        map(trials, chosen)
-            .into_iter()
-            .chain(embeddings(trials, chosen)),
-    ))
+    Some(figure("Embedding", [chart], caption))
 }
