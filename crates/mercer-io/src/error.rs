@@ -1,32 +1,39 @@
-//! Shorthands for errors and messages.
+//! Shorthands for errors. The macros take the parts of a message, as [`mercer::message`] does.
 
 use std::io;
 
 use mercer::{Error, ErrorKind};
 
-/// Returns a data error, or with `usage:` a usage error.
+/// Returns an error in the data.
 macro_rules! bail {
-    (usage: $($message:tt)+) => { return Err(mercer::Error::usage(format!($($message)+))) };
-    ($($message:tt)+) => { return Err(mercer::Error::data(format!($($message)+))) };
+    ($($parts:tt)+) => {
+        return Err(mercer::Error::data(mercer::message![$($parts)+]))
+    };
 }
 
-/// Does as [`bail`] does unless the condition holds. A NaN fails any comparison, so conditions state what is allowed.
+/// Returns an error in the options.
+macro_rules! bail_usage {
+    ($($parts:tt)+) => {
+        return Err(mercer::Error::usage(mercer::message![$($parts)+]))
+    };
+}
+
+/// Returns an error in the data unless the condition holds. A NaN fails any comparison, so
+/// conditions state what is allowed.
 macro_rules! ensure {
-    ($holds:expr, $($message:tt)+) => {
+    ($holds:expr, $($parts:tt)+) => {
         let holds: bool = $holds;
         if !holds {
-            bail!($($message)+);
+            bail!($($parts)+);
         }
     };
 }
 
 /// A failure to read, told apart from content that is damaged.
 pub(crate) fn unreadable(error: io::Error) -> Error {
-    if let Some(own) = error
-        .get_ref()
-        .and_then(|inner| inner.downcast_ref::<Error>())
-    {
-        return own.clone();
+    // Our own streams pass their errors through the `Read` trait in this wrapping.
+    if let Some(wrapped) = error.get_ref().and_then(|inner| inner.downcast_ref()) {
+        return Error::clone(wrapped);
     }
     match error.kind() {
         io::ErrorKind::NotFound => {
@@ -35,7 +42,6 @@ pub(crate) fn unreadable(error: io::Error) -> Error {
         io::ErrorKind::UnexpectedEof => {
             Error::data("the file is cut short (truncated); copy or export it again")
         }
-        io::ErrorKind::FileTooLarge => Error::data(error.to_string()),
         io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput => damaged(error),
         _ => Error::new(ErrorKind::Io, format!("cannot read it: {error}")),
     }
@@ -46,44 +52,4 @@ pub(crate) fn damaged(why: impl std::fmt::Display) -> Error {
     Error::data(format!(
         "the file is damaged or of an unsupported sort ({why}); copy or export it again"
     ))
-}
-
-/// Text from a file in backticks, short and printable enough for a message.
-pub(crate) fn quoted(text: &str) -> String {
-    let mut shown = String::new();
-    for c in text.chars().take(60) {
-        if c.is_control() {
-            shown.extend(c.escape_default())
-        } else {
-            shown.push(c)
-        }
-    }
-    format!(
-        "`{shown}{}`",
-        if text.chars().nth(60).is_some() {
-            "..."
-        } else {
-            ""
-        }
-    )
-}
-
-/// The first few names, and how many more there are.
-pub(crate) fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
-    let mut names = names.into_iter();
-    let first = names
-        .by_ref()
-        .take(16)
-        .map(|name| quoted(name.as_ref()))
-        .collect::<Vec<_>>()
-        .join(", ");
-    match names.count() {
-        0 => first,
-        more => format!("{first} and {more} more"),
-    }
-}
-
-/// A count with its noun, such as `1 row` or `2 rows`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -2,7 +2,7 @@
 
 use mercer::Result;
 
-use crate::error::{counted, quoted};
+use crate::wording::{counted, quoted};
 
 /// The cells of one column. `None` is a missing value.
 #[derive(Clone, Debug)]
@@ -65,6 +65,7 @@ pub struct Frame {
     pub(crate) names: Vec<String>,
     pub(crate) columns: Vec<Column>,
     pub(crate) rows: usize,
+    pub(crate) has_positional_names: bool,
 }
 
 impl Frame {
@@ -76,16 +77,16 @@ impl Frame {
             "the frame is empty; it needs a column and at least one row"
         );
         for (name, column) in &columns {
+            let name = quoted(name);
             ensure!(
                 column.len() == rows,
-                "the frame's column {} has {}, where the first has {rows}",
-                quoted(name),
-                counted(column.len(), "row")
+                "the frame's column {name} has ",
+                counted(column.len(), "row"),
+                ", where the first has {rows}"
             );
             ensure!(
                 column.is_well_formed(),
-                "the frame's column {} has a category code or unit of time that is out of range",
-                quoted(name)
+                "the frame's column {name} has a category code or unit of time that is out of range"
             );
         }
         let (names, columns) = columns.into_iter().unzip();
@@ -93,6 +94,17 @@ impl Frame {
             names,
             columns,
             rows,
+            has_positional_names: false,
         })
+    }
+
+    /// Says that the names only number the columns, as those that pandas gives to an array do.
+    /// They are then never guessed to be an axis, or the ids of a Gram matrix.
+    #[must_use]
+    pub fn with_positional_names(self) -> Self {
+        Self {
+            has_positional_names: true,
+            ..self
+        }
     }
 }

@@ -13,32 +13,37 @@
 //! # Ok::<(), mercer::Error>(())
 //! ```
 
+// The layers, of which each imports only those above it in this list:
+//
+// - `readers`: bytes to rows, a module for each format.
+// - `recipe`: how data was read, which a model keeps so as to read new data alike.
+// - `job`: the options and the recipe of one call.
+// - `schema`: what columns mean: roles, labels and features.
+// - `points`: bags with a file each, and the transforms of points.
+// - `layouts`: rows to examples, a module for each way to lay data out.
+// - `read`: the way in.
+
 #[macro_use]
 mod error;
 
-mod columns;
-mod examples;
-mod fcs;
-mod formats;
+mod batch;
+mod embedding;
 mod frame;
 mod job;
-mod labels;
 mod layouts;
 mod limits;
 mod options;
 mod points;
 mod read;
-mod remarks;
+mod readers;
+mod recipe;
+mod schema;
 mod settings;
-mod source;
-mod table;
-mod text;
+mod wording;
 mod write;
 
 #[doc(hidden)]
-pub use formats::libsvm::read_libsvm;
-#[doc(hidden)]
-pub use formats::npy::write_npy;
+pub use embedding::kind_of_embedding;
 #[doc(hidden)]
 pub use frame::{Column, Frame};
 pub use options::ReadOptions;
@@ -47,6 +52,10 @@ pub use points::open_cohort;
 pub use read::read;
 #[doc(hidden)]
 pub use read::{read_frame, read_with_places};
+#[doc(hidden)]
+pub use readers::libsvm::read_libsvm;
+#[doc(hidden)]
+pub use readers::npy::write_npy;
 #[doc(hidden)]
 pub use write::check_outputs;
 pub use write::write_atomic;

@@ -4,19 +4,21 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use encoding_rs::Encoding;
-use mercer::{Error, Result};
+use mercer::{Result, setting};
+use serde::{Deserialize, Serialize};
+
+use crate::wording::listed;
 
 /// What becomes of a missing value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Missing {
     Refuse,
     Drop,
     Impute,
 }
 
-/// The decimal mark.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Mark {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum DecimalMark {
     Point,
     Comma,
 }
@@ -36,20 +38,33 @@ pub(crate) enum Case {
     Lower,
 }
 
-/// How a table is written down.
-#[derive(Clone, Debug, Default)]
+/// How a table is written down. Whatever is `None` is guessed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Dialect {
     pub(crate) delimiter: Option<u8>,
-    pub(crate) decimal: Option<Mark>,
+    pub(crate) decimal: Option<DecimalMark>,
+    /// Whoever serialises a dialect has to pass the encoding's name beside it.
+    #[serde(skip)]
     pub(crate) encoding: Option<&'static Encoding>,
+    /// Whether `"` is an ordinary character.
     pub(crate) unquoted: bool,
+    /// The lines above the header.
     pub(crate) skip: Option<u64>,
     pub(crate) header: Option<bool>,
     pub(crate) worksheet: Option<String>,
-    pub(crate) dates: Option<DateOrder>,
 }
 
-/// Every option but the public fields of `ReadOptions`. An empty column name means that there is no such column.
+/// One entry of the option `arcsinh`.
+#[derive(Clone, Debug)]
+pub(crate) struct Cofactor {
+    /// `None` stands for all columns that have no entry of their own.
+    pub(crate) column: Option<String>,
+    /// 0 leaves the column as it is.
+    pub(crate) value: f64,
+}
+
+/// Every option but the public fields of `ReadOptions`. An empty column name means that there is
+/// no such column.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
     pub(crate) id: Option<String>,
@@ -68,25 +83,38 @@ pub(crate) struct Settings {
     pub(crate) missing: Option<Missing>,
     pub(crate) case: Option<Case>,
     pub(crate) dialect: Dialect,
+    pub(crate) dates: Option<DateOrder>,
     pub(crate) compensate: bool,
     pub(crate) spillover: Option<PathBuf>,
-    /// Each cofactor, with the column that it is for unless it is for all. 0 leaves a column as it is.
-    pub(crate) arcsinh: Vec<(Option<String>, f64)>,
+    pub(crate) arcsinh: Vec<Cofactor>,
     pub(crate) subsample: Option<usize>,
 }
 
-const NAMES: &str = "kind, id, label, labels, time, weight, example-weight, group, text, file, columns, drop, \
-    covariates, categorical, missing, case, delimiter, decimal, encoding, quotes, skip, header, worksheet, dates, \
-    compensate, spillover, arcsinh, subsample, seed, embedding";
+const ALL_OPTIONS: &str = "kind, id, label, labels, time, weight, example-weight, group, text, \
+    file, columns, drop, covariates, categorical, missing, case, delimiter, decimal, encoding, \
+    quotes, skip, header, worksheet, dates, compensate, spillover, arcsinh, subsample, seed, \
+    embedding";
 
-const YES_NO: [(&str, bool); 4] = [
+/// The words that an option takes, each with its meaning.
+type Words<T> = &'static [(&'static str, T)];
+
+const YES_NO: Words<bool> = &[
     ("yes", true),
     ("no", false),
     ("true", true),
     ("false", false),
 ];
-
-const DELIMITERS: [(&str, u8); 6] = [
+const MISSING: Words<Missing> = &[
+    ("refuse", Missing::Refuse),
+    ("drop", Missing::Drop),
+    ("impute", Missing::Impute),
+];
+const CASES: Words<Case> = &[
+    ("keep", Case::Keep),
+    ("upper", Case::Upper),
+    ("lower", Case::Lower),
+];
+const DELIMITERS: Words<u8> = &[
     ("comma", b','),
     ("semicolon", b';'),
     ("tab", b'\t'),
@@ -94,6 +122,19 @@ const DELIMITERS: [(&str, u8); 6] = [
     ("space", b' '),
     ("pipe", b'|'),
 ];
+const DECIMAL_MARKS: Words<DecimalMark> = &[
+    ("point", DecimalMark::Point),
+    ("comma", DecimalMark::Comma),
+    (".", DecimalMark::Point),
+    (",", DecimalMark::Comma),
+];
+const DATE_ORDERS: Words<DateOrder> = &[
+    ("day-first", DateOrder::DayFirst),
+    ("month-first", DateOrder::MonthFirst),
+];
+
+/// Within this range, the square of any allowed value over its cofactor is finite.
+const COFACTORS: std::ops::RangeInclusive<f64> = 1e-30..=1e30;
 
 impl Settings {
     pub(crate) fn set(&mut self, name: &str, value: &str) -> Result<()> {
@@ -113,79 +154,21 @@ impl Settings {
             "drop" => self.drop = list(value),
             "covariates" => self.covariates = list(value),
             "categorical" => self.categorical = list(value),
-            "missing" => {
-                let ways = [
-                    ("refuse", Missing::Refuse),
-                    ("drop", Missing::Drop),
-                    ("impute", Missing::Impute),
-                ];
-                self.missing = Some(choice(name, value, &ways)?);
-            }
-            "case" => {
-                let ways = [
-                    ("keep", Case::Keep),
-                    ("upper", Case::Upper),
-                    ("lower", Case::Lower),
-                ];
-                self.case = Some(choice(name, value, &ways)?);
-            }
-            "compensate" => self.compensate = choice(name, value, &YES_NO)?,
+            "missing" => self.missing = Some(word(name, value, MISSING)?),
+            "case" => self.case = Some(word(name, value, CASES)?),
+            "dates" => self.dates = Some(word(name, value, DATE_ORDERS)?),
+            "compensate" => self.compensate = word(name, value, YES_NO)?,
             "spillover" => self.spillover = path(),
-            "arcsinh" => {
-                self.arcsinh = list(value)
-                    .iter()
-                    .map(|entry| cofactor(entry))
-                    .collect::<Result<_>>()?
-            }
-            "subsample" if value == "all" => self.subsample = None,
-            "subsample" => {
-                self.subsample = Some(whole(name, value)?);
-                ensure!(self.subsample != Some(0), usage: "--subsample must keep at least 1 point, or be `all`");
-            }
-            _ => self.dialect.set(name, value)?,
-        }
-        Ok(())
-    }
-}
-
-impl Dialect {
-    fn set(&mut self, name: &str, value: &str) -> Result<()> {
-        match name {
-            "delimiter" => {
-                self.delimiter = Some(match value.as_bytes() {
-                    [byte] if !b"\"\r\n".contains(byte) => *byte,
-                    _ => choice(name, value, &DELIMITERS)?,
-                });
-            }
-            "decimal" => {
-                let marks = [
-                    ("point", Mark::Point),
-                    ("comma", Mark::Comma),
-                    (".", Mark::Point),
-                    (",", Mark::Comma),
-                ];
-                self.decimal = Some(choice(name, value, &marks)?);
-            }
-            "encoding" => {
-                let label = value.to_ascii_lowercase().replace("latin-", "latin");
-                self.encoding = Encoding::for_label_no_replacement(label.as_bytes());
-                ensure!(
-                    self.encoding.is_some(),
-                    usage: "unknown --encoding `{value}`; use a name such as utf-8, utf-16le, windows-1250 or shift_jis"
-                );
-            }
-            "quotes" => self.unquoted = !choice(name, value, &YES_NO)?,
-            "skip" => self.skip = Some(whole(name, value)?),
-            "header" => self.header = Some(choice(name, value, &YES_NO)?),
-            "worksheet" => self.worksheet = Some(value.to_owned()),
-            "dates" => {
-                let orders = [
-                    ("day-first", DateOrder::DayFirst),
-                    ("month-first", DateOrder::MonthFirst),
-                ];
-                self.dates = Some(choice(name, value, &orders)?);
-            }
-            _ => bail!(usage: "unknown reading option `{name}`; use one of {NAMES}"),
+            "arcsinh" => self.arcsinh = cofactors(value)?,
+            "subsample" => self.subsample = subsample(value)?,
+            "delimiter" => self.dialect.delimiter = Some(delimiter(value)?),
+            "decimal" => self.dialect.decimal = Some(word(name, value, DECIMAL_MARKS)?),
+            "encoding" => self.dialect.encoding = Some(encoding(value)?),
+            "quotes" => self.dialect.unquoted = !word(name, value, YES_NO)?,
+            "skip" => self.dialect.skip = Some(whole_number(name, value)?),
+            "header" => self.dialect.header = Some(word(name, value, YES_NO)?),
+            "worksheet" => self.dialect.worksheet = Some(value.to_owned()),
+            _ => bail_usage!("unknown reading option `{name}`; use one of {ALL_OPTIONS}"),
         }
         Ok(())
     }
@@ -201,39 +184,75 @@ pub(crate) fn list(value: &str) -> Vec<String> {
         .collect()
 }
 
-pub(crate) fn whole<T: FromStr>(name: &str, value: &str) -> Result<T> {
-    value.trim().parse().map_err(|_| {
-        Error::usage(format!(
-            "--{name} takes a whole number from 0 up, not `{value}`"
-        ))
-    })
+pub(crate) fn whole_number<T: FromStr>(option: &str, value: &str) -> Result<T> {
+    let Ok(number) = value.trim().parse() else {
+        bail_usage!(
+            setting(option),
+            " takes a whole number from 0 up, not `{value}`"
+        );
+    };
+    Ok(number)
 }
 
-fn choice<T: Copy>(name: &str, value: &str, choices: &[(&str, T)]) -> Result<T> {
-    let found = choices
-        .iter()
-        .find(|choice| choice.0.eq_ignore_ascii_case(value.trim()));
-    found.map(|choice| choice.1).ok_or_else(|| {
-        let known = crate::error::listed(choices.iter().map(|choice| choice.0));
-        Error::usage(format!("--{name} cannot be `{value}`; use one of {known}"))
-    })
+fn word<T: Copy>(option: &str, value: &str, words: Words<T>) -> Result<T> {
+    for &(word, meaning) in words {
+        if word.eq_ignore_ascii_case(value.trim()) {
+            return Ok(meaning);
+        }
+    }
+    let known = listed(words.iter().map(|(word, _)| word));
+    bail_usage!(setting(option), " cannot be `{value}`; use one of {known}")
 }
 
-fn cofactor(entry: &str) -> Result<(Option<String>, f64)> {
-    let (column, value) = entry
-        .rsplit_once('=')
-        .map_or((None, entry), |(column, value)| {
-            (Some(column.trim()), value)
-        });
-    let cofactor = match value.trim() {
-        "none" => Some(0.0),
-        value => value
-            .parse()
-            .ok()
-            .filter(|cofactor| (1e-30..=1e30).contains(cofactor)),
+fn delimiter(value: &str) -> Result<u8> {
+    match value.as_bytes() {
+        [byte] if !b"\"\r\n".contains(byte) => Ok(*byte),
+        _ => word("delimiter", value, DELIMITERS),
+    }
+}
+
+fn encoding(value: &str) -> Result<&'static Encoding> {
+    // Python spells `latin1` with a hyphen, which the web's list of names lacks.
+    let label = value.to_ascii_lowercase().replace("latin-", "latin");
+    let Some(encoding) = Encoding::for_label_no_replacement(label.as_bytes()) else {
+        bail_usage!(
+            "unknown ",
+            setting("encoding"),
+            " `{value}`; use a name such as utf-8, utf-16le, windows-1250 or shift_jis"
+        );
     };
-    let Some(cofactor) = cofactor else {
-        bail!(usage: "--arcsinh takes positive cofactors, as in `150` or `150,CD3=500,FSC-A=none`, not `{entry}`");
-    };
-    Ok((column.map(str::to_owned), cofactor))
+    Ok(encoding)
+}
+
+fn subsample(value: &str) -> Result<Option<usize>> {
+    if value == "all" {
+        return Ok(None);
+    }
+    match whole_number("subsample", value)? {
+        0 => bail_usage!(
+            setting("subsample"),
+            " must keep at least 1 point, or be `all`"
+        ),
+        count => Ok(Some(count)),
+    }
+}
+
+fn cofactors(value: &str) -> Result<Vec<Cofactor>> {
+    let mut cofactors = Vec::new();
+    for entry in list(value) {
+        let (column, number) = match entry.rsplit_once('=') {
+            Some((column, number)) => (Some(column.trim().to_owned()), number.trim()),
+            None => (None, entry.as_str()),
+        };
+        let value = match number.parse() {
+            Ok(value) if COFACTORS.contains(&value) => value,
+            _ if number == "none" => 0.0,
+            _ => bail_usage!(
+                setting("arcsinh"),
+                " takes positive cofactors, as in `150` or `150,CD3=500,FSC-A=none`, not `{entry}`"
+            ),
+        };
+        cofactors.push(Cofactor { column, value });
+    }
+    Ok(cofactors)
 }

@@ -1,138 +1,112 @@
 //! A NumPy array as a whole data set.
 
-use mercer::Result;
 use mercer::data::{Inputs, Kind, LARGEST, Matrix, Precomputed};
+use mercer::{Result, message, setting};
 
-use super::features::{CURE, Features, Gaps};
-use super::signals::{self, Readings};
-use super::{bags, histograms};
-use crate::columns::{self, Names};
-use crate::examples::{About, Examples};
-use crate::formats::npy::Array;
+use super::bags::Points;
+use super::readings::{self, Readings, counting_axis};
+use super::{bins, point_files};
 use crate::job::Job;
-use crate::points;
+use crate::readers::npy::Array;
+use crate::readers::source::Source;
+use crate::schema::columns::{self, Selector};
+use crate::schema::features::{Encoded, Features, Gaps};
+use crate::schema::parts::{DatasetParts, Metadata};
 use crate::settings::Missing;
-use crate::source::Source;
+use crate::wording::see;
 
-pub(crate) fn read(source: &Source, job: &Job) -> Result<Examples> {
+pub(super) fn read(source: &Source, job: &Job) -> Result<DatasetParts> {
     let array = Array::open(source, job.context)?;
-    let (shape, about) = (array.shape.clone(), About::default());
-    let kind = job.wanted_kind().unwrap_or(if shape.len() == 3 {
-        Kind::Distribution
-    } else {
-        Kind::Vector
-    });
-    if job.wanted_kind().is_none() {
-        job.note(&format!(
-            "read as kind {kind}, because the array has the shape {shape:?} (see --kind)"
-        ));
-    }
-    let (count, width) = (
-        shape[0],
-        if shape.len() == 1 {
-            1
-        } else {
-            shape[shape.len() - 1]
-        },
-    );
-    let offsets = || (0..=count).map(|example| example * shape[1]).collect();
-    let accept = |taken| job.accept(&format!("an array of kind {kind}"), &[taken]);
-    match (kind, shape.len()) {
-        (Kind::Distribution, 1 | 2) => points::lone(source, job),
-        (Kind::Distribution, _) => {
-            accept("columns drop missing arcsinh subsample")?;
-            let (points, columns) = table(array, width, job)?;
-            bags::assemble(points.into_values(), None, offsets(), columns, about, job)
-        }
-        (Kind::Signal, 3) => {
-            accept("columns drop missing")?;
-            let axis = (0..count * shape[1])
-                .map(|row| (row % shape[1]) as f64)
-                .collect();
-            Readings {
-                axis,
-                values: array.load(job.context)?,
-                offsets: offsets(),
-            }
-            .choose(width, &job.choice(), about, job)
-        }
-        (Kind::Signal, _) => {
-            accept("missing")?;
-            let (rows, length) = if shape.len() == 1 {
-                (1, count)
-            } else {
-                (count, width)
+    let shape = array.shape.clone();
+    let kind = job.wanted_kind().unwrap_or_else(|| guess_kind(&shape, job));
+    let allow = |options: &[&str]| job.allow_options(&format!("an array of kind {kind}"), options);
+    let offsets = |examples, rows| (0..=examples).map(|example| example * rows).collect();
+    let metadata = Metadata::default();
+    match (kind, &shape[..]) {
+        (Kind::Distribution, &[bags, points, _]) => {
+            allow(&["columns", "drop", "missing", "arcsinh", "subsample"])?;
+            let points = Points {
+                coordinates: read_features(array, job)?,
+                weights: None,
+                offsets: offsets(bags, points),
             };
-            signals::from_rows(
-                &Matrix::new(rows, length, array.load(job.context)?)?,
-                None,
-                about,
-                job,
-            )
+            points.into_parts(metadata, job)
         }
-        (Kind::Histogram, 2) => {
-            accept("")?;
-            histograms::from_counts(
-                &Matrix::new(count, width, array.load(job.context)?)?,
-                None,
-                about,
-                job,
-            )
+        (Kind::Distribution, _) => point_files::read_lone(source, job),
+        (Kind::Signal, &[signals, length, channels]) => {
+            allow(&["columns", "drop", "missing"])?;
+            let values = array.load(job.context)?;
+            let readings = Readings {
+                axis: (0..signals).flat_map(|_| counting_axis(length)).collect(),
+                values,
+                offsets: offsets(signals, length),
+            };
+            readings.select_channels(channels, &Selector::of(job), metadata, job)
         }
-        (Kind::Vector, 1 | 2) => {
-            accept("columns drop missing")?;
-            let (matrix, columns) = table(array, width, job)?;
-            Ok(Examples {
-                inputs: Inputs::Dense(matrix),
-                columns,
-                about,
-            })
+        (Kind::Signal, &[.., length]) => {
+            allow(&["missing"])?;
+            let values = array.load(job.context)?;
+            let matrix = Matrix::new(values.len() / length, length, values)?;
+            readings::from_rows(&matrix, None, metadata, job)
         }
-        (Kind::Precomputed, 2) => {
-            accept("")?;
-            let inputs = Inputs::Precomputed(Precomputed::new(table(array, width, job)?.0)?);
-            Ok(Examples {
-                inputs,
-                columns: Vec::new(),
-                about,
-            })
+        (Kind::Histogram, &[examples, bins]) => {
+            allow(&[])?;
+            let counts = Matrix::new(examples, bins, array.load(job.context)?)?;
+            bins::from_counts(&counts, None, metadata, job)
+        }
+        (Kind::Vector, [_] | [_, _]) => {
+            allow(&["columns", "drop", "missing"])?;
+            Ok(DatasetParts::of_vectors(
+                read_features(array, job)?,
+                metadata,
+            ))
+        }
+        (Kind::Precomputed, [_, _]) => {
+            allow(&[])?;
+            let inputs = Inputs::Precomputed(Precomputed::new(read_features(array, job)?.matrix)?);
+            Ok(DatasetParts::new(inputs, Vec::new(), metadata))
         }
         _ => bail!(
-            "an array of shape {shape:?} cannot hold examples of kind {kind}; reshape it, or check --kind"
+            "an array of shape {shape:?} cannot hold examples of kind {kind}; \
+             reshape it, or check ",
+            setting("kind")
         ),
     }
 }
 
-/// The chosen columns of the last dimension, with their names.
-fn table(array: Array, width: usize, job: &Job) -> Result<(Matrix, Vec<String>)> {
-    let picks = job.choice().pick(
-        &Names::numbered("x", width),
-        &(0..width).collect::<Vec<_>>(),
-    )?;
-    let places = columns::places_of(&picks);
-    let values = columns::select(array.load(job.context)?, width, &places);
+fn guess_kind(shape: &[usize], job: &Job) -> Kind {
+    let kind = match shape {
+        [_, _, _] => Kind::Distribution,
+        _ => Kind::Vector,
+    };
+    job.note(message![
+        "read as kind {kind}, because the array has the shape {shape:?}",
+        see("kind")
+    ]);
+    kind
+}
+
+/// The chosen columns of the last dimension. An array of one dimension is one column.
+fn read_features(array: Array, job: &Job) -> Result<Encoded> {
+    let width = array.shape[1..].last().copied().unwrap_or(1);
+    let selected = Selector::of(job).select_numbered("x", width)?;
+    let indices = columns::indices_of(&selected);
+    let values = columns::gather(array.load(job.context)?, width, &indices);
     let imputes = job.settings.missing == Some(Missing::Impute);
-    if let Some(at) = values.iter().position(|value| {
-        if value.is_nan() {
-            !imputes
-        } else {
-            value.abs() > LARGEST
-        }
-    }) {
+    let is_unusable = |value: &f64| value.abs() > LARGEST || (value.is_nan() && !imputes);
+    if let Some(position) = values.iter().position(is_unusable) {
+        let value = values[position];
         // With no ids, dropping a row would shift the rows that follow against their labels.
-        let cure = if values[at].is_nan() {
-            CURE.replace("--missing drop or ", "")
+        let cure = if value.is_nan() {
+            message!["fill it in, or give ", setting("missing").to("impute")]
         } else {
-            "replace it".into()
+            message!["replace it"]
         };
-        bail!(
-            "row {}, column {} (from 0) is {:e}; {cure}",
-            at / picks.len(),
-            places[at % picks.len()],
-            values[at]
-        );
+        let row = position / indices.len();
+        let column = indices[position % indices.len()];
+        bail!("row {row}, column {column} (from 0) is {value:e}; ", cure);
     }
-    job.learn().values = columns::names_of(&picks);
-    job.learn().made_up = true;
-    Features::numbers(picks, Gaps::of(job)).finish(values, job)
+    job.learn().value_columns = columns::names_of(&selected);
+    job.learn().unnamed = true;
+    Features::numeric(selected, Gaps::of(job)).encode(values, job)
 }

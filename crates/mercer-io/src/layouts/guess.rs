@@ -1,132 +1,194 @@
-//! What one example of a table is, when the user has not said.
+//! What one example of a table is, when the user has not said. `docs/data.md` lists the rules.
 
 use std::hash::{DefaultHasher, Hasher};
 
-use mercer::Result;
 use mercer::data::{Kind, Tree};
+use mercer::{Message, Result, message, setting};
 use rustc_hash::FxHashSet;
 
-use super::{Layout, histograms, signals, strings};
-use crate::error::quoted;
-use crate::table::Row;
+use super::bins::BinColumns;
+use super::layout::Layout;
+use super::readings::TIME_NAMES;
+use super::{headings, strings};
+use crate::readers::table::Row;
+use crate::schema::columns::{self, NamedColumn, Selector};
+use crate::wording::{quoted, see};
+
+/// The rows that are looked at where each costs much.
+const PROBED_ROWS: usize = 20;
+/// The fewest headings that make an axis. Those that merely count may well number features.
+const MIN_AXIS: usize = 3;
+const MIN_COUNTING_AXIS: usize = 20;
+/// A Gram matrix may have been printed with only a few digits.
+const SYMMETRY_TOLERANCE: f64 = 1e-4;
+
+/// What the value columns suggest.
+struct Clues {
+    columns: Vec<NamedColumn>,
+    headings: Vec<String>,
+    /// Whether they hold the ends and the count of a bin.
+    has_bin_columns: bool,
+    /// Whether each is headed by a range, such as `0-10`.
+    has_ranges: bool,
+}
+
+struct Guess {
+    kind: Kind,
+    /// What follows "because".
+    reason: Message,
+}
 
 pub(super) fn kind(layout: &Layout) -> Result<Kind> {
-    let Layout {
-        job, roles, table, ..
-    } = layout;
+    let Layout { job, roles, .. } = layout;
     if let Some(kind) = job.stated_kind() {
         return Ok(kind);
     }
-    let columns = job.choice().own(&roles.names, &roles.free)?;
-    let headings = crate::columns::names_of(&columns);
-    let has_bins = histograms::Bins::find(&roles.names, &roles.free, job).is_some_and(|bins| {
-        job.wanted_kind().is_some() || columns.iter().all(|pick| bins.columns.contains(&pick.0))
+    let wanted = job.wanted_kind();
+    let columns = Selector::of(job).select_afresh(&roles.names, &roles.free)?;
+    let headings = columns::names_of(&columns);
+    // Unless a kind is wanted, further columns speak against bins.
+    let has_bin_columns = BinColumns::find(&roles.names, &roles.free, job).is_some_and(|bins| {
+        wanted.is_some() || columns.iter().all(|it| bins.columns.contains(&it.index))
     });
-    let has_ranges = histograms::ranges(&headings, &table.header).is_some();
-    let axis =
-        signals::headings_as_axis(&headings, &table.header, job).filter(|_| roles.names.named);
-    if let Some(kind) = job.wanted_kind() {
-        // Samples and histograms are both distributions, and a model of either takes the other.
-        let is_earlier = |name: &String| roles.names.find(name).is_ok_and(|found| found.is_some());
-        let (has_values, has_places) = job.earlier.as_ref().map_or((false, true), |earlier| {
-            let has = |names: &[String]| !names.is_empty() && names.iter().all(is_earlier);
-            (has(&earlier.values), has(&earlier.places))
-        });
-        return Ok(match kind {
-            Kind::Distribution if (has_bins || has_ranges) && !has_values => Kind::Histogram,
-            Kind::Histogram
-                if !(has_bins || has_ranges || has_places)
-                    && (has_values || headings.len() == 1) =>
-            {
-                Kind::Distribution
-            }
-            Kind::Histogram if !(has_bins || has_places) && ids_repeat(layout)? => {
-                Kind::Distribution
-            }
-            kind => kind,
-        });
-    }
-    let name = |column: usize| quoted(&roles.names.all[column]);
-    let time = roles
-        .usual(&signals::TIME)
-        .filter(|time| roles.undropped(job).contains(time));
-    // Without ids, a table with labels has many examples, and one without may be a single signal.
-    let is_long = || {
-        if roles.id.is_some() {
-            ids_repeat(layout)
-        } else {
-            Ok(roles.labels.is_empty())
+    let clues = Clues {
+        has_bin_columns,
+        has_ranges: headings::as_ranges(&headings, &layout.table.header).is_some(),
+        columns,
+        headings,
+    };
+    match wanted {
+        Some(kind @ (Kind::Distribution | Kind::Histogram)) => points_or_bins(kind, layout, &clues),
+        Some(kind) => Ok(kind),
+        None => {
+            let Guess { kind, reason } = guess(layout, &clues)?;
+            job.note(message![
+                "read as kind {kind}, because ",
+                reason,
+                see("kind")
+            ]);
+            Ok(kind)
         }
-    };
-    let (kind, why) = if job.is_given("time") {
-        (Kind::Signal, "--time is given".into())
-    } else if has_bins || has_ranges {
-        (Kind::Histogram, "the columns name bins".into())
-    } else if let Some(text) = strings::text_column(layout)? {
-        let is_tree = |row: Row| row.text(text).starts_with('(') && row.text(text).ends_with(')');
-        let trees = table
-            .sample()
-            .take(20)
-            .filter(|&row| is_tree(row) && row.text(text).parse::<Tree>().is_ok());
-        let are_trees = 2 * trees.count() > table.sample().take(20).count();
-        (
-            if are_trees { Kind::Tree } else { Kind::String },
-            format!("of the column {}", name(text)),
-        )
-    } else if let Some(time) = time.filter(|_| job.settings.time.is_none())
-        && is_long()?
-    {
-        (Kind::Signal, format!("of the column {}", name(time)))
-    } else if is_gram(layout, &columns) {
-        (Kind::Precomputed, "the header repeats the ids".into())
-    } else if ids_repeat(layout)? {
-        (Kind::Distribution, "ids repeat".into())
-    } else if roles.ucr {
-        (
-            Kind::Signal,
-            "the file is laid out as in the UCR archive".into(),
-        )
-    } else if axis.is_some_and(|axis| is_telling(&axis))
-        || (headings.len() > 2 && signals::check_dates(&headings, job).is_err())
-    {
-        (Kind::Signal, "the header is an axis".into())
+    }
+}
+
+/// Samples and histograms are both distributions, and a model of either takes the other.
+fn points_or_bins(wanted: Kind, layout: &Layout, clues: &Clues) -> Result<Kind> {
+    let is_present = |name: &String| layout.roles.names.get(name).is_some();
+    let has_all = |names: &[String]| !names.is_empty() && names.iter().all(is_present);
+    let earlier = layout.job.earlier.as_ref();
+    let has_earlier_values = earlier.is_some_and(|it| has_all(&it.value_columns));
+    // With no earlier data, any headings may be those of bins.
+    let has_bin_headings = earlier.is_none_or(|it| has_all(&it.headings));
+    let holds_points = if wanted == Kind::Distribution {
+        has_earlier_values || !(clues.has_bin_columns || clues.has_ranges)
+    } else if clues.has_bin_columns || has_bin_headings {
+        false
     } else {
-        signals::warn_of_strays(&headings, &table.header, job);
-        (
-            Kind::Vector,
-            if roles.id.is_some() {
-                "no id repeats"
-            } else {
-                "there is no id column"
-            }
-            .into(),
-        )
+        let has_coordinates = has_earlier_values || clues.headings.len() == 1;
+        (has_coordinates && !clues.has_ranges) || ids_repeat(layout)?
     };
-    job.note(&format!("read as kind {kind}, because {why} (see --kind)"));
-    Ok(kind)
+    Ok(if holds_points {
+        Kind::Distribution
+    } else {
+        Kind::Histogram
+    })
 }
 
-/// A few columns that are merely numbered are features.
-fn is_telling(axis: &[f64]) -> bool {
-    let is_counting = axis[0] <= 1.0 && axis.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
-    axis.len() >= if is_counting { 20 } else { 3 }
+/// The first kind that fits.
+fn guess(layout: &Layout, clues: &Clues) -> Result<Guess> {
+    let Layout { job, roles, .. } = layout;
+    let found = |kind, reason| Ok(Guess { kind, reason });
+    let of_column = |column: usize| message!["of the column ", quoted(&roles.names.all[column])];
+    if job.is_given("time") {
+        return found(Kind::Signal, message![setting("time"), " is given"]);
+    }
+    if clues.has_bin_columns || clues.has_ranges {
+        return found(Kind::Histogram, "the columns name bins".into());
+    }
+    if let Some(column) = strings::text_column(layout)? {
+        return found(strings_or_trees(layout, column), of_column(column));
+    }
+    if let Some(column) = time_column(layout)? {
+        return found(Kind::Signal, of_column(column));
+    }
+    if is_gram_matrix(layout, &clues.columns) {
+        return found(Kind::Precomputed, "the header repeats the ids".into());
+    }
+    if ids_repeat(layout)? {
+        return found(Kind::Distribution, "ids repeat".into());
+    }
+    if roles.is_ucr {
+        let reason = "the file is laid out as in the UCR archive";
+        return found(Kind::Signal, reason.into());
+    }
+    if is_axis(layout, &clues.headings) {
+        return found(Kind::Signal, "the header is an axis".into());
+    }
+    headings::warn_of_stray_words(&clues.headings, &layout.table.header, job);
+    match roles.id {
+        Some(_) => found(Kind::Vector, "no id repeats".into()),
+        None => found(Kind::Vector, "there is no id column".into()),
+    }
 }
 
-fn is_gram(layout: &Layout, columns: &[crate::columns::Pick]) -> bool {
+fn strings_or_trees(layout: &Layout, column: usize) -> Kind {
+    let is_tree = |row: &Row| {
+        let text = row.text(column);
+        text.starts_with('(') && text.ends_with(')') && text.parse::<Tree>().is_ok()
+    };
+    let rows = layout.table.sample().take(PROBED_ROWS);
+    if 2 * rows.clone().filter(is_tree).count() > rows.len() {
+        Kind::Tree
+    } else {
+        Kind::String
+    }
+}
+
+/// A column with a usual name for the axis, if the table is long.
+fn time_column(layout: &Layout) -> Result<Option<usize>> {
+    let Layout { job, roles, .. } = layout;
+    let Some(column) = roles.find_free(&TIME_NAMES) else {
+        return Ok(None);
+    };
+    if job.settings.time.is_some() || !roles.undropped(job).contains(&column) {
+        return Ok(None);
+    }
+    // Without ids, a table with labels has many examples, and one without may be a single signal.
+    let is_long = match roles.id {
+        Some(_) => ids_repeat(layout)?,
+        None => roles.labels.is_empty(),
+    };
+    Ok(is_long.then_some(column))
+}
+
+fn is_axis(layout: &Layout, headings: &[String]) -> bool {
+    let header = &layout.table.header;
+    if !header.named || header.is_positional || headings.len() < MIN_AXIS {
+        return false;
+    }
+    match headings::as_axis(headings, header, layout.job) {
+        Some(axis) => {
+            let counts = axis[0] <= 1.0 && axis.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
+            !counts || axis.len() >= MIN_COUNTING_AXIS
+        }
+        // Dates in an unknown order are an axis too. The reader of signals will ask for the order.
+        None => headings::check_dates(headings, layout.job).is_err(),
+    }
+}
+
+/// Whether the header repeats the ids, and the matrix is symmetric.
+fn is_gram_matrix(layout: &Layout, columns: &[NamedColumn]) -> bool {
     let Some(id) = layout.roles.id.or(layout.roles.index) else {
         return false;
     };
-    let rows: Vec<Row> = layout.table.sample().take(20).collect();
-    let is_named = rows.len() <= columns.len()
-        && rows
-            .iter()
-            .zip(columns)
-            .all(|(row, pick)| row.text(id) == pick.1);
-    let entry = |i: usize, j: usize| rows[i].number(columns[j].0).unwrap_or(f64::NAN);
-    let is_close = |a: f64, b: f64| (a - b).abs() <= 1e-4 * a.abs().max(b.abs());
-    is_named
-        && rows.len() > 1
-        && (0..rows.len()).all(|i| (0..i).all(|j| is_close(entry(i, j), entry(j, i))))
+    let rows: Vec<Row> = layout.table.sample().take(PROBED_ROWS).collect();
+    if layout.table.header.is_positional || !(2..=columns.len()).contains(&rows.len()) {
+        return false;
+    }
+    let entry = |i: usize, j: usize| rows[i].number(columns[j].index).unwrap_or(f64::NAN);
+    let is_close = |a: f64, b: f64| (a - b).abs() <= SYMMETRY_TOLERANCE * a.abs().max(b.abs());
+    let is_mirrored = |i: usize| (0..i).all(|j| is_close(entry(i, j), entry(j, i)));
+    (0..rows.len()).all(|i| rows[i].text(id) == columns[i].name && is_mirrored(i))
 }
 
 /// Rows of one id need not be adjacent, so this may have to go through the whole table.
@@ -134,7 +196,9 @@ fn ids_repeat(layout: &Layout) -> Result<bool> {
     let Some(id) = layout.roles.id else {
         return Ok(false);
     };
-    let (mut table, mut seen) = (layout.reopen()?, FxHashSet::default());
+    let mut table = layout.reopen()?;
+    table.omit_text(&layout.roles.free);
+    let mut seen = FxHashSet::default();
     while let Some(row) = table.next()? {
         if !row.bytes(id).is_empty() && !seen.insert(fingerprint(row.bytes(id))) {
             return Ok(true);
@@ -143,7 +207,8 @@ fn ids_repeat(layout: &Layout) -> Result<bool> {
     Ok(false)
 }
 
-/// 128 bits that stand for an id. A set of the ids themselves would miss the cache for each one whenever it grew.
+/// 128 bits that stand for an id. A set of the ids themselves would miss the cache for each one
+/// whenever it grew.
 fn fingerprint(id: &[u8]) -> [u64; 2] {
     [0, 1].map(|salt| {
         let mut hasher = DefaultHasher::new();

@@ -1,29 +1,45 @@
 //! Sample sheets: a row an example, whose data is in a file of its own.
 
-use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mercer::data::{Inputs, Kind};
-use mercer::{Context, Result};
+use mercer::{Context, Result, message, setting};
+use rustc_hash::FxHashSet;
 
-use super::features::{Features, Gaps};
-use super::histograms::Bins;
-use super::{Layout, Roles, Span, recordings, signals, strings};
-use crate::columns::Choice;
-use crate::error::{quoted, unreadable};
-use crate::examples::{About, Examples};
-use crate::formats::Format;
-use crate::job::{DIALECT, Job, ROLES};
-use crate::points;
-use crate::remarks::each_file;
+use super::bins::BinColumns;
+use super::layout::Layout;
+use super::readings::TIME_NAMES;
+use super::{point_files, recordings, strings};
+use crate::job::Job;
+use crate::readers::format::Format;
+use crate::readers::source::Source;
+use crate::readers::table::Row;
+use crate::readers::text::{self, Text};
+use crate::schema::columns::Selector;
+use crate::schema::example_index::Span;
+use crate::schema::features::Features;
+use crate::schema::parts::{DatasetParts, Metadata};
+use crate::schema::roles::Roles;
 use crate::settings::Dialect;
-use crate::source::Source;
-use crate::table::Table;
-use crate::text::{self, Text};
+use crate::wording::{quoted, see};
+use crate::{batch, points};
 
-/// If `source` is a sample sheet, decides whom the options on a table's shape describe: the sheet if they fit it, and
-/// otherwise its files.
-pub(crate) fn part_dialects(source: &Source, job: &mut Job) {
+/// The options that would garble a table if they were meant for another.
+const SHAPE_OPTIONS: [&str; 4] = ["skip", "header", "delimiter", "worksheet"];
+
+/// What the first file says of all.
+struct FirstFile {
+    kind: Kind,
+    /// Its columns with their names, if it holds nothing but bins.
+    bins: Option<(BinColumns, Vec<String>)>,
+}
+
+/// If `source` is a sample sheet, decides whom the options on a table's shape describe: the sheet
+/// if they fit it, and otherwise its files.
+pub(super) fn assign_dialects(source: &Source, job: &mut Job) {
+    if !SHAPE_OPTIONS.iter().any(|option| job.is_given(option)) {
+        return;
+    }
     let given = job.dialect.clone();
     let guessed = Dialect {
         skip: None,
@@ -32,217 +48,173 @@ pub(crate) fn part_dialects(source: &Source, job: &mut Job) {
         worksheet: None,
         ..given.clone()
     };
-    let fits = |dialect: &Dialect| {
-        let table = Table::open(source, dialect, &job.known_names(), &job.quiet());
-        table.is_ok_and(|table| Roles::is_sheet(&table, source, job))
+    let gives_sheet = |dialect: &Dialect| {
+        let table = job.peek_table(source, dialect);
+        table.is_ok_and(|table| Roles::is_sample_sheet(&table, source, job))
     };
-    if !["skip", "header", "delimiter", "worksheet"]
-        .iter()
-        .any(|name| job.is_given(name))
-    {
-        return;
-    }
-    if fits(&given) {
-        // To pass these on would cost the files their header, or rows.
-        let (skip, header) = (
-            given.skip.filter(|&skip| skip == 0),
-            given.header.filter(|&header| header),
-        );
+    if gives_sheet(&given) {
+        // The files keep only what cannot cost them their header, or rows.
         job.settings.dialect = Dialect {
-            skip,
-            header,
+            skip: given.skip.filter(|&skip| skip == 0),
+            header: given.header.filter(|&header| header),
             worksheet: None,
             ..given
         };
-    } else if fits(&guessed) {
+    } else if gives_sheet(&guessed) {
         job.dialect = guessed;
     }
 }
 
-pub(super) fn read(mut layout: Layout) -> Result<Examples> {
-    let (job, folder) = (layout.job, layout.source.folder());
-    let column = layout.roles.file.unwrap_or_default();
-    layout.mix("file", Span::One)?;
-    layout.note_unused(&[]);
-    let (mut files, mut typed) = (Vec::new(), Vec::new());
-    let scanned = layout.scan(
-        Span::One,
-        &mut Features::numbers(Vec::new(), Gaps::Kept),
-        |row, _| {
-            let name = text::decode(row.bytes(column));
-            ensure!(
-                !name.is_empty(),
-                "{}",
-                row.missing(column, "name the example's file")
-            );
-            // A sheet may come from Windows, and `./` keeps a file called `-` from being standard input.
-            let base = if name == "-" {
-                Path::new(".").join(folder)
-            } else {
-                folder.to_owned()
-            };
-            let path = Some(base.join(&*name))
-                .filter(|path| path.exists())
-                .unwrap_or(base.join(name.replace('\\', "/")));
-            let cure = "paths are relative to the sheet; if the column holds no files, --drop it";
-            ensure!(
-                path.is_file(),
-                "{}",
-                row.error(
-                    column,
-                    &format!("there is no file {}; {cure}", path.display())
-                )
-            );
-            files.push(
-                job.source(&path)
-                    .map_err(|error| error.at(path.display()))?
-                    .listed(),
-            );
-            typed.push(name.into_owned());
-            Ok(())
-        },
-    )?;
-    let mut sorted: Vec<&String> = typed.iter().collect();
-    sorted.sort_unstable();
-    if let Some([name, _]) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
-        job.warn(&format!(
-            "the sheet names {} more than once, which can flatter a score",
-            quoted(name)
-        ));
-    }
-    let mut about = scanned.about;
-    if layout.roles.id.is_none() {
-        about.ids = typed;
-    }
-    // `--drop` may name the sheet's columns as well as the files'.
-    let mut choice = job.choice();
-    choice.drop.retain(|name| {
-        layout
-            .roles
-            .names
-            .find(name)
-            .is_ok_and(|found| found.is_none())
-    });
+/// `column` is the one that names the files.
+pub(super) fn read(mut layout: Layout, column: usize) -> Result<DatasetParts> {
+    let job = layout.job;
+    layout.settle_inputs("file", Span::OneRow)?;
+    layout.note_unused();
+    let (files, metadata) = scan(&mut layout, column)?;
+    // The option `drop` may name the sheet's columns as well as the files'.
+    let mut selector = Selector::of(job);
+    selector.drop.retain(|name| layout.roles.names.lacks(name));
 
-    let (kind, bins) = look(&files[0], job).map_err(|error| files[0].blame(error))?;
-    let accept = |own| {
-        job.accept(
-            &format!("a sample sheet of kind {kind}"),
-            &[DIALECT, ROLES, "file", own],
-        )
+    let first = look_at(&files[0], job).map_err(|error| files[0].locate(error))?;
+    let kind = first.kind;
+    let allow = |options: &[&str]| {
+        let what = format!("a sample sheet of kind {kind}");
+        job.allow_table_options(&what, &[&["file"], options].concat())
     };
-    match (kind, bins) {
+    match (kind, first.bins) {
         (Kind::Distribution, _) => {
-            accept("columns time weight compensate spillover arcsinh subsample")?;
-            points::read(files, choice, about, job)
+            let transforms = ["compensate", "spillover", "arcsinh", "subsample"];
+            allow(&[&["columns", "time", "weight"][..], &transforms].concat())?;
+            point_files::read(&files, selector, metadata, job)
         }
         (Kind::Signal, _) => {
-            accept("columns time dates")?;
-            recordings::read(&files, choice, about, job)
+            allow(&["columns", "time", "dates"])?;
+            recordings::read(&files, selector, metadata, job)
         }
         (Kind::Histogram, Some((bins, columns))) => {
-            accept("weight")?;
-            let (values, offsets) = points::load(
-                files,
-                Choice {
-                    columns,
-                    ..Choice::default()
-                },
-                job,
-            )?;
-            bins.assemble(&values, offsets, about, job)
+            allow(&["weight"])?;
+            let selector = Selector {
+                columns,
+                ..Selector::default()
+            };
+            let rows = points::survey(&files, selector, None, job)?.load(job.context)?;
+            bins.into_parts(rows.points.values(), rows.offsets, metadata, job)
         }
         (Kind::String | Kind::Tree, _) => {
-            accept("case")?;
-            texts(&files, kind, about, job)
+            allow(&["case"])?;
+            let inputs = read_texts(&files, kind, job)?;
+            Ok(DatasetParts::new(inputs, Vec::new(), metadata))
         }
         _ => bail!(
-            "a sample sheet's files hold points, signals, strings, trees or `low,high,count` bins, not this {kind}; \
-             check --kind"
+            "a sample sheet's files hold points, signals, strings, trees or `low,high,count` bins, \
+             not this {kind}; check ",
+            setting("kind")
         ),
     }
 }
 
-/// A histogram's columns, and their names.
-type NamedBins = (Bins, Vec<String>);
-
-/// What the first file says the examples are.
-fn look(file: &Source, job: &Job) -> Result<(Kind, Option<NamedBins>)> {
-    let (mut seen, mut bins) = (Kind::Distribution, None);
-    let wanted = job.wanted_kind();
-    if let Some(kind @ (Kind::String | Kind::Tree)) = wanted {
-        return Ok((kind, None));
-    }
-    let format = Format::of(file, &job.settings.dialect)?;
-    if format.is_table() {
-        let roles = Roles::of_one(&Table::open(
-            file,
-            &job.settings.dialect,
-            &job.known_names(),
-            &job.quiet(),
-        )?)?;
-        let free = roles.undropped(job);
-        bins = Bins::find(&roles.names, &free, job)
-            .filter(|bins| bins.columns.len() == free.len())
-            .map(|bins| {
-                let names = bins
-                    .columns
-                    .iter()
-                    .map(|&column| roles.names.all[column].clone())
-                    .collect();
-                (bins, names)
-            });
-        let has_time = job.settings.time.is_none()
-            && roles
-                .usual(&signals::TIME)
-                .is_some_and(|time| free.contains(&time));
-        if has_time && !job.is_given("arcsinh") {
-            seen = Kind::Signal;
-        }
-    }
-    if format == Format::Wav || job.is_given("time") {
-        seen = Kind::Signal;
-    }
-    let kind = match (job.stated_kind(), wanted) {
-        (Some(kind), _) => kind,
-        (None, None | Some(Kind::Distribution | Kind::Histogram)) if bins.is_some() => {
-            Kind::Histogram
-        }
-        (None, Some(Kind::Histogram)) => Kind::Distribution,
-        (None, wanted) => wanted.unwrap_or(seen),
-    };
-    if wanted.is_none() {
-        job.note(&format!(
-            "read as a sample sheet of kind {kind}, going by its first file (see --kind)"
+/// Each example's file, and what the sheet says about it.
+fn scan(layout: &mut Layout, column: usize) -> Result<(Vec<Source>, Metadata)> {
+    let job = layout.job;
+    let folder = layout.source.folder();
+    let mut files = Vec::new();
+    let mut names = Vec::new();
+    let scanned = layout.scan_with(Span::OneRow, &mut Features::none(), &mut |row, _| {
+        // Accents stay as they are, since the file system may tell their forms apart.
+        let name = text::decode(row.bytes(column));
+        let path = find_file(&name, folder, row, column)?;
+        let file = job.open_source(&path).map_err(|it| it.at(path.display()))?;
+        files.push(file.in_sheet());
+        names.push(name.into_owned());
+        Ok(())
+    })?;
+    let mut seen = FxHashSet::default();
+    if let Some(name) = names.iter().filter(|&name| !seen.insert(name)).min() {
+        job.warn(format!(
+            "the sheet names {} more than once, which can flatter a score",
+            quoted(name)
         ));
     }
-    Ok((kind, bins))
+    let mut metadata = scanned.metadata;
+    if layout.roles.id.is_none() {
+        metadata.ids = names;
+    }
+    Ok((files, metadata))
 }
 
-fn texts(files: &[Source], kind: Kind, about: About, job: &Job) -> Result<Examples> {
+/// The path of the file that a cell calls `name`.
+fn find_file(name: &str, folder: &Path, row: Row, column: usize) -> Result<PathBuf> {
+    if name.is_empty() {
+        return Err(row.missing(column, "name the example's file"));
+    }
+    let mut path = folder.join(name);
+    if name == "-" {
+        // This keeps a file of that name from being standard input.
+        path = Path::new(".").join(path);
+    } else if !path.exists() {
+        // The sheet may come from Windows.
+        path = folder.join(name.replace('\\', "/"));
+    }
+    if path.is_file() {
+        return Ok(path);
+    }
+    let path = path.display();
+    let why = message![
+        "there is no file {path}; paths are relative to the sheet; if the column holds no files, ",
+        setting("drop"),
+        " it"
+    ];
+    Err(row.error(column, why))
+}
+
+fn look_at(file: &Source, job: &Job) -> Result<FirstFile> {
+    let wanted = job.wanted_kind();
+    if let Some(kind @ (Kind::String | Kind::Tree)) = wanted {
+        return Ok(FirstFile { kind, bins: None });
+    }
+    let format = Format::of(file, &job.settings.dialect)?;
+    let mut is_signal = format == Format::Wav || job.is_given("time");
+    let mut bins = None;
+    if format.is_table() {
+        let roles = Roles::of_one_example(&job.peek_table(file, &job.settings.dialect)?)?;
+        let free = roles.undropped(job);
+        if let Some(found) = BinColumns::find(&roles.names, &free, job)
+            && found.columns.len() == free.len()
+        {
+            let names = found.columns.iter().map(|&it| roles.names.all[it].clone());
+            let names = names.collect();
+            bins = Some((found, names));
+        }
+        let time = roles.find_free(&TIME_NAMES);
+        let has_time = time.is_some_and(|time| free.contains(&time));
+        // Cytometers export a column of time too, and only their data wants arcsinh.
+        is_signal |= has_time && job.settings.time.is_none() && !job.is_given("arcsinh");
+    }
+    let kind = match (job.stated_kind(), wanted) {
+        (Some(stated), _) => stated,
+        (_, None | Some(Kind::Distribution | Kind::Histogram)) if bins.is_some() => Kind::Histogram,
+        (_, None) if is_signal => Kind::Signal,
+        (_, None | Some(Kind::Histogram)) => Kind::Distribution,
+        (_, Some(wanted)) => wanted,
+    };
+    if wanted.is_none() {
+        job.note(message![
+            "read as a sample sheet of kind {kind}, going by its first file",
+            see("kind")
+        ]);
+    }
+    Ok(FirstFile { kind, bins })
+}
+
+/// Each whole file is one string or tree.
+fn read_texts(files: &[Source], kind: Kind, job: &Job) -> Result<Inputs> {
     let encoding = job.settings.dialect.encoding;
-    let whole = |place: usize, context: &Context| {
-        let (mut bytes, most) = (Vec::new(), crate::limits::LINE);
-        Text::open(&files[place], encoding, context)?
-            .take(most as u64)
-            .read_to_end(&mut bytes)
-            .map_err(unreadable)?;
-        ensure!(
-            bytes.len() < most,
-            "the text is over the limit of {} MiB; split it",
-            most >> 20
-        );
-        Ok(text::composed(&bytes).trim().to_owned())
-    };
-    let inputs = match kind {
-        Kind::Tree => Inputs::Trees(each_file(files, job.context, |place, context| {
-            whole(place, context)?.parse()
-        })?),
-        _ => strings::finish(each_file(files, job.context, whole)?, false, job),
-    };
-    Ok(Examples {
-        inputs,
-        columns: Vec::new(),
-        about,
-    })
+    let read =
+        |file: &Source, context: &Context| Text::open(file, encoding, context)?.into_string();
+    if kind == Kind::Tree {
+        let parse = |file: &Source, context: &Context| read(file, context)?.parse();
+        return Ok(Inputs::Trees(batch::map_files(files, job.context, parse)?));
+    }
+    let texts = batch::map_files(files, job.context, read)?;
+    Ok(strings::into_inputs(texts, false, job))
 }

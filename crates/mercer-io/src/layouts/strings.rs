@@ -1,172 +1,157 @@
 //! Strings and trees, a row each.
 
-use mercer::Result;
 use mercer::data::{Inputs, Kind, Tree};
-use rustc_hash::FxHashSet;
+use mercer::{Error, Result, message, setting};
 
-use super::features::{Features, Gaps};
-use super::{Layout, Span};
-use crate::error::{counted, quoted};
-use crate::examples::Examples;
-use crate::job::{DIALECT, Job, ROLES};
+use super::layout::Layout;
+use crate::job::Job;
+use crate::readers::table::Row;
+use crate::schema::columns::{self, Selector};
+use crate::schema::example_index::Span;
+use crate::schema::features::Features;
+use crate::schema::parts::DatasetParts;
 use crate::settings::Case;
+use crate::wording::{counted, quoted, see};
 
-/// The column of the strings: the one named, a usual one, or a lone column of text that seldom repeats.
+/// Usual names for the column, beside `text`. They may also be those of a category.
+const OTHER_NAMES: [&str; 2] = ["sequence", "tree"];
+/// Strings that are no longer than this, on average, may have only the letters of DNA by chance.
+const MAX_CHANCE_LENGTH: usize = 20;
+
+/// The column of the strings: the one named, the earlier data's, a usual one, or a lone column of
+/// text that seldom repeats.
 pub(super) fn text_column(layout: &Layout) -> Result<Option<usize>> {
     let Layout {
         job, roles, table, ..
     } = layout;
-    let settings = &job.settings;
-    match (settings.text.as_deref(), &settings.columns[..]) {
-        (Some(""), _) => return Ok(None),
-        (Some(name), _) if job.is_given("text") => {
-            return roles.names.require(name, "text").map(Some);
-        }
-        (Some(name), _) if roles.usual(&[name]).is_some() => return Ok(roles.usual(&[name])),
+    match job.settings.text.as_deref() {
+        Some("") => return Ok(None),
+        Some(name) if job.is_given("text") => return roles.names.require(name, "text").map(Some),
+        Some(name) if roles.find_free(&[name]).is_some() => return Ok(roles.find_free(&[name])),
         _ => {}
     }
-    let chosen = crate::columns::places_of(&job.choice().own(&roles.names, &roles.free)?);
-    let is_wanted = matches!(job.wanted_kind(), Some(Kind::String | Kind::Tree));
-    let is_text = |&column: &usize| {
-        2 * table
-            .sample()
-            .filter(|row| row.number(column).is_err() && !row.is_numeric(column))
-            .count()
-            > table.sample().len()
+    let selected = Selector::of(job).select_afresh(&roles.names, &roles.free)?;
+    let selected = columns::indices_of(&selected);
+    let is_varied_text = |&column: &usize| {
+        let is_text = |row: &Row| row.number(column).is_err() && !row.is_numeric(column);
+        let rows = table.sample().len();
+        2 * table.sample().filter(is_text).count() > rows
+            && 2 * table.distinct_in_sample(column) > rows
     };
-    let varies = |&column: &usize| {
-        2 * table
-            .sample()
-            .map(|row| row.bytes(column))
-            .collect::<FxHashSet<_>>()
-            .len()
-            > table.sample().len()
+    let earlier_name = job.earlier.as_ref().and_then(|it| it.headings.first());
+    let earlier = earlier_name.and_then(|name| roles.find_free(&[name]));
+    let usual = roles
+        .find_free(&["text"])
+        .or_else(|| roles.find_free(&OTHER_NAMES).filter(is_varied_text))
+        .filter(|column| selected.contains(column));
+    let are_wanted = matches!(job.wanted_kind(), Some(Kind::String | Kind::Tree));
+    let lone = match selected[..] {
+        [column] if are_wanted || is_varied_text(&column) => Some(column),
+        _ => None,
     };
-    let usual = roles.usual(&["text"]).or_else(|| {
-        roles
-            .usual(&["sequence", "tree"])
-            .filter(|c| is_text(c) && varies(c))
-    });
-    let earlier = job
-        .earlier
-        .as_ref()
-        .and_then(|earlier| roles.usual(&[earlier.places.first()?]));
-    let lone = chosen
-        .first()
-        .copied()
-        .filter(|column| chosen.len() == 1 && (is_wanted || (is_text(column) && varies(column))));
-    Ok(earlier
-        .or(usual.filter(|column| chosen.contains(column)))
-        .or(lone))
+    Ok(earlier.or(usual).or(lone))
 }
 
-pub(super) fn read(mut layout: Layout, kind: Kind) -> Result<Examples> {
+pub(super) fn read(mut layout: Layout, kind: Kind) -> Result<DatasetParts> {
     let job = layout.job;
-    job.accept(
-        &format!("{kind}s"),
-        &[
-            DIALECT,
-            ROLES,
-            "text columns",
-            if kind == Kind::String { "case" } else { "" },
-        ],
-    )?;
+    match kind {
+        Kind::Tree => job.allow_table_options("trees", &["text", "columns"])?,
+        _ => job.allow_table_options("strings", &["text", "columns", "case"])?,
+    }
     let Some(column) = text_column(&layout)? else {
         bail!(
-            "there is no column `text`; give --text one of {}",
-            layout.roles.names.listed()
+            "there is no column `text`",
+            layout.roles.names.offer("text")
         );
     };
-    job.learn().places = vec![layout.roles.names.all[column].clone()];
-    let name = layout.roles.names.all[column].to_lowercase();
-    let is_known = job.known_names().contains(&name) || ["sequence", "tree"].contains(&&*name);
-    let is_earlier = job
-        .earlier
-        .as_ref()
-        .is_some_and(|earlier| earlier.places == layout.roles.names.all);
-    if layout.roles.names.named
-        && layout.roles.names.all.len() == 1
-        && !(is_known || is_earlier || job.is_given("header"))
-    {
-        job.warn(&format!(
-            "took {} as the header; if it is an example, give --header no",
-            quoted(&layout.roles.names.all[0])
-        ));
-    }
+    let name = layout.roles.names.all[column].clone();
+    job.learn().headings = vec![name.clone()];
+    warn_of_doubtful_header(&layout);
     layout.roles.text = Some(column);
-    layout.roles.free.retain(|&free| free != column);
-    layout.mix("text", Span::One)?;
-    layout.note_unused(&[]);
-    let (mut strings, mut trees) = (Vec::new(), Vec::new());
-    let scanned = layout.scan(
-        Span::One,
-        &mut Features::numbers(Vec::new(), Gaps::Kept),
-        |row, _| {
-            match kind {
-                Kind::Tree => trees.push(
-                    row.text(column)
-                        .parse::<Tree>()
-                        .map_err(|why| row.error(column, &why.to_string()))?,
-                ),
-                _ => strings.push(row.text(column).into_owned()),
-            }
-            Ok(())
-        },
-    )?;
-    let name = quoted(&layout.roles.names.all[column]);
-    ensure!(
-        strings.iter().any(|string| !string.is_empty()) || strings.len() < 2,
-        "column {name} is empty; check --text"
-    );
-    let inputs = if kind == Kind::Tree {
-        Inputs::Trees(trees)
-    } else {
-        finish(strings, false, job)
+    layout.roles.reserve(&[column]);
+    layout.settle_inputs("text", Span::OneRow)?;
+    layout.note_unused();
+
+    let mut strings = Vec::new();
+    let mut trees = Vec::new();
+    let scanned = layout.scan_with(Span::OneRow, &mut Features::none(), &mut |row, _| {
+        let text = row.text(column);
+        if kind == Kind::Tree {
+            let locate = |error: Error| row.error(column, error.message().clone());
+            trees.push(text.parse::<Tree>().map_err(locate)?);
+        } else {
+            strings.push(text.into_owned());
+        }
+        Ok(())
+    })?;
+    if strings.len() > 1 && strings.iter().all(String::is_empty) {
+        let name = quoted(&name);
+        bail!("column {name} is empty; check ", setting("text"));
+    }
+    let inputs = match kind {
+        Kind::Tree => Inputs::Trees(trees),
+        _ => into_inputs(strings, false, job),
     };
-    Ok(Examples {
-        inputs,
-        columns: Vec::new(),
-        about: scanned.about,
-    })
+    Ok(DatasetParts::new(inputs, Vec::new(), scanned.metadata))
 }
 
-/// Sees to letter case. In sequences it only marks repeats, so there it is dropped unless the user says otherwise.
-pub(crate) fn finish(mut strings: Vec<String>, are_sequences: bool, job: &Job) -> Inputs {
-    let letters = || strings.iter().flat_map(|string| string.bytes());
-    let is_dna = || {
-        letters().all(|letter| b"ACGTUNacgtun".contains(&letter))
-            && letters().nth(20 * strings.len()).is_some()
+/// In a file with a line an example, nothing but a known name tells a header from the first one.
+fn warn_of_doubtful_header(layout: &Layout) {
+    let job = layout.job;
+    let names = &layout.roles.names;
+    let [name] = &names.all[..] else {
+        return;
     };
-    let is_upper = job.earlier.as_ref().map_or_else(
-        || are_sequences || is_dna(),
-        |earlier| earlier.upper_case || are_sequences,
-    );
-    job.learn().upper_case = is_upper;
-    if is_upper
-        && job.settings.case.is_none()
-        && letters().any(|letter| letter.is_ascii_lowercase())
-    {
-        job.note("the strings are sequences, so lower case is read as upper case (see --case)");
+    let is_known = job.header_hints().contains(name)
+        || OTHER_NAMES.contains(&name.to_lowercase().as_str())
+        || job
+            .earlier
+            .as_ref()
+            .is_some_and(|it| it.headings == names.all);
+    if names.named && !is_known && !job.is_given("header") && layout.source.frame().is_none() {
+        job.warn(message![
+            "took ",
+            quoted(name),
+            " as the header; if it is an example, give ",
+            setting("header").to("no")
+        ]);
     }
-    match job
-        .settings
-        .case
-        .unwrap_or(if is_upper { Case::Upper } else { Case::Keep })
-    {
-        Case::Keep => {}
-        Case::Upper => strings
-            .iter_mut()
-            .for_each(|string| *string = string.to_uppercase()),
-        Case::Lower => strings
-            .iter_mut()
-            .for_each(|string| *string = string.to_lowercase()),
+}
+
+/// Sees to letter case. In sequences it only marks repeats, so there it is dropped unless the user
+/// says otherwise.
+pub(super) fn into_inputs(mut strings: Vec<String>, are_fasta: bool, job: &Job) -> Inputs {
+    let letters = || strings.iter().flat_map(|string| string.bytes());
+    let are_dna = || {
+        letters().all(|letter| b"ACGTUNacgtun".contains(&letter))
+            && letters().count() > MAX_CHANCE_LENGTH * strings.len()
+    };
+    let are_sequences = match &job.earlier {
+        Some(earlier) => are_fasta || earlier.upper_case,
+        None => are_fasta || are_dna(),
+    };
+    job.learn().upper_case = are_sequences;
+    let mut case = job.settings.case;
+    if are_sequences && case.is_none() {
+        case = Some(Case::Upper);
+        if letters().any(|letter| letter.is_ascii_lowercase()) {
+            job.note(message![
+                "the strings are sequences, so lower case is read as upper case",
+                see("case")
+            ]);
+        }
+    }
+    for string in &mut strings {
+        match case {
+            None | Some(Case::Keep) => {}
+            Some(Case::Upper) => *string = string.to_uppercase(),
+            Some(Case::Lower) => *string = string.to_lowercase(),
+        }
     }
     let empty = strings.iter().filter(|string| string.is_empty()).count();
     if empty > 0 {
-        job.warn(&format!(
-            "the data has {} (see --missing)",
-            counted(empty, "empty string")
-        ));
+        let empty = counted(empty, "empty string");
+        job.warn(message!["the data has {empty}", see("missing")]);
     }
     Inputs::Strings(strings)
 }

@@ -3,53 +3,49 @@
 use mercer::Result;
 use mercer::data::{Inputs, Matrix, Precomputed};
 
-use super::features::{Features, Gaps};
-use super::{Layout, Span};
-use crate::columns::{self, Names};
-use crate::examples::Examples;
-use crate::job::{DIALECT, ROLES};
+use super::layout::Layout;
+use crate::job::{DIALECT_OPTIONS, METADATA_OPTIONS};
+use crate::schema::columns::{self, ColumnNames};
+use crate::schema::example_index::Span;
+use crate::schema::features::{Encoded, Features, Gaps};
+use crate::schema::parts::DatasetParts;
 
-pub(super) fn read(mut layout: Layout) -> Result<Examples> {
+pub(super) fn read(mut layout: Layout) -> Result<DatasetParts> {
     let job = layout.job;
-    job.accept("vectors", &[DIALECT, ROLES, "columns"])?;
-    layout.mix("vector", Span::One)?;
-    let mut features =
-        Features::with_text(layout.values(&job.choice())?, &layout.table, true, job)?;
-    job.learn().values = features.names();
-    let scanned = layout.scan(Span::One, &mut features, |_, _| Ok(()))?;
-    let (matrix, columns) = features.finish(scanned.values, job)?;
-    Ok(Examples {
-        inputs: Inputs::Dense(matrix),
-        columns,
-        about: scanned.about,
-    })
+    job.allow_table_options("vectors", &["columns"])?;
+    layout.settle_inputs("vector", Span::OneRow)?;
+    let columns = layout.value_columns()?;
+    let mut features = Features::with_categories(columns, &layout.table, true, job)?;
+    // Columns of names have now been left out.
+    job.learn().value_columns = features.names();
+    let scanned = layout.scan(Span::OneRow, &mut features)?;
+    let encoded = features.encode(scanned.values, job)?;
+    Ok(DatasetParts::of_vectors(encoded, scanned.metadata))
 }
 
-pub(super) fn read_precomputed(mut layout: Layout) -> Result<Examples> {
+pub(super) fn read_precomputed(mut layout: Layout) -> Result<DatasetParts> {
     let job = layout.job;
-    job.accept(
-        "kernel values",
-        &[DIALECT, "id label example-weight group columns drop"],
-    )?;
-    let mut features = Features::numbers(layout.values(&job.choice())?, Gaps::of(job));
-    let scanned = layout.scan(Span::One, &mut features, |_, _| Ok(()))?;
-    let (mut matrix, names) = features.finish(scanned.values, job)?;
+    let allowed = [DIALECT_OPTIONS, METADATA_OPTIONS, &["columns", "drop"]];
+    job.allow_options("kernel values", &allowed.concat())?;
+    let mut features = Features::numeric(layout.value_columns()?, Gaps::of(job));
+    let scanned = layout.scan(Span::OneRow, &mut features)?;
+    let Encoded {
+        mut matrix, names, ..
+    } = features.encode(scanned.values, job)?;
+
     // A training matrix whose columns name its rows gets them in the rows' order.
-    let (ids, names) = (&scanned.about.ids, Names::new(names, Vec::new(), true));
-    let order: Option<Vec<usize>> = ids.iter().map(|id| names.find(id).ok()?).collect();
-    if let Some(order) =
-        order.filter(|order| job.earlier.is_none() && order.len() == matrix.columns())
+    let ids = &scanned.metadata.ids;
+    let size = matrix.columns();
+    let names = ColumnNames::new(names, true);
+    let order: Option<Vec<usize>> = ids.iter().map(|id| names.get(id)).collect();
+    if let Some(order) = order
+        && order.len() == size
+        && !job.is_replay()
     {
-        matrix = Matrix::new(
-            ids.len(),
-            ids.len(),
-            columns::select(matrix.into_values(), ids.len(), &order),
-        )?;
-        job.learn().values = ids.clone();
+        let values = columns::gather(matrix.into_values(), size, &order);
+        matrix = Matrix::new(size, size, values)?;
+        job.learn().value_columns.clone_from(ids);
     }
-    Ok(Examples {
-        inputs: Inputs::Precomputed(Precomputed::new(matrix)?),
-        columns: Vec::new(),
-        about: scanned.about,
-    })
+    let inputs = Inputs::Precomputed(Precomputed::new(matrix)?);
+    Ok(DatasetParts::new(inputs, Vec::new(), scanned.metadata))
 }

@@ -1,170 +1,275 @@
 //! Files of points as a source of bags, streamed in constant memory.
 
+use std::time::UNIX_EPOCH;
+
 use mercer::data::{BagSource, ChunkSink, Matrix};
-use mercer::{Context, Result};
-use rayon::prelude::*;
+use mercer::{Context, Error, Result};
 
-use super::Plan;
+use super::address;
 use super::file::PointFile;
-use crate::job::{self, Places};
+use super::plan::{Member, Plan};
+use super::transform::Draw;
+use crate::job::KeptRows;
+use crate::schema::features::{Preparation, ValueColumn};
 use crate::settings::Missing;
-use crate::source::Source;
+use crate::{batch, limits};
 
-pub(super) struct Member {
-    pub(super) source: Source,
-    /// The names of all its columns when it was first seen.
-    pub(super) names: Vec<String>,
-    /// The columns of the coordinates, and then of the weight if it is `weighted`.
-    pub(super) columns: Vec<usize>,
-    pub(super) weighted: bool,
-    /// The points before subsampling.
-    pub(super) count: usize,
-}
+const CHANGED: &str = "the file has changed since it was first read; run again";
 
-pub(super) struct Files {
-    pub(super) plan: Plan,
-    pub(super) sizes: Vec<usize>,
+pub(crate) struct PointFiles {
+    plan: Plan,
     members: Vec<Member>,
+    /// The points of each bag, after subsampling.
+    sizes: Vec<usize>,
     /// If one bag has weights, all have.
-    weighted: bool,
-    /// Remarks were made when the files were first seen, and cancelling is up to whoever takes the points.
+    is_weighted: bool,
+    /// Remarks were made when the files were first seen, and cancelling is up to whoever takes the
+    /// points.
     context: Context,
 }
 
-impl Files {
+/// The points of all files, in memory.
+pub(crate) struct Loaded {
+    pub(crate) points: Matrix,
+    /// Empty unless the points have weights.
+    pub(crate) weights: Vec<f64>,
+    /// Where each bag starts, and where the last one ends.
+    pub(crate) offsets: Vec<usize>,
+    pub(crate) preparations: Vec<Preparation>,
+}
+
+/// Some points of one file.
+#[derive(Default)]
+struct Chunk {
+    values: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+impl PointFiles {
     pub(super) fn new(plan: Plan, members: Vec<Member>, context: Context) -> Self {
-        let sizes = members
-            .iter()
-            .map(|member| plan.preparation.kept(member.count))
-            .collect();
+        let size = |member: &Member| plan.transform.kept(member.contents.count);
         Self {
-            weighted: members.iter().any(|member| member.weighted),
+            sizes: members.iter().map(size).collect(),
+            is_weighted: members.iter().any(|member| member.contents.is_weighted),
             plan,
-            sizes,
             members,
             context,
         }
     }
 
-    /// All points, their weights if they have any, and where each bag starts.
-    pub(super) fn load(&self, context: &Context) -> Result<(Vec<f64>, Vec<f64>, Vec<usize>)> {
-        job::afford(
-            self.sizes
-                .iter()
-                .sum::<usize>()
-                .saturating_mul(2 * self.dim()),
-            context,
-        )?;
-        let one = |bag: usize| {
-            let (mut values, mut weights) =
-                (Vec::with_capacity(self.sizes[bag] * self.dim()), Vec::new());
-            self.stream(bag, &mut |points, own| {
-                values.extend_from_slice(points.values());
-                weights.extend_from_slice(own.unwrap_or_default());
-                context.check()
-            })?;
-            Ok((values, weights))
-        };
-        let bags: Vec<Result<_>> =
-            context.install(|| Ok((0..self.sizes.len()).into_par_iter().map(one).collect()))?;
-        let (mut values, mut weights, mut offsets) = (Vec::new(), Vec::new(), vec![0]);
+    /// The name of each coordinate.
+    pub(crate) fn columns(&self) -> &[String] {
+        &self.plan.columns
+    }
+
+    pub(crate) fn total_points(&self) -> usize {
+        self.sizes.iter().sum()
+    }
+
+    pub(crate) fn load(&self, context: &Context) -> Result<Loaded> {
+        let dim = self.dim();
+        // Each value is held twice: with its own bag, and then with all.
+        limits::check_memory(self.total_points().saturating_mul(2 * dim), context)?;
+        let bags = batch::map_indices(self.members.len(), context, |bag| {
+            self.load_with_gaps(bag, context)
+        })?;
+        let mut all = Chunk::default();
+        let mut offsets = vec![0];
         for bag in bags {
-            let (own_values, own_weights) = bag?;
-            values.extend(own_values);
-            weights.extend(own_weights);
-            offsets.push(values.len() / self.dim());
+            let bag = bag?;
+            all.values.extend(bag.values);
+            all.weights.extend(bag.weights);
+            offsets.push(all.values.len() / dim);
         }
-        Ok((values, weights, offsets))
+        let preparations = self.impute(&mut all.values);
+        Ok(Loaded {
+            points: Matrix::new(all.values.len() / dim, dim, all.values)?,
+            weights: all.weights,
+            offsets,
+            preparations,
+        })
+    }
+
+    /// Leaves NaN where values are to be imputed, so that their places can be recorded.
+    fn load_with_gaps(&self, bag: usize, context: &Context) -> Result<Chunk> {
+        let mut loaded = Chunk {
+            values: Vec::with_capacity(self.sizes[bag] * self.dim()),
+            weights: Vec::new(),
+        };
+        self.stream_with(bag, &vec![f64::NAN; self.dim()], &mut |points, weights| {
+            loaded.values.extend_from_slice(points.values());
+            loaded.weights.extend(weights.unwrap_or_default());
+            context.check()
+        })?;
+        Ok(loaded)
+    }
+
+    /// Fills the gaps in transformed points.
+    fn impute(&self, points: &mut [f64]) -> Vec<Preparation> {
+        let mut fills = self.plan.fills.clone();
+        self.plan.transform.apply_arcsinh(&mut fills);
+        let mut preparations = Vec::new();
+        for (index, fill) in fills.into_iter().enumerate() {
+            let mut column = ValueColumn {
+                values: &mut points[index..],
+                stride: self.dim(),
+            };
+            preparations.push(Preparation {
+                columns: index..index + 1,
+                is_category: false,
+                imputed_rows: column.fill_gaps(fill),
+            });
+        }
+        self.plan.transform.keep_repeatable(&mut preparations);
+        preparations
     }
 
     /// The row in its file of each point of each bag.
-    pub(super) fn places(&self, context: &Context) -> Result<Places> {
-        let one = |member: &Member| {
-            let mut places: Vec<usize> = (0..member.count).collect();
-            if self.plan.missing == Missing::Drop {
-                let (mut file, mut whole) = (
-                    PointFile::open(&member.source, &self.plan, &self.context)?,
-                    Vec::new(),
-                );
-                while let Some(values) = file.next(&member.columns, Missing::Drop)? {
-                    context.check()?;
-                    whole.extend(
-                        values
-                            .chunks(member.columns.len())
-                            .map(|point| !point.iter().any(|x| x.is_nan())),
-                    );
-                }
-                places = (0..whole.len()).filter(|&row| whole[row]).collect();
-            }
-            self.plan.preparation.thin(&mut places);
-            places.shrink_to_fit();
-            Ok(places)
-        };
-        self.members
-            .iter()
-            .map(|member| one(member).map_err(|error| member.source.blame(error)))
-            .collect()
+    pub(super) fn kept_rows(&self, context: &Context) -> Result<KeptRows> {
+        let mut all = Vec::new();
+        for member in &self.members {
+            let mut rows = if self.plan.missing == Missing::Drop {
+                let complete = self.complete_rows(member, context);
+                complete.map_err(|error| member.source.locate(error))?
+            } else {
+                (0..member.contents.count).collect()
+            };
+            self.plan.transform.subsample(&mut rows);
+            rows.shrink_to_fit();
+            all.push(rows);
+        }
+        Ok(all)
     }
 
-    /// The file's own faults come back as the outer error, and those of `take` as the inner.
-    fn pass(&self, member: &Member, take: &mut ChunkSink) -> Result<Result<()>> {
-        let (plan, width, dim) = (&self.plan, member.columns.len(), self.dim());
-        let changed = "the file has changed since it was first read; run again";
-        let mut file = PointFile::open(&member.source, plan, &self.context)?;
-        ensure!(file.names.all == member.names, "{changed}");
-        let (mut draw, mut seen, mut has_mass) =
-            (plan.preparation.draw(member.count), 0, !member.weighted);
-        let is_plain = plan.missing == Missing::Refuse
-            && plan.preparation.kept(member.count) == member.count
-            && !self.weighted;
-        while let Some(mut values) = file.next(&member.columns, plan.missing)? {
-            let mut weights = Vec::new();
-            if is_plain {
-                seen += values.len() / width;
-            } else {
-                for point in std::mem::take(&mut values).chunks_exact(width) {
-                    if plan.missing == Missing::Drop && point.iter().any(|value| value.is_nan()) {
-                        continue;
-                    }
-                    let weight = point.get(dim).copied().unwrap_or(1.0);
-                    ensure!(
-                        weight >= 0.0,
-                        "point {seen} (from 0) has the weight {weight}; it must not be negative or missing"
-                    );
-                    seen += 1;
-                    if draw.keeps() {
-                        let fill = |(column, &value): (usize, &f64)| {
-                            if value.is_nan() {
-                                plan.fills[column]
-                            } else {
-                                value
-                            }
-                        };
-                        values.extend(point[..dim].iter().enumerate().map(fill));
-                        weights.push(weight);
-                        has_mass |= weight > 0.0;
-                    }
+    /// The rows of a file that lack no value.
+    fn complete_rows(&self, member: &Member, context: &Context) -> Result<Vec<usize>> {
+        let columns = &member.contents.columns;
+        let mut file = PointFile::open(&member.source, &self.plan, &self.context)?;
+        let mut rows = Vec::new();
+        let mut row = 0;
+        while let Some(values) = file.next_chunk(columns, Missing::Drop)? {
+            context.check()?;
+            for point in values.chunks_exact(columns.len()) {
+                if !has_gap(point) {
+                    rows.push(row);
                 }
-            }
-            ensure!(seen <= member.count, "{changed}");
-            plan.preparation.transform(&mut values);
-            let points = Matrix::new(values.len() / dim, dim, values)?;
-            if points.rows() > 0
-                && let Err(error) = take(points, self.weighted.then_some(&weights))
-            {
-                return Ok(Err(error));
+                row += 1;
             }
         }
-        ensure!(seen == member.count, "{changed}");
-        ensure!(
-            has_mass,
-            "the weights are all zero; drop the file, or give it some mass"
-        );
-        Ok(Ok(()))
+        Ok(rows)
+    }
+
+    /// Passes a bag to `take`, with `fills` for its missing values. Faults of the file name it,
+    /// while the errors of `take` come back as they are.
+    fn stream_with(&self, bag: usize, fills: &[f64], take: &mut ChunkSink) -> Result<()> {
+        let member = &self.members[bag];
+        let locate = |error: Error| member.source.locate(error);
+        let mut pass = Pass::start(self, member, fills).map_err(locate)?;
+        while let Some(Chunk { values, weights }) = pass.next_chunk().map_err(locate)? {
+            if !values.is_empty() {
+                let points = Matrix::new(values.len() / self.dim(), self.dim(), values)?;
+                take(points, self.is_weighted.then_some(&weights))?;
+            }
+        }
+        pass.finish().map_err(locate)
     }
 }
 
-impl BagSource for Files {
+fn has_gap(point: &[f64]) -> bool {
+    point.iter().any(|value| value.is_nan())
+}
+
+/// One pass over one file.
+struct Pass<'a> {
+    files: &'a PointFiles,
+    member: &'a Member,
+    fills: &'a [f64],
+    file: PointFile,
+    draw: Draw,
+    /// The points so far that were not dropped.
+    seen: usize,
+    /// Whether some kept point has a weight above zero.
+    has_mass: bool,
+}
+
+impl<'a> Pass<'a> {
+    fn start(files: &'a PointFiles, member: &'a Member, fills: &'a [f64]) -> Result<Self> {
+        let file = PointFile::open(&member.source, &files.plan, &files.context)?;
+        ensure!(file.names.all == member.contents.names, CHANGED);
+        Ok(Self {
+            files,
+            member,
+            fills,
+            file,
+            draw: files.plan.transform.draw(member.contents.count),
+            seen: 0,
+            has_mass: !member.contents.is_weighted,
+        })
+    }
+
+    /// The next points, transformed. A chunk may be empty before the file ends.
+    fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+        let plan = &self.files.plan;
+        let contents = &self.member.contents;
+        let Some(values) = self.file.next_chunk(&contents.columns, plan.missing)? else {
+            return Ok(None);
+        };
+        let keeps_all_as_read = plan.missing == Missing::Refuse
+            && plan.transform.kept(contents.count) == contents.count
+            && !self.files.is_weighted;
+        let mut chunk = if keeps_all_as_read {
+            self.seen += values.len() / contents.columns.len();
+            Chunk {
+                values,
+                weights: Vec::new(),
+            }
+        } else {
+            self.sift(&values)?
+        };
+        ensure!(self.seen <= contents.count, CHANGED);
+        plan.transform.apply_arcsinh(&mut chunk.values);
+        Ok(Some(chunk))
+    }
+
+    /// Drops, draws and fills in the rows of `values`, and splits their weights off.
+    fn sift(&mut self, values: &[f64]) -> Result<Chunk> {
+        let dim = self.files.dim();
+        let mut chunk = Chunk::default();
+        for row in values.chunks_exact(self.member.contents.columns.len()) {
+            if self.files.plan.missing == Missing::Drop && has_gap(row) {
+                continue;
+            }
+            let weight = row.get(dim).copied().unwrap_or(1.0);
+            let point = self.seen;
+            ensure!(
+                weight >= 0.0,
+                "point {point} (from 0) has the weight {weight}; it must not be negative or missing"
+            );
+            self.seen += 1;
+            if self.draw.keeps_next() {
+                let filled = |column: usize| match row[column] {
+                    value if value.is_nan() => self.fills[column],
+                    value => value,
+                };
+                chunk.values.extend((0..dim).map(filled));
+                chunk.weights.push(weight);
+                self.has_mass |= weight > 0.0;
+            }
+        }
+        Ok(chunk)
+    }
+
+    fn finish(self) -> Result<()> {
+        ensure!(self.seen == self.member.contents.count, CHANGED);
+        ensure!(
+            self.has_mass,
+            "the weights are all zero; drop the file, or give it some mass"
+        );
+        Ok(())
+    }
+}
+
+impl BagSource for PointFiles {
     fn sizes(&self) -> &[usize] {
         &self.sizes
     }
@@ -174,46 +279,31 @@ impl BagSource for Files {
     }
 
     fn stream(&self, bag: usize, take: &mut ChunkSink) -> Result<()> {
-        let member = &self.members[bag];
-        self.pass(member, take)
-            .map_err(|error| member.source.blame(error))?
+        self.stream_with(bag, &self.plan.fills, take)
     }
 
     fn address(&self, bag: usize) -> Option<String> {
-        super::address::of(&self.members[bag], &self.plan)
+        address::encode(&self.members[bag], &self.plan)
     }
 
+    /// The file, its size and time, and all settings that bear on its points.
     fn fingerprint(&self, bag: usize) -> Option<String> {
-        let member = &self.members[bag];
-        let path = member.source.path().canonicalize().ok()?;
-        let about = path.metadata().ok().filter(|about| about.is_file())?;
-        let changed = about
-            .modified()
-            .ok()?
-            .duration_since(std::time::UNIX_EPOCH)
-            .ok()?
-            .as_nanos();
-        let Plan {
-            dialect,
-            compensation,
-            missing,
-            fills,
-            preparation,
-            ..
-        } = &self.plan;
-        let how = (
-            &member.columns,
-            member.weighted,
-            dialect,
-            compensation,
-            missing,
-            fills,
-            preparation,
-        );
-        Some(format!(
-            "{} {} {changed} {how:?}",
-            path.display(),
-            about.len()
-        ))
+        let Member { source, contents } = &self.members[bag];
+        let path = source.path().canonicalize().ok()?;
+        let metadata = path.metadata().ok().filter(|it| it.is_file())?;
+        let size = metadata.len();
+        let modified = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+        let modified = modified.as_nanos();
+        let plan = &self.plan;
+        let settings: [&dyn std::fmt::Debug; 7] = [
+            &contents.columns,
+            &contents.is_weighted,
+            &plan.dialect,
+            &plan.compensation,
+            &plan.missing,
+            &plan.fills,
+            &plan.transform,
+        ];
+        Some(format!("{} {size} {modified} {settings:?}", path.display()))
     }
 }

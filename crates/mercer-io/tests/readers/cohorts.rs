@@ -188,3 +188,23 @@ fn points_keep_their_places_when_others_are_dropped_or_not_drawn() {
         }
     }
 }
+
+#[test]
+fn a_file_of_labels_leaves_the_places_of_points_alone() {
+    let desk = Desk::new();
+    let path = desk.put("points.csv", "id,x,y\na,1,1\na,,2\na,3,3\nb,4,4\n");
+    let labels = desk.put("labels.csv", "id,label\nb,well\na,sick\n");
+    let mut options = options("missing=drop");
+    options.set("labels", labels.to_str().unwrap()).unwrap();
+    let (_, places) = mercer_io::read_with_places(&path, &options, &desk.context).unwrap();
+    assert_eq!(places, [vec![0, 2], vec![0]]);
+}
+
+#[test]
+fn remarks_on_many_files_come_once_and_keep_their_options() {
+    let desk = Desk::new();
+    desk.put("a.csv", "x;y\n0,5;1\n");
+    desk.put("b.csv", "x;y\n1,5;2\n");
+    desk.read("file\na.csv\nb.csv\n", "");
+    desk.said(&["a.csv and 1 more: the numbers have decimal commas (see <decimal>)"]);
+}

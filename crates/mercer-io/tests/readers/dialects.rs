@@ -120,7 +120,7 @@ fn parquet_reads_as_the_same_table_in_text() {
 #[test]
 fn what_is_ambiguous_names_the_option_that_settles_it() {
     let (desk, table) = (Desk::new(), "label;x\na;1,234\nb;5,678\n");
-    desk.refuses(table, "", &["line 2", "`1,234`", "--decimal"]);
+    desk.refuses(table, "", &["line 2", "`1,234`", "<decimal "]);
     assert_eq!(
         dense(desk.read(table, "decimal=comma").inputs()),
         [1.234, 5.678]
@@ -130,7 +130,7 @@ fn what_is_ambiguous_names_the_option_that_settles_it() {
         [1234.0, 5678.0]
     );
     desk.read(table.replace(',', "."), "");
-    desk.said(&["warning", "--decimal comma"]);
+    desk.said(&["warning", "<decimal comma>"]);
     desk.refuses(
         "label,x\na,1,5\nb,2,5\n",
         "",
@@ -140,10 +140,10 @@ fn what_is_ambiguous_names_the_option_that_settles_it() {
     desk.refuses(
         "id,01/02/2024,02/02/2024,03/02/2024\na,1,2,3\nb,2,3,4\n",
         "",
-        &["--dates"],
+        &["<dates "],
     );
     let dates = "id,t,v\na,01/02/1970,1\na,01/03/1970,2\n";
-    desk.refuses(dates, "", &["01/02/1970", "--dates"]);
+    desk.refuses(dates, "", &["01/02/1970", "<dates "]);
     assert_eq!(
         signals(&desk.read(dates, "dates=day-first")).axis()[..],
         [31.0, 59.0]
@@ -256,12 +256,12 @@ fn row_names_from_r_are_ids() {
 fn a_stray_quote_does_not_swallow_rows_unseen() {
     let desk = Desk::new();
     let text = "label\ttext\na\t\"so he said\nb\tfine\n";
-    desk.refuses(text, "", &["line 2", "never closed", "--quotes no"]);
+    desk.refuses(text, "", &["line 2", "never closed", "<quotes no>"]);
     assert_eq!(desk.read(text, "quotes=no").inputs().len(), 2);
     desk.read(format!("{text}c\tthe end\"\nd\tmore\n"), "");
-    desk.said(&["warning: line 2", "--quotes no"]);
+    desk.said(&["warning: line 2", "<quotes no>"]);
     desk.read("label\ttext\na\tfine\nb\t\"Hi\" she said\n", "");
-    desk.said(&["warning: line 3", "--quotes no"]);
+    desk.said(&["warning: line 3", "<quotes no>"]);
 }
 
 #[test]

@@ -242,7 +242,7 @@ fn a_bare_list_of_examples_loses_none() {
         assert_eq!(desk.read(list, "").inputs().len(), 3, "{list}");
     }
     desk.read("hello\nno\nyes\n", "");
-    desk.said(&["warning", "`hello` as the header", "--header no"]);
+    desk.said(&["warning", "`hello` as the header", "<header no>"]);
 }
 
 #[test]
@@ -274,7 +274,7 @@ fn fasta_labels_by_key_always_count_and_those_from_prose_draw_a_warning() {
         ">a some virus, complete genome\nAC\n>b some gene, partial cds\nGT\n>c a phage, whole genome\nTT\n",
         "need",
     );
-    desk.said(&["warning", "`genome`", "--labels"]);
+    desk.said(&["warning", "`genome`", "<labels>"]);
 }
 
 #[test]

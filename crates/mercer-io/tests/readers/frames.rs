@@ -114,3 +114,41 @@ fn errors_count_rows_from_zero() {
     let ragged = vec![("a".into(), text("p|q")), ("b".into(), text("p"))];
     mentions(&Frame::new(ragged).unwrap_err().to_string(), &["1 row"]);
 }
+
+#[test]
+fn faults_past_the_sample_are_quoted() {
+    let read_with_last = |last: f64, given: &str| {
+        let mut values = vec![1.0; 1500];
+        values.push(last);
+        let columns = [
+            ("0-1", Column::Floats(vec![2.0; 1501])),
+            ("1-2", Column::Floats(values)),
+        ];
+        let read = mercer_io::read_frame(frame(&columns), &options(given), &Context::default());
+        read.unwrap_err().to_string()
+    };
+    mentions(
+        &read_with_last(-2.5, ""),
+        &["row 1500", "`-2.5`", "negative"],
+    );
+    mentions(&read_with_last(f64::INFINITY, "kind=vector"), &["`inf`"]);
+}
+
+#[test]
+fn every_row_of_a_frame_is_data() {
+    let columns = [("a", text("#x||---")), ("b", text("||---"))];
+    let data = mercer_io::read_frame(frame(&columns), &options("text=a"), &Context::default());
+    assert_eq!(data.unwrap().inputs().len(), 3);
+}
+
+#[test]
+fn positional_names_are_no_axis() {
+    let column = |index: u8| (index.to_string(), Column::Floats(vec![index.into(), 0.5]));
+    let numbered = Frame::new((0..25).map(column).collect()).unwrap();
+    let kind = |frame| {
+        let data = mercer_io::read_frame(frame, &options(""), &Context::default());
+        data.unwrap().inputs().kind().to_string()
+    };
+    assert_eq!(kind(numbered.clone()), "signal");
+    assert_eq!(kind(numbered.with_positional_names()), "vector");
+}

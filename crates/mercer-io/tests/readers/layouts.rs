@@ -177,7 +177,7 @@ fn a_word_that_spoils_an_axis_is_named() {
     );
     for given in ["", "kind=signal"] {
         desk.read(&table, given);
-        desk.said(&["warning", "would be an axis", "`moisture`", "--drop"]);
+        desk.said(&["warning", "would be an axis", "`moisture`", "<drop>"]);
     }
     for given in ["drop=moisture", "covariates=moisture", "kind=vector"] {
         desk.read(&table, given);

@@ -3,6 +3,7 @@
 mod cohorts;
 mod dialects;
 mod fcs;
+mod folds;
 mod formats;
 mod frames;
 mod layouts;
@@ -15,20 +16,28 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use mercer::data::{Bags, Dataset, Inputs, Matrix, Signals, Targets};
-use mercer::{Context, Observer, Result};
+use mercer::{Context, Message, Observer, RemarkKind, Result};
 use mercer_io::ReadOptions;
 
 #[derive(Default)]
 struct Log(Mutex<String>);
 
 impl Observer for Log {
-    fn note(&self, message: &str) {
-        *self.0.lock().unwrap() += &format!("note: {message}\n");
+    fn remark(&self, kind: RemarkKind, message: &Message) {
+        let kind = match kind {
+            RemarkKind::Note => "note",
+            _ => "warning",
+        };
+        *self.0.lock().unwrap() += &format!("{kind}: {}\n", spelled(message));
     }
+}
 
-    fn warn(&self, message: &str) {
-        *self.0.lock().unwrap() += &format!("warning: {message}\n");
-    }
+/// A message with each option that it holds as data written `<name>` or `<name value>`.
+fn spelled(message: &Message) -> String {
+    message.spelled(&|setting| match setting.value() {
+        Some(value) => format!("<{} {value}>", setting.name()),
+        None => format!("<{}>", setting.name()),
+    })
 }
 
 /// A folder to put files in, and what reading them has said.
@@ -96,13 +105,8 @@ impl Desk {
 
     #[track_caller]
     fn refuses(&self, content: impl AsRef<[u8]>, given: &str, words: &[&str]) {
-        mentions(
-            &self
-                .attempt(content, &options(given))
-                .unwrap_err()
-                .to_string(),
-            words,
-        );
+        let error = self.attempt(content, &options(given)).unwrap_err();
+        mentions(&spelled(error.message()), words);
     }
 
     #[track_caller]
@@ -180,7 +184,8 @@ fn gzip(content: impl AsRef<[u8]>) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-/// Reads seeded corruptions of `content`, and gives how many were refused. None may panic or name no file.
+/// Reads seeded corruptions of `content`, and gives how many were refused. None may panic or name
+/// no file.
 fn corrupt(name: &str, content: &[u8], rounds: u64, given: &str) -> usize {
     use rand_chacha::rand_core::{Rng, SeedableRng};
     let (desk, options) = (Desk::new(), options(given));

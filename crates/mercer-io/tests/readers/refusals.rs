@@ -13,12 +13,12 @@ fn bad_tables_are_refused_with_their_place() {
         (
             "id,class,x\na,1,2\n",
             "need",
-            &["no label column", "--label", "`class`"],
+            &["no label column", "<label>", "`class`"],
         ),
         (
             "id,x\na,2\n",
             "group=donor",
-            &["no column `donor`", "--group", "`x`"],
+            &["no column `donor`", "<group>", "`x`"],
         ),
         ("id,x\na,2\n", "drop=y", &["no column `y`"]),
         (
@@ -29,12 +29,12 @@ fn bad_tables_are_refused_with_their_place() {
         (
             "id,x\na,1\na,NaN\n",
             "",
-            &["line 3", "`x`", "NaN", "--missing"],
+            &["line 3", "`x`", "NaN", "<missing "],
         ),
         ("id,x\na,1\na,-inf\n", "", &["line 3", "infinite"]),
         ("id,x\na,1\na,1e200\n", "", &["line 3", "limit"]),
         ("id,x,y\na,1,2\na,1\n", "", &["line 3", "ends after 2 of 3"]),
-        ("id,x\na,1\nb,2\nc,oops\n", "", &["line 4", "--categorical"]),
+        ("id,x\na,1\nb,2\nc,oops\n", "", &["line 4", "<categorical>"]),
         ("id,x\na,1 kg\nb,2 kg\n", "kind=vector", &["line 2", "unit"]),
         ("id,x,x\na,1,2\n", "", &["both called `x`"]),
         (
@@ -50,7 +50,7 @@ fn bad_tables_are_refused_with_their_place() {
         (
             "label,x\np,1\nq,2\n",
             "kind=distribution",
-            &["no column `id`", "--id"],
+            &["no column `id`", "<id>"],
         ),
         (
             "id,x,w\na,1,1\na,2,-1\n",

@@ -190,7 +190,7 @@ fn new_data_has_its_example_weights_unless_they_are_blank() {
     );
     desk.read_like("label,x\na,1\n", "label=lable", &first)
         .unwrap();
-    desk.said(&["warning", "`lable`", "--label"]);
+    desk.said(&["warning", "`lable`", "<label>"]);
 }
 
 #[test]

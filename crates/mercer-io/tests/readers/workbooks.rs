@@ -4,7 +4,8 @@ use std::io::{Cursor, Write};
 
 use crate::*;
 
-/// An xlsx file of the table, from cell B2 on. The first two columns are text, and `;` stands for a comma in a cell.
+/// An xlsx file of the table, from cell B2 on. The first two columns are text, and `;` stands for a
+/// comma in a cell.
 pub(crate) fn workbook(table: &str, merged: &str) -> Vec<u8> {
     let mut rows = String::new();
     for (line, row) in table.lines().zip(2..) {

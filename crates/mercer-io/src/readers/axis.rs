@@ -1,0 +1,205 @@
+//! A signal's axis, from numbers, dates or times of day.
+
+use chrono::format::{Parsed, StrftimeItems};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime};
+use mercer::{Context, Result, setting};
+
+use crate::settings::DateOrder;
+use crate::wording::quoted;
+
+const UNAMBIGUOUS: &[&str] = &[
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%d.%m.%Y",
+    "%d %B %Y",
+    "%d-%B-%Y",
+    "%B %d, %Y",
+    "%B %d %Y",
+    "%Y-%B-%d",
+];
+const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y", "%d-%B-%y"];
+const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%d.%m.%y", "%d-%B-%y"];
+const TIMES: &[&str] = &["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
+
+const SECONDS_PER_DAY: f64 = 86_400.0;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Scale {
+    Numbers,
+    Dates,
+    TimesOfDay,
+}
+
+/// Collects an axis. Dates count in days from 1970 (UTC), and times of day in seconds from
+/// midnight.
+pub(crate) struct Axis {
+    order: Option<DateOrder>,
+    scale: Option<Scale>,
+    /// The values, with dates read day first. A date that cannot be is NaN.
+    values: Vec<f64>,
+    /// The dates read month first. Only the whole column can tell which order holds.
+    month_first: Vec<f64>,
+    /// The first date that depends on the order.
+    ambiguous: Option<String>,
+}
+
+impl Axis {
+    pub(crate) fn new(order: Option<DateOrder>) -> Self {
+        Self {
+            order,
+            scale: None,
+            values: Vec::new(),
+            month_first: Vec::new(),
+            ambiguous: None,
+        }
+    }
+
+    pub(crate) fn push_number(&mut self, value: f64) -> Result<()> {
+        self.values.push(value);
+        self.check_scale(Scale::Numbers)
+    }
+
+    /// Adds a date or a time of day.
+    pub(crate) fn push_text(&mut self, text: &str) -> Result<()> {
+        let time_of_day = |format: &&str| NaiveTime::parse_from_str(text, format).ok();
+        if let Some(time) = TIMES.iter().find_map(time_of_day) {
+            self.values.push((time - NaiveTime::MIN).as_seconds_f64());
+            return self.check_scale(Scale::TimesOfDay);
+        }
+        // A month, such as 2024-02, stands for its first day.
+        let as_month = || parse_days(&format!("{text}-01"), &["%Y-%m-%d"]);
+        let certain = parse_days(text, UNAMBIGUOUS).or_else(as_month);
+        let day_first = certain.or_else(|| parse_days(text, DAY_FIRST));
+        let month_first = certain.or_else(|| parse_days(text, MONTH_FIRST));
+        ensure!(
+            day_first.is_some() || month_first.is_some(),
+            quoted(text),
+            " is no number or date; write dates as 2024-01-31 13:45:00"
+        );
+        if day_first != month_first && self.ambiguous.is_none() {
+            self.ambiguous = Some(quoted(text));
+        }
+        self.values.push(day_first.unwrap_or(f64::NAN));
+        self.month_first.push(month_first.unwrap_or(f64::NAN));
+        self.check_scale(Scale::Dates)
+    }
+
+    fn check_scale(&mut self, scale: Scale) -> Result<()> {
+        ensure!(
+            *self.scale.get_or_insert(scale) == scale,
+            "the axis mixes numbers, dates or times of day; use one sort"
+        );
+        Ok(())
+    }
+
+    /// Warns if times of day rise but for a fall at midnight. `signal_of` gives the signal that
+    /// each value belongs to.
+    pub(crate) fn check_midnight(&self, signal_of: impl Fn(usize) -> usize, context: &Context) {
+        if self.scale != Some(Scale::TimesOfDay) {
+            return;
+        }
+        let mut passes_midnight = false;
+        for (index, pair) in self.values.windows(2).enumerate() {
+            let fall = pair[0] - pair[1];
+            if fall > 0.0 && signal_of(index) == signal_of(index + 1) {
+                // A short fall shows that the rows are simply in no order.
+                if fall <= SECONDS_PER_DAY / 2.0 {
+                    return;
+                }
+                passes_midnight = true;
+            }
+        }
+        if passes_midnight {
+            context.warn(
+                "the times seem to pass midnight, but are sorted as those of one day; \
+                 add their dates",
+            );
+        }
+    }
+
+    pub(crate) fn finish(self, context: &Context) -> Result<Vec<f64>> {
+        match self.scale {
+            Some(Scale::Dates) => {
+                context.note("the axis holds dates, counted in days from 1970-01-01");
+            }
+            Some(Scale::TimesOfDay) => {
+                context.note("the axis holds times of day, counted in seconds");
+            }
+            _ => {}
+        }
+        let Some(date) = self.ambiguous else {
+            return Ok(self.values);
+        };
+        let fits = |order, values: &[f64]| {
+            self.order.is_none_or(|given| given == order) && !values.iter().any(|x| x.is_nan())
+        };
+        let fits_day_first = fits(DateOrder::DayFirst, &self.values);
+        let fits_month_first = fits(DateOrder::MonthFirst, &self.month_first);
+        match (fits_day_first, fits_month_first) {
+            (true, false) => Ok(self.values),
+            (false, true) => Ok(self.month_first),
+            (true, true) => bail!(
+                "the date {date} can be read in two ways; give ",
+                setting("dates").to("day-first"),
+                " or ",
+                setting("dates").to("month-first")
+            ),
+            (false, false) => bail!(
+                "the dates from {date} on do not all fit one order of day and month; see ",
+                setting("dates")
+            ),
+        }
+    }
+}
+
+/// The days from 1970 to a date in one of `formats`, which a time and a zone may follow.
+fn parse_days(text: &str, formats: &[&str]) -> Option<f64> {
+    let moment = formats.iter().find_map(|format| parse_utc(text, format))?;
+    Some((moment - DateTime::UNIX_EPOCH.naive_utc()).as_seconds_f64() / SECONDS_PER_DAY)
+}
+
+fn parse_utc(text: &str, date_format: &str) -> Option<NaiveDateTime> {
+    let (date, rest) = NaiveDate::parse_and_remainder(text, date_format).ok()?;
+    // `%Y` also takes one or two digits, which would turn 01/02/24 into a day of the year 1.
+    if date.year() < 1000 {
+        return None;
+    }
+    if rest.is_empty() {
+        return Some(date.and_time(NaiveTime::MIN));
+    }
+    let rest = rest.strip_prefix([' ', 'T', 't', ','])?.trim_start();
+    TIMES.iter().find_map(|time_format| {
+        let (time, zone) = NaiveTime::parse_and_remainder(rest, time_format).ok()?;
+        let moment = date.and_time(time);
+        if matches!(zone.trim(), "" | "UTC" | "GMT") {
+            return Some(moment);
+        }
+        // This takes `Z`, `+02`, `+0200` and `+02:00`.
+        let mut parsed = Parsed::new();
+        chrono::format::parse(&mut parsed, zone, StrftimeItems::new("%#z")).ok()?;
+        moment.checked_sub_offset(parsed.to_fixed_offset().ok()?)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_zone_gives_the_same_moment() {
+        for text in [
+            "1970-01-02 18:00",
+            "1970-01-02T18:00:00Z",
+            "1970-01-02t18:00:00.000z",
+            "1970-01-02 18:00 UTC",
+            "1970-01-02 6:00 PM GMT",
+            "1970-01-02 20:00+02",
+            "1970-01-02 20:00:00 +0200",
+            "1970-01-02, 12:30:00 PM -05:30",
+        ] {
+            assert_eq!(parse_days(text, UNAMBIGUOUS), Some(1.75), "{text}");
+        }
+        assert_eq!(parse_days("1970-01-02 18:00 CET", UNAMBIGUOUS), None);
+    }
+}

@@ -1,0 +1,157 @@
+//! What every layout hands over, and its way into a data set.
+
+use std::path::Path;
+
+use mercer::data::{Dataset, Inputs};
+use mercer::{Result, setting};
+
+use super::features::{Encoded, Preparation};
+use super::labels;
+use crate::job::Job;
+use crate::readers::source;
+use crate::wording::{listed, quoted};
+
+pub(crate) struct DatasetParts {
+    /// The main input, and the names of its value columns.
+    pub(crate) inputs: Inputs,
+    columns: Vec<String>,
+    preparations: Vec<Preparation>,
+    pub(crate) metadata: Metadata,
+}
+
+/// What is known about each example, beside its main input. Whatever is not known is empty.
+#[derive(Default)]
+pub(crate) struct Metadata {
+    pub(crate) ids: Vec<String>,
+    /// A list for each label column.
+    pub(crate) labels: Vec<Vec<String>>,
+    pub(crate) weights: Vec<f64>,
+    pub(crate) groups: Vec<String>,
+    pub(crate) covariates: Vec<Covariate>,
+}
+
+/// A further input of mixed data.
+pub(crate) struct Covariate {
+    pub(crate) name: String,
+    pub(crate) features: Encoded,
+}
+
+impl Metadata {
+    /// That of a lone example, which is named after its file.
+    pub(crate) fn of_file(path: &Path) -> Self {
+        Self::new(vec![source::file_name(path)], None)
+    }
+
+    pub(crate) fn new(ids: Vec<String>, labels: Option<Vec<String>>) -> Self {
+        Self {
+            ids,
+            labels: labels.into_iter().collect(),
+            ..Self::default()
+        }
+    }
+
+    /// What messages call an example.
+    pub(crate) fn describe(&self, example: usize) -> String {
+        match self.ids.get(example) {
+            Some(id) => format!("example {}", quoted(id)),
+            None => format!("example {example}"),
+        }
+    }
+}
+
+impl DatasetParts {
+    pub(crate) fn new(inputs: Inputs, columns: Vec<String>, metadata: Metadata) -> Self {
+        Self {
+            inputs,
+            columns,
+            preparations: Vec::new(),
+            metadata,
+        }
+    }
+
+    pub(crate) fn of_vectors(features: Encoded, metadata: Metadata) -> Self {
+        Self::new(Inputs::Dense(features.matrix), features.names, metadata)
+            .prepared_by(features.preparations)
+    }
+
+    /// Says what was done to the columns of the main input, which has to be vectors or bags.
+    pub(crate) fn prepared_by(self, preparations: Vec<Preparation>) -> Self {
+        Self {
+            preparations,
+            ..self
+        }
+    }
+
+    pub(crate) fn into_dataset(mut self, job: &Job) -> Result<Dataset> {
+        let count = self.inputs.len();
+        job.learn().kind = self.inputs.kind().to_string();
+        if !self.metadata.covariates.is_empty() {
+            self = self.into_mixed(job);
+        }
+        let mut metadata = self.metadata;
+        if metadata.ids.is_empty() {
+            metadata.ids = (0..count).map(|example| example.to_string()).collect();
+        }
+        let mut data = Dataset::new(self.inputs)?
+            .with_ids(metadata.ids)?
+            .with_columns(self.columns)?;
+        for preparation in &self.preparations {
+            data = preparation.declare(data)?;
+        }
+        match labels::targets(metadata.labels, job)? {
+            Some(targets) => data = data.with_targets(targets)?,
+            None if job.options.labels_needed => bail!(
+                "it holds no labels; give them with ",
+                setting("labels").to("FILE")
+            ),
+            None => {}
+        }
+        check_found("example-weight", !metadata.weights.is_empty(), job)?;
+        check_found("group", !metadata.groups.is_empty(), job)?;
+        if are_usable_weights(&metadata.weights, count, job) {
+            data = data.with_weights(metadata.weights)?;
+        }
+        if !metadata.groups.is_empty() {
+            data = data.with_groups(metadata.groups)?;
+        }
+        Ok(data)
+    }
+
+    /// Makes named inputs of the main one and the covariates, whose columns follow its own.
+    fn into_mixed(mut self, job: &Job) -> Self {
+        let mut inputs = vec![(job.learn().main_input.clone(), self.inputs)];
+        for Covariate { name, features } in std::mem::take(&mut self.metadata.covariates) {
+            for preparation in features.preparations {
+                let preparation = preparation.shifted(self.columns.len());
+                self.preparations.push(preparation);
+            }
+            self.columns.extend(features.names);
+            inputs.push((name, Inputs::Dense(features.matrix)));
+        }
+        let names = listed(inputs.iter().map(|(name, _)| name));
+        job.note(format!("the inputs are named {names}"));
+        self.inputs = Inputs::Named(inputs);
+        self
+    }
+}
+
+/// A column that an option names may be in the data or in the file of labels, so it is only now
+/// known to be absent.
+fn check_found(option: &str, is_found: bool, job: &Job) -> Result<()> {
+    ensure!(
+        is_found || !job.is_given(option) || job.is_replay(),
+        "neither it nor the labels have the column that ",
+        setting(option),
+        " names"
+    );
+    Ok(())
+}
+
+/// Data to predict may leave its weights blank or zero.
+fn are_usable_weights(weights: &[f64], examples: usize, job: &Job) -> bool {
+    let known = weights.iter().filter(|weight| !weight.is_nan()).count();
+    if 0 < known && known < examples {
+        job.warn("some example weights are missing, so none is used");
+    }
+    known == examples && (!job.is_replay() || weights.iter().any(|&weight| weight != 0.0))
+}
