@@ -13,22 +13,21 @@ pub fn context() -> Context {
     CONTEXT.with(Context::clone)
 }
 
-/// Puts `files` in a new folder and reads `name` in it. What can be read must also be readable like itself.
+/// Puts `files` in a new folder and reads `name` in it. What can be read must also be readable like
+/// itself.
 pub fn read(files: &[(&str, &[u8])], name: &str, given: &[(&str, &str)]) -> Option<Dataset> {
     let folder = tempfile::tempdir().unwrap();
-    files
-        .iter()
-        .for_each(|(name, content)| std::fs::write(folder.path().join(name), content).unwrap());
+    for (name, content) in files {
+        std::fs::write(folder.path().join(name), content).unwrap();
+    }
     let mut options = ReadOptions::default();
-    given
-        .iter()
-        .for_each(|(name, value)| options.set(name, value).unwrap());
-    let read =
-        |options: &ReadOptions| mercer_io::read(&folder.path().join(name), options, &context());
-    let first = read(&options).ok()?;
-    let again =
-        read(&ReadOptions::default().like(first.inputs().kind(), first.columns(), first.recipe()))
-            .unwrap();
+    for (name, value) in given {
+        options.set(name, value).unwrap();
+    }
+    let path = folder.path().join(name);
+    let first = mercer_io::read(&path, &options, &context()).ok()?;
+    let like = ReadOptions::default().like(first.inputs().kind(), first.columns(), first.recipe());
+    let again = mercer_io::read(&path, &like, &context()).unwrap();
     assert_eq!(
         format!("{:?}", again.inputs()),
         format!("{:?}", first.inputs())
