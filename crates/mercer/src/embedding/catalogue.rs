@@ -207,15 +207,4 @@ impl Catalogue {
         }
         Ok(applied)
     }
-
-    /// As [`apply_all`](Self::apply_all), as pairs.
-    pub(crate) fn sweep<'a>(
-        &self,
-        specs: &[Spec],
-        inputs: &'a Inputs,
-        run: &Run,
-    ) -> Result<Vec<(Composite, Images<'a>)>> {
-        let all = self.apply_all(specs, inputs, run)?.into_iter();
-        Ok(all.map(|each| (each.composite, each.images)).collect())
-    }
 }

@@ -17,7 +17,7 @@ mod validation;
 pub use candidate::{Specs, Trial};
 pub(crate) use folds::{Split, splits, subsample};
 pub(crate) use search::Winner;
-pub(crate) use validation::{OutOfFold, out_of_fold, workspace};
+pub(crate) use validation::{OutOfFold, out_of_fold};
 
 use crate::embedding::Catalogue;
 use crate::learner::{Learner, Link, Sample, Tuning};

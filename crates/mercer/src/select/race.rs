@@ -122,7 +122,7 @@ impl<'a> Race<'_, 'a> {
         };
         let footprint = Footprint {
             shared: self.shared_bytes,
-            each: validation::workspace(self.search.learner, self.search.sample.rows.len()),
+            each: self.search.learner.workspace(self.search.sample.rows.len()),
         };
         let outcomes = parallel::try_map_within(&tasks, footprint, &run.untracked(), validate)?;
         for ((path, _), outcomes) in tasks.iter().zip(outcomes) {

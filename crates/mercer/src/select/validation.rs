@@ -56,18 +56,6 @@ impl Decisions {
     }
 }
 
-/// About the bytes that `learner` allocates to train on so many `rows`.
-pub(crate) fn workspace(learner: &Learner, rows: usize) -> usize {
-    /// The most variables that an SVM's solver optimises together, with their f32 kernel rows.
-    const SVM_BLOCK: usize = 1536;
-    if learner.cubic {
-        // An eigendecomposition holds five f64 matrices.
-        rows.saturating_pow(2).saturating_mul(40)
-    } else {
-        4 * rows.min(SVM_BLOCK).pow(2) + 128 * rows
-    }
-}
-
 /// Trains each of `specs` on one split of `sample`, and predicts for its test rows. A spec that
 /// cannot be fitted has an error of its own.
 pub(super) fn predict_held_out(
@@ -149,7 +137,7 @@ pub(crate) fn out_of_fold(
     };
     let footprint = Footprint {
         shared: gram.traits().bytes,
-        each: workspace(learner, sample.rows.len()),
+        each: learner.workspace(sample.rows.len()),
     };
     let quiet = run.untracked().quietly();
     let folds = parallel::try_map_within(splits, footprint, &quiet, predict)?;

@@ -220,7 +220,7 @@ impl Climb<'_> {
         };
         let footprint = Footprint {
             shared: self.images.bytes(),
-            each: select::workspace(self.job.learner, self.job.tuning_rows.len()),
+            each: self.job.learner.workspace(self.job.tuning_rows.len()),
         };
         parallel::try_map_within(kernels, footprint, self.run, try_kernel)
     }

@@ -12,7 +12,7 @@ mod search;
 mod training_set;
 
 pub(crate) use preparation::Preparation;
-pub(crate) use training_set::{TrainingSet, TrainingSet as Examples};
+pub(crate) use training_set::TrainingSet;
 
 use calibrate::calibrate;
 use choice::Choice;

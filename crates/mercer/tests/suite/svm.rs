@@ -182,7 +182,7 @@ fn a_stall_ends_with_a_warning_that_suggests_scaling() {
     .unwrap();
     let said = warnings.0.lock().unwrap().join("\n");
     assert!(
-        said.contains("stalled") && said.contains("--scale"),
+        said.contains("stalled") && said.contains("`scale = standard`"),
         "{said}"
     );
 }
