@@ -1,6 +1,6 @@
 //! Bags that have a file each, and the transforms of points: compensation, subsampling and arcsinh.
 //!
-//! A first pass over the files, the [`survey`], settles a [`plan`] of how to read them. Small
+//! A first pass over the files, the survey, settles a plan of how to read them. Small
 //! cohorts are then loaded, and large ones are streamed from disk whenever they are needed.
 
 mod address;
