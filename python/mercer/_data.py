@@ -30,9 +30,13 @@ class Data(Packable):
     kind: str
     columns: list[str] | None
     _recipe: dict[str, str] = field(default_factory=dict)
+    #: See `Batch.feature_marks`. They count rows, so they hold only for the `X` that was read.
+    _feature_marks: tuple[dict[str, Any], ...] = ()
+    _marked_X: Any = None
 
     def _pack(self) -> Batch:
-        return replace(pack(self.X, self.kind), columns=self.columns, recipe=dict(self._recipe))
+        marks = list(self._feature_marks) if self.X is self._marked_X else []
+        return replace(pack(self.X, self.kind), columns=self.columns, recipe=dict(self._recipe), feature_marks=marks)
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import chain
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,8 @@ class ColumnNames:
         lists = {option: _listed(options[option]) for option in _LIST_OPTIONS if option in options}
         # Text with commas that is no column's name is a list, as on the command line.
         self._listed_names = {str(name) for name in frame.columns}.intersection(chain(*lists.values()))
+        # pandas numbers the columns of an array. A label or an id may have been added under a name.
+        self.are_positional = any(isinstance(name, Integral) for name in frame.columns)
         self.options = dict(options)
         for option in _NAME_OPTIONS:
             if option in options:
@@ -61,15 +64,7 @@ def _listed(names: Any) -> list[str]:
 
 
 def columns_of(frame: Any) -> list[Column]:
-    """The frame's columns, behind an unnamed one that numbers the rows.
-
-    That one gives the ids where no other does, and keeps a row of gaps from being skipped as a blank line.
-    """
-    rows = len(frame)
-    columns = [Column("", "integers", np.arange(rows, dtype=np.int64), np.zeros(rows, dtype=bool))]
-    for position, name in enumerate(frame.columns):
-        columns.append(_column(str(name), _series(frame, position)))
-    return columns
+    return [_column(str(name), _series(frame, position)) for position, name in enumerate(frame.columns)]
 
 
 def gaps_in(series: Any) -> Array:

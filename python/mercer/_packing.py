@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from mercer import _core, embeddings
+from mercer import _core
 from mercer._arrays import (
     column_names,
     float_array,
@@ -24,10 +24,6 @@ from mercer._arrays import (
 from mercer._batch import INPUT_PREFIX, Batch, Packable
 from mercer._kinds import Graph
 from mercer._stacking import convert_each, is_bare, stack
-
-_EMBEDDINGS = [getattr(embeddings, name) for name in embeddings.__all__]
-_KIND_OF_EMBEDDING = {cls.name: cls.kind for cls in _EMBEDDINGS if hasattr(cls, "kind")}
-_KIND_OF_EMBEDDING["precomputed"] = "precomputed"
 
 #: The kinds whose examples each have several rows.
 _STACKED_KINDS = ("distribution", "histogram", "signal")
@@ -82,12 +78,10 @@ def _implied_kind(embedding: str | None, input_name: str | None = None) -> str |
     if embedding is None:
         return None
     spec = _core.Spec(embedding)
-    for term in spec.terms or [spec]:
-        if term.name in _KIND_OF_EMBEDDING and input_name in (None, term.get("input")):
-            # Quadrature weights belong to the columns of vectors.
-            has_quadrature = term.name == "l2" and term.get("weights") is not None
-            return "vector" if has_quadrature else _KIND_OF_EMBEDDING[term.name]
-    return None
+    if spec.name == "precomputed":
+        return "precomputed"
+    terms = [term for term in spec.terms or [spec] if input_name in (None, term.get("input"))]
+    return next((term.implied_kind for term in terms if term.implied_kind), None)
 
 
 def _pack_named(inputs: Mapping[Any, Any], embedding: str | None) -> Batch:

@@ -75,7 +75,7 @@ def _read_frame(
     names = ColumnNames(frame, options)
     columns = [replace(column, name=names.for_reader(column.name)) for column in columns_of(frame)]
     with open_session(listener, memory=memory) as session:
-        contents = _core.read_frame(columns, _settings(names.options), _model_of(like), session)
+        contents = _core.read_frame(columns, names.are_positional, _settings(names.options), _model_of(like), session)
     contents["columns"] = [names.restored(name) for name in contents["columns"] or []]
     contents["recipe"] = {key: names.restored(value) for key, value in contents["recipe"].items()}
     data = _data(contents, like)
@@ -88,7 +88,7 @@ def _read_frame(
     ids = from_column("id", contents["ids"])
     if ids is None and np.char.isdigit(data.ids).all():
         # These are the numbers of the rows.
-        ids = data.ids.astype(np.int64)
+        ids = typed_labels(contents["ids"])
     # A file of labels may hold the groups too.
     labels = None if options.get("labels") else from_column("label", contents["labels"])
     groups = None if options.get("labels") else from_column("group", contents["groups"])
@@ -125,4 +125,6 @@ def _data(contents: "_core.Contents", like: Machine | None) -> Data:
         kind=held.kind,
         columns=columns,
         _recipe=contents["recipe"],
+        _feature_marks=tuple(contents["feature_marks"]),
+        _marked_X=X,
     )

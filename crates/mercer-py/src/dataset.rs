@@ -9,6 +9,28 @@ use crate::arrays::{indices, matrix, optional_vector};
 use crate::inputs::unpack;
 use crate::session::Session;
 
+/// Value columns in which the reader filled gaps or encoded a category. Python only carries these
+/// from `read` to `evaluate`, whose folds then learn both from their own training examples.
+#[derive(FromPyObject, IntoPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct FeatureMark {
+    start: usize,
+    end: usize,
+    is_categorical: bool,
+    imputed_rows: Vec<usize>,
+}
+
+impl From<mercer::FeatureMark> for FeatureMark {
+    fn from(mark: mercer::FeatureMark) -> Self {
+        Self {
+            start: mark.columns.start,
+            end: mark.columns.end,
+            is_categorical: mark.is_categorical,
+            imputed_rows: mark.imputed_rows,
+        }
+    }
+}
+
 /// The attributes of `mercer._batch.Batch`.
 #[derive(FromPyObject)]
 pub(crate) struct Batch<'py> {
@@ -20,6 +42,7 @@ pub(crate) struct Batch<'py> {
     targets: Option<Bound<'py, PyAny>>,
     weights: Bound<'py, PyAny>,
     groups: Option<Vec<String>>,
+    feature_marks: Vec<FeatureMark>,
 }
 
 impl Batch<'_> {
@@ -42,6 +65,7 @@ impl Batch<'_> {
             targets,
             weights,
             groups: self.groups,
+            feature_marks: self.feature_marks,
         })
     }
 }
@@ -54,6 +78,7 @@ pub(crate) struct OwnedBatch {
     targets: Option<Targets>,
     weights: Option<Vec<f64>>,
     groups: Option<Vec<String>>,
+    feature_marks: Vec<FeatureMark>,
 }
 
 impl OwnedBatch {
@@ -74,6 +99,13 @@ impl OwnedBatch {
         }
         if let Some(groups) = self.groups {
             data = data.with_groups(groups)?;
+        }
+        for mark in self.feature_marks {
+            data = if mark.is_categorical {
+                data.with_category(mark.start..mark.end, &mark.imputed_rows)?
+            } else {
+                data.with_imputed(mark.start, &mark.imputed_rows)?
+            };
         }
         Ok(data)
     }

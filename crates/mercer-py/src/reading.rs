@@ -10,6 +10,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::arrays::{NumpyMatrix, numpy_matrix, vector};
+use crate::dataset::FeatureMark;
 use crate::inputs::Held;
 use crate::messages::Caller;
 use crate::model::Model;
@@ -37,6 +38,7 @@ pub(crate) fn read<'py>(
 pub(crate) fn read_frame<'py>(
     py: Python<'py>,
     columns: Vec<FrameColumn<'_>>,
+    has_positional_names: bool,
     settings: Settings,
     like: Option<Bound<'_, Model>>,
     session: &Session,
@@ -48,7 +50,11 @@ pub(crate) fn read_frame<'py>(
         copies.push((column.name, values));
     }
     let data = session.run_for(Caller::Read, py, |context| {
-        mercer_io::read_frame(Frame::new(copies)?, &options, context)
+        let mut frame = Frame::new(copies)?;
+        if has_positional_names {
+            frame = frame.with_positional_names();
+        }
+        mercer_io::read_frame(frame, &options, context)
     })?;
     Contents::new(py, &data)
 }
@@ -121,6 +127,7 @@ pub(crate) struct Contents<'py> {
     labels: Option<Labels<'py>>,
     groups: Option<Vec<String>>,
     weights: Option<Vec<f64>>,
+    feature_marks: Vec<FeatureMark>,
 }
 
 #[derive(IntoPyObject)]
@@ -151,6 +158,7 @@ impl<'py> Contents<'py> {
             labels,
             groups: data.groups().map(<[String]>::to_vec),
             weights: data.weights().map(<[f64]>::to_vec),
+            feature_marks: data.feature_marks().into_iter().map(Into::into).collect(),
         })
     }
 }

@@ -31,6 +31,12 @@ impl Spec {
         self.0 == mercer::Spec::new(self.0.name())
     }
 
+    /// The kind of example that an embedding of this name is for, if that is telling.
+    #[getter]
+    fn implied_kind(&self) -> Option<String> {
+        mercer_io::kind_of_embedding(&self.0.to_string()).map(|kind| kind.to_string())
+    }
+
     /// The value of `key`, or the first of its list.
     fn get(&self, key: &str) -> Option<&str> {
         self.0.get(key)
