@@ -88,8 +88,8 @@ fn a_budget_that_holds_one_candidate_at_a_time_refuses_none() {
     let data = data.with_targets(Targets::Values(labels)).unwrap();
     let fit = |context: Context| mercer::fit(&data, &options("", "", "ridge"), &context).unwrap();
 
-    // An eigendecomposition takes 40 bytes for each entry of the Gram matrix.
-    let tight = || Context::default().with_memory(41 * SIZE * SIZE);
+    // A Cholesky factor and its inverse take 12 bytes for each entry of the Gram matrix.
+    let tight = || Context::default().with_memory(13 * SIZE * SIZE);
     let alone = fit(tight().with_threads(1));
     assert_eq!(alone.trials(), fit(Context::default()).trials());
     assert!(alone.to_bytes().unwrap() == fit(tight().with_threads(4)).to_bytes().unwrap());
