@@ -1,12 +1,19 @@
 //! The entry points for each float type. They are not generic, so each loop is compiled once, here.
 
-use crate::lanes::{Float, dispatch};
-use crate::{Metric, Panels, Row, Shape, fused, shape, sums, tile};
+use crate::dispatch::dispatch;
+use crate::gaussian_sums::sum_gaussians;
+use crate::shape::{Map, MapAndSum};
+use crate::sums::Combine;
+use crate::tile::Tile;
+use crate::{Float, Metric, Panels, Row, Shape};
 
-/// Given (gamma, rows, weights, panels, sums), does the work of [`Real::tile`] with [`Metric::Dot`] and then of
-/// [`Real::map_and_sum`] with a Gaussian, in one loop. The rows are dense, and a multiple of [`TALL`](crate::TALL).
-/// `sums` needs room for a multiple of 32 points, and what lies beyond the last point is overwritten.
-pub type SumGaussians<T> = fn(f64, &[Row<'_, T>], &[T], &Panels<T>, &mut [T]);
+/// The work of [`Real::tile`] with [`Metric::Dot`], and then of [`Real::map_and_sum`] with a
+/// Gaussian, in one loop.
+///
+/// The rows are dense, and a multiple of [`TALL`](crate::TALL). `sums` needs room for a multiple of
+/// 32 points, and what lies beyond the last point is overwritten.
+pub type SumGaussians<T> =
+    fn(gamma: f64, rows: &[Row<'_, T>], weights: &[T], panels: &Panels<T>, sums: &mut [T]);
 
 /// A float type with its vectorised loops.
 pub trait Real: Float {
@@ -26,10 +33,10 @@ pub trait Real: Float {
     fn combine(rows: &[(f64, &[Self])], sums: &mut [f64]);
 }
 
-macro_rules! real {
-    ($float:ty, $fused:expr) => {
+macro_rules! impl_real {
+    ($float:ty, $sum_gaussians:expr) => {
         impl Real for $float {
-            const SUM_GAUSSIANS: Option<SumGaussians<Self>> = $fused;
+            const SUM_GAUSSIANS: Option<SumGaussians<Self>> = $sum_gaussians;
 
             #[inline(never)]
             fn tile(
@@ -38,35 +45,36 @@ macro_rules! real {
                 panels: &Panels<Self>,
                 out: &mut [Self],
             ) {
-                dispatch(tile::Tile {
+                dispatch(Tile {
                     metric,
                     rows,
                     panels,
                     out,
                 })
             }
+
             #[inline(never)]
             fn map(shape: Shape, values: &mut [Self]) {
-                dispatch(shape::Shaped(shape, shape::InPlace(values)))
+                dispatch(Map { shape, values })
             }
+
             #[inline(never)]
             fn map_and_sum(shape: Shape, block: &[Self], weights: &[Self], sums: &mut [Self]) {
-                dispatch(shape::Shaped(
+                dispatch(MapAndSum {
                     shape,
-                    shape::Summed {
-                        block,
-                        weights,
-                        sums,
-                    },
-                ))
+                    block,
+                    weights,
+                    sums,
+                })
             }
+
             #[inline(never)]
             fn combine(rows: &[(f64, &[Self])], sums: &mut [f64]) {
-                dispatch(sums::Combine { rows, sums })
+                dispatch(Combine { rows, sums })
             }
         }
     };
 }
 
-real!(f32, Some(fused::sum));
-real!(f64, None);
+impl_real!(f32, Some(sum_gaussians));
+impl_real!(f64, None);

@@ -1,34 +1,7 @@
 //! Holds every loop, at every register width, to plain f64 arithmetic.
 
-use std::cell::Cell;
-
+use crate::dispatch::forced::at_every_width;
 use crate::{Float, Metric, Panels, Real, Row, Shape, smo};
-
-#[derive(Clone, Copy)]
-pub(crate) enum Forced {
-    No,
-    Scalar,
-    Bits128,
-    Bits512,
-    #[cfg(target_arch = "x86_64")]
-    Avx2(pulp::x86::V3),
-}
-
-thread_local!(pub(crate) static FORCED: Cell<Forced> = const { Cell::new(Forced::No) });
-
-/// Runs on this processor's instructions, on scalars, and on emulated registers as wide as NEON's and AVX-512's.
-fn at_every_width(test: impl Fn()) {
-    for forced in [Forced::No, Forced::Scalar, Forced::Bits128, Forced::Bits512] {
-        FORCED.set(forced);
-        test();
-    }
-    // A processor that has AVX-512 would otherwise leave this build untested.
-    #[cfg(target_arch = "x86_64")]
-    if let Some(simd) = pulp::x86::V3::try_new() {
-        FORCED.set(Forced::Avx2(simd));
-        test();
-    }
-}
 
 fn numbers<T: Real>(count: usize, seed: usize) -> Vec<T> {
     (0..count)
@@ -44,7 +17,8 @@ fn check_tiles<T: Real>(epsilon: f64) {
         (5, 64, 33),
         (24, 300, 3),
     ] {
-        let (a, b) = (numbers::<T>(rows * dim, 1), numbers::<T>(columns * dim, 2));
+        let a = numbers::<T>(rows * dim, 1);
+        let b = numbers::<T>(columns * dim, 2);
         let row = |values| Row {
             values,
             indices: None,
@@ -69,14 +43,12 @@ fn check_tiles<T: Real>(epsilon: f64) {
             T::tile(metric, &left, &panels, &mut out);
             for (at, got) in out.iter().enumerate() {
                 let term = |k: usize| {
-                    let (x, y) = (
-                        a[at / columns * dim + k].wide(),
-                        b[at % columns * dim + k].wide(),
-                    );
+                    let x = a[at / columns * dim + k].wide();
+                    let y = b[at % columns * dim + k].wide();
                     [x * y, (x - y).powi(2), (x - y).abs()][metric as usize]
                 };
                 let want = 0.5 + (0..dim).map(term).sum::<f64>();
-                // A term is rounded up to three times, and each addition once, by at most half of epsilon.
+                // A term is rounded up to three times and an addition once, by half of epsilon.
                 let bound = (dim + 3) as f64 * epsilon / 2.0
                     * (0.5 + (0..dim).map(|k| term(k).abs()).sum::<f64>());
                 assert!(
@@ -101,16 +73,15 @@ fn tiles_match_plain_sums() {
 #[test]
 fn product_tiles_match_plain_products() {
     at_every_width(|| {
-        let (a, b) = (numbers::<f32>(13 * 3, 1), numbers::<f32>(70 * 3, 2));
+        let a = numbers::<f32>(13 * 3, 1);
+        let b = numbers::<f32>(70 * 3, 2);
         let row = |values| Row {
             values,
             indices: None,
             start: 0.0,
         };
-        let (panels, mut out) = (
-            Panels::new(70, 3, 1.0, |j| row(&b[3 * j..][..3])),
-            vec![0.0; 13 * 70],
-        );
+        let panels = Panels::new(70, 3, 1.0, |j| row(&b[3 * j..][..3]));
+        let mut out = vec![0.0; 13 * 70];
         f32::tile(
             Metric::Product,
             &a.chunks(3).map(row).collect::<Vec<_>>(),
@@ -131,20 +102,16 @@ fn product_tiles_match_plain_products() {
 fn the_fused_loop_matches_the_double_sum() {
     at_every_width(|| {
         for (columns, dim, gamma) in [(1, 1, 0.7), (37, 6, 0.2), (256, 16, 0.03), (40, 3, 1e60)] {
-            let (a, b, weights) = (
-                numbers::<f32>(12 * dim, 1),
-                numbers::<f32>(columns * dim, 2),
-                [0.5, 0.25].repeat(6),
-            );
+            let a = numbers::<f32>(12 * dim, 1);
+            let b = numbers::<f32>(columns * dim, 2);
+            let weights = [0.5, 0.25].repeat(6);
             let row = |values| Row {
                 values,
                 indices: None,
                 start: crate::dot(values, values),
             };
-            let (panels, mut sums) = (
-                Panels::new(columns, dim, -2.0, |j| row(&b[j * dim..][..dim])),
-                [1.0; 256],
-            );
+            let panels = Panels::new(columns, dim, -2.0, |j| row(&b[j * dim..][..dim]));
+            let mut sums = [1.0; 256];
             f32::SUM_GAUSSIANS.unwrap()(
                 gamma,
                 &a.chunks(dim).map(row).collect::<Vec<_>>(),
@@ -187,7 +154,8 @@ fn check_shapes<T: Real>(tolerance: f64) {
     ];
     let inputs: Vec<T> = (-100..901).map(|i| T::of(f64::from(i) / 100.0)).collect();
     for (shape, plain) in cases {
-        let (mut mapped, mut sums) = (inputs.clone(), vec![T::default(); inputs.len()]);
+        let mut mapped = inputs.clone();
+        let mut sums = vec![T::default(); inputs.len()];
         T::map(shape, &mut mapped);
         T::map_and_sum(
             shape,
@@ -227,10 +195,12 @@ fn sums_match_plain_loops() {
             .enumerate()
             .map(|(i, row)| (i as f64 - 2.0, row))
             .collect();
-        let (mut wide, mut narrow) = (vec![0.0; 77], vec![0.0; 77]);
+        let mut wide = vec![0.0; 77];
+        let mut narrow = vec![0.0; 77];
         f32::combine(&rows, &mut wide);
-        rows.iter()
-            .for_each(|&(weight, row)| crate::axpy(weight as f32, row, &mut narrow));
+        for &(weight, row) in &rows {
+            crate::axpy(weight as f32, row, &mut narrow);
+        }
         for j in 0..77 {
             let want: f64 = rows
                 .iter()
@@ -246,20 +216,18 @@ fn sums_match_plain_loops() {
 #[test]
 fn smo_passes_pick_what_plain_scans_pick() {
     at_every_width(|| {
-        let (mut slopes, a, b) = (
-            numbers::<f32>(96, 1),
-            numbers::<f32>(96, 2),
-            numbers::<f32>(96, 3),
-        );
+        let mut gradient = numbers::<f32>(96, 1);
+        let a = numbers::<f32>(96, 2);
+        let b = numbers::<f32>(96, 3);
         let rise: Vec<f32> = (0..96)
             .map(|k| if k % 3 == 0 { f32::NEG_INFINITY } else { 0.0 })
             .collect();
         let fall: Vec<f32> = (0..96)
             .map(|k| if k % 4 == 0 { f32::INFINITY } else { 0.0 })
             .collect();
-        let want: Vec<f32> = (0..96).map(|k| slopes[k] + 0.5 * (b[k] - a[k])).collect();
-        let found = smo::update(&mut slopes, 0.5, &a, &b, &rise, &fall);
-        assert_eq!(slopes, want);
+        let want: Vec<f32> = (0..96).map(|k| gradient[k] + 0.5 * (b[k] - a[k])).collect();
+        let found = smo::update(&mut gradient, 0.5, &a, &b, &rise, &fall);
+        assert_eq!(gradient, want);
         let best = |score: &dyn Fn(usize) -> f32| {
             (0..96)
                 .max_by(|&x, &y| score(x).total_cmp(&score(y)))
@@ -276,7 +244,7 @@ fn smo_passes_pick_what_plain_scans_pick() {
         );
         let gain = |k: usize| (want[i] - want[k] - fall[k]).max(0.0).powi(2) / (6.0 - 2.0 * a[k]);
         assert_eq!(
-            smo::partner(i, &slopes, &fall, &a, &[3.0; 96], 1e-12),
+            smo::partner(i, &gradient, &fall, &a, &[3.0; 96], 1e-12),
             best(&gain)
         );
     });
