@@ -1,8 +1,8 @@
-//! Dense linear algebra for Mercer, on row-major slices.
+//! Dense linear algebra for Mercer, on row-major slices of f64.
 //!
-//! faer does the arithmetic, one thread a call. Large jobs are cut into tiles of a fixed size that run on the
-//! caller's rayon pool, so results do not depend on the thread count and a job can be stopped between tiles. Nothing
-//! that calls it is generic, so faer is compiled once.
+//! The algorithms are here, and their inner loops in `mercer_simd::matrix`. Large jobs are cut into
+//! bands of a fixed size that run on the caller's rayon pool, so results do not depend on the
+//! thread count and a job can be stopped between bands.
 //!
 //! This crate is an implementation detail of `mercer` and has no stable interface.
 
@@ -10,10 +10,13 @@ mod cholesky;
 mod eigen;
 mod leading;
 mod memory;
+mod parallel;
 mod product;
+mod triangular;
 
 pub use cholesky::{Cholesky, Failure};
 pub use eigen::{symmetric_eigen, symmetric_eigen_while};
 pub use leading::{Leading, leading_eigen};
 pub use memory::zeros;
-pub use product::{View, multiply, multiply_single};
+pub use mercer_simd::matrix::View;
+pub use product::multiply;

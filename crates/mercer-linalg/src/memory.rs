@@ -2,8 +2,8 @@
 
 use bytemuck::Zeroable;
 
-/// `len` zeros. On Linux a large vector asks for huge pages, which makes the first touch several times faster, but
-/// takes memory even for parts that are never written.
+/// `len` zeros. On Linux a large vector asks for huge pages, which makes the first touch several
+/// times faster, but takes memory even for parts that are never written.
 pub fn zeros<T: Zeroable>(len: usize) -> Vec<T> {
     let mut values = bytemuck::zeroed_vec(len);
     ask_for_huge_pages(&mut values);
@@ -13,14 +13,15 @@ pub fn zeros<T: Zeroable>(len: usize) -> Vec<T> {
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn ask_for_huge_pages<T>(values: &mut [T]) {
-    const HUGE: usize = 2 << 20;
-    let (bytes, start) = (size_of_val(values), values.as_mut_ptr().cast::<u8>());
-    let skip = start.align_offset(HUGE);
-    let whole = bytes.saturating_sub(skip) / HUGE * HUGE;
-    if whole > 0 {
-        // SAFETY: the range lies within `values`, and this advice changes neither its contents nor its permissions.
-        // A system that refuses it keeps small pages, so the result does not matter.
-        unsafe { libc::madvise(start.add(skip).cast(), whole, libc::MADV_HUGEPAGE) };
+    const HUGE_PAGE: usize = 2 << 20;
+    let bytes = size_of_val(values);
+    let start = values.as_mut_ptr().cast::<u8>();
+    let offset = start.align_offset(HUGE_PAGE);
+    let length = bytes.saturating_sub(offset) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range lies within `values`, and this advice changes neither its contents nor
+        // its permissions. A system that refuses it keeps small pages, so the result is ignored.
+        unsafe { libc::madvise(start.add(offset).cast(), length, libc::MADV_HUGEPAGE) };
     }
 }
 
