@@ -47,8 +47,8 @@ impl Session {
         }
     }
 
-    /// Checks, before any work, that each of `outputs` can be written and is none of `inputs`.
-    /// A file that the user left out is `None`.
+    /// Checks, before any work, that each of `outputs` can be written and is none of `inputs`, and
+    /// that the device is there. A file that the user left out is `None`.
     pub(crate) fn for_files(
         args: &RunArgs,
         inputs: &[Option<&PathBuf>],
@@ -56,9 +56,11 @@ impl Session {
     ) -> Result<Self> {
         let outputs = given(outputs);
         mercer_io::check_outputs(&outputs, &given(inputs))?;
+        let session = Self::new(args);
+        session.context.check_device()?;
         Ok(Self {
             outputs: outputs.into_iter().map(PathBuf::from).collect(),
-            ..Self::new(args)
+            ..session
         })
     }
 

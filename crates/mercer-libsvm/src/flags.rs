@@ -135,6 +135,7 @@ impl Flags {
         if let Some(threads) = self.threads {
             context = context.with_threads(threads);
         }
+        context.check_device()?;
         Ok(Session {
             host,
             context,

@@ -1,6 +1,6 @@
 //! Both ends of work on other machines. `mercer/_dask.py` carries the bytes between them.
 
-use mercer::embedding::distributions::remote::{self, Executor, Report};
+use mercer::remote::{self, Executor, Report};
 use mercer::{Context, Error, ErrorKind};
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyValueError};
 use pyo3::prelude::*;

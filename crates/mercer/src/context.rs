@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::embedding::distributions::remote::Executor;
+use crate::device::DeviceState;
+use crate::executor::Executor;
 use crate::observer::Silent;
 use crate::{Device, Error, ErrorKind, Message, Observer, RemarkKind, Result};
 
@@ -45,7 +46,7 @@ pub struct Context {
     threads: usize,
     memory: usize,
     cache: Option<PathBuf>,
-    device: Device,
+    device: Arc<DeviceState>,
     executor: Option<Arc<dyn Executor>>,
     pool: Arc<Pool>,
     observer: Arc<dyn Observer>,
@@ -59,7 +60,7 @@ impl Default for Context {
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             memory: usize::try_from(4_u64 << 30).unwrap_or(1 << 30),
             cache: None,
-            device: Device::Auto,
+            device: Arc::default(),
             executor: None,
             pool: Arc::default(),
             observer: Arc::new(Silent),
@@ -112,13 +113,31 @@ impl Context {
     /// Computes on this device.
     #[must_use]
     pub fn with_device(self, device: Device) -> Self {
-        Self { device, ..self }
+        self.with_device_state(DeviceState::new(device))
+    }
+
+    pub(crate) fn with_device_state(self, state: DeviceState) -> Self {
+        Self {
+            device: Arc::new(state),
+            ..self
+        }
+    }
+
+    /// Fails if the device is [`Device::Gpu`] and there is none, as all work then would.
+    #[doc(hidden)]
+    pub fn check_device(&self) -> Result<()> {
+        self.device.check()
     }
 
     /// The name of the GPU adapter if it has done work for this context or a clone, or else `cpu`.
     pub fn device_used(&self) -> String {
-        let _ = self.device;
-        "cpu".to_owned()
+        let used = self.device.used.get();
+        used.map_or("cpu", String::as_str).to_owned()
+    }
+
+    #[cfg(feature = "gpu")]
+    pub(crate) fn device(&self) -> &DeviceState {
+        &self.device
     }
 
     /// Has `executor` embed files and compare distributions. This serves the Python package and is not stable.
@@ -141,12 +160,13 @@ impl Context {
         Self { observer, ..self }
     }
 
-    /// A context on the same threads that is cancelled on its own.
+    /// A context on the same threads that is cancelled on its own, and has not yet used a device.
     #[must_use]
     #[doc(hidden)]
     pub fn detached(&self) -> Self {
         Self {
             cancelled: Arc::default(),
+            device: Arc::new(DeviceState::new(self.device.choice)),
             ..self.clone()
         }
     }
@@ -189,6 +209,7 @@ impl Context {
     /// Runs `work` so that the rayon calls inside it use this context's threads.
     #[doc(hidden)]
     pub fn install<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.check_device()?;
         let result = self.pool.get(self.threads)?.install(work);
         // Inner loops stop early when cancelled and leave their output unfinished.
         self.check()?;

@@ -26,14 +26,17 @@
 //! ```
 
 mod arrays;
+mod backend;
 mod claim;
 mod comparison;
 mod context;
 pub mod data;
 mod device;
+mod distribution;
 pub mod embedding;
 mod error;
 mod evaluation;
+mod executor;
 pub mod explain;
 mod feature;
 mod gram;
@@ -90,3 +93,10 @@ pub use run::Run;
 pub use select::{Specs, Trial};
 pub use spec::Spec;
 pub use training::fit;
+
+/// Both ends of work on other machines. This serves the Python package and is not stable.
+#[doc(hidden)]
+pub mod remote {
+    pub use crate::backend::dask::worker::perform;
+    pub use crate::executor::{Executor, Report};
+}

@@ -1,9 +1,9 @@
 //! The kernel matrix as a result of its own.
 
+use crate::backend::{self, Block};
 use crate::data::{Dataset, Inputs, Matrix};
 use crate::embedding::Composite;
 use crate::error::ensure;
-use crate::gram::materialise;
 use crate::kernel::Kernel;
 use crate::model::Schema;
 use crate::scaler::Scaler;
@@ -86,18 +86,18 @@ impl KernelMatrix {
         let images = composite.embed(inputs, &embedding)?;
         let kernel = images.usual_kernel(kernel, &run.untracked())?;
         let gram = images.gram(&kernel, run.precision)?;
-        let size = inputs.len();
-        let mut values = materialise::<f64>(&*gram, true, &comparing)?.values;
+        let all: Vec<usize> = (0..inputs.len()).collect();
+        let block = Block {
+            symmetric: true,
+            ..Block::new(&*gram, &all, &all)
+        };
+        let mut values = backend::entries(block, &comparing)?;
         // The tiles may leave an example a rounding error away from itself.
-        let diagonal = parallel::map(0..size, |i| gram.diagonal(i));
+        let diagonal = parallel::map(0..all.len(), |i| gram.diagonal(i));
         for (i, value) in diagonal.into_iter().enumerate() {
-            values[i * size + i] = value;
+            values.row_mut(i)[i] = value;
         }
-        Ok(Self::new(
-            Matrix::new(size, size, values)?,
-            composite,
-            kernel,
-        ))
+        Ok(Self::new(values, composite, kernel))
     }
 
     /// The `columns` are embedded as a model embeds new examples.
@@ -121,8 +121,8 @@ impl KernelMatrix {
         let images = composite.embed_new(&kept, columns, &embedding)?;
         let gram = images.gram(&kernel, run.precision)?;
         drop(images);
-        let values = materialise::<f64>(&*gram, false, &comparing)?.values;
-        let values = Matrix::new(rows.len(), columns.len(), values)?;
+        let new: Vec<usize> = (0..columns.len()).collect();
+        let values = backend::entries(Block::new(&*gram, &all, &new), &comparing)?;
         Ok(Self::new(values, composite, kernel))
     }
 

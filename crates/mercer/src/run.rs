@@ -54,7 +54,7 @@ impl Run {
     }
 
     /// The step that takes this job from the fraction `from` to `to`. An empty one reports nothing.
-    pub(crate) fn part(&self, from: f64, to: f64) -> Self {
+    fn part(&self, from: f64, to: f64) -> Self {
         Self {
             span: self.at(from)..self.at(to),
             ..self.clone()

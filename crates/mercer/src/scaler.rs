@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use crate::data::{Inputs, LARGEST, Matrix, Sparse, Tally};
+use crate::data::{ColumnStats, Inputs, LARGEST, Matrix, Sparse};
 use crate::error::ensure;
 use crate::{Error, Result, Run, Scale, setting};
 
@@ -37,7 +37,7 @@ pub(crate) struct Affine {
 
 impl Affine {
     /// A constant column is only shifted.
-    fn learn(tally: &Tally, scale: Scale) -> Self {
+    fn learn(tally: &ColumnStats, scale: Scale) -> Self {
         let (shift, spread) = match scale {
             Scale::Range => (tally.min, tally.max - tally.min),
             _ => (tally.mean, tally.deviation()),
@@ -77,7 +77,7 @@ impl Scaler {
             }
             Inputs::Sparse(sparse) => {
                 let mut factors = BTreeMap::new();
-                for (&index, tally) in &Tally::of_indices(sparse, weights) {
+                for (&index, tally) in &ColumnStats::of_indices(sparse, weights) {
                     factors.insert(index, Affine::learn(tally, scale).factor);
                 }
                 Ok(Self::Indices(factors))
@@ -88,7 +88,7 @@ impl Scaler {
                     has_columns,
                     usage: ["{kind} data has no columns to scale; leave out ", setting("scale")]
                 );
-                let tallies = Tally::of_columns(inputs, weights, run)?;
+                let tallies = ColumnStats::of_columns(inputs, weights, run)?;
                 let learn = |tally| Affine::learn(tally, scale);
                 Ok(Self::Columns(tallies.iter().map(learn).collect()))
             }

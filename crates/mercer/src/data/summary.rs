@@ -1,6 +1,6 @@
 //! A description of each column of a data set, for the user to check what was read.
 
-use super::{Dataset, Inputs, Tally};
+use super::{ColumnStats, Dataset, Inputs};
 use crate::{Context, Precision, Result, Run};
 
 /// The mean and range of one value column, before any scaling. See [`Dataset::summary`].
@@ -18,7 +18,7 @@ pub struct Column {
 }
 
 impl Column {
-    fn new(name: String, tally: &Tally) -> Self {
+    fn new(name: String, tally: &ColumnStats) -> Self {
         Self {
             name,
             mean: tally.mean,
@@ -41,14 +41,14 @@ impl Dataset {
         let weights = vec![1.0; inputs.len()];
         let mut columns = Vec::new();
         if let Inputs::Sparse(sparse) = inputs {
-            for (index, tally) in Tally::of_indices(sparse, &weights) {
+            for (index, tally) in ColumnStats::of_indices(sparse, &weights) {
                 columns.push(Column::new(index.to_string(), &tally));
             }
             return Ok(columns);
         }
         // A tally uses neither the precision nor the seed.
         let run = Run::new(context, Precision::Single, 0);
-        let tallies = context.install(|| Tally::of_columns(inputs, &weights, &run))?;
+        let tallies = context.install(|| ColumnStats::of_columns(inputs, &weights, &run))?;
         for (index, tally) in tallies.iter().enumerate() {
             columns.push(Column::new(self.column_name(index), tally));
         }

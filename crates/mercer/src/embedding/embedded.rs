@@ -95,7 +95,8 @@ impl<'a> Embedded<'a> {
     /// in memory.
     pub(crate) fn among(products: Arc<dyn Gram>, run: &Run) -> Result<Self> {
         let (size, _) = products.shape();
-        let store = products.traits().cost > WORTH_STORING && Self::storable(size, 1, run);
+        let store =
+            products.traits().cost > WORTH_STORING && gram::is_storable((size as f64).powi(2), run);
         let products = if store {
             Arc::new(gram::materialise::<f64>(&*products, true, run)?)
         } else {
@@ -104,12 +105,6 @@ impl<'a> Embedded<'a> {
         let norms: Vec<f64> = parallel::map(0..size, |i| products.diagonal(i));
         run.check()?;
         Self::across(products, norms.clone(), norms)
-    }
-
-    /// Whether `count` square matrices of inner products leave room in the budget for what is
-    /// derived from them.
-    pub(crate) fn storable(size: usize, count: usize, run: &Run) -> bool {
-        (size as f64).powi(2) * 8.0 * count as f64 <= run.memory() as f64 / 3.0
     }
 
     /// Images known by the inner products of rows with columns, and the squared norms of each.

@@ -1,27 +1,35 @@
 //! Computing whole matrices and blocks on all threads.
 
-use std::ops::Range;
-
 use mercer_simd::Real;
 use rayon::prelude::*;
 
-use super::{Gram, Stored, Value};
-use crate::data::Matrix;
+use super::stored::Stored;
+use super::{Gram, Value};
+use crate::data::{Matrix, pick};
 use crate::run::Meter;
 use crate::{Result, Run, parallel};
 
 /// How a job of one or more equally shaped matrices is cut into blocks.
 pub(crate) struct Plan {
+    /// The rows and the columns of each matrix.
     pub(crate) shape: (usize, usize),
+    /// The number of matrices.
     pub(crate) layers: usize,
     /// If so, only blocks that touch the lower triangle are computed.
     pub(crate) symmetric: bool,
+    /// The rows in a band, and the columns in a strip. A block is where the two cross.
     pub(crate) height: usize,
     pub(crate) width: usize,
 }
 
-/// Computes the matrices of `plan`. `prepare` makes a strip of columns, and `fill` sets a block for each layer, one
-/// after the other.
+/// Some rows, with their stretch of each layer's matrix.
+struct Band<'a, T> {
+    rows: &'a [usize],
+    layers: Vec<&'a mut [T]>,
+}
+
+/// Computes the matrices of `plan`. `prepare` makes a strip of columns, and `fill` sets a block for
+/// each layer, one after the other.
 pub(crate) fn assemble<T: Real, S: Send + Sync>(
     plan: &Plan,
     prepare: impl Fn(&[usize]) -> S + Sync,
@@ -35,58 +43,60 @@ pub(crate) fn assemble<T: Real, S: Send + Sync>(
         height,
         width,
     } = plan;
-    let all: Vec<usize> = (0..rows.max(columns)).collect();
-    let strips: Vec<(&[usize], S)> =
-        parallel::map(all[..columns].chunks(width), |part| (part, prepare(part)));
-    let needed = |band: &[usize]| {
-        if symmetric {
-            (band[band.len() - 1] + 1).div_ceil(width)
-        } else {
-            strips.len()
-        }
+    let indices: Vec<usize> = (0..rows.max(columns)).collect();
+    let strips = parallel::map(indices[..columns].chunks(width), |part| {
+        (part, prepare(part))
+    });
+    let strips_needed = |band: &Band<T>| match band.rows.last() {
+        Some(last) if symmetric => (last + 1).div_ceil(width),
+        _ => strips.len(),
     };
+
     let mut matrices: Vec<Vec<T>> = (0..layers)
         .map(|_| mercer_linalg::zeros(rows * columns))
         .collect();
-    let mut bands: Vec<(&[usize], Vec<&mut [T]>)> = all[..rows]
+    let mut bands: Vec<Band<T>> = indices[..rows]
         .chunks(height)
-        .map(|band| (band, Vec::new()))
+        .map(|rows| Band {
+            rows,
+            layers: Vec::new(),
+        })
         .collect();
     for matrix in &mut matrices {
-        bands
+        for (band, stretch) in bands
             .iter_mut()
             .zip(matrix.chunks_mut((height * columns).max(1)))
-            .for_each(|(band, out)| band.1.push(out));
+        {
+            band.layers.push(stretch);
+        }
     }
+
     let meter = Meter::new(
         run,
         "comparing examples",
-        bands.iter().map(|band| needed(band.0)).sum(),
+        bands.iter().map(strips_needed).sum(),
     );
     // Threads draw bands from the bottom, where a triangle's are longest, so that they finish together.
-    bands.into_iter().rev().par_bridge().try_for_each_init(
-        Vec::new,
-        |block, (band, mut outs)| {
-            for (part, strip) in &strips[..needed(band)] {
-                block.resize(layers * band.len() * part.len(), T::default());
-                fill(strip, band, block);
-                for (out, layer) in outs.iter_mut().zip(block.chunks(band.len() * part.len())) {
-                    for (out, row) in out.chunks_mut(columns).zip(layer.chunks(part.len())) {
+    bands
+        .into_iter()
+        .rev()
+        .par_bridge()
+        .try_for_each_init(Vec::new, |block, mut band| {
+            for (part, strip) in &strips[..strips_needed(&band)] {
+                let layer_size = band.rows.len() * part.len();
+                block.resize(layers * layer_size, T::default());
+                fill(strip, band.rows, block);
+                for (stretch, layer) in band.layers.iter_mut().zip(block.chunks(layer_size)) {
+                    for (out, row) in stretch.chunks_mut(columns).zip(layer.chunks(part.len())) {
                         out[part[0]..][..part.len()].copy_from_slice(row);
                     }
                 }
                 meter.add(1)?;
             }
             Ok(())
-        },
-    )?;
+        })?;
     if symmetric {
-        matrices.par_iter_mut().for_each(|matrix| {
-            mirror(
-                &mut matrix.chunks_mut(columns.max(1)).collect::<Vec<_>>(),
-                0,
-            )
-        });
+        parallel::map(&mut matrices, |matrix| mirror(matrix, columns));
     }
     run.check()?;
     Ok(matrices
@@ -99,9 +109,21 @@ pub(crate) fn assemble<T: Real, S: Send + Sync>(
         .collect())
 }
 
-/// Copies the lower triangle to the upper, within the `rows` that begin at row `first`.
-fn mirror<T: Real>(rows: &mut [&mut [T]], first: usize) {
+/// Copies the lower triangle of a square matrix of this `size` to the upper.
+pub(crate) fn mirror<T: Real>(values: &mut [T], size: usize) {
+    let mut rows: Vec<&mut [T]> = values.chunks_mut(size.max(1)).collect();
+    mirror_rows(&mut rows, 0);
+}
+
+/// [`mirror`] within the diagonal block whose `rows` begin at row `first`.
+///
+/// Halving it leaves a rectangle that is read from the lower rows and written to the upper ones, so
+/// threads can share it safely, and two smaller diagonal blocks.
+fn mirror_rows<T: Real>(rows: &mut [&mut [T]], first: usize) {
+    // A square of this side is transposed within the first-level cache.
     const TILE: usize = 16;
+    // Fewer rows than this are not worth another thread.
+    const TASK_ROWS: usize = 128;
     if rows.len() < 2 {
         return;
     }
@@ -109,25 +131,49 @@ fn mirror<T: Real>(rows: &mut [&mut [T]], first: usize) {
     let middle = first + upper.len();
     upper
         .par_chunks_mut(TILE)
-        .with_min_len(8)
+        .with_min_len(TASK_ROWS / TILE)
         .enumerate()
-        .for_each(|(index, targets)| {
-            let from: Range<usize> = first + index * TILE..first + index * TILE + targets.len();
-            for (step, sources) in lower.chunks(TILE).enumerate() {
-                for (target, column) in targets.iter_mut().zip(from.clone()) {
-                    target[middle + step * TILE..]
-                        .iter_mut()
-                        .zip(sources)
-                        .for_each(|(out, source)| *out = source[column]);
+        .for_each(|(down, targets)| {
+            for (across, sources) in lower.chunks(TILE).enumerate() {
+                for (target, column) in targets.iter_mut().zip(first + down * TILE..) {
+                    for (out, source) in target[middle + across * TILE..].iter_mut().zip(sources) {
+                        *out = source[column];
+                    }
                 }
             }
         });
-    if lower.len() > 128 {
-        rayon::join(|| mirror(upper, first), || mirror(lower, middle));
+    if lower.len() > TASK_ROWS {
+        rayon::join(|| mirror_rows(upper, first), || mirror_rows(lower, middle));
     } else {
-        mirror(upper, first);
-        mirror(lower, middle);
+        mirror_rows(upper, first);
+        mirror_rows(lower, middle);
     }
+}
+
+/// The entries of `gram` at these rows and columns, as `T`.
+fn store<T: Value>(
+    gram: &dyn Gram,
+    rows: &[usize],
+    columns: &[usize],
+    symmetric: bool,
+    run: &Run,
+) -> Result<Stored<T>> {
+    let traits = gram.traits();
+    let plan = Plan {
+        shape: (rows.len(), columns.len()),
+        layers: 1,
+        symmetric,
+        height: traits.height(),
+        width: traits.width,
+    };
+    let mut layers = assemble(
+        &plan,
+        |part| gram.strip(&pick(columns, part)),
+        // A band is consecutive places among the rows.
+        |strip, band, out| T::fill(&**strip, &rows[band[0]..][..band.len()], out),
+        run,
+    )?;
+    Ok(layers.remove(0))
 }
 
 /// Stores all of `gram`. A `symmetric` one takes half the work, and comes out exactly symmetric.
@@ -136,51 +182,35 @@ pub(crate) fn materialise<T: Value>(
     symmetric: bool,
     run: &Run,
 ) -> Result<Stored<T>> {
-    let (traits, shape) = (gram.traits(), gram.shape());
-    let what = format!("a matrix of {} × {} examples", shape.0, shape.1);
+    let (height, width) = gram.shape();
+    let bytes = height as f64 * width as f64 * size_of::<T>() as f64;
     run.afford(
-        shape.0 as f64 * shape.1 as f64 * size_of::<T>() as f64,
-        &what,
+        bytes,
+        &format!("a matrix of {height} × {width} examples"),
         "use fewer examples",
     )?;
-    let plan = Plan {
-        shape,
-        layers: 1,
-        symmetric,
-        height: traits.height(),
-        width: traits.width,
-    };
-    let mut stored = assemble(
-        &plan,
-        |part| gram.strip(part),
-        |strip, rows, out| T::fill(&**strip, rows, out),
-        run,
-    )?;
-    Ok(stored.remove(0))
+    let indices: Vec<usize> = (0..height.max(width)).collect();
+    store(gram, &indices[..height], &indices[..width], symmetric, run)
 }
 
-/// The entries of `gram` at these rows and columns.
+/// The entries of `gram` at these rows and columns, which are the same if it is `symmetric`.
+pub(crate) fn entries(
+    gram: &dyn Gram,
+    rows: &[usize],
+    columns: &[usize],
+    symmetric: bool,
+    run: &Run,
+) -> Result<Matrix> {
+    let stored = store::<f64>(gram, rows, columns, symmetric, run)?;
+    Matrix::new(stored.rows, stored.columns, stored.values)
+}
+
+/// The entries of `gram` at these rows and columns, as a step too brief to report progress.
 pub(crate) fn block(
     gram: &dyn Gram,
     rows: &[usize],
     columns: &[usize],
     run: &Run,
 ) -> Result<Matrix> {
-    let traits = gram.traits();
-    let (shape, pick) = ((rows.len(), columns.len()), crate::data::pick::<usize>);
-    let plan = Plan {
-        shape,
-        layers: 1,
-        symmetric: false,
-        height: traits.height(),
-        width: traits.width,
-    };
-    let prepare = |part: &[usize]| gram.strip(&pick(columns, part));
-    let mut stored = assemble(
-        &plan,
-        prepare,
-        |strip, band, out| strip.double(&pick(rows, band), out),
-        &run.untracked(),
-    )?;
-    Matrix::new(shape.0, shape.1, stored.remove(0).values)
+    entries(gram, rows, columns, false, &run.untracked())
 }

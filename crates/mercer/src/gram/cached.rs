@@ -2,84 +2,130 @@
 //!
 //! Rows carry no label signs and span all examples, so class pairs and folds share them.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
-use rayon::prelude::*;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::stored::Gather;
 use super::{Fill, Gram, Strip, Traits, Value};
-use crate::Run;
+use crate::data::pick;
+use crate::{Run, parallel};
 
-type Row<T> = Arc<Vec<T>>;
+/// Fewer missing rows than this are not worth preparing every column for.
+const SMALLEST_BATCH: usize = 32;
 
-/// The rows held, with a clock hand that evicts those not read since it last passed.
-struct Shelf<T> {
-    rows: Vec<Option<(Row<T>, bool)>>,
+#[derive(Clone)]
+struct CachedRow<T> {
+    values: Arc<Vec<T>>,
+    /// Whether it has been read since the clock's hand last passed it.
+    was_read: bool,
+}
+
+/// The rows held, under the clock algorithm: a hand goes round, and evicts the first row that has not
+/// been read since it last passed.
+struct Clock<T> {
+    rows: Vec<Option<CachedRow<T>>>,
     held: usize,
     hand: usize,
 }
 
 struct Cached<T> {
     source: Arc<dyn Gram>,
+    /// The most rows held.
     capacity: usize,
-    shelf: Mutex<Shelf<T>>,
+    clock: Mutex<Clock<T>>,
     run: Run,
 }
 
 /// Puts `source` behind a cache of about `bytes`.
 pub(super) fn wrap(source: Arc<dyn Gram>, bytes: usize, run: &Run) -> Arc<dyn Gram> {
-    fn build<T: Value>(source: Arc<dyn Gram>, bytes: usize, run: &Run) -> Arc<dyn Gram> {
-        let (rows, columns) = source.shape();
-        let shelf = Mutex::new(Shelf::<T> {
-            rows: vec![None; rows],
-            held: 0,
-            hand: 0,
-        });
-        Arc::new(Cached {
-            source,
-            capacity: bytes / (columns * size_of::<T>()).max(1),
-            shelf,
-            run: run.clone(),
-        })
-    }
     if source.traits().double {
-        build::<f64>(source, bytes, run)
+        Arc::new(Cached::<f64>::new(source, bytes, run))
     } else {
-        build::<f32>(source, bytes, run)
+        Arc::new(Cached::<f32>::new(source, bytes, run))
     }
 }
 
 impl<T: Value> Cached<T> {
-    fn shelf(&self) -> MutexGuard<'_, Shelf<T>> {
-        self.shelf.lock().unwrap_or_else(PoisonError::into_inner)
+    fn new(source: Arc<dyn Gram>, bytes: usize, run: &Run) -> Self {
+        let (rows, columns) = source.shape();
+        Self {
+            source,
+            capacity: bytes / (columns * size_of::<T>()).max(1),
+            clock: Mutex::new(Clock {
+                rows: vec![None; rows],
+                held: 0,
+                hand: 0,
+            }),
+            run: run.clone(),
+        }
     }
 
-    fn look_up(&self, rows: &[usize]) -> Vec<Option<Row<T>>> {
-        let mut shelf = self.shelf();
-        let touch = |(row, read): &mut (Row<T>, bool)| {
-            *read = true;
-            row.clone()
+    fn clock(&self) -> MutexGuard<'_, Clock<T>> {
+        self.clock.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Those of `rows` that are held.
+    fn look_up(&self, rows: &[usize]) -> Vec<Option<Arc<Vec<T>>>> {
+        let mut clock = self.clock();
+        let read = |row: &mut CachedRow<T>| {
+            row.was_read = true;
+            row.values.clone()
         };
         rows.iter()
-            .map(|&row| shelf.rows[row].as_mut().map(touch))
+            .map(|&row| clock.rows[row].as_mut().map(read))
             .collect()
     }
 
-    fn store(&self, index: usize, row: Vec<T>) {
-        let mut shelf = self.shelf();
-        while shelf.held >= self.capacity {
-            let hand = (shelf.hand + 1) % shelf.rows.len();
-            shelf.hand = hand;
-            if shelf.rows[hand]
-                .take_if(|(_, read)| !std::mem::take(read))
-                .is_some()
-            {
-                shelf.held -= 1;
+    fn store(&self, row: usize, values: Vec<T>) {
+        let mut clock = self.clock();
+        while clock.held >= self.capacity {
+            let hand = (clock.hand + 1) % clock.rows.len();
+            clock.hand = hand;
+            // Passing a row clears its mark, and evicts it if it had none.
+            let evicted = clock.rows[hand].take_if(|row| !std::mem::take(&mut row.was_read));
+            if evicted.is_some() {
+                clock.held -= 1;
             }
         }
-        if shelf.rows[index].replace((Arc::new(row), true)).is_none() {
-            shelf.held += 1;
+        let fresh = CachedRow {
+            values: Arc::new(values),
+            was_read: true,
+        };
+        if clock.rows[row].replace(fresh).is_none() {
+            clock.held += 1;
         }
+    }
+
+    /// These whole rows of the source. Each thread takes a strip of columns, so that none is prepared twice.
+    fn compute(&self, rows: &[usize]) -> Vec<Vec<T>> {
+        let traits = self.source.traits();
+        let columns: Vec<usize> = (0..self.shape().1).collect();
+        let mut computed = vec![vec![T::default(); columns.len()]; rows.len()];
+        // For each strip, its stretch of every row.
+        let mut stretches: Vec<Vec<&mut [T]>> =
+            columns.chunks(traits.width).map(|_| Vec::new()).collect();
+        for row in &mut computed {
+            for (of_strip, stretch) in stretches.iter_mut().zip(row.chunks_mut(traits.width)) {
+                of_strip.push(stretch);
+            }
+        }
+        parallel::map(
+            columns.chunks(traits.width).zip(stretches),
+            |(columns, mut stretches)| {
+                let strip = self.source.strip(columns);
+                let mut block = Vec::new();
+                let bands = rows
+                    .chunks(traits.height())
+                    .zip(stretches.chunks_mut(traits.height()));
+                for (band, stretches) in bands.take_while(|_| !self.run.cancelled()) {
+                    block.resize(band.len() * columns.len(), T::default());
+                    T::fill(&*strip, band, &mut block);
+                    for (stretch, row) in stretches.iter_mut().zip(block.chunks(columns.len())) {
+                        stretch.copy_from_slice(row);
+                    }
+                }
+            },
+        );
+        computed
     }
 }
 
@@ -88,30 +134,31 @@ struct CachedStrip<'a, T> {
     columns: Vec<usize>,
     gather: Gather,
     /// Serves the rows that are not held.
-    direct: std::sync::OnceLock<Box<dyn Strip + 'a>>,
+    direct: OnceLock<Box<dyn Strip + 'a>>,
 }
 
 impl<T: Value> Fill for CachedStrip<'_, T> {
     type Native = T;
 
     fn fill(&self, rows: &[usize], out: &mut [T]) {
-        let (width, mut missing) = (self.columns.len(), Vec::new());
+        let width = self.columns.len();
+        let mut missing = Vec::new();
         for (place, row) in self.cache.look_up(rows).iter().enumerate() {
             match row {
                 Some(row) => self.gather.pick(row, place, out),
                 None => missing.push(place),
             }
         }
-        if !missing.is_empty() && width > 0 {
-            let mut block = vec![T::default(); missing.len() * width];
-            let direct = self
-                .direct
-                .get_or_init(|| self.cache.source.strip(&self.columns));
-            T::fill(&**direct, &crate::data::pick(rows, &missing), &mut block);
-            missing
-                .iter()
-                .zip(block.chunks(width))
-                .for_each(|(place, row)| out[place * width..][..width].copy_from_slice(row));
+        if missing.is_empty() || width == 0 {
+            return;
+        }
+        let mut block = vec![T::default(); missing.len() * width];
+        let direct = self
+            .direct
+            .get_or_init(|| self.cache.source.strip(&self.columns));
+        T::fill(&**direct, &pick(rows, &missing), &mut block);
+        for (place, row) in missing.iter().zip(block.chunks(width)) {
+            out[place * width..][..width].copy_from_slice(row);
         }
     }
 }
@@ -126,7 +173,7 @@ impl<T: Value> Gram for Cached<T> {
             cache: self,
             columns: columns.to_vec(),
             gather: Gather::new(columns),
-            direct: Default::default(),
+            direct: OnceLock::new(),
         })
     }
 
@@ -135,7 +182,8 @@ impl<T: Value> Gram for Cached<T> {
     }
 
     fn traits(&self) -> Traits {
-        let (source, (rows, columns)) = (self.source.traits(), self.shape());
+        let source = self.source.traits();
+        let (rows, columns) = self.shape();
         let bytes = source.bytes + self.capacity.min(rows) * columns * size_of::<T>();
         Traits {
             cost: 1.0,
@@ -144,52 +192,21 @@ impl<T: Value> Gram for Cached<T> {
         }
     }
 
-    /// Computes the missing rows as one batch. A few are not worth preparing every column for, and more than half the
-    /// cache would evict each other; both are left to the strips.
+    /// Computes the missing rows as one batch. Those that it leaves out are computed by the strips.
     fn prefetch(&self, rows: &[usize]) {
-        let mut missing: Vec<usize> = rows
-            .iter()
-            .zip(self.look_up(rows))
-            .filter(|pair| pair.1.is_none())
-            .map(|pair| *pair.0)
+        let held = rows.iter().zip(self.look_up(rows));
+        let mut missing: Vec<usize> = held
+            .filter(|(_, values)| values.is_none())
+            .map(|(&row, _)| row)
             .collect();
         missing.sort_unstable();
         missing.dedup();
+        // More than half the cache would evict each other.
         missing.truncate(self.capacity / 2);
-        if missing.len() < 32 {
-            return;
-        }
-        let (traits, all) = (
-            self.source.traits(),
-            (0..self.shape().1).collect::<Vec<_>>(),
-        );
-        let mut fresh = vec![vec![T::default(); all.len()]; missing.len()];
-        let mut parts: Vec<(&[usize], Vec<&mut [T]>)> = all
-            .chunks(traits.width)
-            .map(|part| (part, Vec::new()))
-            .collect();
-        for row in &mut fresh {
-            parts
-                .iter_mut()
-                .zip(row.chunks_mut(traits.width))
-                .for_each(|(part, out)| part.1.push(out));
-        }
-        parts.into_par_iter().for_each(|(part, mut outs)| {
-            let (strip, mut block) = (self.source.strip(part), Vec::new());
-            let bands = missing
-                .chunks(traits.height())
-                .zip(outs.chunks_mut(traits.height()));
-            for (band, outs) in bands.take_while(|_| !self.run.cancelled()) {
-                block.resize(band.len() * part.len(), T::default());
-                T::fill(&*strip, band, &mut block);
-                outs.iter_mut()
-                    .zip(block.chunks(part.len()))
-                    .for_each(|(out, row)| out.copy_from_slice(row));
+        if missing.len() >= SMALLEST_BATCH {
+            for (&row, values) in missing.iter().zip(self.compute(&missing)) {
+                self.store(row, values);
             }
-        });
-        missing
-            .into_iter()
-            .zip(fresh)
-            .for_each(|(index, row)| self.store(index, row));
+        }
     }
 }

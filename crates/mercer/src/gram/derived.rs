@@ -1,10 +1,12 @@
 //! Matrices whose entries are functions of other matrices' entries.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use mercer_simd::{Real, Shape};
 
-use super::{Fill, Gram, Strip, Traits, Value};
+use super::{DenseDistances, Fill, Gram, Strip, Traits, Value};
+use crate::data::pick;
 
 /// A function of one number.
 #[derive(Clone)]
@@ -19,9 +21,11 @@ impl Function {
         match self {
             Self::Shape(Shape::Identity) => {}
             Self::Shape(shape) => T::map(*shape, values),
-            Self::Plain(function) => values
-                .iter_mut()
-                .for_each(|value| *value = T::of(function(value.wide()))),
+            Self::Plain(function) => {
+                for value in values {
+                    *value = T::of(function(value.wide()));
+                }
+            }
         }
     }
 
@@ -38,18 +42,29 @@ pub(crate) struct Mapped {
     pub(crate) function: Function,
 }
 
-struct MappedStrip<'a, T>(
-    Box<dyn Strip + 'a>,
-    &'a Function,
-    std::marker::PhantomData<T>,
-);
+/// A strip of a [`Mapped`] that computes in `T`.
+struct MappedStrip<'a, T> {
+    source: Box<dyn Strip + 'a>,
+    function: &'a Function,
+    float: PhantomData<T>,
+}
 
 impl<T: Value> Fill for MappedStrip<'_, T> {
     type Native = T;
 
     fn fill(&self, rows: &[usize], out: &mut [T]) {
-        T::fill(&*self.0, rows, out);
-        self.1.map(out);
+        T::fill(&*self.source, rows, out);
+        self.function.map(out);
+    }
+}
+
+impl Mapped {
+    fn strip_in<T: Value>(&self, columns: &[usize]) -> Box<dyn Strip + '_> {
+        Box::new(MappedStrip::<T> {
+            source: self.source.strip(columns),
+            function: &self.function,
+            float: PhantomData,
+        })
     }
 }
 
@@ -59,19 +74,10 @@ impl Gram for Mapped {
     }
 
     fn strip<'a>(&'a self, columns: &[usize]) -> Box<dyn Strip + 'a> {
-        let strip = self.source.strip(columns);
         if self.source.traits().double {
-            Box::new(MappedStrip::<f64>(
-                strip,
-                &self.function,
-                Default::default(),
-            ))
+            self.strip_in::<f64>(columns)
         } else {
-            Box::new(MappedStrip::<f32>(
-                strip,
-                &self.function,
-                Default::default(),
-            ))
+            self.strip_in::<f32>(columns)
         }
     }
 
@@ -81,13 +87,13 @@ impl Gram for Mapped {
 
     fn traits(&self) -> Traits {
         let source = self.source.traits();
-        let own = match self.function {
+        let function_cost = match self.function {
             Function::Shape(_) if source.double => 1.2,
             Function::Shape(_) => 0.3,
             Function::Plain(_) => 10.0,
         };
         Traits {
-            cost: source.cost + own,
+            cost: source.cost + function_cost,
             ..source
         }
     }
@@ -95,10 +101,20 @@ impl Gram for Mapped {
     fn prefetch(&self, rows: &[usize]) {
         self.source.prefetch(rows);
     }
+
+    fn dense_distances(&self) -> Option<DenseDistances<'_>> {
+        let distances = self.source.dense_distances()?;
+        match (distances.shape, &self.function) {
+            (Shape::Identity, &Function::Shape(shape)) => {
+                Some(DenseDistances { shape, ..distances })
+            }
+            _ => None,
+        }
+    }
 }
 
-/// `function(entry, row's number, column's number)`, in f64. It turns inner products and norms into distances or
-/// cosines.
+/// `function(entry, row's number, column's number)`, in f64. It turns inner products and norms into
+/// distances or cosines.
 pub(crate) struct Entrywise<F> {
     pub(crate) source: Arc<dyn Gram>,
     pub(crate) rows: Vec<f64>,
@@ -108,19 +124,23 @@ pub(crate) struct Entrywise<F> {
     pub(crate) double: bool,
 }
 
-impl<F: Fn(f64, f64, f64) -> f64 + Send + Sync> Fill
-    for (&Entrywise<F>, Box<dyn Strip + '_>, Vec<f64>)
-{
+struct EntrywiseStrip<'a, F> {
+    matrix: &'a Entrywise<F>,
+    source: Box<dyn Strip + 'a>,
+    /// The number of each of the strip's columns.
+    columns: Vec<f64>,
+}
+
+impl<F: Fn(f64, f64, f64) -> f64 + Send + Sync> Fill for EntrywiseStrip<'_, F> {
     type Native = f64;
 
     fn fill(&self, rows: &[usize], out: &mut [f64]) {
-        let (matrix, strip, columns) = self;
-        strip.double(rows, out);
-        for (out, &row) in out.chunks_mut(columns.len().max(1)).zip(rows) {
-            let own = matrix.rows[row];
-            out.iter_mut()
-                .zip(columns)
-                .for_each(|(entry, &other)| *entry = (matrix.function)(*entry, own, other));
+        self.source.double(rows, out);
+        for (out, &row) in out.chunks_mut(self.columns.len().max(1)).zip(rows) {
+            let of_row = self.matrix.rows[row];
+            for (entry, &of_column) in out.iter_mut().zip(&self.columns) {
+                *entry = (self.matrix.function)(*entry, of_row, of_column);
+            }
         }
     }
 }
@@ -131,11 +151,11 @@ impl<F: Fn(f64, f64, f64) -> f64 + Send + Sync> Gram for Entrywise<F> {
     }
 
     fn strip<'a>(&'a self, columns: &[usize]) -> Box<dyn Strip + 'a> {
-        Box::new((
-            self,
-            self.source.strip(columns),
-            crate::data::pick(&self.columns, columns),
-        ))
+        Box::new(EntrywiseStrip {
+            matrix: self,
+            source: self.source.strip(columns),
+            columns: pick(&self.columns, columns),
+        })
     }
 
     fn diagonal(&self, i: usize) -> f64 {
@@ -154,11 +174,17 @@ impl<F: Fn(f64, f64, f64) -> f64 + Send + Sync> Gram for Entrywise<F> {
 
 /// The weighted sum, or the product, of several matrices.
 pub(crate) struct Combined {
+    /// Each matrix after its weight.
     pub(crate) terms: Vec<(f64, Arc<dyn Gram>)>,
     pub(crate) multiply: bool,
 }
 
 impl Combined {
+    /// The sum, or the product, of no terms.
+    fn neutral(&self) -> f64 {
+        if self.multiply { 1.0 } else { 0.0 }
+    }
+
     fn join(&self, total: f64, term: f64) -> f64 {
         if self.multiply {
             total * term
@@ -168,62 +194,73 @@ impl Combined {
     }
 }
 
-impl Fill for (&Combined, Vec<Box<dyn Strip + '_>>) {
+struct CombinedStrip<'a> {
+    matrix: &'a Combined,
+    terms: Vec<Box<dyn Strip + 'a>>,
+}
+
+impl Fill for CombinedStrip<'_> {
     type Native = f64;
 
     fn fill(&self, rows: &[usize], out: &mut [f64]) {
-        let (matrix, mut term) = (self.0, vec![0.0; out.len()]);
-        out.fill(f64::from(matrix.multiply));
-        for (strip, (weight, _)) in self.1.iter().zip(&matrix.terms) {
-            strip.double(rows, &mut term);
-            out.iter_mut()
-                .zip(&term)
-                .for_each(|(total, term)| *total = matrix.join(*total, weight * term));
+        let mut entries = vec![0.0; out.len()];
+        out.fill(self.matrix.neutral());
+        for (strip, (weight, _)) in self.terms.iter().zip(&self.matrix.terms) {
+            strip.double(rows, &mut entries);
+            for (total, entry) in out.iter_mut().zip(&entries) {
+                *total = self.matrix.join(*total, weight * entry);
+            }
         }
     }
 }
 
 impl Gram for Combined {
     fn shape(&self) -> (usize, usize) {
-        self.terms[0].1.shape()
+        let (_, first) = &self.terms[0];
+        first.shape()
     }
 
     fn strip<'a>(&'a self, columns: &[usize]) -> Box<dyn Strip + 'a> {
-        Box::new((
-            self,
-            self.terms
-                .iter()
-                .map(|term| term.1.strip(columns))
-                .collect::<Vec<_>>(),
-        ))
+        let terms = self
+            .terms
+            .iter()
+            .map(|(_, term)| term.strip(columns))
+            .collect();
+        Box::new(CombinedStrip {
+            matrix: self,
+            terms,
+        })
     }
 
     fn diagonal(&self, i: usize) -> f64 {
-        self.terms
-            .iter()
-            .fold(self.multiply.into(), |total, (weight, term)| {
-                self.join(total, weight * term.diagonal(i))
-            })
+        let mut total = self.neutral();
+        for (weight, term) in &self.terms {
+            total = self.join(total, weight * term.diagonal(i));
+        }
+        total
     }
 
     fn traits(&self) -> Traits {
-        self.terms.iter().map(|term| term.1.traits()).fold(
-            Traits {
-                cost: 0.0,
-                width: usize::MAX,
-                double: false,
-                bytes: 0,
-            },
-            |all, term| Traits {
-                cost: all.cost + term.cost + 1.0,
-                width: all.width.min(term.width),
-                double: all.double || term.double,
-                bytes: all.bytes + term.bytes,
-            },
-        )
+        let mut whole = Traits {
+            cost: 0.0,
+            width: usize::MAX,
+            double: false,
+            bytes: 0,
+        };
+        for (_, term) in &self.terms {
+            let term = term.traits();
+            // Joining an entry to the total takes about a nanosecond.
+            whole.cost = whole.cost + term.cost + 1.0;
+            whole.width = whole.width.min(term.width);
+            whole.double |= term.double;
+            whole.bytes += term.bytes;
+        }
+        whole
     }
 
     fn prefetch(&self, rows: &[usize]) {
-        self.terms.iter().for_each(|term| term.1.prefetch(rows));
+        for (_, term) in &self.terms {
+            term.prefetch(rows);
+        }
     }
 }

@@ -4,10 +4,13 @@ use mercer_simd::Real;
 
 use super::Fill;
 use super::points::Points;
+use crate::data::pick;
 
-/// A coordinate that more than one column in this many has is stored densely, where adding it is vectorised.
+/// A coordinate that more than one column in this many has is stored densely, where adding it is
+/// vectorised.
 const COMMON: usize = 8;
 
+/// A strip of columns as a list for each coordinate.
 pub(super) struct Inverted<'a, T> {
     rows: &'a Points<T>,
     starts: Vec<T>,
@@ -18,43 +21,53 @@ pub(super) struct Inverted<'a, T> {
     values: Vec<T>,
 }
 
+/// The coordinate and the value of each non-zero of a point.
+fn non_zeros<T: Real>(points: &Points<T>, point: usize) -> impl Iterator<Item = (usize, T)> {
+    let row = points.row(point);
+    let coordinates = row
+        .indices
+        .unwrap_or_default()
+        .iter()
+        .map(|&index| index as usize);
+    coordinates.zip(row.values.iter().copied())
+}
+
 impl<'a, T: Real> Inverted<'a, T> {
+    /// Indexes the `chosen` ones of `points`, to be compared with `rows`.
     pub(super) fn new(rows: &'a Points<T>, points: &Points<T>, chosen: &[usize]) -> Self {
-        let entries = |point: usize| {
-            let row = points.row(point);
-            row.indices
-                .unwrap_or_default()
-                .iter()
-                .map(|&index| index as usize)
-                .zip(row.values)
-        };
-        let (width, mut offsets) = (chosen.len(), vec![0; points.dim + 1]);
-        chosen
-            .iter()
-            .flat_map(|&point| entries(point))
-            .for_each(|(index, _)| offsets[index + 1] += 1);
-        for index in 0..points.dim {
-            let count = offsets[index + 1];
-            offsets[index + 1] =
-                offsets[index] + if count * COMMON > width { width } else { count };
+        let width = chosen.len();
+        // A counting sort: the length of each list, and then its offset.
+        let mut offsets = vec![0; points.dim + 1];
+        for &point in chosen {
+            for (coordinate, _) in non_zeros(points, point) {
+                offsets[coordinate + 1] += 1;
+            }
         }
-        let total = offsets[points.dim];
-        let (mut next, mut columns, mut values) =
-            (offsets.clone(), vec![0; total], vec![T::default(); total]);
+        for coordinate in 0..points.dim {
+            let count = offsets[coordinate + 1];
+            let length = if count * COMMON > width { width } else { count };
+            offsets[coordinate + 1] = offsets[coordinate] + length;
+        }
+
+        let mut next_free = offsets.clone();
+        let mut columns = vec![0; offsets[points.dim]];
+        let mut values = vec![T::default(); columns.len()];
         for (column, &point) in chosen.iter().enumerate() {
-            for (index, &value) in entries(point) {
-                let at = if offsets[index + 1] - offsets[index] == width {
-                    offsets[index] + column
+            for (coordinate, value) in non_zeros(points, point) {
+                let is_dense = offsets[coordinate + 1] - offsets[coordinate] == width;
+                let place = if is_dense {
+                    offsets[coordinate] + column
                 } else {
-                    next[index]
+                    next_free[coordinate]
                 };
-                (columns[at], values[at]) = (column as u32, points.factor() * value);
-                next[index] += 1;
+                columns[place] = column as u32;
+                values[place] = points.factor() * value;
+                next_free[coordinate] += 1;
             }
         }
         Self {
             rows,
-            starts: crate::data::pick(&points.starts, chosen),
+            starts: pick(&points.starts, chosen),
             offsets,
             columns,
             values,
@@ -67,21 +80,21 @@ impl<T: Real> Fill for Inverted<'_, T> {
 
     fn fill(&self, rows: &[usize], out: &mut [T]) {
         for (out, &row) in out.chunks_mut(self.starts.len().max(1)).zip(rows) {
-            let row = self.rows.row(row);
-            out.iter_mut()
-                .zip(&self.starts)
-                .for_each(|(out, &start)| *out = row.start + start);
-            for (&index, &weight) in row.indices.unwrap_or_default().iter().zip(row.values) {
-                let list = self.offsets[index as usize]..self.offsets[index as usize + 1];
-                let (columns, values) = (&self.columns[list.clone()], &self.values[list]);
+            let row_start = self.rows.starts[row];
+            for (out, &column_start) in out.iter_mut().zip(&self.starts) {
+                *out = row_start + column_start;
+            }
+            for (coordinate, weight) in non_zeros(self.rows, row) {
+                let list = self.offsets[coordinate]..self.offsets[coordinate + 1];
+                let values = &self.values[list.clone()];
                 if values.len() == out.len() {
-                    out.iter_mut()
-                        .zip(values)
-                        .for_each(|(out, &value)| *out = *out + weight * value);
-                    continue;
-                }
-                for (&column, &value) in columns.iter().zip(values) {
-                    out[column as usize] = out[column as usize] + weight * value;
+                    for (out, &value) in out.iter_mut().zip(values) {
+                        *out = *out + weight * value;
+                    }
+                } else {
+                    for (&column, &value) in self.columns[list].iter().zip(values) {
+                        out[column as usize] = out[column as usize] + weight * value;
+                    }
                 }
             }
         }

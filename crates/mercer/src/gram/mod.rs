@@ -1,7 +1,7 @@
 //! Matrices of values between examples, computed block by block. A [`Gram`] is all that a learner sees.
 //!
-//! Rows are the anchors, such as training or support examples, and columns are the examples being asked about. In a
-//! square matrix they are the same examples.
+//! Rows are the anchors, such as training or support examples, and columns are the examples being
+//! asked about. In a square matrix they are the same examples.
 
 mod assemble;
 mod cached;
@@ -9,16 +9,21 @@ mod derived;
 mod inverted;
 mod pairwise;
 pub(crate) mod points;
+mod sparse;
 mod stored;
+mod support;
 mod vectors;
 
 use std::sync::Arc;
 
-pub(crate) use assemble::{Plan, assemble, block, materialise};
+#[cfg(feature = "gpu")]
+pub(crate) use assemble::mirror;
+pub(crate) use assemble::{Plan, assemble, block, entries, materialise};
 pub(crate) use derived::{Combined, Entrywise, Function, Mapped};
-use mercer_simd::Real;
+use mercer_simd::{Float, Real, Shape};
 pub(crate) use pairwise::Pairwise;
 pub(crate) use stored::Stored;
+pub(crate) use support::{places_of, rows_used};
 pub(crate) use vectors::{of_dense, of_sparse};
 
 use crate::{Result, Run};
@@ -65,6 +70,32 @@ pub(crate) trait Gram: Send + Sync {
 
     /// Says that these rows are about to be read.
     fn prefetch(&self, _rows: &[usize]) {}
+
+    /// What its entries are made from, if that is the distances of dense vectors. A backend with
+    /// tiles of its own can then compute them.
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+    fn dense_distances(&self) -> Option<DenseDistances<'_>> {
+        None
+    }
+}
+
+/// A matrix whose entries are `shape` of the squared distance between two dense vectors.
+#[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+pub(crate) struct DenseDistances<'a> {
+    /// The vectors, centred on the mean of the rows.
+    pub(crate) rows: &'a dyn Coordinates,
+    pub(crate) columns: &'a dyn Coordinates,
+    pub(crate) dim: usize,
+    /// The largest squared norm among the rows.
+    pub(crate) reach: f64,
+    pub(crate) shape: Shape,
+}
+
+/// Dense vectors in any float type.
+#[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+pub(crate) trait Coordinates {
+    /// Sets `out` to vector `i`.
+    fn copy_to(&self, i: usize, out: &mut [f64]);
 }
 
 /// Facts about a source that its users plan by.
@@ -83,14 +114,19 @@ pub(crate) struct Traits {
 impl Traits {
     /// The number of rows that makes a good block: many while they are cheap, few when each takes long.
     pub(crate) fn height(&self) -> usize {
-        let entries = if self.cost < 4.0 {
+        // Cheap entries are bound by memory, so their block should fit the first-level cache. A block
+        // of costly ones should end within 20 ms, when the job next looks for Ctrl-C.
+        let is_cheap = self.cost < 4.0;
+        let entries = if is_cheap {
             6144.0
         } else {
             (2e7 / self.cost).min(24576.0)
         };
+        let most_rows = if is_cheap { 48 } else { 96 };
         let rows = (entries / self.width as f64) as usize;
+        // The register tile has six rows.
         if rows >= 6 {
-            rows.min(if self.cost < 4.0 { 48 } else { 96 }) / 6 * 6
+            rows.min(most_rows) / 6 * 6
         } else {
             rows.max(1)
         }
@@ -129,42 +165,49 @@ pub(crate) trait Fill: Send + Sync {
     fn fill(&self, rows: &[usize], out: &mut [Self::Native]);
 }
 
-fn convert<F: Fill, T: Real>(strip: &F, rows: &[usize], out: &mut [T]) {
-    use mercer_simd::Float;
+fn fill_as<F: Fill, T: Real>(strip: &F, rows: &[usize], out: &mut [T]) {
     if size_of::<T>() == size_of::<F::Native>() {
         return strip.fill(rows, bytemuck::cast_slice_mut(out));
     }
     let mut native = vec![F::Native::default(); out.len()];
     strip.fill(rows, &mut native);
-    out.iter_mut()
-        .zip(native)
-        .for_each(|(out, value)| *out = T::of(value.wide()));
+    for (out, value) in out.iter_mut().zip(native) {
+        *out = T::of(value.wide());
+    }
 }
 
 impl<F: Fill> Strip for F {
     fn single(&self, rows: &[usize], out: &mut [f32]) {
-        convert(self, rows, out);
+        fill_as(self, rows, out);
     }
 
     fn double(&self, rows: &[usize], out: &mut [f64]) {
-        convert(self, rows, out);
+        fill_as(self, rows, out);
     }
 }
 
 /// Entries cheaper than this many nanoseconds are computed again as fast as they are fetched from memory.
 const WORTH_KEEPING: f64 = 2.5;
+/// One SVM on more examples than this reads few of their rows, so a cache beats computing them all.
+const MOST_STORED: usize = 8192;
 
-/// The form of a square matrix that is quickest to read again and again within the memory budget: itself, stored
-/// whole, or behind a cache of rows. With `often`, most of it will be read many times.
+/// Whether so many `entries` in f64 leave room in the budget for what is derived from them.
+pub(crate) fn is_storable(entries: f64, run: &Run) -> bool {
+    entries * size_of::<f64>() as f64 <= run.memory() as f64 / 3.0
+}
+
+/// The form of a square matrix that is quickest to read again and again within the memory budget:
+/// itself, stored whole, or behind a cache of rows. With `often`, most of it will be read many times.
 pub(crate) fn keep(gram: Arc<dyn Gram>, often: bool, run: &Run) -> Result<Arc<dyn Gram>> {
-    let (traits, size) = (gram.traits(), gram.shape().0);
+    let traits = gram.traits();
+    let (size, _) = gram.shape();
+    // The other half of what is left is the solver's.
     let room = run.memory().saturating_sub(traits.bytes) / 2;
-    let bytes = size
-        .saturating_mul(size)
-        .saturating_mul(if traits.double { 8 } else { 4 });
+    let entry_bytes = if traits.double { 8 } else { 4 };
+    let bytes = size.saturating_mul(size).saturating_mul(entry_bytes);
     Ok(if traits.cost < WORTH_KEEPING {
         gram
-    } else if bytes > room || (size > 8192 && !often) {
+    } else if bytes > room || (size > MOST_STORED && !often) {
         cached::wrap(gram, room, run)
     } else if traits.double {
         Arc::new(materialise::<f64>(&*gram, true, run)?)

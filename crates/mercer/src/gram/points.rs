@@ -3,12 +3,12 @@
 use mercer_simd::{Metric, Panels, Real, Row};
 use rayon::prelude::*;
 
-use super::Measure;
+use super::{Coordinates, Measure};
 use crate::Precision;
 use crate::data::Matrix;
 
 /// The least number of values that is worth a task of its own.
-const TASK: usize = 1 << 15;
+const TASK_VALUES: usize = 1 << 15;
 
 /// The arithmetic that gives a measure accurately at the least cost.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,22 +22,22 @@ pub(crate) struct Form {
 impl Form {
     /// `reach` is the largest squared norm among the rows as they will be stored.
     pub(crate) fn choose(measure: Measure, reach: f64, precision: Precision) -> Self {
-        let double =
-            precision == Precision::Double || !(reach == 0.0 || (1e-20..1e20).contains(&reach));
+        let fits_single = reach == 0.0 || (1e-20..1e20).contains(&reach);
+        let double = precision == Precision::Double || !fits_single;
+        // The expanded form errs by about 2e-7·reach in f32, and differences by 1e-7·√(reach·d²). A
+        // kernel multiplies either by its rate.
+        let most_expanded = if double { 1e4 } else { 128.0 };
         match measure {
             Measure::Dot => Self {
                 metric: Metric::Dot,
                 expanded: false,
                 double,
             },
-            // The expanded form errs by about 2e-7·reach in f32, and differences by 1e-7·√(reach·d²).
-            Measure::Distance { rate } if rate * reach <= if double { 1e4 } else { 128.0 } => {
-                Self {
-                    metric: Metric::Dot,
-                    expanded: true,
-                    double,
-                }
-            }
+            Measure::Distance { rate } if rate * reach <= most_expanded => Self {
+                metric: Metric::Dot,
+                expanded: true,
+                double,
+            },
             Measure::Distance { rate } | Measure::FineDistance { rate } => Self {
                 metric: Metric::Squares,
                 expanded: false,
@@ -47,23 +47,28 @@ impl Form {
     }
 }
 
-/// The mean of the rows, and their largest squared distance from it.
-pub(crate) fn centre(matrix: &Matrix) -> (Vec<f64>, f64) {
+/// The mean of the rows.
+pub(crate) fn mean(matrix: &Matrix) -> Vec<f64> {
     let mut mean = vec![0.0; matrix.columns()];
-    matrix
-        .iter()
-        .for_each(|row| mean.iter_mut().zip(row).for_each(|(sum, x)| *sum += x));
-    mean.iter_mut()
-        .for_each(|sum| *sum /= matrix.rows().max(1) as f64);
-    let reach = reach(matrix, &mean);
-    (mean, reach)
+    for row in matrix.iter() {
+        for (sum, x) in mean.iter_mut().zip(row) {
+            *sum += x;
+        }
+    }
+    for sum in &mut mean {
+        *sum /= matrix.rows().max(1) as f64;
+    }
+    mean
 }
 
 /// The largest squared distance of a row from `origin`.
 pub(crate) fn reach(matrix: &Matrix, origin: &[f64]) -> f64 {
     let dim = matrix.columns().max(1);
-    let rows = matrix.values().par_chunks(dim).with_min_len(1 + TASK / dim);
-    rows.map(|row| sum_of_squares(row, origin, |x, m| x - m))
+    let rows = matrix
+        .values()
+        .par_chunks(dim)
+        .with_min_len(1 + TASK_VALUES / dim);
+    rows.map(|row| sum_of_squares(row, origin, |x, centre| x - centre))
         .reduce(|| 0.0, f64::max)
 }
 
@@ -74,33 +79,48 @@ pub(super) fn squared_length<T: Real>(values: &[T]) -> f64 {
 
 /// Σ term(aₖ, bₖ)², in eight sums so that no addition waits for the last.
 fn sum_of_squares<T: Copy>(a: &[T], b: &[T], term: impl Fn(T, T) -> f64) -> f64 {
-    let ((a, a_rest), (b, b_rest), mut sums) = (a.as_chunks::<8>(), b.as_chunks::<8>(), [0.0; 8]);
     let square = |a, b| term(a, b) * term(a, b);
+    let (a, a_rest) = a.as_chunks::<8>();
+    let (b, b_rest) = b.as_chunks::<8>();
+    let mut sums = [0.0; 8];
     for (a, b) in a.iter().zip(b) {
-        (0..8).for_each(|k| sums[k] += square(a[k], b[k]));
+        for k in 0..8 {
+            sums[k] += square(a[k], b[k]);
+        }
     }
-    a_rest
-        .iter()
-        .zip(b_rest)
-        .fold(sums.iter().sum(), |sum, (&a, &b)| sum + square(a, b))
+    let mut total = sums.iter().sum();
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        total += square(a, b);
+    }
+    total
 }
 
-/// Rounds a coordinate. One that would overflow a square is far from every anchor, and stays so when clamped.
+/// Rounds a coordinate. One that would overflow a square is far from every anchor, and stays so when
+/// clamped.
 pub(super) fn round<T: Real>(value: f64) -> T {
-    T::of(if size_of::<T>() == 4 {
+    let is_single = size_of::<T>() == 4;
+    T::of(if is_single {
         value.clamp(-1e15, 1e15)
     } else {
         value
     })
 }
 
+/// Where the values of sparse points belong.
+pub(super) struct SparseLayout {
+    /// Where each point's values begin, and where the last one's end.
+    pub(super) offsets: Vec<usize>,
+    /// The coordinate of each value.
+    pub(super) indices: Vec<u32>,
+}
+
 /// Dense or sparse points in the float type of the tiles.
 pub(crate) struct Points<T> {
     pub(super) dim: usize,
     pub(super) values: Vec<T>,
-    /// For sparse points, the offset of each and the index of each value.
-    pub(super) layout: Option<(Vec<usize>, Vec<u32>)>,
-    /// What each point adds to all its results.
+    /// `None` if the points are dense.
+    pub(super) layout: Option<SparseLayout>,
+    /// What each point adds to all its results: its squared norm, in the expanded form.
     pub(super) starts: Vec<T>,
     pub(super) form: Form,
 }
@@ -108,21 +128,19 @@ pub(crate) struct Points<T> {
 impl<T: Real> Points<T> {
     /// The rows of `matrix` less `origin`.
     pub(crate) fn dense(matrix: &Matrix, origin: &[f64], form: Form) -> Self {
-        let (dim, mut values) = (
-            matrix.columns(),
-            mercer_linalg::zeros::<T>(matrix.values().len()),
-        );
+        let dim = matrix.columns();
+        let stride = dim.max(1);
+        let mut values = mercer_linalg::zeros::<T>(matrix.values().len());
         let mut starts = vec![T::default(); matrix.rows()];
         let rows = values
-            .par_chunks_mut(dim.max(1))
-            .zip(matrix.values().par_chunks(dim.max(1)))
+            .par_chunks_mut(stride)
+            .zip(matrix.values().par_chunks(stride))
             .zip(&mut starts);
-        rows.with_min_len(1 + TASK / dim.max(1))
+        rows.with_min_len(1 + TASK_VALUES / stride)
             .for_each(|((out, row), start)| {
-                out.iter_mut()
-                    .zip(row)
-                    .zip(origin)
-                    .for_each(|((out, x), m)| *out = round(x - m));
+                for ((out, x), centre) in out.iter_mut().zip(row).zip(origin) {
+                    *out = round(x - centre);
+                }
                 if form.expanded {
                     *start = T::of(squared_length(out));
                 }
@@ -145,18 +163,19 @@ impl<T: Real> Points<T> {
     }
 
     pub(crate) fn row(&self, i: usize) -> Row<'_, T> {
+        let start = self.starts[i];
         match &self.layout {
             None => Row {
                 values: &self.values[i * self.dim..][..self.dim],
                 indices: None,
-                start: self.starts[i],
+                start,
             },
-            Some((offsets, indices)) => {
-                let range = offsets[i]..offsets[i + 1];
+            Some(SparseLayout { offsets, indices }) => {
+                let entries = offsets[i]..offsets[i + 1];
                 Row {
-                    values: &self.values[range.clone()],
-                    indices: Some(&indices[range]),
-                    start: self.starts[i],
+                    values: &self.values[entries.clone()],
+                    indices: Some(&indices[entries]),
+                    start,
                 }
             }
         }
@@ -176,24 +195,39 @@ impl<T: Real> Points<T> {
 
     /// Fills `out` with these points against `panels`.
     pub(crate) fn tile(&self, points: &[usize], panels: &Panels<T>, out: &mut [T]) {
+        // So many rows are gathered on the stack at a time.
         const BATCH: usize = 48;
         for (points, out) in points
             .chunks(BATCH)
             .zip(out.chunks_mut((BATCH * panels.len()).max(1)))
         {
+            // The SVM solver asks for one row at a time, and should not pay for a whole batch.
             if let [point] = points {
                 T::tile(self.form.metric, &[self.row(*point)], panels, out);
                 continue;
             }
             let mut rows = [self.row(points[0]); BATCH];
-            rows.iter_mut()
-                .zip(points)
-                .for_each(|(row, &point)| *row = self.row(point));
+            for (row, &point) in rows.iter_mut().zip(points) {
+                *row = self.row(point);
+            }
             T::tile(self.form.metric, &rows[..points.len()], panels, out);
         }
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.values.len() * (size_of::<T>() + if self.layout.is_some() { 4 } else { 0 })
+        let index_bytes = if self.layout.is_some() {
+            size_of::<u32>()
+        } else {
+            0
+        };
+        self.values.len() * (size_of::<T>() + index_bytes)
+    }
+}
+
+impl<T: Real> Coordinates for Points<T> {
+    fn copy_to(&self, i: usize, out: &mut [f64]) {
+        for (out, value) in out.iter_mut().zip(self.row(i).values) {
+            *out = value.wide();
+        }
     }
 }

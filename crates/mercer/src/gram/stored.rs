@@ -5,16 +5,19 @@ use std::sync::Arc;
 use mercer_simd::Real;
 
 use super::{Fill, Gram, Strip, Traits};
+use crate::data::Matrix;
 
 pub(crate) struct Stored<T> {
     pub(crate) rows: usize,
     pub(crate) columns: usize,
+    /// Row after row.
     pub(crate) values: Vec<T>,
 }
 
 /// Picks columns out of whole rows.
 pub(super) struct Gather {
     columns: Vec<u32>,
+    /// If so, one copy picks them all.
     consecutive: bool,
 }
 
@@ -34,24 +37,26 @@ impl Gather {
         if self.consecutive {
             out.copy_from_slice(&row[self.columns[0] as usize..][..out.len()]);
         } else {
-            out.iter_mut()
-                .zip(&self.columns)
-                .for_each(|(out, &column)| *out = row[column as usize]);
+            for (out, &column) in out.iter_mut().zip(&self.columns) {
+                *out = row[column as usize];
+            }
         }
     }
 }
 
-impl<T: Real> Fill for (&Stored<T>, Gather) {
+struct StoredStrip<'a, T> {
+    matrix: &'a Stored<T>,
+    gather: Gather,
+}
+
+impl<T: Real> Fill for StoredStrip<'_, T> {
     type Native = T;
 
     fn fill(&self, rows: &[usize], out: &mut [T]) {
-        let (stored, gather) = self;
+        let width = self.matrix.columns;
         for (place, &row) in rows.iter().enumerate() {
-            gather.pick(
-                &stored.values[row * stored.columns..][..stored.columns],
-                place,
-                out,
-            );
+            self.gather
+                .pick(&self.matrix.values[row * width..][..width], place, out);
         }
     }
 }
@@ -62,7 +67,10 @@ impl<T: Real> Gram for Stored<T> {
     }
 
     fn strip<'a>(&'a self, columns: &[usize]) -> Box<dyn Strip + 'a> {
-        Box::new((self, Gather::new(columns)))
+        Box::new(StoredStrip {
+            matrix: self,
+            gather: Gather::new(columns),
+        })
     }
 
     fn diagonal(&self, i: usize) -> f64 {
@@ -80,7 +88,8 @@ impl<T: Real> Gram for Stored<T> {
 }
 
 impl Stored<f64> {
-    pub(crate) fn shared(matrix: crate::data::Matrix) -> Arc<dyn Gram> {
+    /// `matrix` as a source of blocks.
+    pub(crate) fn shared(matrix: Matrix) -> Arc<dyn Gram> {
         Arc::new(Self {
             rows: matrix.rows(),
             columns: matrix.columns(),

@@ -248,7 +248,7 @@ impl Entrants<'_> {
             (learners, &candidate.learner),
         ] {
             record.shape.extend(grid.shape());
-            record.steps += grid.oddness(point);
+            record.steps += grid.steps_from_usual(point);
             record.roughness += grid.roughness(point);
         }
         record

@@ -235,7 +235,7 @@ impl Grid {
 
     /// How many rungs from the usual values the candidate at `point` is, in either direction. The
     /// values that the user listed all count as usual.
-    pub(crate) fn oddness(&self, point: &[usize]) -> f64 {
+    pub(crate) fn steps_from_usual(&self, point: &[usize]) -> f64 {
         let mut rungs = 0;
         for (axis, &index) in self.axes.iter().zip(point) {
             if !axis.is_listed {

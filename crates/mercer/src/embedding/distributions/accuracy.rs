@@ -1,12 +1,13 @@
 //! Measuring the error of a feature map: the median relative error of the squared distances between
 //! distributions.
 
-use super::atoms::{self, Atoms};
-use super::base::Base;
-use super::features::{FeatureMap, Method};
+use super::finite;
 use super::pilot::{Pilot, Prefix, SHORT_SAMPLE};
-use super::{exact, finite};
 use crate::data::{Inputs, Matrix};
+use crate::distribution::atoms::{self, Atoms};
+use crate::distribution::base::Base;
+use crate::distribution::features::{FeatureMap, Method};
+use crate::distribution::products;
 use crate::random::Random;
 use crate::{Result, Run, stats};
 
@@ -84,7 +85,8 @@ impl Validation {
         let full_sizes = &pilot.validation_sizes;
 
         // n atoms make n²/2 pairs.
-        let pair_cost = exact::pair_cost(base, sample.width(), exact::has_boxes(sample, base));
+        let pair_cost =
+            products::pair_cost(base, sample.width(), products::has_boxes(sample, base));
         let affordable_atoms = (2.0 * EXACT_COST / pair_cost).sqrt() as usize;
         let count = (affordable_atoms / available[0].min(SHORT_SAMPLE))
             .max(FEWEST_EXAMPLES)
@@ -110,7 +112,8 @@ impl Validation {
         }
 
         let short_samples = pilot.prefixes(&prefixes)?;
-        let products = exact::product(&Atoms::of(&short_samples, base.binning)?, None, base, run)?;
+        let products =
+            products::matrix(&Atoms::of(&short_samples, base.binning)?, None, base, run)?;
         Ok(Self {
             long_samples: sample.select(&(0..full_sizes.len()).collect::<Vec<_>>()),
             short_samples,
@@ -122,7 +125,7 @@ impl Validation {
     /// Estimates the error that `map` will have on the full distributions.
     pub(super) fn measure(&self, map: FeatureMap, run: &Run) -> Result<Measured> {
         let features = finite::pass(&self.short_samples, &[&map], run)?.remove(0);
-        if !matches!(map.method, Method::Waves { .. }) {
+        if !matches!(map.method, Method::Fourier { .. }) {
             let error = self.nystrom_error(&features);
             return Ok(Measured {
                 map,

@@ -4,9 +4,10 @@
 //! thread count. The factors in the formulas are the nanoseconds of one step of each loop.
 
 use super::accuracy::NORMAL_QUARTILE;
-use super::base::{Base, Family};
-use super::{atoms, exact, finite};
+use super::finite;
 use crate::data::Inputs;
+use crate::distribution::base::{Base, Family};
+use crate::distribution::{atoms, products};
 use crate::{Result, Run, Spec, memory};
 
 /// Unless an error is given, work stays exact up to this cost for each bandwidth.
@@ -51,7 +52,7 @@ fn comparison_cost(inputs: &Inputs, features: usize) -> f64 {
 pub(super) fn fourier_cost(inputs: &Inputs, base: &Base, count: usize) -> f64 {
     let dim = inputs.width() as f64;
     // A box multiplies each feature by its own characteristic function, an axis at a time.
-    let box_factors = if exact::has_boxes(inputs, base) {
+    let box_factors = if products::has_boxes(inputs, base) {
         40.0 * dim
     } else {
         0.0
@@ -66,7 +67,7 @@ pub(super) fn fourier_cost(inputs: &Inputs, base: &Base, count: usize) -> f64 {
 pub(super) fn nystrom_cost(inputs: &Inputs, base: &Base, count: usize) -> f64 {
     let dim = inputs.width();
     let landmarks = count as f64;
-    let pair_cost = exact::pair_cost(base, dim, exact::has_boxes(inputs, base));
+    let pair_cost = products::pair_cost(base, dim, products::has_boxes(inputs, base));
     let at_points = inputs.points() as f64 * pair_cost;
     // Each example has the landmarks packed for it, and its means whitened.
     let at_examples = inputs.len() as f64 * (30.0 + 5.0 * dim as f64 + 0.1 * landmarks);
@@ -93,7 +94,7 @@ impl Goal {
         };
         let break_even = least_fourier.min(least_nystrom) + least_saving;
         let exact_cost = if atoms::bytes(inputs) <= run.memory() as f64 {
-            exact::cost(inputs, base, break_even, run)?
+            products::cost(inputs, base, break_even, run)?
         } else {
             f64::INFINITY
         };
@@ -145,7 +146,7 @@ impl Estimate {
         let stored = whole_matrix.min(run.memory() as f64 / 3.0);
         Ok(Self {
             accuracy: "exactly".into(),
-            cost: exact::cost(inputs, base, 0.0, run)?,
+            cost: products::cost(inputs, base, 0.0, run)?,
             bytes: atoms::bytes(inputs) + stored,
         })
     }
@@ -155,7 +156,7 @@ impl Estimate {
 /// cannot fit.
 pub(super) fn announce(spec: &Spec, inputs: &Inputs, run: &Run) -> Result<()> {
     let base = Base::new(spec)?;
-    if matches!(base.family, Family::Linear | Family::Waves(..)) {
+    if matches!(base.family, Family::Linear | Family::GivenFrequencies(..)) {
         return Ok(());
     }
     let estimate = match Goal::of(spec, &base, inputs, run)? {

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, io};
 
-use super::features::FeatureMap;
 use crate::arrays::Array;
 use crate::data::{Cohort, Inputs};
+use crate::distribution::features::FeatureMap;
 use crate::{Error, ErrorKind, Result, Run};
 
 /// A hash that is the same in every run of one build.
@@ -74,12 +74,10 @@ impl<'a> Cache<'a> {
         Some(Entry { path, key })
     }
 
-    /// The means of `bag` under maps of these lengths. Those that are not there are empty.
-    pub(super) fn read(&self, bag: usize, lens: &[usize]) -> Vec<Vec<f64>> {
+    /// The means of `bag` under maps of these lengths. Some may not be there.
+    pub(super) fn read(&self, bag: usize, lens: &[usize]) -> Vec<Option<Vec<f64>>> {
         let read = |map: usize| self.entry(bag, map)?.read(lens[map]);
-        (0..lens.len())
-            .map(|map| read(map).unwrap_or_default())
-            .collect()
+        (0..lens.len()).map(read).collect()
     }
 
     /// Stores the `means` of one bag under one map.

@@ -1,93 +1,49 @@
-//! Mean embeddings with finitely many features. A model keeps its support distributions' features and not their points.
+//! Mean embeddings with finitely many features. A model keeps its support distributions' features and
+//! not their points.
 
 use std::borrow::Cow;
 
+use mercer_simd::Real;
 use rustc_hash::FxHashMap;
 
-use super::atoms::{self, Atoms};
 use super::cache::{Cache, hash};
-use super::features::{self, FeatureMap, Method, Prepared};
-use super::remote;
-use crate::data::{Inputs, Matrix};
+use crate::backend::{self, FeatureMeans};
+use crate::data::{Bags, Inputs, Matrix};
+use crate::distribution::atoms::{self, Atoms};
+use crate::distribution::features::{FeatureMap, Method};
+use crate::distribution::means::PackedMap;
 use crate::embedding::{Arrays, Embedded, Embedding, Piece};
 use crate::error::ensure;
-use crate::run::Meter;
+use crate::stage::Stage;
 use crate::{Approximation, Claim, Error, Result, Run, Spec, parallel};
 
-/// Refuses at once features that cannot fit, together with the copies that a fit makes of them.
+/// Refuses at once features that cannot fit.
 pub(super) fn afford(examples: usize, features: usize, run: &Run) -> Result<()> {
     let what = format!("embedding {examples} distributions with {features} features");
     run.afford(bytes(examples, features), &what, "allow a larger `error`")
 }
 
+/// The memory of these features, with the two copies that a fit makes of them.
 pub(super) fn bytes(examples: usize, features: usize) -> f64 {
-    24.0 * examples as f64 * features as f64
+    3.0 * size_of::<f64>() as f64 * examples as f64 * features as f64
 }
 
 /// The features of `inputs` under each map, a row a distribution, from one pass.
 pub(super) fn pass(inputs: &Inputs, maps: &[&FeatureMap], run: &Run) -> Result<Vec<Matrix>> {
-    let (count, lens) = (
-        inputs.len(),
-        maps.iter()
-            .map(|map| map.len(inputs.width()))
-            .collect::<Vec<_>>(),
-    );
-    maps.iter()
-        .filter_map(|map| map.dim())
-        .try_for_each(|dim| super::check_width(dim, inputs))?;
-    afford(count, lens.iter().sum(), run)?;
-    let cache = Cache::new(inputs, maps, run);
-    let mut rows: Vec<Vec<Vec<f64>>> = parallel::map(0..count, |i| cache.read(i, &lens));
-    match (inputs, run.context.executor()) {
-        (Inputs::Cohort(cohort), Some(executor)) if cohort.addresses().is_some() => {
-            let missing: Vec<usize> = (0..count)
-                .filter(|&i| rows[i].iter().any(Vec::is_empty))
-                .collect();
-            let take = |i: usize, all: Vec<Vec<f64>>| {
-                rows[i] = all;
-                rows[i]
-                    .iter()
-                    .enumerate()
-                    .try_for_each(|(k, means)| cache.write(i, k, means))
-            };
-            remote::means(executor, (inputs, &missing), maps, take, run)?;
-        }
-        _ => complete(&mut rows, inputs, maps, &cache, run)?,
+    for dim in maps.iter().filter_map(|map| map.dim()) {
+        super::check_width(dim, inputs)?;
     }
-    let finish = |(k, map): (usize, &&FeatureMap)| {
-        let mut values = Vec::with_capacity(count * lens[k]);
-        rows.iter_mut()
-            .for_each(|row| values.extend(std::mem::take(&mut row[k])));
-        map.finish(Matrix::new(count, lens[k], values)?, run)
-    };
-    maps.iter().enumerate().map(finish).collect()
-}
+    let lens: Vec<usize> = maps.iter().map(|map| map.len(inputs.width())).collect();
+    afford(inputs.len(), lens.iter().sum(), run)?;
 
-/// Fills in the means that are empty in `rows`, which has those of each distribution under each map.
-fn complete(
-    rows: &mut [Vec<Vec<f64>>],
-    inputs: &Inputs,
-    maps: &[&FeatureMap],
-    cache: &Cache,
-    run: &Run,
-) -> Result<()> {
-    let prepared = maps
-        .iter()
-        .map(|map| map.prepare(run))
-        .collect::<Result<Vec<Prepared>>>()?;
-    let meter = Meter::new(run, "embedding distributions", rows.len());
-    let example = |(i, all): (usize, &mut Vec<Vec<f64>>)| {
-        let missing: Vec<usize> = (0..maps.len()).filter(|&k| all[k].is_empty()).collect();
-        if !missing.is_empty() {
-            let wanted: Vec<&Prepared> = missing.iter().map(|&k| &prepared[k]).collect();
-            for (&k, means) in missing.iter().zip(features::means(inputs, i, &wanted)?) {
-                cache.write(i, k, &means)?;
-                all[k] = means;
-            }
-        }
-        meter.add(1)
-    };
-    parallel::try_each(rows.iter_mut().enumerate(), example)
+    let cache = Cache::new(inputs, maps, run);
+    let cached = parallel::map(0..inputs.len(), |bag| cache.read(bag, &lens));
+    let write = |bag: usize, map: usize, means: &[f64]| cache.write(bag, map, means);
+    let means = backend::feature_means(FeatureMeans::new(inputs, maps, cached, &write), run)?;
+    maps.iter()
+        .zip(means)
+        .map(|(map, means)| map.finish(means, run))
+        .collect()
 }
 
 /// A number for each distribution that is the same wherever that distribution is selected.
@@ -98,16 +54,14 @@ fn identities(inputs: &Inputs) -> Result<Vec<u64>> {
             .collect());
     }
     let (bags, widths) = atoms::parts(inputs)?;
-    let identity = |i: usize| {
-        let (own, dim, bytes) = (bags.range(i), bags.dim(), bytemuck::cast_slice::<f64, u8>);
-        let widths = widths.map(|widths| bytes(&widths.values()[own.start * dim..own.end * dim]));
-        hash((
-            bytes(bags.bag(i)),
-            widths,
-            bags.weights().map(|weights| bytes(&weights[own])),
-        ))
-    };
-    Ok(parallel::map(0..bags.len(), identity))
+    let bytes = bytemuck::cast_slice::<f64, u8>;
+    Ok(parallel::map(0..bags.len(), |i| {
+        let atoms = bags.range(i);
+        let coordinates = atoms.start * bags.dim()..atoms.end * bags.dim();
+        let widths = widths.map(|widths| bytes(&widths.values()[coordinates]));
+        let weights = bags.weights().map(|weights| bytes(&weights[atoms]));
+        hash((bytes(bags.bag(i)), widths, weights))
+    }))
 }
 
 /// How closely drawn features stand in for their base.
@@ -117,13 +71,28 @@ pub(super) struct Errors {
     pub(super) measured: f64,
 }
 
+/// The features of the training examples, which are kept so that their files are read only once.
+struct TrainingFeatures {
+    features: Matrix,
+    row_of_identity: FxHashMap<u64, usize>,
+}
+
+impl TrainingFeatures {
+    /// The features of these examples, if all of them were in training.
+    fn look_up(&self, identities: &[u64]) -> Option<Matrix> {
+        let rows = identities
+            .iter()
+            .map(|identity| self.row_of_identity.get(identity).copied());
+        Some(self.features.select(&rows.collect::<Option<Vec<_>>>()?))
+    }
+}
+
 pub(super) struct Finite {
     map: FeatureMap,
     /// `None` if the base is itself finite.
     errors: Option<Errors>,
-    /// The features of the training examples, and the row of each by its identity, so that they are read only once.
-    /// They are not saved.
-    remembered: Option<(Matrix, FxHashMap<u64, usize>)>,
+    /// They are not saved, so a loaded model has none.
+    training: Option<TrainingFeatures>,
 }
 
 impl Finite {
@@ -134,35 +103,38 @@ impl Finite {
         training: &Inputs,
         features: Matrix,
     ) -> Result<Self> {
-        let rows = identities(training)?.into_iter().zip(0..).collect();
+        let row_of_identity = identities(training)?.into_iter().zip(0..).collect();
+        let training = Some(TrainingFeatures {
+            features,
+            row_of_identity,
+        });
         Ok(Self {
             map,
             errors,
-            remembered: Some((features, rows)),
+            training,
         })
     }
 
     pub(super) fn restore(map: FeatureMap, arrays: &Arrays) -> Result<Self> {
-        let errors = match arrays
-            .has("errors")
-            .then(|| arrays.numbers("errors"))
-            .transpose()?
-        {
-            None => None,
-            Some(&[allowed, measured]) => Some(Errors { allowed, measured }),
-            Some(_) => return Err(Error::data("the errors of the embedding are malformed")),
-        };
+        let mut errors = None;
+        if arrays.has("errors") {
+            let &[allowed, measured] = arrays.numbers("errors")? else {
+                return Err(Error::data("the errors of the embedding are malformed"));
+            };
+            errors = Some(Errors { allowed, measured });
+        }
         Ok(Self {
             map,
             errors,
-            remembered: None,
+            training: None,
         })
     }
 
     /// The features of training examples, or of what was kept of them.
     fn of_rows<'a>(&self, rows: &'a Inputs, run: &Run) -> Result<Cow<'a, Matrix>> {
         if let Inputs::Dense(features) = rows {
-            let (got, expected) = (features.columns(), self.map.len(features.columns()));
+            let got = features.columns();
+            let expected = self.map.len(got);
             ensure!(
                 got == expected,
                 "the support examples have {got} features, but their embedding has {expected}"
@@ -170,15 +142,18 @@ impl Finite {
             return Ok(Cow::Borrowed(features));
         }
         let identities = identities(rows)?;
-        let known = self.remembered.as_ref().and_then(|(features, places)| {
-            let places = identities
-                .iter()
-                .map(|identity| places.get(identity).copied());
-            Some(features.select(&places.collect::<Option<Vec<_>>>()?))
-        });
-        known
-            .map_or_else(|| self.of_new(rows, run), Ok)
-            .map(Cow::Owned)
+        let known = self
+            .training
+            .as_ref()
+            .and_then(|training| training.look_up(&identities));
+        Ok(Cow::Owned(match known {
+            Some(features) => features,
+            None => self.of_new(rows, run)?,
+        }))
+    }
+
+    fn of_new(&self, inputs: &Inputs, run: &Run) -> Result<Matrix> {
+        Ok(pass(inputs, &[&self.map], run)?.remove(0))
     }
 
     /// As [`Embedding::embed`], with images that borrow nothing.
@@ -189,25 +164,43 @@ impl Finite {
         run: &Run,
     ) -> Result<Embedded<'static>> {
         let rows = self.of_rows(rows, run)?.into_owned();
-        Embedded::dense(
-            rows,
-            columns
-                .map(|columns| self.of_new(columns, run))
-                .transpose()?,
-        )
+        let columns = columns.map(|columns| self.of_new(columns, run));
+        Embedded::dense(rows, columns.transpose()?)
     }
 
-    fn of_new(&self, inputs: &Inputs, run: &Run) -> Result<Matrix> {
-        Ok(pass(inputs, &[&self.map], run)?.remove(0))
+    /// The pieces of one example of `new`, along the direction with these `coefficients` of the means.
+    fn pieces_of(
+        &self,
+        new: &Inputs,
+        example: usize,
+        packed: &PackedMap,
+        coefficients: &[f64],
+        run: &Run,
+    ) -> Result<Vec<Piece>> {
+        let mut weights = Vec::new();
+        let mut values = Vec::new();
+        atoms::stream(new, example, &mut |chunk| {
+            let centres = Bags::new(chunk.points, vec![0, chunk.weights.len()])?;
+            let distribution = atoms::join(centres, chunk.widths)?;
+            let atoms = Atoms::of(&distribution, self.map.base.binning)?;
+            values.extend(packed.at_atoms(&atoms, coefficients)?);
+            weights.extend(chunk.weights);
+            run.check()
+        })?;
+        let total: f64 = weights.iter().sum();
+        let piece =
+            |(weight, value): (f64, f64)| Piece::new(weight / total, weight / total * value);
+        Ok(weights.into_iter().zip(values).map(piece).collect())
     }
 }
 
 impl Embedding for Finite {
     fn spec(&self) -> Spec {
         let spec = self.map.base.spec.clone();
-        self.errors
-            .iter()
-            .fold(spec, |spec, errors| spec.with("error", errors.allowed))
+        match self.errors {
+            Some(errors) => spec.with("error", errors.allowed),
+            None => spec,
+        }
     }
 
     fn embed<'a>(
@@ -225,20 +218,21 @@ impl Embedding for Finite {
 
     fn state(&self) -> Arrays {
         let mut arrays = self.map.state();
-        self.errors
-            .inspect(|errors| arrays.put_numbers("errors", &[errors.allowed, errors.measured]));
+        if let Some(errors) = self.errors {
+            arrays.put_numbers("errors", &[errors.allowed, errors.measured]);
+        }
         arrays
     }
 
     fn approximation(&self) -> Option<Approximation> {
-        let method = if matches!(self.map.method, Method::Landmarks(_)) {
-            "nystrom"
-        } else {
-            "random-fourier"
+        let method = match self.map.method {
+            Method::Landmarks(_) => "nystrom",
+            _ => "random-fourier",
         };
+        let size = self.map.len(self.map.dim()?);
         Some(Approximation::new(
             method,
-            self.map.len(self.map.dim()?),
+            size,
             Some(self.errors?.measured),
         ))
     }
@@ -254,48 +248,29 @@ impl Embedding for Finite {
         directions: &Matrix,
         run: &Run,
     ) -> Result<Vec<Vec<Piece>>> {
-        let (anchors, mut vectors) = (
-            self.of_rows(rows, run)?,
-            self.of_new(new, &run.part(0.0, 0.5))?,
-        );
+        let anchors = self.of_rows(rows, run)?;
+        // The second pass over the examples reports no progress, and takes about as long.
+        let [embedding, _] = run.stages([Stage::Embed, Stage::Embed]);
+        let mut vectors = self.of_new(new, &embedding)?;
         ensure!(
             anchors.columns() == vectors.columns(),
             "the support examples do not match their embedding"
         );
+        // Each example's features become its direction, v = Σ aᵢ·anchorᵢ + b·example.
         for (j, direction) in directions.iter().enumerate() {
-            vectors
-                .row_mut(j)
-                .iter_mut()
-                .for_each(|x| *x *= direction[anchors.rows()]);
+            for feature in vectors.row_mut(j) {
+                *feature *= direction[anchors.rows()];
+            }
             let terms: Vec<_> = direction.iter().copied().zip(anchors.iter()).collect();
-            <f64 as mercer_simd::Real>::combine(&terms, vectors.row_mut(j));
+            f64::combine(&terms, vectors.row_mut(j));
         }
-        self.map
-            .whitening(run)?
-            .inspect(|factor| factor.backward(vectors.values_mut()));
-        let prepared = self.map.prepare(run)?;
-        let example = |j: usize| {
-            let mut pieces = Vec::new();
-            atoms::stream(new, j, &mut |chunk| {
-                let centres = crate::data::Bags::new(chunk.points, vec![0, chunk.weights.len()])?;
-                let one = atoms::join(centres, chunk.widths)?;
-                let values =
-                    prepared.at_atoms(&Atoms::of(&one, self.map.base.binning)?, vectors.row(j))?;
-                pieces.extend(
-                    chunk
-                        .weights
-                        .into_iter()
-                        .zip(values)
-                        .map(|(weight, value)| Piece::new(weight, value)),
-                );
-                run.check()
-            })?;
-            let total: f64 = pieces.iter().map(|piece| piece.share).sum();
-            Ok(pieces
-                .iter()
-                .map(|piece| Piece::new(piece.share / total, piece.share / total * piece.product))
-                .collect())
-        };
-        parallel::try_map(0..new.len(), example)
+        // ⟨v, L⁻¹·means⟩ = ⟨L⁻ᵀv, means⟩.
+        if let Some(factor) = self.map.whitening(run)? {
+            factor.backward(vectors.values_mut());
+        }
+        let packed = PackedMap::new(&self.map, run)?;
+        parallel::try_map(0..new.len(), |j| {
+            self.pieces_of(new, j, &packed, vectors.row(j), run)
+        })
     }
 }

@@ -3,10 +3,10 @@
 //!
 //! It is `mean` with µ's characteristic function as its base, and is computed as that.
 
-use super::base::FOURIER_NAME;
 use super::mean::{MEAN, bandwidths, finish_grids};
 use super::{plan, spread};
 use crate::data::Inputs;
+use crate::distribution::base::FOURIER_NAME;
 use crate::embedding::Entry;
 use crate::error::ensure;
 use crate::kernel::Geometry;

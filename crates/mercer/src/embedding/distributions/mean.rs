@@ -1,9 +1,9 @@
 //! The `mean` embedding, ρ(P) = ∫ k(x, ·) dP(x) for a base kernel k: its parameters, and the values
 //! of them that a search tries.
 
-use super::base::{KERNEL_KEYS, kernel_of};
 use super::{budget, plan, spread};
 use crate::data::{Inputs, Kind};
+use crate::distribution::base::{KERNEL_KEYS, kernel_of};
 use crate::embedding::Entry;
 use crate::error::ensure;
 use crate::kernel::{self, Geometry};

@@ -4,34 +4,24 @@
 //! distributions on any other space, [`mean`] takes a kernel on points of any type.
 
 mod accuracy;
-mod atoms;
-mod base;
 mod bins;
 mod budget;
 mod cache;
-mod distinct;
 mod exact;
-mod features;
 mod finite;
 mod fourier;
 mod generic;
-mod intervals;
 mod landmarks;
 mod mean;
-mod mixture;
-mod pairs;
 mod pilot;
 mod plan;
-#[doc(hidden)]
-pub mod remote;
 mod spread;
-mod table;
-mod tiled;
 
 pub use generic::mean;
 
 use super::Entry;
 use crate::data::Inputs;
+use crate::distribution::base;
 use crate::error::ensure;
 use crate::kernel::Kernel;
 use crate::{Result, Spec};

@@ -1,8 +1,8 @@
 //! The pilot: a seeded sample of the training distributions, on which approximations are drawn and
 //! measured.
 
-use super::atoms::{self, Chunk};
 use crate::data::{Bags, Inputs, Matrix, pick};
+use crate::distribution::atoms::{self, Chunk};
 use crate::error::ensure;
 use crate::random::Random;
 use crate::{Result, Run, parallel};

@@ -8,14 +8,14 @@
 use std::sync::Arc;
 
 use super::accuracy::{self, GROUPS, Measured, Validation};
-use super::base::Base;
 use super::budget::{self, FEWEST_FEATURES, Goal};
 use super::exact::{self, Exact};
-use super::features::{FeatureMap, MOST_LANDMARKS, Method};
 use super::finite::{self, Errors, Finite};
 use super::landmarks::Landmarks;
 use super::pilot::Pilot;
 use crate::data::{Inputs, Matrix};
+use crate::distribution::base::Base;
+use crate::distribution::features::{FeatureMap, MOST_LANDMARKS, Method};
 use crate::embedding::{Embedded, Embedding, Origin, Swept};
 use crate::gram::points;
 use crate::random::Random;
@@ -45,7 +45,7 @@ impl SharedDraws {
     fn draw(inputs: &Inputs, run: &Run) -> Result<Self> {
         let pilot = Pilot::draw(inputs, run)?;
         let pool = pilot.landmark_pool(run)?;
-        let (origin, _) = points::centre(&pool);
+        let origin = points::mean(&pool);
         Ok(Self {
             pilot,
             origin,
@@ -131,7 +131,7 @@ impl Planner<'_> {
         }
         // The squared amplitudes add up to k(x, x).
         let amplitude = (mixture.peak(dim) / count as f64).sqrt();
-        let method = Method::Waves {
+        let method = Method::Fourier {
             frequencies: Matrix::new(count, dim, values)?,
             amplitudes: vec![amplitude; count],
             origin: self.origin.clone(),
@@ -192,7 +192,7 @@ impl Planner<'_> {
     /// on those, and if the pilot flattered them, more are drawn for another pass. `None` if exact
     /// work then turns out cheaper.
     fn confirm(&self, mut chosen: Measured, mut features: Matrix) -> Result<Option<Finite>> {
-        while matches!(chosen.map.method, Method::Waves { .. }) {
+        while matches!(chosen.map.method, Method::Fourier { .. }) {
             chosen.expected_error = accuracy::expected_fourier_error(&features, self.run);
             chosen.error = chosen.error.max(chosen.expected_error);
             let is_largest = frequency_count(&chosen) == self.goal.most_frequencies();
@@ -244,7 +244,7 @@ fn make_plans<'a>(
     let mut shared = None;
     let mut plans = Vec::new();
     for (spec, base) in specs.iter().zip(bases) {
-        if let Some(map) = FeatureMap::own(base, inputs.width())? {
+        if let Some(map) = FeatureMap::lossless(base, inputs.width())? {
             plans.push(Plan::Lossless(map));
             continue;
         }
@@ -363,7 +363,7 @@ fn exact_images(bases: &[&Base], inputs: &Inputs, run: &Run) -> Result<Vec<Embed
     let mut images = Vec::new();
     for group in bases.chunk_by(|a, b| a.binning == b.binning) {
         let step = run.steps(images.len()..images.len() + group.len(), bases.len());
-        images.extend(exact::among(inputs, group, &step)?);
+        images.extend(exact::images(inputs, None, group, &step)?);
     }
     Ok(images)
 }

@@ -1,8 +1,8 @@
 //! How far the points of some distributions spread. Ladders of bandwidths are set by it.
 
-use super::atoms;
 use super::pilot::Pilot;
 use crate::data::{Bags, Inputs, Matrix};
+use crate::distribution::atoms;
 use crate::gram::points;
 use crate::kernel::Geometry;
 use crate::random::Random;

@@ -186,10 +186,7 @@ fn a_cohort_gives_what_its_bags_do() {
 #[test]
 fn a_search_reads_a_cohort_once_and_the_model_holds_no_bags() {
     let bags = clustered(60, 1200, 2);
-    let (means, middle) = (
-        bags.means(),
-        crate::gram::points::centre(bags.points()).0[0],
-    );
+    let (means, middle) = (bags.means(), crate::gram::points::mean(bags.points())[0]);
     let labels = means
         .iter()
         .map(|mean| (mean[0] > middle).to_string())

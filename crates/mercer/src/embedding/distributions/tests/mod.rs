@@ -91,8 +91,8 @@ fn clustered(count: usize, size: usize, dim: usize) -> Bags {
 /// Each atom of distribution `j` on its own.
 fn singles(inputs: &Inputs, j: usize) -> Inputs {
     let one = inputs.select(&[j]);
-    let (bags, widths) = super::atoms::parts(&one).unwrap();
-    super::atoms::join(
+    let (bags, widths) = crate::distribution::atoms::parts(&one).unwrap();
+    crate::distribution::atoms::join(
         Bags::new(bags.points().clone(), (0..=one.points()).collect()).unwrap(),
         widths.cloned(),
     )
@@ -144,7 +144,7 @@ fn check_pieces(embedding: &str, rows: &Inputs, new: &Inputs, linear: bool) {
             };
             (0..columns.len()).map(column).collect()
         };
-        let masses = super::atoms::parts(&one).unwrap().0.masses();
+        let masses = crate::distribution::atoms::parts(&one).unwrap().0.masses();
         assert!(
             pieces.len() == masses.len()
                 && pieces

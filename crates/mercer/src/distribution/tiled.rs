@@ -9,18 +9,18 @@ use crate::gram::points::{self, Form, Points};
 
 /// A kernel on points: `factor` times `shape` of their `measure`.
 #[derive(Clone, Copy)]
-pub(super) struct Tiled {
-    pub(super) measure: Measure,
-    pub(super) shape: Shape,
-    pub(super) factor: f64,
+pub(crate) struct Tiled {
+    pub(crate) measure: Measure,
+    pub(crate) shape: Shape,
+    pub(crate) factor: f64,
     /// A function of the coordinates' differences that takes the place of the squared distance.
-    pub(super) metric: Option<Metric>,
+    pub(crate) metric: Option<Metric>,
     /// Multiplies those differences.
-    pub(super) stretch: f64,
+    pub(crate) stretch: f64,
 }
 
 impl Tiled {
-    pub(super) fn new(measure: Measure, shape: Shape) -> Self {
+    pub(crate) fn new(measure: Measure, shape: Shape) -> Self {
         Self {
             measure,
             shape,
@@ -31,13 +31,14 @@ impl Tiled {
     }
 
     /// Whether one pass over the pairs can serve both.
-    pub(super) fn shares_tiles(&self, other: &Self) -> bool {
-        let tiles = |base: &Self| (base.measure == Measure::Dot, base.metric, base.stretch);
-        tiles(self) == tiles(other)
+    pub(crate) fn shares_tiles(&self, other: &Self) -> bool {
+        (self.measure == Measure::Dot) == (other.measure == Measure::Dot)
+            && self.metric == other.metric
+            && self.stretch == other.stretch
     }
 }
 
-/// How points are placed for the tiles.
+/// How points are placed for the tiles: as (x − origin)·stretch, in the arithmetic of `form`.
 pub(super) struct Frame {
     origin: Vec<f64>,
     stretch: f64,
@@ -47,27 +48,26 @@ pub(super) struct Frame {
 impl Frame {
     /// The frame that serves all of `bases`, which share their tiles.
     pub(super) fn new(rows: &Bags, bases: &[Tiled], run: &Run) -> Self {
-        let (first, zero) = (bases[0], vec![0.0; rows.dim()]);
-        let (origin, reach) = match first.measure {
-            Measure::Dot => (zero.clone(), points::reach(rows.points(), &zero)),
-            _ => points::centre(rows.points()),
+        let first = bases[0];
+        // A distance is the same about any origin, and an inner product is not.
+        let origin = match first.measure {
+            Measure::Dot => vec![0.0; rows.dim()],
+            _ => points::mean(rows.points()),
         };
-        let forms = bases
+        let reach = points::reach(rows.points(), &origin);
+        // The most careful arithmetic that any base needs.
+        let mut form = bases
             .iter()
-            .map(|base| Form::choose(base.measure, reach, run.precision));
-        let form = forms
+            .map(|base| Form::choose(base.measure, reach, run.precision))
             .max_by_key(|form| (form.double, !form.expanded))
             .expect("there is a base");
+        form.metric = first.metric.unwrap_or(form.metric);
         // A power of a dot product can leave the range of f32.
-        let double = form.double || first.measure == Measure::Dot;
+        form.double |= first.measure == Measure::Dot;
         Self {
             origin,
             stretch: first.stretch,
-            form: Form {
-                metric: first.metric.unwrap_or(form.metric),
-                double,
-                ..form
-            },
+            form,
         }
     }
 
@@ -75,11 +75,9 @@ impl Frame {
         if self.stretch == 1.0 {
             return Points::dense(points, &self.origin, self.form);
         }
-        let stretched = |i: usize, k: usize| (points.row(i)[k] - self.origin[k]) * self.stretch;
-        Points::dense(
-            &Matrix::from_fn(points.rows(), points.columns(), stretched),
-            &vec![0.0; points.columns()],
-            self.form,
-        )
+        let stretched = Matrix::from_fn(points.rows(), points.columns(), |i, axis| {
+            (points.row(i)[axis] - self.origin[axis]) * self.stretch
+        });
+        Points::dense(&stretched, &vec![0.0; points.columns()], self.form)
     }
 }

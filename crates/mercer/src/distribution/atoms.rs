@@ -13,24 +13,24 @@ const CHUNK_ATOMS: usize = 4096;
 /// An averaged shifted histogram: the mean of `shifts` histograms along each axis, whose bins are
 /// `width` wide.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Binning {
-    pub(super) width: f64,
-    pub(super) shifts: usize,
+pub(crate) struct Binning {
+    pub(crate) width: f64,
+    pub(crate) shifts: usize,
 }
 
 /// Distributions as their atoms.
-pub(super) struct Atoms<'a> {
+pub(crate) struct Atoms<'a> {
     /// The centre and mass of each atom, a bag for each distribution.
-    pub(super) centres: Cow<'a, Bags>,
+    pub(crate) centres: Cow<'a, Bags>,
     /// The extent of each atom along each axis, or `None` if the atoms are points.
-    pub(super) widths: Option<Cow<'a, Matrix>>,
+    pub(crate) widths: Option<Cow<'a, Matrix>>,
     /// Along each axis, an atom is the mean of its copies at these offsets, which are evenly spaced
     /// and symmetric about 0.
-    pub(super) offsets: Vec<f64>,
+    pub(crate) offsets: Vec<f64>,
 }
 
 /// The centres and widths of distributions that are in memory.
-pub(super) fn parts(inputs: &Inputs) -> Result<(&Bags, Option<&Matrix>)> {
+pub(crate) fn parts(inputs: &Inputs) -> Result<(&Bags, Option<&Matrix>)> {
     match inputs {
         Inputs::Bags(bags) => Ok((bags, None)),
         Inputs::Histograms(histograms) => Ok((histograms.centres(), Some(histograms.widths()))),
@@ -42,7 +42,7 @@ pub(super) fn parts(inputs: &Inputs) -> Result<(&Bags, Option<&Matrix>)> {
 }
 
 /// The inverse of [`parts`].
-pub(super) fn join(centres: Bags, widths: Option<Matrix>) -> Result<Inputs> {
+pub(crate) fn join(centres: Bags, widths: Option<Matrix>) -> Result<Inputs> {
     Ok(match widths {
         None => Inputs::Bags(centres),
         Some(widths) => Inputs::Histograms(Histograms::new(centres, widths)?),
@@ -50,7 +50,7 @@ pub(super) fn join(centres: Bags, widths: Option<Matrix>) -> Result<Inputs> {
 }
 
 /// The number of atoms in each distribution.
-pub(super) fn sizes(inputs: &Inputs) -> Result<Vec<usize>> {
+pub(crate) fn sizes(inputs: &Inputs) -> Result<Vec<usize>> {
     if let Inputs::Cohort(cohort) = inputs {
         return Ok(cohort.sizes().collect());
     }
@@ -59,7 +59,7 @@ pub(super) fn sizes(inputs: &Inputs) -> Result<Vec<usize>> {
 }
 
 /// The memory that comparing all atoms of `inputs` takes beyond the inputs, in bytes.
-pub(super) fn bytes(inputs: &Inputs) -> f64 {
+pub(crate) fn bytes(inputs: &Inputs) -> f64 {
     // The pair loop packs a copy of the points, and a cohort has to be loaded before that.
     let copies = match inputs {
         Inputs::Cohort(_) => 2.0,
@@ -71,7 +71,7 @@ pub(super) fn bytes(inputs: &Inputs) -> f64 {
 }
 
 /// Refuses a cohort that is too large to load.
-pub(super) fn afford(inputs: &Inputs, run: &Run) -> Result<()> {
+pub(crate) fn afford(inputs: &Inputs, run: &Run) -> Result<()> {
     if !matches!(inputs, Inputs::Cohort(_)) {
         return Ok(());
     }
@@ -83,7 +83,7 @@ pub(super) fn afford(inputs: &Inputs, run: &Run) -> Result<()> {
 }
 
 /// The same distributions, in memory.
-pub(super) fn loaded<'a>(inputs: &'a Inputs, run: &Run) -> Result<Cow<'a, Inputs>> {
+pub(crate) fn loaded<'a>(inputs: &'a Inputs, run: &Run) -> Result<Cow<'a, Inputs>> {
     let Inputs::Cohort(cohort) = inputs else {
         return Ok(Cow::Borrowed(inputs));
     };
@@ -93,11 +93,11 @@ pub(super) fn loaded<'a>(inputs: &'a Inputs, run: &Run) -> Result<Cow<'a, Inputs
 }
 
 /// Consecutive atoms of one distribution.
-pub(super) struct Chunk {
-    pub(super) points: Matrix,
-    pub(super) widths: Option<Matrix>,
+pub(crate) struct Chunk {
+    pub(crate) points: Matrix,
+    pub(crate) widths: Option<Matrix>,
     /// As given, so they need not add up to 1.
-    pub(super) weights: Vec<f64>,
+    pub(crate) weights: Vec<f64>,
 }
 
 impl Chunk {
@@ -111,7 +111,7 @@ impl Chunk {
     }
 
     /// The chunk as a distribution of its own, and its weight. `None` if it has no weight.
-    pub(super) fn alone(self) -> Result<Option<(Inputs, f64)>> {
+    pub(crate) fn into_distribution(self) -> Result<Option<(Inputs, f64)>> {
         let total_weight: f64 = self.weights.iter().sum();
         if total_weight == 0.0 {
             return Ok(None);
@@ -123,7 +123,7 @@ impl Chunk {
 }
 
 /// Passes distribution `i` to `take`, a few thousand atoms at a time.
-pub(super) fn stream(
+pub(crate) fn stream(
     inputs: &Inputs,
     i: usize,
     take: &mut dyn FnMut(Chunk) -> Result<()>,
@@ -155,7 +155,7 @@ fn copy_rows(matrix: &Matrix, rows: &Range<usize>) -> Result<Matrix> {
 impl<'a> Atoms<'a> {
     /// The atoms of `inputs`, which are in memory. `binning` applies to samples, and leaves
     /// histograms as they are.
-    pub(super) fn of(inputs: &'a Inputs, binning: Option<Binning>) -> Result<Self> {
+    pub(crate) fn of(inputs: &'a Inputs, binning: Option<Binning>) -> Result<Self> {
         let (centres, widths) = parts(inputs)?;
         match binning {
             Some(binning) if widths.is_none() => Self::binned(centres, binning),
@@ -193,7 +193,7 @@ impl<'a> Atoms<'a> {
     }
 
     /// Each row of `points` as a distribution of its own.
-    pub(super) fn points(points: Matrix) -> Result<Self> {
+    pub(crate) fn points(points: Matrix) -> Result<Self> {
         let bag_offsets = (0..=points.rows()).collect();
         Ok(Self {
             centres: Cow::Owned(Bags::new(points, bag_offsets)?),
@@ -203,17 +203,17 @@ impl<'a> Atoms<'a> {
     }
 
     /// The number of distributions.
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.centres.len()
     }
 
     /// The number of atoms in all.
-    pub(super) fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.centres.points().rows()
     }
 
     /// A copy of these distributions, in this order.
-    pub(super) fn select(&self, examples: &[usize]) -> Atoms<'static> {
+    pub(crate) fn select(&self, examples: &[usize]) -> Atoms<'static> {
         let widths = self.widths.as_ref().map(|widths| {
             let atoms = examples.iter().flat_map(|&i| self.centres.range(i));
             widths.select(&atoms.collect::<Vec<_>>())
@@ -226,7 +226,7 @@ impl<'a> Atoms<'a> {
     }
 
     /// Each atom as a distribution of its own.
-    pub(super) fn singles(&self) -> Result<Atoms<'_>> {
+    pub(crate) fn singles(&self) -> Result<Atoms<'_>> {
         Ok(Atoms {
             widths: self.widths.as_deref().map(Cow::Borrowed),
             offsets: self.offsets.clone(),
@@ -235,7 +235,7 @@ impl<'a> Atoms<'a> {
     }
 
     /// The extent of an atom along an axis.
-    pub(super) fn width(&self, atom: usize, axis: usize) -> f64 {
+    pub(crate) fn width(&self, atom: usize, axis: usize) -> f64 {
         self.widths
             .as_ref()
             .map_or(0.0, |widths| widths.row(atom)[axis])

@@ -15,10 +15,10 @@ use crate::kernel::{self, Kernel};
 use crate::{Claim, Error, Result, Spec, Verdict};
 
 /// The name of the embedding that gives its base as a measure on frequencies.
-pub(super) const FOURIER_NAME: &str = "fourier";
+pub(crate) const FOURIER_NAME: &str = "fourier";
 
 /// The keys of `mean` that belong to its base kernel.
-pub(super) const KERNEL_KEYS: [&str; 7] = [
+pub(crate) const KERNEL_KEYS: [&str; 7] = [
     "gamma",
     "alpha",
     "offset",
@@ -36,7 +36,7 @@ const DENSITY_KEYS: [&str; 3] = ["smooth", "bin", "shifts"];
 
 /// What the kernel is a function of.
 #[derive(Clone)]
-pub(super) enum Family {
+pub(crate) enum Family {
     /// x·y, under which a distribution is its mean.
     Linear,
     /// A function of x·y, with the kernel's own spec.
@@ -44,18 +44,18 @@ pub(super) enum Family {
     /// A function of x − y, as a mixture of Gaussians and in the form that the pair loop takes.
     Shift(Mixture, Tiled),
     /// Σ weight·cos(ω·(x − y)), over the user's frequencies, end to end, and their weights if any.
-    Waves(Vec<f64>, Option<Vec<f64>>),
+    GivenFrequencies(Vec<f64>, Option<Vec<f64>>),
 }
 
 /// A kernel on points, with what is done to a sample before it is applied.
 #[derive(Clone)]
-pub(super) struct Base {
+pub(crate) struct Base {
     /// The embedding with every parameter but `error`.
-    pub(super) spec: Spec,
-    pub(super) family: Family,
+    pub(crate) spec: Spec,
+    pub(crate) family: Family,
     /// The standard deviation of the normal that replaces each point, or 0.
-    pub(super) smooth: f64,
-    pub(super) binning: Option<Binning>,
+    pub(crate) smooth: f64,
+    pub(crate) binning: Option<Binning>,
 }
 
 /// A spec called `name`, with those of `keys` that `source` gives, in the order of `keys`.
@@ -70,7 +70,7 @@ fn with_keys_of(name: &str, source: &Spec, keys: &[&str]) -> Spec {
 }
 
 /// The kernel that `mean` takes as its base, with those of its parameters that `spec` gives.
-pub(super) fn kernel_of(spec: &Spec, name: &str) -> Spec {
+pub(crate) fn kernel_of(spec: &Spec, name: &str) -> Spec {
     with_keys_of(name, spec, &KERNEL_KEYS)
 }
 
@@ -149,13 +149,13 @@ impl Family {
             );
             weights = Some(given);
         }
-        Ok(Self::Waves(spec.vector("frequencies")?, weights))
+        Ok(Self::GivenFrequencies(spec.vector("frequencies")?, weights))
     }
 }
 
 impl Base {
     /// The base of a complete spec.
-    pub(super) fn new(given: &Spec) -> Result<Self> {
+    pub(crate) fn new(given: &Spec) -> Result<Self> {
         let keys = [&NAMING_KEYS[..], &KERNEL_KEYS, &DENSITY_KEYS].concat();
         let spec = with_keys_of(given.name(), given, &keys);
         let family = if spec.name() == FOURIER_NAME {
@@ -179,7 +179,7 @@ impl Base {
     }
 
     /// The kernel, with its smoothing, if it is a mixture of Gaussians.
-    pub(super) fn mixture(&self, dim: usize) -> Option<Mixture> {
+    pub(crate) fn mixture(&self, dim: usize) -> Option<Mixture> {
         let Family::Shift(mixture, _) = &self.family else {
             return None;
         };
@@ -187,7 +187,7 @@ impl Base {
     }
 
     /// The kernel between points, with its smoothing, if the pair loop can compute it.
-    pub(super) fn tiled(&self, dim: usize) -> Option<Tiled> {
+    pub(crate) fn tiled(&self, dim: usize) -> Option<Tiled> {
         match &self.family {
             Family::Dot(Function::Shape(shape), _) => Some(Tiled::new(Measure::Dot, *shape)),
             Family::Shift(_, tiled) if self.smooth == 0.0 => Some(*tiled),
@@ -203,7 +203,7 @@ impl Base {
     }
 
     /// Whether the kernel is positive definite, which a finite approximation needs.
-    pub(super) fn is_definite(&self) -> bool {
+    pub(crate) fn is_definite(&self) -> bool {
         let Family::Dot(_, kernel) = &self.family else {
             return true;
         };
@@ -211,7 +211,7 @@ impl Base {
     }
 
     /// Refuses atoms on which the kernel has no formula, diverges or overflows.
-    pub(super) fn check(&self, atoms: &Atoms) -> Result<()> {
+    pub(crate) fn check(&self, atoms: &Atoms) -> Result<()> {
         let Family::Dot(_, kernel) = &self.family else {
             return Ok(());
         };
@@ -237,12 +237,14 @@ impl Base {
 
     /// Whether distinct distributions have distinct images. As all have mass 1, normalising changes
     /// nothing.
-    pub(super) fn injective(&self) -> Claim {
+    pub(crate) fn injective(&self) -> Claim {
         let yes = |reason: &str| Claim::new(Verdict::Yes, reason);
         let no = |reason: &str| Claim::new(Verdict::No, reason);
         match &self.family {
             Family::Linear => no("plain means cannot tell apart distributions with the same mean"),
-            Family::Waves(..) => no("finitely many frequencies do not determine a distribution"),
+            Family::GivenFrequencies(..) => {
+                no("finitely many frequencies do not determine a distribution")
+            }
             _ if self.binning.is_some() => no("binning forgets where in its bin a point lies"),
             Family::Shift(..) if self.spec.get("measure").is_some() => {
                 yes("the Fourier transform is injective under a measure of full support")

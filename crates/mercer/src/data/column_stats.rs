@@ -14,7 +14,7 @@ const BLOCK_ROWS: usize = 256;
 
 /// Running statistics of weighted values.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Tally {
+pub(crate) struct ColumnStats {
     weight: f64,
     pub(crate) mean: f64,
     /// The weighted sum of squared deviations from the mean.
@@ -23,7 +23,7 @@ pub(crate) struct Tally {
     pub(crate) max: f64,
 }
 
-impl Tally {
+impl ColumnStats {
     const EMPTY: Self = Self {
         weight: 0.0,
         mean: 0.0,
@@ -141,9 +141,9 @@ impl BlockSums {
         self.max = if value > self.max { value } else { self.max };
     }
 
-    fn tally(&self) -> Tally {
+    fn tally(&self) -> ColumnStats {
         let squares = self.squares - self.deviations * self.deviations / self.weight;
-        Tally {
+        ColumnStats {
             weight: self.weight,
             mean: self.pivot + self.deviations / self.weight,
             squares: squares.max(0.0),
@@ -154,7 +154,7 @@ impl BlockSums {
 }
 
 /// Adds the rows of `table` to the tallies of its columns. NaN is a gap, and is skipped.
-fn add_rows(tallies: &mut [Tally], table: &Matrix, row_weight: impl Fn(usize) -> f64) {
+fn add_rows(tallies: &mut [ColumnStats], table: &Matrix, row_weight: impl Fn(usize) -> f64) {
     for first in (0..table.rows()).step_by(BLOCK_ROWS) {
         let mut block = Vec::with_capacity(tallies.len());
         for (&value, tally) in table.row(first).iter().zip(&*tallies) {
@@ -186,7 +186,7 @@ fn repeat_for_entries(weights: &[f64], offsets: &[usize]) -> Vec<f64> {
     repeated
 }
 
-fn add_bags(tallies: &mut [Tally], bags: &Bags, bag_weights: &[f64]) {
+fn add_bags(tallies: &mut [ColumnStats], bags: &Bags, bag_weights: &[f64]) {
     let bag_weights = repeat_for_entries(bag_weights, bags.offsets());
     add_rows(tallies, bags.points(), |point| {
         bag_weights[point] * bags.weights().map_or(1.0, |weights| weights[point])
@@ -195,14 +195,14 @@ fn add_bags(tallies: &mut [Tally], bags: &Bags, bag_weights: &[f64]) {
 
 /// Bags are read in parallel and merged in order, so the result does not depend on the threads.
 fn add_cohort(
-    tallies: &mut [Tally],
+    tallies: &mut [ColumnStats],
     cohort: &Cohort,
     bag_weights: &[f64],
     run: &Run,
 ) -> Result<()> {
     let meter = Meter::new(run, "measuring columns", bag_weights.len());
     let of_each_bag = parallel::try_map(0..bag_weights.len(), |bag| {
-        let mut of_bag = vec![Tally::EMPTY; cohort.dim()];
+        let mut of_bag = vec![ColumnStats::EMPTY; cohort.dim()];
         let bag_weight = bag_weights[bag];
         cohort.stream(bag, &mut |points, weights| {
             add_rows(&mut of_bag, &points, |point| {

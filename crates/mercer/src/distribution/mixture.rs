@@ -19,17 +19,17 @@ const LOWEST_LOG_NODE: f64 = -45.0;
 
 /// One Gaussian of a mixture: weight·exp(−rate·r²).
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Term {
-    pub(super) weight: f64,
-    pub(super) rate: f64,
+pub(crate) struct Term {
+    pub(crate) weight: f64,
+    pub(crate) rate: f64,
 }
 
 /// A kernel that is a sum of Gaussians of the distance r.
 #[derive(Clone, Debug)]
-pub(super) struct Mixture {
-    pub(super) terms: Vec<Term>,
+pub(crate) struct Mixture {
+    pub(crate) terms: Vec<Term>,
     /// Whether the sum is taken of each axis's distance, and those sums are multiplied.
-    pub(super) by_axis: bool,
+    pub(crate) by_axis: bool,
 }
 
 /// A node of a quadrature rule.
@@ -70,7 +70,7 @@ fn gamma_rule(shape: f64) -> Vec<Node> {
 
 impl Mixture {
     /// exp(−gamma·r²).
-    pub(super) fn gaussian(gamma: f64) -> Self {
+    pub(crate) fn gaussian(gamma: f64) -> Self {
         let term = Term {
             weight: 1.0,
             rate: gamma,
@@ -82,12 +82,12 @@ impl Mixture {
     }
 
     /// exp(−gamma·r), which is the mean of exp(−gamma²·r²/4u) over u ~ Gamma(1/2).
-    pub(super) fn laplace(gamma: f64) -> Self {
+    pub(crate) fn laplace(gamma: f64) -> Self {
         Self::over_gamma_distribution(0.5, |u| gamma * gamma / (4.0 * u))
     }
 
     /// (1 + gamma·r²)^−alpha, which is the mean of exp(−gamma·u·r²) over u ~ Gamma(alpha).
-    pub(super) fn student(gamma: f64, alpha: f64) -> Self {
+    pub(crate) fn student(gamma: f64, alpha: f64) -> Self {
         Self::over_gamma_distribution(alpha, |u| gamma * u)
     }
 
@@ -104,7 +104,7 @@ impl Mixture {
     }
 
     /// The product over the axes of this kernel on each.
-    pub(super) fn on_each_axis(self) -> Self {
+    pub(crate) fn on_each_axis(self) -> Self {
         Self {
             by_axis: true,
             ..self
@@ -113,7 +113,7 @@ impl Mixture {
 
     /// The kernel between points of `dim` coordinates, once each is replaced by a normal of this
     /// standard deviation.
-    pub(super) fn smoothed(&self, deviation: f64, dim: usize) -> Self {
+    pub(crate) fn smoothed(&self, deviation: f64, dim: usize) -> Self {
         let axes = if self.by_axis { 1 } else { dim };
         let smooth = |term: &Term| {
             // Variances add under convolution: the Gaussian's 1/(2·rate), and deviation² twice.
@@ -134,7 +134,7 @@ impl Mixture {
     }
 
     /// The kernel of a point with itself.
-    pub(super) fn peak(&self, dim: usize) -> f64 {
+    pub(crate) fn peak(&self, dim: usize) -> f64 {
         let factors = if self.by_axis { dim } else { 1 };
         self.total_weight().powf(factors as f64)
     }
@@ -158,7 +158,7 @@ impl Mixture {
     /// Their directions are orthogonal as far as `dim` allows, and their lengths are stratified.
     /// Each row on its own still has the right distribution, so the mean is unbiased and varies
     /// less than that of independent draws.
-    pub(super) fn frequencies(&self, count: usize, dim: usize, random: &mut Random) -> Matrix {
+    pub(crate) fn frequencies(&self, count: usize, dim: usize, random: &mut Random) -> Matrix {
         let lengths = self.stratified_lengths(count, dim, random);
         let mut directions = Matrix::from_fn(count, dim, |_, _| random.normal());
         for square in directions.values_mut().chunks_mut(dim * dim) {
