@@ -24,7 +24,7 @@ jobs:
         with:
           python-version: "3.11"
       - name: Build the command
-        run: cargo build --release --locked -p mercer-cli --target-dir target/command
+        run: cargo build --release --locked -p mercer-cli --features gpu --target-dir target/command
       - name: Build the wheel
         uses: PyO3/maturin-action@v1
         with:
