@@ -21,20 +21,20 @@ JobRunner = Callable[[list[bytes], list[list[int]]], Results]
 _POLL_INTERVAL = 0.05
 
 
-def job_runner(executor: Any, device: str) -> JobRunner | None:
-    """What the core calls to have jobs done by `executor`, whose workers compute on their own `device`."""
+def job_runner(executor: Any) -> JobRunner | None:
+    """What the core calls to have jobs done by `executor`."""
     if executor is None:
         return None
     if not callable(getattr(executor, "submit", None)):
         raise TypeError(f"executor must be a Dask client or a concurrent.futures executor, not {executor!r}")
-    return partial(_run_jobs, executor, device)
+    return partial(_run_jobs, executor)
 
 
-def _perform(device: str, *parts: bytes) -> bytes:
-    return _core.perform(list(parts), device)
+def _perform(*parts: bytes) -> bytes:
+    return _core.perform(list(parts))
 
 
-def _run_jobs(executor: Any, device: str, parts: list[bytes], jobs: list[list[int]]) -> Results:
+def _run_jobs(executor: Any, parts: list[bytes], jobs: list[list[int]]) -> Results:
     """Submit the jobs, and yield them as they finish. Closing this cancels those that are not done."""
     if isinstance(executor, Executor):
         submit = executor.submit
@@ -47,7 +47,7 @@ def _run_jobs(executor: Any, device: str, parts: list[bytes], jobs: list[list[in
     pending: dict[int, Any] = {}
     try:
         for number, job in enumerate(jobs):
-            pending[number] = submit(_perform, device, *(shared_parts[index] for index in job))
+            pending[number] = submit(_perform, *(shared_parts[index] for index in job))
             pending[number].add_done_callback(lambda _, number=number: finished.put(number))
         while pending:
             try:

@@ -116,7 +116,7 @@ def open_session(
     """The resources for some calls into the core."""
     device = str(device)
     try:
-        yield _core.Session(_threads(n_jobs), _memory_bytes(memory), device, listener, job_runner(executor, device))
+        yield _core.Session(_threads(n_jobs), _memory_bytes(memory), device, listener, job_runner(executor))
     finally:
         listener.clear()
 

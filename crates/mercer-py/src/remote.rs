@@ -49,13 +49,8 @@ impl Executor for Workers {
 
 /// Does one job on one thread, as a worker has a slot for each of its own.
 #[pyfunction]
-pub(crate) fn perform<'py>(
-    py: Python<'py>,
-    parts: Vec<PyBackedBytes>,
-    device: &str,
-) -> PyResult<Bound<'py, PyBytes>> {
-    let device = device.parse().map_err(raise)?;
-    let context = Context::default().with_threads(1).with_device(device);
+pub(crate) fn perform(py: Python<'_>, parts: Vec<PyBackedBytes>) -> PyResult<Bound<'_, PyBytes>> {
+    let context = Context::default().with_threads(1);
     let parts: Vec<&[u8]> = parts.iter().map(|part| &part[..]).collect();
     let result = py.detach(|| {
         remote::perform(
