@@ -118,7 +118,8 @@ impl Gpu {
         device.set_device_lost_callback(move |kind, reason| {
             lost.get_or_init(|| format!("{kind:?} {reason}").trim().to_lowercase());
         });
-        // wgpu panics on an error outside every scope of `checked`. It ends the device's use instead.
+        // wgpu panics on an error outside every scope of `checked`. It ends the device's use
+        // instead.
         let lost = Arc::clone(&loss);
         device.on_uncaptured_error(Arc::new(move |error| {
             lost.get_or_init(|| Error::from(error).to_string());

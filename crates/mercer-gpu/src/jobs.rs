@@ -98,8 +98,8 @@ pub fn pair_sums(
     Ok(matrices)
 }
 
-/// Adds the rows of an unfolded block, whose held points are one bag, to `totals`. That has a row of
-/// `held_count` numbers for each channel of each streamed bag.
+/// Adds the rows of an unfolded block, whose held points are one bag, to `totals`. That has a row
+/// of `held_count` numbers for each channel of each streamed bag.
 fn add_by_bag(block: &Finished, channels: usize, held_count: usize, totals: &mut [f64]) {
     let points = block.held[0].points.start..block.held[block.held.len() - 1].points.end;
     for (row, values) in block.values.chunks(block.row_length).enumerate() {
@@ -136,8 +136,8 @@ impl<'g> Features<'g> {
         Self::start(gpu, task, landmarks, bags)
     }
 
-    /// Starts on Σ mass(y)·cos(2π ν·y) over the points y of each bag, for each frequency ν in turns,
-    /// followed by the same for the sines.
+    /// Starts on Σ mass(y)·cos(2π ν·y) over the points y of each bag, for each frequency ν in
+    /// turns, followed by the same for the sines.
     pub fn of_frequencies(gpu: &'g Gpu, frequencies: &Points, bags: &Points) -> Result<Self> {
         Self::start(
             gpu,

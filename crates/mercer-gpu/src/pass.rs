@@ -80,7 +80,8 @@ impl<'g> Pass<'g> {
         Ok(pass)
     }
 
-    /// Gives each block's result to `take`, in a fixed order. `sides` are those that it started with.
+    /// Gives each block's result to `take`, in a fixed order. `sides` are those that it started
+    /// with.
     pub(crate) fn finish(
         mut self,
         sides: Sides,
@@ -126,7 +127,8 @@ impl<'g> Pass<'g> {
             if let Some(values) = self.gpu.poll(submission, self.tiles.sum_float)? {
                 return Ok(values);
             }
-            // Pauses grow with the wait, so a quick result is seen soon and a slow one costs no CPU.
+            // Pauses grow with the wait, so a quick result is seen soon and a slow one costs no
+            // CPU.
             std::thread::sleep((start.elapsed() / 8).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
         }
         Err(Error::Cancelled)

@@ -179,7 +179,8 @@ impl<'a> Packer<'a> {
 
     fn open_piece(&mut self) -> Result<()> {
         self.slot = self.slot.next_multiple_of(QUAD);
-        // A piece is never cut short by the end of a shard, so its sum is the same wherever it lies.
+        // A piece is never cut short by the end of a shard, so its sum is the same wherever it
+        // lies.
         if self.slot + self.piece_capacity > self.shard_capacity {
             self.send_shard()?;
         }

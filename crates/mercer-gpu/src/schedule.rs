@@ -5,8 +5,8 @@
 //! later ones grow while they prove quick.
 //!
 //! The held pieces are cut into *strips*, by the limits alone. A block is a strip against some
-//! consecutive streamed pieces. Only the number of those depends on the clock, so the order in which
-//! results come does not.
+//! consecutive streamed pieces. Only the number of those depends on the clock, so the order in
+//! which results come does not.
 
 use std::ops::Range;
 use std::time::Duration;

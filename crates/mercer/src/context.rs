@@ -140,7 +140,8 @@ impl Context {
         &self.device
     }
 
-    /// Has `executor` embed files and compare distributions. This serves the Python package and is not stable.
+    /// Has `executor` embed files and compare distributions. This serves the Python package and is
+    /// not stable.
     #[doc(hidden)]
     #[must_use]
     pub fn with_executor(self, executor: Arc<dyn Executor>) -> Self {

@@ -77,8 +77,8 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Returns a data error, or with `usage:` a usage error, unless the condition holds. A NaN fails any comparison, so
-/// conditions state what is allowed.
+/// Returns a data error, or with `usage:` a usage error, unless the condition holds. A NaN fails
+/// any comparison, so conditions state what is allowed.
 ///
 /// The message is a format string with its arguments, or in brackets the parts of a [`Message`].
 macro_rules! ensure {

@@ -1,8 +1,9 @@
 //! Kernel machines for data that is not a row of numbers.
 //!
-//! A model is three choices. An [embedding] places each example in a Hilbert space, a [kernel] compares two embedded
-//! examples, and a learner sees only kernel values. Each is a [`Spec`], and whatever a spec leaves out, [`fit`] chooses
-//! from the data. Items that are hidden from these pages serve Mercer's own front ends, and may change in any release.
+//! A model is three choices. An [embedding] places each example in a Hilbert space, a [kernel]
+//! compares two embedded examples, and a learner sees only kernel values. Each is a [`Spec`], and
+//! whatever a spec leaves out, [`fit`] chooses from the data. Items that are hidden from these
+//! pages serve Mercer's own front ends, and may change in any release.
 //!
 //! ```
 //! use mercer::data::{Bags, Dataset, Inputs, Matrix, Targets};

@@ -1,9 +1,10 @@
 //! Where the heavy arithmetic runs: on a Dask cluster, on a GPU or on this machine's threads.
 //!
-//! There are three kinds of job: the pair sums of distributions, their feature means, and blocks of a
-//! Gram matrix, whole or as an operator. Each is offered to the backends in turn. One may decline it,
-//! because it cannot do it or would not gain, and the threads come last and decline nothing. So a
-//! caller never knows who did the work, and the threads are the twin that tests hold the others to.
+//! There are three kinds of job: the pair sums of distributions, their feature means, and blocks of
+//! a Gram matrix, whole or as an operator. Each is offered to the backends in turn. One may decline
+//! it, because it cannot do it or would not gain, and the threads come last and decline nothing. So
+//! a caller never knows who did the work, and the threads are the twin that tests hold the others
+//! to.
 
 pub(crate) mod dask;
 #[cfg(feature = "gpu")]

@@ -117,8 +117,8 @@ fn terms_by_band(functions: &[Terms], support: &[usize], height: usize) -> Vec<V
     bands
 }
 
-/// [`Operator::apply`] with kernel values of type `T` and sums in f64. Each kernel value is computed
-/// once, however many functions use it.
+/// [`Operator::apply`] with kernel values of type `T` and sums in f64. Each kernel value is
+/// computed once, however many functions use it.
 fn apply<T: Value>(block: &Block, functions: &[Terms], run: &Run) -> Result<Matrix> {
     let &Block { gram, columns, .. } = block;
     let traits = gram.traits();

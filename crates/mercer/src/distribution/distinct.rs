@@ -1,8 +1,8 @@
 //! Inner products of bags that draw on few distinct points, as pixels, colours and counts do.
 //!
 //! Each bag's mean embedding is evaluated once at each distinct point. An inner product is then a
-//! weighted sum of those values over the other bag, so the work grows with bags × points and not with
-//! points².
+//! weighted sum of those values over the other bag, so the work grows with bags × points and not
+//! with points².
 
 use mercer_simd::Real;
 use rustc_hash::FxHashMap;

@@ -99,7 +99,8 @@ fn saved_waves(arrays: &Arrays) -> Result<Method> {
 }
 
 impl FeatureMap {
-    /// The map of a base that is itself finite, on points of `dim` coordinates; or `None` if it is not.
+    /// The map of a base that is itself finite, on points of `dim` coordinates; or `None` if it is
+    /// not.
     pub(crate) fn lossless(base: &Base, dim: usize) -> Result<Option<Self>> {
         let method = match &base.family {
             Family::Linear => Method::Means,
@@ -172,8 +173,8 @@ impl FeatureMap {
         }))
     }
 
-    /// The Cholesky factor L of the landmarks' kernel matrix, if there are landmarks. Features are L⁻¹
-    /// times the means.
+    /// The Cholesky factor L of the landmarks' kernel matrix, if there are landmarks. Features are
+    /// L⁻¹ times the means.
     pub(crate) fn whitening(&self, run: &Run) -> Result<Option<Cholesky>> {
         let Method::Landmarks(landmarks) = &self.method else {
             return Ok(None);
@@ -196,7 +197,8 @@ impl FeatureMap {
             for (i, out) in out.chunks_mut(band.len()).enumerate() {
                 for (out, j) in out.iter_mut().zip(band.clone()) {
                     let entry = kernel.row(i)[j];
-                    // The tiny constant keeps a landmark whose norm is 0 from ending the factorisation.
+                    // The tiny constant keeps a landmark whose norm is 0 from ending the
+                    // factorisation.
                     *out = if i == j {
                         entry * (1.0 + ridge) + 1e-300
                     } else {

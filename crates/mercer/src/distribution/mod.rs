@@ -1,8 +1,9 @@
 //! The arithmetic of distributions on the CPU: their exact inner products, and their features.
 //!
 //! A distribution is a weighted list of [atoms](atoms::Atoms), and a [base](base::Base) is a kernel
-//! between two of those. [`products`] sums it over all pairs of atoms, and [`features`] stands in for
-//! it with finitely many means. `embedding::distributions` decides which to use, and `backend` where.
+//! between two of those. [`products`] sums it over all pairs of atoms, and [`features`] stands in
+//! for it with finitely many means. `embedding::distributions` decides which to use, and `backend`
+//! where.
 
 pub(crate) mod atoms;
 pub(crate) mod base;

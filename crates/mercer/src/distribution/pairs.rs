@@ -1,9 +1,9 @@
 //! The fused pair loop: weighted means of a base kernel over all pairs of points of two bags.
 //!
-//! Points of many bags are packed side by side, so tiles are full whatever the bags' sizes. A tile of
-//! distances lives in the first-level cache only: each base kernel maps it and adds it to a row of
-//! sums, which is folded into the bags' totals in f64. Under a lone Gaussian base, a tile of one bag's
-//! rows stays in the registers.
+//! Points of many bags are packed side by side, so tiles are full whatever the bags' sizes. A tile
+//! of distances lives in the first-level cache only: each base kernel maps it and adds it to a row
+//! of sums, which is folded into the bags' totals in f64. Under a lone Gaussian base, a tile of one
+//! bag's rows stays in the registers.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -158,7 +158,8 @@ impl<T: Real> PlacedBags<T> {
             for (number, rows) in points.chunks(TILE_HEIGHT).enumerate() {
                 let first = number * TILE_HEIGHT;
                 let masses = &masses[first..][..rows.len()];
-                // The fused loop adds all its rows to one sum, so they must be a full tile of one bag.
+                // The fused loop adds all its rows to one sum, so they must be a full tile of one
+                // bag.
                 let fused = lone_gaussian
                     .filter(|_| owners.get(first + TILE_HEIGHT - 1) == Some(&owners[first]));
                 match fused {

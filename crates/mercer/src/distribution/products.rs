@@ -27,8 +27,8 @@ fn check(base: &Base, rows: &Atoms, columns: Option<&Atoms>) -> Result<()> {
     columns.map_or(Ok(()), |columns| base.check(columns))
 }
 
-/// For each base, the inner products of `rows` with `columns`, or among the rows. Bases that can share
-/// a pass do.
+/// For each base, the inner products of `rows` with `columns`, or among the rows. Bases that can
+/// share a pass do.
 pub(crate) fn matrices(
     rows: &Atoms,
     columns: Option<&Atoms>,

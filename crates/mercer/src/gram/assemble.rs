@@ -76,7 +76,8 @@ pub(crate) fn assemble<T: Real, S: Send + Sync>(
         "comparing examples",
         bands.iter().map(strips_needed).sum(),
     );
-    // Threads draw bands from the bottom, where a triangle's are longest, so that they finish together.
+    // Threads draw bands from the bottom, where a triangle's are longest, so that they finish
+    // together.
     bands
         .into_iter()
         .rev()

@@ -19,8 +19,8 @@ struct CachedRow<T> {
     was_read: bool,
 }
 
-/// The rows held, under the clock algorithm: a hand goes round, and evicts the first row that has not
-/// been read since it last passed.
+/// The rows held, under the clock algorithm: a hand goes round, and evicts the first row that has
+/// not been read since it last passed.
 struct Clock<T> {
     rows: Vec<Option<CachedRow<T>>>,
     held: usize,
@@ -95,7 +95,8 @@ impl<T: Value> Cached<T> {
         }
     }
 
-    /// These whole rows of the source. Each thread takes a strip of columns, so that none is prepared twice.
+    /// These whole rows of the source. Each thread takes a strip of columns, so that none is
+    /// prepared twice.
     fn compute(&self, rows: &[usize]) -> Vec<Vec<T>> {
         let traits = self.source.traits();
         let columns: Vec<usize> = (0..self.shape().1).collect();

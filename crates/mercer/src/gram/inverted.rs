@@ -1,4 +1,5 @@
-//! Products of very sparse vectors, through an index from each coordinate to the columns that have it.
+//! Products of very sparse vectors, through an index from each coordinate to the columns that have
+//! it.
 
 use mercer_simd::Real;
 

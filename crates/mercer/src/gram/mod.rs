@@ -1,4 +1,5 @@
-//! Matrices of values between examples, computed block by block. A [`Gram`] is all that a learner sees.
+//! Matrices of values between examples, computed block by block. A [`Gram`] is all that a learner
+//! sees.
 //!
 //! Rows are the anchors, such as training or support examples, and columns are the examples being
 //! asked about. In a square matrix they are the same examples.
@@ -112,10 +113,11 @@ pub(crate) struct Traits {
 }
 
 impl Traits {
-    /// The number of rows that makes a good block: many while they are cheap, few when each takes long.
+    /// The number of rows that makes a good block: many while they are cheap, few when each takes
+    /// long.
     pub(crate) fn height(&self) -> usize {
-        // Cheap entries are bound by memory, so their block should fit the first-level cache. A block
-        // of costly ones should end within 20 ms, when the job next looks for Ctrl-C.
+        // Cheap entries are bound by memory, so their block should fit the first-level cache. A
+        // block of costly ones should end within 20 ms, when the job next looks for Ctrl-C.
         let is_cheap = self.cost < 4.0;
         let entries = if is_cheap {
             6144.0
@@ -133,7 +135,8 @@ impl Traits {
     }
 }
 
-/// Some columns of a [`Gram`]. Each method fills `out`, row after row, with these rows against them.
+/// Some columns of a [`Gram`]. Each method fills `out`, row after row, with these rows against
+/// them.
 ///
 /// A cancelled job may leave `out` unfinished; whoever asked checks the flag before using it.
 pub(crate) trait Strip: Send + Sync {
@@ -186,7 +189,8 @@ impl<F: Fill> Strip for F {
     }
 }
 
-/// Entries cheaper than this many nanoseconds are computed again as fast as they are fetched from memory.
+/// Entries cheaper than this many nanoseconds are computed again as fast as they are fetched from
+/// memory.
 const WORTH_KEEPING: f64 = 2.5;
 /// One SVM on more examples than this reads few of their rows, so a cache beats computing them all.
 const MOST_STORED: usize = 8192;
@@ -197,7 +201,8 @@ pub(crate) fn is_storable(entries: f64, run: &Run) -> bool {
 }
 
 /// The form of a square matrix that is quickest to read again and again within the memory budget:
-/// itself, stored whole, or behind a cache of rows. With `often`, most of it will be read many times.
+/// itself, stored whole, or behind a cache of rows. With `often`, most of it will be read many
+/// times.
 pub(crate) fn keep(gram: Arc<dyn Gram>, often: bool, run: &Run) -> Result<Arc<dyn Gram>> {
     let traits = gram.traits();
     let (size, _) = gram.shape();

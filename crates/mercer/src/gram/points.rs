@@ -95,8 +95,8 @@ fn sum_of_squares<T: Copy>(a: &[T], b: &[T], term: impl Fn(T, T) -> f64) -> f64 
     total
 }
 
-/// Rounds a coordinate. One that would overflow a square is far from every anchor, and stays so when
-/// clamped.
+/// Rounds a coordinate. One that would overflow a square is far from every anchor, and stays so
+/// when clamped.
 pub(super) fn round<T: Real>(value: f64) -> T {
     let is_single = size_of::<T>() == 4;
     T::of(if is_single {

@@ -1,4 +1,5 @@
-//! Sparse vectors renumbered over the coordinates that the rows use, so that no work is spent on others.
+//! Sparse vectors renumbered over the coordinates that the rows use, so that no work is spent on
+//! others.
 
 use mercer_simd::Real;
 use rustc_hash::FxHashMap;

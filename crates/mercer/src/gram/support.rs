@@ -1,6 +1,7 @@
 //! The rows of a Gram matrix that some functions Σ αᵢk(xᵢ, ·) read.
 
-/// The rows that any of `functions` has a term (i, αᵢ) for, ascending. Each has its terms by ascending i.
+/// The rows that any of `functions` has a term (i, αᵢ) for, ascending. Each has its terms by
+/// ascending i.
 pub(crate) fn rows_used(functions: &[&[(usize, f64)]]) -> Vec<usize> {
     let ends = functions
         .iter()

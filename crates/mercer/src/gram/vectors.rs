@@ -1,8 +1,8 @@
 //! Dot products and distances of explicit vectors, by the route that suits their density.
 //!
 //! Dense vectors go through register tiles. Moderately sparse ones run sparse rows against dense
-//! columns, and very sparse ones use an inverted index. The rows alone decide, so a column's values do
-//! not depend on the other columns.
+//! columns, and very sparse ones use an inverted index. The rows alone decide, so a column's values
+//! do not depend on the other columns.
 
 use std::sync::Arc;
 
@@ -146,7 +146,8 @@ pub(crate) fn of_dense(
     .gram(measure, precision)
 }
 
-/// Whether uncentred vectors can be compared through their non-zeros with no loss of speed or accuracy.
+/// Whether uncentred vectors can be compared through their non-zeros with no loss of speed or
+/// accuracy.
 fn skips_zeros(measure: Measure, reach: f64, precision: Precision) -> bool {
     Form::choose(measure, reach, precision).metric == Metric::Dot
 }

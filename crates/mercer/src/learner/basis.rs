@@ -35,7 +35,8 @@ impl Basis {
         Self::new(gram, pick(rows, &places), run)
     }
 
-    /// Takes all of `rows`, in a random order, so that the first coordinates carry most of the variance.
+    /// Takes all of `rows`, in a random order, so that the first coordinates carry most of the
+    /// variance.
     pub(crate) fn exact(gram: &dyn Gram, rows: &[usize], run: &Run) -> Result<Self> {
         let mut rows = rows.to_vec();
         Random::new(run.seed, "landmarks").shuffle(&mut rows);
@@ -78,7 +79,8 @@ impl Basis {
         Ok(features)
     }
 
-    /// Σ wᵢvᵢvᵢᵀ over pairs (example, wᵢ ≥ 0), where v is φ, then 1, then the example's row of `targets`.
+    /// Σ wᵢvᵢvᵢᵀ over pairs (example, wᵢ ≥ 0), where v is φ, then 1, then the example's row of
+    /// `targets`.
     pub(crate) fn moments(
         &self,
         gram: &dyn Gram,
@@ -170,8 +172,8 @@ fn moments(
 
 /// Where the rows of Φ come from.
 enum Store<'a> {
-    /// The examples are the landmarks, so Φ is L. It has the squared lengths of L's columns after the
-    /// leading ones, which stand in for their curvature.
+    /// The examples are the landmarks, so Φ is L. It has the squared lengths of L's columns after
+    /// the leading ones, which stand in for their curvature.
     Factor {
         tail_squares: Vec<f64>,
     },

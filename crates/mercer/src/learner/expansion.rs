@@ -1,4 +1,5 @@
-//! Functions of the form Σ αᵢk(xᵢ, ·) + b, which is what every learner gives (the representer theorem).
+//! Functions of the form Σ αᵢk(xᵢ, ·) + b, which is what every learner gives (the representer
+//! theorem).
 
 use crate::backend::{self, Block, Terms, Usage};
 use crate::data::Matrix;

@@ -1,8 +1,8 @@
 //! The backend of other machines: the features of files, and tiles of exact inner products.
 //!
-//! A job is a few parts, each some bytes: a task, and the distributions that it is about. Doing a job
-//! twice gives the same bytes, so an executor may repeat those of a lost worker. Python's `_dask.py` is
-//! the executor, and [`worker`] is what it calls at the other end.
+//! A job is a few parts, each some bytes: a task, and the distributions that it is about. Doing a
+//! job twice gives the same bytes, so an executor may repeat those of a lost worker. Python's
+//! `_dask.py` is the executor, and [`worker`] is what it calls at the other end.
 
 pub(crate) mod wire;
 pub(crate) mod worker;
@@ -22,7 +22,8 @@ use crate::executor::Executor;
 use crate::run::Meter;
 use crate::{Result, Run};
 
-/// Each side of a matrix is cut into about this many batches, which makes enough jobs for a cluster.
+/// Each side of a matrix is cut into about this many batches, which makes enough jobs for a
+/// cluster.
 const BATCHES: usize = 12;
 /// The bounds on the points in a batch. A job should outlast its messages, and be cheap to repeat.
 const FEWEST_POINTS: usize = 2048;
@@ -53,7 +54,8 @@ impl Backend for Dask {
         Ok(Some(all))
     }
 
-    /// Takes only bags in files that workers can open, as sending points would outlast embedding them.
+    /// Takes only bags in files that workers can open, as sending points would outlast embedding
+    /// them.
     fn feature_means(&self, job: &FeatureMeans, run: &Run) -> Result<()> {
         let (Inputs::Cohort(cohort), Some(executor)) = (job.inputs, run.context.executor()) else {
             return Ok(());
@@ -118,7 +120,8 @@ impl Jobs {
         Ok(self.parts.len() - 1)
     }
 
-    /// Adds `inputs` in batches. The cut does not depend on the workers, and so neither does the result.
+    /// Adds `inputs` in batches. The cut does not depend on the workers, and so neither does the
+    /// result.
     fn add_batches(&mut self, inputs: &Inputs) -> Result<Vec<Batch>> {
         let wanted_points = (inputs.points() / BATCHES).clamp(FEWEST_POINTS, MOST_POINTS);
         let mut batches = Vec::new();

@@ -1,7 +1,7 @@
 //! The backend of a GPU: when it is asked, and what happens when it fails.
 //!
-//! It serves radial kernels between points or dense vectors. `mercer-gpu` has the tiles, and the files
-//! beside this one turn each kind of job into its terms.
+//! It serves radial kernels between points or dense vectors. `mercer-gpu` has the tiles, and the
+//! files beside this one turn each kind of job into its terms.
 
 mod features;
 mod pairs;
@@ -54,8 +54,8 @@ impl Backend for GpuBackend {
     }
 }
 
-/// The size of a job. It alone decides whether `auto` asks the GPU: neither the clock nor the number
-/// of threads does, so that a job's rounding is the same each time.
+/// The size of a job. It alone decides whether `auto` asks the GPU: neither the clock nor the
+/// number of threads does, so that a job's rounding is the same each time.
 struct Workload {
     /// Nanoseconds of one core.
     cpu_time: f64,
@@ -91,7 +91,8 @@ fn engage(workload: &Workload, run: &Run) -> Result<Option<Arc<Gpu>>> {
         .or_else(|fault| give_up(&fault, run).map(|()| None))
 }
 
-/// Whether `gpu` may work in `float`. Most cards are no faster than a CPU in f64, so `auto` does not.
+/// Whether `gpu` may work in `float`. Most cards are no faster than a CPU in f64, so `auto` does
+/// not.
 fn allows(gpu: &Gpu, float: Float, run: &Run) -> bool {
     float == Float::Single || (gpu.supports(float) && run.context.device().choice == Device::Gpu)
 }
@@ -158,7 +159,8 @@ fn settle<T>(work: impl FnOnce() -> Attempt<T>, gpu: &Gpu, run: &Run) -> Result<
     }
 }
 
-/// Under `gpu` a fault is an error. Under `auto` the user is told, and the CPU does all that is left.
+/// Under `gpu` a fault is an error. Under `auto` the user is told, and the CPU does all that is
+/// left.
 fn give_up(fault: &mercer_gpu::Error, run: &Run) -> Result<()> {
     let state = run.context.device();
     if state.choice == Device::Gpu {

@@ -89,7 +89,8 @@ impl<'a> Resident<'a> {
         }))
     }
 
-    /// The values at `examples` of the functions with these `coefficients` of `centres`, a row each.
+    /// The values at `examples` of the functions with these `coefficients` of `centres`, a row
+    /// each.
     fn expand(
         &self,
         centres: &Points,

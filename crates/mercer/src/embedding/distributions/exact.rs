@@ -35,11 +35,13 @@ pub(super) fn images(
     Ok(images)
 }
 
-/// The mean embedding, with every pair of atoms compared. A model keeps its support distributions whole.
+/// The mean embedding, with every pair of atoms compared. A model keeps its support distributions
+/// whole.
 pub(super) struct Exact(pub(super) Base);
 
 impl Exact {
-    /// The pieces of `example` along Σ aᵢρ(anchorsᵢ) + b·ρ(example), where `direction` is a and then b.
+    /// The pieces of `example` along Σ aᵢρ(anchorsᵢ) + b·ρ(example), where `direction` is a and
+    /// then b.
     fn pieces_of(
         &self,
         example: &Inputs,

@@ -1,5 +1,5 @@
-//! Mean embeddings with finitely many features. A model keeps its support distributions' features and
-//! not their points.
+//! Mean embeddings with finitely many features. A model keeps its support distributions' features
+//! and not their points.
 
 use std::borrow::Cow;
 
@@ -168,7 +168,8 @@ impl Finite {
         Embedded::dense(rows, columns.transpose()?)
     }
 
-    /// The pieces of one example of `new`, along the direction with these `coefficients` of the means.
+    /// The pieces of one example of `new`, along the direction with these `coefficients` of the
+    /// means.
     fn pieces_of(
         &self,
         new: &Inputs,

@@ -1,7 +1,8 @@
 //! Embeddings of distributions.
 //!
-//! Bags of points and histograms are embedded by name: `mean`, `fourier`, `hellinger` and `chi-squared`. For
-//! distributions on any other space, [`mean`] takes a kernel on points of any type.
+//! Bags of points and histograms are embedded by name: `mean`, `fourier`, `hellinger` and
+//! `chi-squared`. For distributions on any other space, [`mean`] takes a kernel on points of any
+//! type.
 
 mod accuracy;
 mod bins;
@@ -33,7 +34,8 @@ pub(super) const ENTRIES: &[&Entry] = &[
     &bins::CHI_SQUARED,
 ];
 
-/// Whether an embedding's complete `spec` gives true inner products, which only `mean` with some bases does not.
+/// Whether an embedding's complete `spec` gives true inner products, which only `mean` with some
+/// bases does not.
 pub(super) fn is_definite(spec: &Spec) -> bool {
     let base = spec.get("base").filter(|_| spec.name() == mean::MEAN.name);
     base.is_none_or(|name| {

@@ -12,8 +12,8 @@ use crate::distribution::features::Method;
 use crate::distribution::products;
 use crate::gram::points;
 
-/// f32 rounds a phase of t turns by about 4e-7·t radians. An inner product averages those errors over
-/// its n frequencies, so it keeps five digits while √(Σt²)/n is below this.
+/// f32 rounds a phase of t turns by about 4e-7·t radians. An inner product averages those errors
+/// over its n frequencies, so it keeps five digits while √(Σt²)/n is below this.
 const MOST_TURNS: f64 = 16.0;
 
 /// A feature map whose means the GPU can compute.

@@ -144,7 +144,8 @@ struct Group<'a> {
 impl Group<'_> {
     /// Reads a bag, which has this place in the group.
     fn read(&mut self, bag: usize, place: usize) -> Attempt<()> {
-        // A reader stops only for an error of its own type. So it gets a dummy, and the halt waits here.
+        // A reader stops only for an error of its own type. So it gets a dummy, and the halt waits
+        // here.
         let mut added = Ok(());
         let read = atoms::stream(self.stream.job.inputs, bag, &mut |chunk| {
             added = self.add(&chunk, place);

@@ -349,7 +349,8 @@ fn blocks_and_expansions_match_far_from_the_origin_in_any_dimension() {
                 .into_values()
         });
 
-        // Eleven functions take two passes. Each has its own support, and coefficients of both signs.
+        // Eleven functions take two passes. Each has its own support, and coefficients of both
+        // signs.
         let count = if dim == 16 { 11 } else { 1 };
         let coefficients = normal(count, rows.len(), 0.0, 2);
         let mut functions = Vec::new();

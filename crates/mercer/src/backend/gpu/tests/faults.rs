@@ -109,7 +109,8 @@ fn jobs() -> [Job; 4] {
     ]
 }
 
-/// Runs each job on a GPU with these `settings`, which is destroyed during the work if `lose` is set.
+/// Runs each job on a GPU with these `settings`, which is destroyed during the work if `lose` is
+/// set.
 fn check_fault(settings: Settings, lose: bool, cause: &str, kind: ErrorKind) {
     for Job { stage, run: job } in jobs() {
         let want = job(&cpu()).unwrap();

@@ -71,7 +71,8 @@ fn plain(rows: &Bags, columns: &Bags, kernel: Kernel) -> Matrix {
     })
 }
 
-/// Replaces each atom in the plane by a grid of points. `rule(atom, axis)` gives their (offset, weight).
+/// Replaces each atom in the plane by a grid of points. `rule(atom, axis)` gives their (offset,
+/// weight).
 fn spread(bags: &Bags, rule: impl Fn(usize, usize) -> Vec<(f64, f64)>) -> Bags {
     let (masses, mut points, mut weights, mut offsets) =
         (bags.masses(), Vec::new(), Vec::new(), vec![0]);

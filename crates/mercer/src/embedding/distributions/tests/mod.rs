@@ -1,4 +1,5 @@
-//! Holds the embeddings of distributions to their formulas, and their approximations to the exact values.
+//! Holds the embeddings of distributions to their formulas, and their approximations to the exact
+//! values.
 
 mod approximations;
 mod formulas;
@@ -99,7 +100,8 @@ fn singles(inputs: &Inputs, j: usize) -> Inputs {
     .unwrap()
 }
 
-/// Checks that the pieces of `new` add up, and if `linear`, that each is its mass times the product of its atom alone.
+/// Checks that the pieces of `new` add up, and if `linear`, that each is its mass times the product
+/// of its atom alone.
 fn check_pieces(embedding: &str, rows: &Inputs, new: &Inputs, linear: bool) {
     let (run, catalogue) = (
         &Run::new(&Context::default(), Precision::Single, 0),
