@@ -16,7 +16,8 @@ fn main(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
     for (var first = bounds.x; first < bounds.y; first += TILE_QUADS) {
         let quads = min(TILE_QUADS, bounds.y - first);
         for (var slot = thread; slot < FIELDS * TILE_QUADS; slot += THREADS) {
-            tile[slot] = streamed[address(first + min(slot % TILE_QUADS, quads - 1u), slot / TILE_QUADS)];
+            let quad = first + min(slot % TILE_QUADS, quads - 1u);
+            tile[slot] = streamed[address(quad, slot / TILE_QUADS)];
         }
         workgroupBarrier();
 

@@ -1,5 +1,5 @@
 // Tiles of points with many coordinates. Here it is the pairs that stay in registers, as in a
-// matrix product, while the coordinates pass by a slice at a time.
+// matrix product, while the coordinates pass by a slice at a time. A thread holds one quad.
 
 const SLICE = 64u;
 
@@ -14,9 +14,7 @@ fn main(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
     for (var first = bounds.x; first <= last; first += TILE_QUADS) {
         // A tile that passes the end of the piece repeats its last quad, and leaves it unused.
 #each q TILE_QUADS
-#each h HELD
-        var pairs$h_$q = start_pairs($hu, streamed[address(min(first + $qu, last), NORM)]);
-#end
+        var pairs$q = start_pairs(0u, streamed[address(min(first + $qu, last), NORM)]);
 #end
         for (var first_axis = 0u; first_axis < DIM; first_axis += SLICE) {
             let axes = min(SLICE, DIM - first_axis);
@@ -28,33 +26,28 @@ fn main(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
 
             // Four axes a step, so that the loads of all four are under way together.
             for (var axis = 0u; axis + 4u <= axes; axis += 4u) {
+                // The mask changes nothing, but shows the driver that no index needs checking.
+                let row = axis & (SLICE - 4u);
 #each k 4
-#each h HELD
-                let x$h_$k = held_coordinate($hu, first_axis + axis + $ku);
-#end
+                let x$k = held_coordinate(0u, first_axis + axis + $ku);
 #end
 #each k 4
 #each q TILE_QUADS
-#each h HELD
-                pairs$h_$q = add_coordinate(pairs$h_$q, x$h_$k, tile[((axis & (SLICE - 4u)) + $ku) * TILE_QUADS + $qu]);
-#end
+                pairs$q = add_coordinate(pairs$q, x$k, tile[(row + $ku) * TILE_QUADS + $qu]);
 #end
 #end
             }
             for (var axis = axes & ~3u; axis < axes; axis++) {
+                let x = held_coordinate(0u, first_axis + axis);
 #each q TILE_QUADS
-#each h HELD
-                pairs$h_$q = add_coordinate(pairs$h_$q, held_coordinate($hu, first_axis + axis), tile[axis * TILE_QUADS + $qu]);
-#end
+                pairs$q = add_coordinate(pairs$q, x, tile[axis * TILE_QUADS + $qu]);
 #end
             }
             workgroupBarrier();
         }
 #each q TILE_QUADS
         if first + $qu <= last {
-#each h HELD
-            use_pairs($hu, pairs$h_$q, first + $qu, streamed[address(first + $qu, MASS)]);
-#end
+            use_pairs(0u, pairs$q, first + $qu, streamed[address(first + $qu, MASS)]);
         }
 #end
         end_tile();
