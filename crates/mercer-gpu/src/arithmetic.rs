@@ -115,15 +115,16 @@ impl Arithmetic {
     ///
     /// `reach` is the largest squared norm among the centred points of one side. A point of the
     /// other side that lies much further out has kernel values near 0 in any arithmetic.
-    pub fn choose(kernels: &[Radial], reach: f64, least: Float) -> Self {
+    pub fn choose(kernels: &[Radial], dim: usize, reach: f64, least: Float) -> Self {
         // The squared radius of the data, in units of the narrowest bandwidth.
         let spread = reach * kernels.iter().map(Radial::rate).fold(0.0, f64::max);
         // Rounding the coordinates to f32 moves a kernel value by up to 1e-7·√spread.
         let resolved = spread <= 4e3 && (reach == 0.0 || (1e-20..1e20).contains(&reach));
         let float = if resolved { least } else { Float::Double };
-        // The expanded form cancels, and errs by about 2e-7·spread in f32.
+        // The expanded form cancels. Each coordinate rounds a sum as large as the reach, so in f32 it
+        // errs by about 3e-8·spread·√dim.
         let expandable = match float {
-            Float::Single => spread <= 16.0,
+            Float::Single => spread * (dim.max(16) as f64).sqrt() <= 64.0,
             Float::Double => spread <= 1e4,
         };
         // A square root would magnify that error near 0.

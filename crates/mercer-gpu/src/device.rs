@@ -236,6 +236,11 @@ impl Gpu {
         Ok(buffer)
     }
 
+    /// Starts the copies of all inputs so far. Until then, each has a second copy in host memory.
+    pub(crate) fn flush(&self) -> Result<()> {
+        self.checked(|| self.queue.submit([])).map(drop)
+    }
+
     /// The pipeline of `shader`, which is compiled on its first use.
     fn pipeline(&self, shader: Shader) -> Result<wgpu::ComputePipeline> {
         let mut pipelines = self

@@ -183,6 +183,7 @@ impl<'a> Packer<'a> {
         // lies.
         if self.slot + self.piece_capacity > self.shard_capacity {
             self.send_shard()?;
+            self.gpu.flush()?;
         }
         let quad = self.slot / QUAD;
         self.pieces.push(Piece {

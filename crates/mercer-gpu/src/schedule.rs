@@ -12,14 +12,15 @@ use std::ops::Range;
 use std::time::Duration;
 
 use crate::device::Gpu;
-use crate::points::{Points, QUAD, Shard};
-use crate::shader::{Mode, Tiles};
+use crate::points::{Points, QUAD};
+use crate::shader::{Mode, THREADS, Tiles};
 
 /// Blocks double while they take less than this.
 const QUICK: Duration = Duration::from_millis(15);
-/// The most points in a strip when only some pairs of bags are wanted. A strip is compared whole,
-/// so a long one would waste work on the others.
-const SHORT_STRIP: usize = 16 << 10;
+/// The most points in a strip of a triangle, and of a diagonal. A strip is compared whole, so a long
+/// one would waste work on pairs of bags that are not wanted.
+const TRIANGLE_STRIP: usize = 16 << 10;
+const DIAGONAL_STRIP: usize = 1 << 10;
 
 /// Which pairs of a streamed bag i and a held bag j are wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,10 +128,10 @@ impl Schedule {
         let longest = QUAD * pieces.map(|piece| piece.quads.len()).max().unwrap_or(1);
         let by_time = self.pace / (longest as f64 * self.tiles.pair_cost());
         let by_memory = self.output_limit / rows(&self.tiles, 1, longest);
-        let by_waste = if pairing == Pairing::All {
-            usize::MAX
-        } else {
-            SHORT_STRIP
+        let by_waste = match pairing {
+            Pairing::All => usize::MAX,
+            Pairing::LowerTriangle => TRIANGLE_STRIP,
+            Pairing::Diagonal => DIAGONAL_STRIP,
         };
         (by_time as usize).min(by_memory).min(by_waste)
     }
@@ -165,12 +166,14 @@ impl Schedule {
     pub(crate) fn next(&mut self, held: &Points, streamed: &Points) -> Option<Block> {
         let mut block = self.remaining.pop()?;
         let held_slots = block.held.slots(held);
-        let shard: &Shard = &streamed.shards[block.streamed.shard];
+        // A workgroup takes as long for a few held points as for all that it can hold.
+        let busy_slots = held_slots.next_multiple_of(QUAD * THREADS * self.tiles.held_quads());
+        let shard = &streamed.shards[block.streamed.shard];
         let end = longest_run(&block.streamed.pieces, |run| {
             let slots = QUAD * shard.quads(run).len();
             run.len() <= self.workgroup_limit
                 && rows(&self.tiles, run.len(), slots) * held_slots <= self.output_limit
-                && held_slots as f64 * slots as f64 * self.tiles.pair_cost() <= self.pace
+                && busy_slots as f64 * slots as f64 * self.tiles.pair_cost() <= self.pace
         });
         if end < block.streamed.pieces.end {
             let mut rest = block.clone();

@@ -46,10 +46,18 @@ fn workload(job: &PairSums, run: &Run) -> Result<Workload> {
     // Further bases share the distances, and each adds what a pair without coordinates would cost.
     let further_bases = job.bases.len() as f64 - 1.0;
     cpu_time *= 1.0 + further_bases * pairs::pair_cost(0) / pairs::pair_cost(dim);
+    let mut transfers =
+        job.entries() + (job.rows.points() + job.columns().points()) as f64 * dim as f64;
+    if job.columns.is_some() {
+        // The norms come back as blocks of the bags in about a thousand points, all against all.
+        for side in [job.rows, job.columns()] {
+            transfers += 1024.0 * (side.len() as f64).powi(2) / side.points().max(1024) as f64;
+        }
+    }
     Ok(Workload {
         cpu_time,
         multiply_adds: pairs * (dim + 8 * job.bases.len()) as f64,
-        transfers: job.entries() + (job.rows.points() + job.columns().points()) as f64 * dim as f64,
+        transfers,
     })
 }
 
@@ -84,7 +92,12 @@ pub(super) fn pair_sums(job: &PairSums, run: &Run) -> Result<Option<Vec<InnerPro
         .into_iter()
         .flatten()
         .map(|bags| points::reach(bags.points(), &origin));
-    let arithmetic = Arithmetic::choose(&ladder.kernels, reaches.fold(0.0, f64::max), least);
+    let arithmetic = Arithmetic::choose(
+        &ladder.kernels,
+        rows.dim(),
+        reaches.fold(0.0, f64::max),
+        least,
+    );
     if !allows(&gpu, arithmetic.float, run) {
         return Ok(None);
     }

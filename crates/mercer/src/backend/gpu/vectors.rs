@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use mercer_gpu::{Arithmetic, Gpu, Packer, Points, Radial};
+use mercer_gpu::{Arithmetic, Float, Gpu, Packer, Points, Radial};
 
 use super::{Attempt, Workload, allows, engage, least_float, radial, settle, watch};
 use crate::backend::jobs::{Block, Operator, Terms, Usage};
 use crate::data::Matrix;
 use crate::gram::{self, Coordinates};
-use crate::{Result, Run};
+use crate::{Device, Result, Run};
 
 /// The functions whose coefficients are written out in full at a time.
 const FUNCTIONS_AT_ONCE: usize = 64;
@@ -43,20 +43,23 @@ impl<'a> Resident<'a> {
                 * (cost.passes * dense.dim as f64 + cost.multiply_adds),
             transfers: coordinates + cost.repeats * cost.results,
         };
-        if entries == 0.0 {
+        // An integrated GPU keeps its copy of the vectors in the host's memory.
+        if entries == 0.0 || coordinates * size_of::<f32>() as f64 > run.memory() as f64 {
             return Ok(None);
         }
         let Some(gpu) = engage(&workload, run)? else {
             return Ok(None);
         };
-        let arithmetic = Arithmetic::choose(&[kernel], dense.reach, least);
+        let arithmetic = Arithmetic::choose(&[kernel], dense.dim, dense.reach, least);
         // Vectors that the CPU has rounded to f32 gain nothing by more digits.
         let arithmetic = if arithmetic.float == least {
             arithmetic
         } else {
             Arithmetic::differences(least)
         };
-        if !allows(&gpu, least, run) {
+        // A solver that repeats a product would be misled by the noise of sums in f32.
+        let is_noisy = cost.repeats > 1.0 && !gpu.supports(Float::Double);
+        if !allows(&gpu, least, run) || (is_noisy && run.context.device().choice == Device::Auto) {
             return Ok(None);
         }
 

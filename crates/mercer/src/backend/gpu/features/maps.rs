@@ -96,9 +96,12 @@ impl<'a> Served<'a> {
     /// How distances to its landmarks are computed. Frequencies need none, and so only `least`.
     fn arithmetic(&self, origin: &[f64], least: Float) -> Arithmetic {
         match self.kind {
-            Kind::Landmarks { kernel, .. } => {
-                Arithmetic::choose(&[kernel], points::reach(self.anchors, origin), least)
-            }
+            Kind::Landmarks { kernel, .. } => Arithmetic::choose(
+                &[kernel],
+                origin.len(),
+                points::reach(self.anchors, origin),
+                least,
+            ),
             Kind::Fourier { .. } => Arithmetic::differences(least),
         }
     }

@@ -104,6 +104,23 @@ fn a_ladder_longer_than_one_pass_matches() {
 }
 
 #[test]
+fn narrow_kernels_keep_their_digits_between_single_points() {
+    // No sum averages the rounding away here, and each point's kernel with itself must be 1.
+    for dim in [16, 300] {
+        let rows = bags(&[1; 200], dim, 0.0, 8);
+        for gamma in [1.0, 5.0, 11.0, 1000.0] {
+            let bases = [base(&format!(
+                "mean:base=gaussian:gamma={}",
+                gamma / dim as f64
+            ))];
+            check(Precision::Single, 0.1, "single points", |run| {
+                pair_sums(&rows, None, &bases, run)
+            });
+        }
+    }
+}
+
+#[test]
 fn many_tiny_bags_match() {
     let rows = bags(&(0..700).map(|i| 1 + i % 3).collect::<Vec<_>>(), 16, 0.0, 4);
     let bases = [base("mean:base=gaussian:gamma=0.03")];
@@ -185,7 +202,8 @@ fn a_bag_of_a_hundred_thousand_points_keeps_its_digits() {
             want += (-0.25 * crate::stats::squared_distance(x, y)).exp() / 500_000.0;
         }
         let kernels = [mercer_gpu::Radial::Gaussian { gamma: 0.25 }];
-        let arithmetic = mercer_gpu::Arithmetic::choose(&kernels, 30.0, mercer_gpu::Float::Single);
+        let arithmetic =
+            mercer_gpu::Arithmetic::choose(&kernels, 2, 30.0, mercer_gpu::Float::Single);
         let sides = [upload(&large), upload(&probes)];
         for [rows, columns] in [[&sides[0], &sides[1]], [&sides[1], &sides[0]]] {
             let pairing = mercer_gpu::Pairing::All;
