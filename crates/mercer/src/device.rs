@@ -51,9 +51,10 @@ pub(crate) struct DeviceState {
 
 impl DeviceState {
     pub(crate) fn new(choice: Device) -> Self {
-        let mut state = Self::default();
-        state.choice = choice;
-        state
+        Self {
+            choice,
+            ..Self::default()
+        }
     }
 
     /// Fails if the user insists on a GPU and there is none, even where no work would reach it.

@@ -148,7 +148,7 @@ impl<T: Real> PlacedBags<T> {
             ) => T::SUM_GAUSSIANS.map(|sum| (sum, gamma)),
             _ => None,
         };
-        let mut tile = vec![T::default(); TILE_HEIGHT * TILE_WIDTH];
+        let mut tile = [T::default(); TILE_HEIGHT * TILE_WIDTH];
         // For each base and column point, the sum over the rows since the last fold.
         let mut sums = vec![T::default(); bases.len() * TILE_WIDTH];
         out.fill(0.0);
