@@ -121,8 +121,8 @@ impl Arithmetic {
         // Rounding the coordinates to f32 moves a kernel value by up to 1e-7·√spread.
         let resolved = spread <= 4e3 && (reach == 0.0 || (1e-20..1e20).contains(&reach));
         let float = if resolved { least } else { Float::Double };
-        // The expanded form cancels. Each coordinate rounds a sum as large as the reach, so in f32 it
-        // errs by about 3e-8·spread·√dim.
+        // The expanded form cancels. Each coordinate rounds a sum as large as the reach, so in f32
+        // it errs by about 3e-8·spread·√dim.
         let expandable = match float {
             Float::Single => spread * (dim.max(16) as f64).sqrt() <= 64.0,
             Float::Double => spread <= 1e4,

@@ -17,8 +17,8 @@ use crate::shader::{Mode, THREADS, Tiles};
 
 /// Blocks double while they take less than this.
 const QUICK: Duration = Duration::from_millis(15);
-/// The most points in a strip of a triangle, and of a diagonal. A strip is compared whole, so a long
-/// one would waste work on pairs of bags that are not wanted.
+/// The most points in a strip of a triangle, and of a diagonal. A strip is compared whole, so a
+/// long one would waste work on pairs of bags that are not wanted.
 const TRIANGLE_STRIP: usize = 16 << 10;
 const DIAGONAL_STRIP: usize = 1 << 10;
 

@@ -408,10 +408,12 @@ fn a_low_rank_model_is_the_same_on_either_device_and_predicts_on_the_other() {
         return;
     };
     let (train, test) = (rings(3000, 1), rings(200, 2));
-    let mut options = Options::default();
-    options.kernel = Some("gaussian:gamma=0.5".parse().unwrap());
-    options.learner = Some("svc:c=10".parse().unwrap());
-    options.rank = Rank::Fixed(48);
+    let options = Options {
+        kernel: Some("gaussian:gamma=0.5".parse().unwrap()),
+        learner: Some("svc:c=10".parse().unwrap()),
+        rank: Rank::Fixed(48),
+        ..Options::default()
+    };
     let mut scores = Vec::new();
     for fit_on in [Device::Cpu, Device::Gpu] {
         // So small a budget makes the solver recompute the kernel values, where it would hold them.

@@ -50,18 +50,21 @@ impl Saboteur {
     }
 }
 
+type Work = dyn Fn(&Context) -> Result<Vec<f64>>;
+
 /// A job of one kind, with the stage in which the GPU works on it.
 struct Job {
     stage: &'static str,
-    run: Box<dyn Fn(&Context) -> Result<Vec<f64>>>,
+    run: Box<Work>,
 }
 
 fn options(embedding: &str) -> Options {
-    let mut options = Options::default();
-    options.embedding = Some(embedding.parse().unwrap());
-    options.kernel = Some("gaussian:gamma=0.5".parse().unwrap());
-    options.learner = Some("svc:c=1".parse().unwrap());
-    options
+    Options {
+        embedding: Some(embedding.parse().unwrap()),
+        kernel: Some("gaussian:gamma=0.5".parse().unwrap()),
+        learner: Some("svc:c=1".parse().unwrap()),
+        ..Options::default()
+    }
 }
 
 /// The kernel matrix of `inputs`.
