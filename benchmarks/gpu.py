@@ -87,8 +87,8 @@ def shapes() -> Iterator[bool]:
         bags = RANDOM.standard_normal((count, size, dim))
         rate = pair_rate(bags, base, device="gpu")
         own_error = error(products(bags[:40], base, device="gpu"), bags, base)
-        line = f"{count} bags of {size} points in {dim} dimensions, {base}: {rate:.3g} pairs a second at error {own_error:.1e}"
-        yield report(own_error <= 1e-5, line)
+        case = f"{count} bags of {size} points in {dim} dimensions, {base}"
+        yield report(own_error <= 1e-5, f"{case}: {rate:.3g} pairs a second at error {own_error:.1e}")
 
 
 def features() -> Iterator[bool]:
