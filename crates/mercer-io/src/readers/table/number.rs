@@ -35,6 +35,7 @@ pub(super) fn is_numeric(cell: &[u8]) -> bool {
         .any(|mark| parse(cell, Some(mark)).is_some_and(|value| !value.is_nan()))
 }
 
+#[inline(never)]
 fn parse_plain_with_comma(cell: &[u8]) -> Option<f64> {
     if cell.contains(&b'.') {
         return None;
@@ -47,7 +48,9 @@ fn parse_plain_with_comma(cell: &[u8]) -> Option<f64> {
     fast_float2::parse(copy).ok()
 }
 
-/// The general case, which the two plain parsers are shortcuts to.
+/// The general case, which the two plain parsers are shortcuts to. Inlined, it would slow the
+/// reading of every plain cell.
+#[inline(never)]
 fn parse_general(cell: &[u8], mark: Option<DecimalMark>) -> Option<f64> {
     let cell = trim(cell);
     let is = |word: &str| cell.eq_ignore_ascii_case(word.as_bytes());

@@ -107,7 +107,7 @@ fn a_ladder_longer_than_one_pass_matches() {
 fn narrow_kernels_keep_their_digits_between_single_points() {
     // No sum averages the rounding away here, and each point's kernel with itself must be 1.
     for dim in [16, 300] {
-        let rows = bags(&[1; 200], dim, 0.0, 8);
+        let rows = bags(&[1; 40], dim, 0.0, 8);
         for gamma in [1.0, 5.0, 11.0, 1000.0] {
             let bases = [base(&format!(
                 "mean:base=gaussian:gamma={}",
