@@ -59,6 +59,8 @@ class Batch:
     targets: Array | None = None
     weights: Array | None = None
     groups: list[str] | None = None
+    #: The run, plate or site of each example.
+    batches: list[str] | None = None
     #: Where the reader filled gaps or encoded categories, which `evaluate` does anew in each fold.
     feature_marks: list[dict[str, Any]] = field(default_factory=list)
 

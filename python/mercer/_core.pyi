@@ -45,6 +45,7 @@ class Contents(TypedDict):
     ids: list[str]
     labels: list[str] | _Floats | None
     groups: list[str] | None
+    batches: list[str] | None
     weights: list[float] | None
     feature_marks: list[dict[str, Any]]
 

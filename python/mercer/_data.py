@@ -16,7 +16,7 @@ class Data(Packable):
     ----------
     X
         An array or sparse matrix for vectors and kernel values, and otherwise `Examples`.
-    y, ids, groups, weights
+    y, ids, groups, weights, batches
         One for each example; `None` where the source has none.
     kind, columns
         What one example is, and the names of its value columns.
@@ -29,6 +29,7 @@ class Data(Packable):
     weights: Array | None
     kind: str
     columns: list[str] | None
+    batches: Array | None = None
     _recipe: dict[str, str] = field(default_factory=dict)
     #: See `Batch.feature_marks`. They count rows, so they hold only for the `X` that was read.
     _feature_marks: tuple[dict[str, Any], ...] = ()
@@ -36,7 +37,9 @@ class Data(Packable):
 
     def _pack(self) -> Batch:
         marks = list(self._feature_marks) if self.X is self._marked_X else []
-        return replace(pack(self.X, self.kind), columns=self.columns, recipe=dict(self._recipe), feature_marks=marks)
+        batch = replace(pack(self.X, self.kind), columns=self.columns, recipe=dict(self._recipe), feature_marks=marks)
+        batch.batches = None if self.batches is None else [str(name) for name in self.batches]
+        return batch
 
     def __len__(self) -> int:
         return len(self.ids)

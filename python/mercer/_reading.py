@@ -121,6 +121,7 @@ def _data(contents: "_core.Contents", like: Machine | None) -> Data:
         y=typed_labels(labels) if isinstance(labels, list) else labels,
         ids=np.array(contents["ids"]),
         groups=None if contents["groups"] is None else np.array(contents["groups"]),
+        batches=None if contents["batches"] is None else np.array(contents["batches"]),
         weights=None if contents["weights"] is None else np.array(contents["weights"]),
         kind=held.kind,
         columns=columns,

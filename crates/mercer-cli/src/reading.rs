@@ -33,6 +33,9 @@ pub(crate) struct ReadArgs {
     /// The column with a unit, such as a donor, that no fold may split
     #[arg(long, value_name = "COLUMN")]
     group: Option<String>,
+    /// The column with each example's run, plate or site; the batches' columns are then aligned
+    #[arg(long, value_name = "COLUMN")]
+    batch: Option<String>,
     /// The column with each string or tree [default: text]
     #[arg(long, value_name = "COLUMN")]
     text: Option<String>,
@@ -116,6 +119,7 @@ impl ReadArgs {
             ("weight", &self.weight),
             ("example-weight", &self.example_weight),
             ("group", &self.group),
+            ("batch", &self.batch),
             ("text", &self.text),
             ("file", &self.file),
             ("missing", &self.missing),

@@ -14,13 +14,14 @@ use crate::readers::spillover::Spillover;
 
 /// The options that go into a recipe. Those on how a file is written stay out, as the next file
 /// may differ.
-const REPLAYED_OPTIONS: [&str; 14] = [
+const REPLAYED_OPTIONS: &[&str] = &[
     "id",
     "label",
     "time",
     "weight",
     "example-weight",
     "group",
+    "batch",
     "text",
     "file",
     "drop",

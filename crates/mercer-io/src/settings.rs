@@ -74,6 +74,7 @@ pub(crate) struct Settings {
     pub(crate) weight: Option<String>,
     pub(crate) example_weight: Option<String>,
     pub(crate) group: Option<String>,
+    pub(crate) batch: Option<String>,
     pub(crate) text: Option<String>,
     pub(crate) file: Option<String>,
     pub(crate) columns: Vec<String>,
@@ -93,7 +94,7 @@ pub(crate) struct Settings {
 const ALL_OPTIONS: &str = "kind, id, label, labels, time, weight, example-weight, group, text, \
     file, columns, drop, covariates, categorical, missing, case, delimiter, decimal, encoding, \
     quotes, skip, header, worksheet, dates, compensate, spillover, arcsinh, subsample, seed, \
-    embedding";
+    batch, embedding";
 
 /// The words that an option takes, each with its meaning.
 type Words<T> = &'static [(&'static str, T)];
@@ -148,6 +149,7 @@ impl Settings {
             "weight" => self.weight = column(),
             "example-weight" => self.example_weight = column(),
             "group" => self.group = column(),
+            "batch" => self.batch = column(),
             "text" => self.text = column(),
             "file" => self.file = column(),
             "columns" => self.columns = list(value),

@@ -42,6 +42,7 @@ pub(crate) struct Batch<'py> {
     targets: Option<Bound<'py, PyAny>>,
     weights: Bound<'py, PyAny>,
     groups: Option<Vec<String>>,
+    batches: Option<Vec<String>>,
     feature_marks: Vec<FeatureMark>,
 }
 
@@ -65,6 +66,7 @@ impl Batch<'_> {
             targets,
             weights,
             groups: self.groups,
+            batches: self.batches,
             feature_marks: self.feature_marks,
         })
     }
@@ -78,6 +80,7 @@ pub(crate) struct OwnedBatch {
     targets: Option<Targets>,
     weights: Option<Vec<f64>>,
     groups: Option<Vec<String>>,
+    batches: Option<Vec<String>>,
     feature_marks: Vec<FeatureMark>,
 }
 
@@ -99,6 +102,9 @@ impl OwnedBatch {
         }
         if let Some(groups) = self.groups {
             data = data.with_groups(groups)?;
+        }
+        if let Some(batches) = self.batches {
+            data = data.with_batches(batches)?;
         }
         for mark in self.feature_marks {
             data = if mark.is_categorical {

@@ -126,6 +126,7 @@ pub(crate) struct Contents<'py> {
     ids: Vec<String>,
     labels: Option<Labels<'py>>,
     groups: Option<Vec<String>>,
+    batches: Option<Vec<String>>,
     weights: Option<Vec<f64>>,
     feature_marks: Vec<FeatureMark>,
 }
@@ -157,6 +158,7 @@ impl<'py> Contents<'py> {
             ids: ids.collect(),
             labels,
             groups: data.groups().map(<[String]>::to_vec),
+            batches: data.batches().map(<[String]>::to_vec),
             weights: data.weights().map(<[f64]>::to_vec),
             feature_marks: data.feature_marks().into_iter().map(Into::into).collect(),
         })

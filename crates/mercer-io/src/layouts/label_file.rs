@@ -33,6 +33,9 @@ pub(crate) fn join(path: &Path, metadata: &mut Metadata, count: usize, job: &Job
     if !found.groups.is_empty() {
         metadata.groups = take(&found.groups, &rows);
     }
+    if !found.batches.is_empty() {
+        metadata.batches = take(&found.batches, &rows);
+    }
     if metadata.ids.is_empty() {
         metadata.ids = found.ids;
     }

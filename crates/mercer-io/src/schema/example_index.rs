@@ -78,6 +78,7 @@ impl<'a> ExampleIndex<'a> {
 
         let mut constant_columns = roles.labels.clone();
         constant_columns.extend(roles.group);
+        constant_columns.extend(roles.batch);
         constant_columns.extend(roles.example_weight);
         let mut covariates = Vec::new();
         for input in &roles.covariates {
@@ -204,6 +205,7 @@ impl<'a> ExampleIndex<'a> {
             self.roles.id,
             self.roles.text.filter(|_| needs_text),
             self.roles.group.filter(|_| self.is_training()),
+            self.roles.batch,
         ];
         let mut needed = needed.into_iter().flatten();
         let mut lacking = needed.find(|&column| row.bytes(column).is_empty());
@@ -245,6 +247,9 @@ impl<'a> ExampleIndex<'a> {
         }
         if let Some(column) = self.roles.group {
             self.metadata.groups.push(row.text(column).into_owned());
+        }
+        if let Some(column) = self.roles.batch {
+            self.metadata.batches.push(row.text(column).into_owned());
         }
         self.push_labels(row);
         if let Some(column) = self.id_column {

@@ -27,6 +27,7 @@ pub(crate) struct Metadata {
     pub(crate) labels: Vec<Vec<String>>,
     pub(crate) weights: Vec<f64>,
     pub(crate) groups: Vec<String>,
+    pub(crate) batches: Vec<String>,
     pub(crate) covariates: Vec<Covariate>,
 }
 
@@ -108,11 +109,15 @@ impl DatasetParts {
         }
         check_found("example-weight", !metadata.weights.is_empty(), job)?;
         check_found("group", !metadata.groups.is_empty(), job)?;
+        check_found("batch", !metadata.batches.is_empty(), job)?;
         if are_usable_weights(&metadata.weights, count, job) {
             data = data.with_weights(metadata.weights)?;
         }
         if !metadata.groups.is_empty() {
             data = data.with_groups(metadata.groups)?;
+        }
+        if !metadata.batches.is_empty() {
+            data = data.with_batches(metadata.batches)?;
         }
         Ok(data)
     }

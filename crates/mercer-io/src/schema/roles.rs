@@ -25,6 +25,7 @@ pub(crate) struct Roles {
     pub(crate) labels: Vec<usize>,
     pub(crate) example_weight: Option<usize>,
     pub(crate) group: Option<usize>,
+    pub(crate) batch: Option<usize>,
     pub(crate) file: Option<usize>,
     pub(crate) text: Option<usize>,
     pub(crate) covariates: Vec<CovariateColumns>,
@@ -63,6 +64,7 @@ impl Roles {
             labels: Vec::new(),
             example_weight: None,
             group: None,
+            batch: None,
             file: None,
             text: None,
             covariates: Vec::new(),
@@ -201,6 +203,7 @@ impl Roles {
         self.example_weight =
             self.claim(only_by_name("example-weight", &settings.example_weight))?;
         self.group = self.claim(only_by_name("group", &settings.group))?;
+        self.batch = self.claim(only_by_name("batch", &settings.batch))?;
         self.labels = self.claim_labels(job, is_required)?;
         Ok(())
     }
@@ -364,6 +367,7 @@ impl Roles {
             check("label", settings.label.as_ref());
             check("example-weight", settings.example_weight.as_ref());
             check("group", settings.group.as_ref());
+            check("batch", settings.batch.as_ref());
         }
         if self.file.is_none() {
             check("time", settings.time.as_ref());

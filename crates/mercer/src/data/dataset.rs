@@ -17,6 +17,7 @@ pub struct Dataset {
     pub(crate) targets: Option<Targets>,
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) groups: Option<Vec<String>>,
+    pub(crate) batches: Option<Vec<String>>,
     pub(crate) recipe: BTreeMap<String, String>,
     /// The columns whose values the reader learned from all the examples.
     pub(crate) features: Vec<Feature>,
@@ -37,6 +38,7 @@ impl Dataset {
             targets: None,
             weights: None,
             groups: None,
+            batches: None,
             recipe: BTreeMap::new(),
             features: Vec::new(),
         })
@@ -92,6 +94,14 @@ impl Dataset {
     pub fn with_groups(mut self, groups: Vec<String>) -> Result<Self> {
         self.check_one_each(groups.len(), "groups")?;
         self.groups = Some(groups);
+        Ok(self)
+    }
+
+    /// Names the run, plate or site in which each example was measured. A fit then aligns the
+    /// batches' columns, and the model does so for new examples.
+    pub fn with_batches(mut self, batches: Vec<String>) -> Result<Self> {
+        self.check_one_each(batches.len(), "batches")?;
+        self.batches = Some(batches);
         Ok(self)
     }
 
@@ -227,6 +237,11 @@ impl Dataset {
         self.groups.as_deref()
     }
 
+    /// The batch of each example.
+    pub fn batches(&self) -> Option<&[String]> {
+        self.batches.as_deref()
+    }
+
     /// What [`with_recipe`](Self::with_recipe) recorded.
     pub fn recipe(&self) -> &BTreeMap<String, String> {
         &self.recipe
@@ -247,6 +262,7 @@ impl Dataset {
             targets: self.targets().map(|targets| targets.select(examples)),
             weights: self.weights().map(|weights| pick(weights, examples)),
             groups: self.groups().map(|groups| pick(groups, examples)),
+            batches: self.batches().map(|batches| pick(batches, examples)),
             recipe: self.recipe.clone(),
             features: features.map(|feature| feature.select(examples)).collect(),
         }
