@@ -58,7 +58,7 @@ fn a_short_a_newer_and_a_foreign_file_are_told_apart() {
     newer
         .write_all(
             manifest
-                .replace("\"version\":1", "\"version\":99")
+                .replace("\"version\":2", "\"version\":99")
                 .as_bytes(),
         )
         .unwrap();
@@ -71,4 +71,37 @@ fn a_short_a_newer_and_a_foreign_file_are_told_apart() {
         let refusal = Model::from_bytes(bytes).unwrap_err().to_string();
         assert!(refusal.contains(cause), "{refusal}");
     }
+}
+
+#[test]
+fn a_section_from_a_newer_release_is_refused_and_not_passed_over() {
+    let options = made::fixed("mean:gamma=1", "gaussian", "svc");
+    let bytes = fit(&labelled(made::bags(12, 1)), &options)
+        .to_bytes()
+        .unwrap();
+    let mut archive = zip::ZipArchive::new(Cursor::new(&bytes)).unwrap();
+    let mut newer = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let mut add = |name: &str, content: &[u8]| {
+        let stored = zip::write::SimpleFileOptions::DEFAULT
+            .compression_method(zip::CompressionMethod::Stored);
+        newer.start_file(name, stored).unwrap();
+        newer.write_all(content).unwrap();
+    };
+    for index in 0..archive.len() {
+        let mut entry = archive.by_index(index).unwrap();
+        let name = String::from_utf8(entry.name_raw().to_vec()).unwrap();
+        let mut content = Vec::new();
+        entry.read_to_end(&mut content).unwrap();
+        if name == "manifest.json" {
+            let manifest = String::from_utf8(content).unwrap();
+            let listed = manifest.replace(r#""arrays":["#, r#""arrays":["sections/later/x","#);
+            content = listed.into_bytes();
+        } else if name == "origins.npy" {
+            add("sections/later/x.npy", &content);
+        }
+        add(&name, &content);
+    }
+    let newer = newer.finish().unwrap().into_inner();
+    let refusal = Model::from_bytes(&newer).unwrap_err().to_string();
+    assert!(refusal.contains("newer release"), "{refusal}");
 }

@@ -1,11 +1,12 @@
 //! The model file: which format a file is in, and which one is written.
 //!
 //! Each format is a module with its own types, so that the run-time ones can change while old files
-//! still open. A change to what a file means is a new module, a new arm in [`Model::open`], and new
-//! fixtures in the tests.
+//! still open. A new, optional part of a model is a section of [`v2`]. Any other change to what a
+//! file means is a new module, a new arm in [`Model::open`], and new fixtures in the tests.
 
 mod archive;
 mod v1;
+mod v2;
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -21,7 +22,7 @@ use archive::Archive;
 /// What every version's manifest calls the format.
 const FORMAT: &str = "mercer-model";
 /// The version that is written, which is the newest that can be read.
-const NEWEST: u64 = v1::VERSION;
+const NEWEST: u64 = v2::VERSION;
 
 const NOT_A_MODEL: &str = "this is not a Mercer model file; make one with `mercer fit`";
 const CUT_SHORT: &str =
@@ -37,7 +38,7 @@ struct Stamp {
 impl Model {
     /// The contents of a `.mercer` file. The same model always gives the same bytes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        v1::write(self)
+        v2::write(self)
     }
 
     /// Whether `start`, the first 64 bytes or more of a file, looks like a model file's.
@@ -75,7 +76,8 @@ impl Model {
         ensure!(stamp.format == FORMAT, "{NOT_A_MODEL}");
         match stamp.version {
             0 => Err(damaged("it has no format version")),
-            v1::VERSION => v1::read(&manifest, &mut archive, catalogue),
+            v1::VERSION => Ok(v1::read(&manifest, &mut archive, catalogue)?.0),
+            v2::VERSION => v2::read(&manifest, &mut archive, catalogue),
             version => Err(Error::data(format!(
                 "the model file has format version {version}, from a newer release; \
                  this one reads up to {NEWEST}, so upgrade Mercer"

@@ -35,10 +35,10 @@ use manifest::{Manifest, SavedScaler, SavedTrial};
 
 pub(super) const VERSION: u64 = 1;
 
-pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
+/// Writes `model` beside `arrays`, which are what the later format `version` adds to this one.
+pub(super) fn write(model: &Model, version: u64, mut arrays: Arrays) -> Result<Vec<u8>> {
     let encoder = &model.encoder;
     let history = &model.history;
-    let mut arrays = Arrays::default();
     let support = examples::store_terms("support", &encoder.kept, &mut arrays)?;
     arrays.put_counts("origins", history.support.iter().copied());
     for (place, term) in encoder.composite.terms.iter().enumerate() {
@@ -56,7 +56,7 @@ pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
     let schema = &encoder.schema;
     let manifest = Manifest {
         format: FORMAT.into(),
-        version: VERSION,
+        version,
         kind: schema.kind.to_string(),
         width: schema.width,
         columns: schema.columns.clone(),
@@ -87,7 +87,12 @@ pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
         .map_err(|error| Error::data(format!("cannot encode the model: {error}")))
 }
 
-pub(super) fn read(json: &[u8], archive: &mut Archive, catalogue: &Catalogue) -> Result<Model> {
+/// The model, and the file's arrays, among which a later format finds its own.
+pub(super) fn read(
+    json: &[u8],
+    archive: &mut Archive,
+    catalogue: &Catalogue,
+) -> Result<(Model, Arrays)> {
     let manifest: Manifest = serde_json::from_slice(json).map_err(damaged)?;
     let embedding: Spec = manifest.embedding.parse().map_err(damaged)?;
     // An embedding can be added without a new version, so an unknown one is no sign of damage.
@@ -96,14 +101,15 @@ pub(super) fn read(json: &[u8], archive: &mut Archive, catalogue: &Catalogue) ->
             "the model is from a newer release, or has an embedding of its maker's own: {error}"
         )));
     }
-    let arrays = archive.arrays(&manifest.arrays).map_err(damaged)?;
-    restore(manifest, &embedding, arrays, catalogue).map_err(damaged)
+    let mut arrays = archive.arrays(&manifest.arrays).map_err(damaged)?;
+    let model = restore(manifest, &embedding, &mut arrays, catalogue).map_err(damaged)?;
+    Ok((model, arrays))
 }
 
 fn restore(
     manifest: Manifest,
     embedding: &Spec,
-    mut arrays: Arrays,
+    arrays: &mut Arrays,
     catalogue: &Catalogue,
 ) -> Result<Model> {
     let kernel: Spec = manifest.kernel.parse()?;
@@ -114,21 +120,21 @@ fn restore(
     let terms = embedding.leaves().len();
     let take_state = |place| arrays.take_folder(&format!("embedding/{place}"));
     let states: Vec<Arrays> = (0..terms).map(take_state).collect();
-    let kept = examples::load_terms("support", &manifest.support, &mut arrays)?;
+    let kept = examples::load_terms("support", &manifest.support, arrays)?;
     let support: Vec<usize> = arrays.counts("origins")?;
     ensure!(
         !support.is_empty() && kept.len() == terms && all_have(&kept, support.len()),
         "its support examples are incomplete"
     );
-    let reference = load_reference(&manifest.others, terms, support.len(), &mut arrays)?;
-    let expansion = functions::load(&arrays, support.len())?;
+    let reference = load_reference(&manifest.others, terms, support.len(), arrays)?;
+    let expansion = functions::load(arrays, support.len())?;
     let functions = expansion.0.len();
     let head = head::load(
         manifest.link,
         manifest.classes,
         functions,
         support.len(),
-        &arrays,
+        arrays,
     )?;
 
     let trials = manifest.trials.iter().map(SavedTrial::restore);
@@ -137,7 +143,7 @@ fn restore(
         rank: manifest.rank,
         support,
         score: manifest.search_score,
-        axes: head::load_axes(&arrays, functions)?,
+        axes: head::load_axes(arrays, functions)?,
         trials: trials.collect::<Result<_>>()?,
         reference,
     };
