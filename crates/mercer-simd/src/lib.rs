@@ -17,18 +17,22 @@ mod float;
 mod gaussian_sums;
 pub mod matrix;
 mod panels;
+pub mod ranks;
 mod real;
 mod shape;
 pub mod smo;
+mod sort;
 mod sums;
 #[cfg(test)]
 mod tests;
 mod tile;
 pub mod waves;
+pub mod windows;
 
 pub use float::Float;
 pub use panels::{Panels, Row};
 pub use real::{Real, SumGaussians};
 pub use shape::Shape;
+pub use sort::sort;
 pub use sums::{axpy, dot};
 pub use tile::{Metric, TALL};
