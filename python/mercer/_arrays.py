@@ -47,18 +47,6 @@ def select_columns(table: Any, names: Sequence[str] | None) -> Any:
     return table[list(names)]
 
 
-def header_axis(table: Any) -> Floats | None:
-    """The names of a frame's columns as numbers, if they are numbers that rise or fall throughout."""
-    if not is_frame(table):
-        return None
-    try:
-        axis = np.array([float(name) for name in table.columns])
-    except (TypeError, ValueError):
-        return None
-    steps = np.diff(axis)
-    return axis if len(steps) and (np.all(steps > 0) or np.all(steps < 0)) else None
-
-
 def text_columns(frame: Any) -> list[str]:
     """The columns of a frame that do not hold numbers."""
     names = []

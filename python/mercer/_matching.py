@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from mercer._arrays import column_names, header_axis, is_frame, is_named, select_columns
+from mercer._arrays import column_names, is_frame, is_named, select_columns
+from mercer._axes import header_axis
 from mercer._batch import INPUT_PREFIX
 from mercer._session import warn
 

@@ -14,13 +14,13 @@ from mercer import _core
 from mercer._arrays import (
     column_names,
     float_array,
-    header_axis,
     is_anndata,
     is_frame,
     is_named,
     select_columns,
     text_columns,
 )
+from mercer._axes import header_axis
 from mercer._batch import INPUT_PREFIX, Batch, Packable
 from mercer._kinds import Graph
 from mercer._stacking import convert_each, is_bare, stack

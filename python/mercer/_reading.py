@@ -111,6 +111,8 @@ def _data(contents: "_core.Contents", like: Machine | None) -> Data:
     held = contents["examples"]
     columns = contents["columns"] or None
     labels = contents["labels"]
+    if isinstance(labels, np.ndarray) and labels.shape[1] == 1:
+        labels = labels[:, 0]
     if held.kind in ("vector", "precomputed"):
         # A sparse file is only as wide as its largest index, which may be less than the model's.
         X = unpack(held.pack(), min_width=getattr(like, "n_features_in_", 0))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mercer._arrays import Array, column_names, float_array, float_vector, numeric_axis, select_columns
+from mercer._axes import with_axes
 from mercer._batch import Batch, Packed
 from mercer._kinds import Bag, Histogram, Signal
 
@@ -61,6 +62,8 @@ def _as_example(item: Any, kind: str | None) -> Bag | Signal | Histogram:
 
 def stack(items: list[Any], kind: str | None, columns: list[str] | None) -> Batch:
     """Pack examples that must all be like the first. Frames give these `columns`, or else those of the first."""
+    if kind == "signal":
+        items = with_axes(items)
     examples = convert_each(items, lambda item: _as_example(item, kind))
     match examples[0]:
         case Bag(points):

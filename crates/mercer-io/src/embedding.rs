@@ -13,7 +13,7 @@ fn kind_of_term(term: &str) -> Option<Kind> {
         "hellinger" | "chi-squared" => Kind::Histogram,
         // Quadrature weights belong to the columns of vectors.
         "l2" if term.contains(":weights=") => Kind::Vector,
-        "l2" | "windows" => Kind::Signal,
+        "l2" | "windows" | "filters" | "shapelets" | "intervals" => Kind::Signal,
         "spectrum" | "mismatch" | "gapped" | "positional" | "subsequence" | "words" => Kind::String,
         "wl" | "shortest-path" | "random-walk" => Kind::Graph,
         "subset-tree" => Kind::Tree,

@@ -46,6 +46,8 @@ mod write;
 pub use embedding::kind_of_embedding;
 #[doc(hidden)]
 pub use frame::{Column, Frame};
+#[doc(hidden)]
+pub use layouts::units::numbers_with_unit;
 pub use options::ReadOptions;
 #[doc(hidden)]
 pub use points::open_cohort;

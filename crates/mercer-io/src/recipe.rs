@@ -71,6 +71,9 @@ pub(crate) struct Learned {
     pub(crate) fasta_header: Option<FastaHeader>,
     /// The seed of subsampling.
     pub(crate) seed: Option<u64>,
+    /// The unit that the headings of a wide table of signals named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) axis_unit: Option<String>,
 }
 
 /// What the line that opens a FASTA record holds.

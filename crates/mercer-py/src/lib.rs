@@ -5,6 +5,7 @@
 #![cfg(feature = "python")]
 
 mod arrays;
+mod axes;
 mod dataset;
 mod inputs;
 mod jobs;
@@ -25,6 +26,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pyo3::pymodule(name = "_core")]
 mod extension {
+    #[pymodule_export]
+    use crate::axes::{are_channels_first, numbers_with_unit};
     #[pymodule_export]
     use crate::inputs::{Held, check_kind};
     #[pymodule_export]

@@ -1,6 +1,6 @@
 //! A NumPy array as a whole data set.
 
-use mercer::data::{Inputs, Kind, LARGEST, Matrix, Precomputed};
+use mercer::data::{Inputs, Kind, LARGEST, Matrix, Precomputed, Signals};
 use mercer::{Result, message, setting};
 
 use super::bags::Points;
@@ -33,9 +33,16 @@ pub(super) fn read(source: &Source, job: &Job) -> Result<DatasetParts> {
             points.into_parts(metadata, job)
         }
         (Kind::Distribution, _) => point_files::read_lone(source, job),
-        (Kind::Signal, &[signals, length, channels]) => {
+        (Kind::Signal, &[signals, mut length, mut channels]) => {
             allow(&["columns", "drop", "missing"])?;
-            let values = array.load(job.context)?;
+            let mut values = array.load(job.context)?;
+            if are_channels_first(&values, [length, channels], job) {
+                std::mem::swap(&mut length, &mut channels);
+                job.note(format!(
+                    "took the array's axes as signals, {channels} channels and {length} readings"
+                ));
+                values = with_channels_last(&values, channels, length);
+            }
             let readings = Readings {
                 axis: (0..signals).flat_map(|_| counting_axis(length)).collect(),
                 values,
@@ -72,6 +79,28 @@ pub(super) fn read(source: &Source, job: &Job) -> Result<DatasetParts> {
             setting("kind")
         ),
     }
+}
+
+/// Whether signals of this `shape` have a row for each channel. Earlier data settles it where only
+/// one of the two lengths is its number of channels.
+fn are_channels_first(values: &[f64], shape: [usize; 2], job: &Job) -> bool {
+    let channels = job.earlier.as_ref().map(|it| it.value_columns.len());
+    match shape.map(|length| Some(length) == channels) {
+        [_, true] => false,
+        [true, false] if shape[1] > shape[0] => true,
+        _ => Signals::are_channels_first(values, shape),
+    }
+}
+
+/// Transposes each signal, from a row a channel to a row a reading.
+fn with_channels_last(values: &[f64], channels: usize, length: usize) -> Vec<f64> {
+    let mut transposed = Vec::with_capacity(values.len());
+    for signal in values.chunks(channels * length) {
+        for reading in 0..length {
+            transposed.extend(signal[reading..].iter().step_by(length));
+        }
+    }
+    transposed
 }
 
 fn guess_kind(shape: &[usize], job: &Job) -> Kind {

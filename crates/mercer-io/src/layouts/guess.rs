@@ -166,7 +166,7 @@ fn is_axis(layout: &Layout, headings: &[String]) -> bool {
     if !header.named || header.is_positional || headings.len() < MIN_AXIS {
         return false;
     }
-    match headings::as_axis(headings, header, layout.job) {
+    match headings::as_axis_in_any_unit(headings, header, layout.job) {
         Some(axis) => {
             let counts = axis[0] <= 1.0 && axis.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
             !counts || axis.len() >= MIN_COUNTING_AXIS

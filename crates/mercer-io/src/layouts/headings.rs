@@ -2,6 +2,7 @@
 
 use mercer::{Result, message, setting};
 
+use super::units::Worded;
 use crate::job::Job;
 use crate::readers::axis::Axis;
 use crate::readers::table::Header;
@@ -35,27 +36,29 @@ pub(super) fn as_axis(headings: &[String], header: &Header, job: &Job) -> Option
     (axis.len() > 1 && is_monotonic).then_some(axis)
 }
 
-/// Headings such as `t0` or `850 nm` without the words, if all have the same.
-pub(super) fn without_words(headings: &[String]) -> Option<Vec<String>> {
-    let first = headings.first()?;
-    let prefix = &first[..first.find(|c: char| c.is_ascii_digit())?];
-    let suffix = &first[first.rfind(|c: char| c.is_ascii_digit())? + 1..];
-    let mut numbers = Vec::new();
-    for heading in headings {
-        let number = heading.strip_prefix(prefix)?.strip_suffix(suffix)?;
-        numbers.push(number.to_owned());
+/// As [`as_axis`], where the headings may also share a unit, as `900 nm` and `904 nm` do.
+pub(super) fn as_axis_in_any_unit(
+    headings: &[String],
+    header: &Header,
+    job: &Job,
+) -> Option<Vec<f64>> {
+    match Worded::with_unit(headings) {
+        Some(worded) => as_axis(&worded.numbers, header, job),
+        None => as_axis(headings, header, job),
     }
-    Some(numbers)
 }
 
 /// Names the few words, such as `moisture` beside wavelengths, that keep a header of numbers from
 /// being an axis.
 pub(super) fn warn_of_stray_words(headings: &[String], header: &Header, job: &Job) {
-    let is_number = |heading: &String| header.number(heading).is_some();
+    let is_number = |heading: &String| {
+        let alone = std::slice::from_ref(heading);
+        header.number(heading).is_some() || Worded::with_unit(alone).is_some()
+    };
     let (numbers, words): (Vec<_>, Vec<_>) = headings.iter().cloned().partition(is_number);
     if !words.is_empty()
         && numbers.len() >= NUMBERS_PER_STRAY_WORD * words.len()
-        && as_axis(&numbers, header, job).is_some()
+        && as_axis_in_any_unit(&numbers, header, job).is_some()
     {
         job.warn(message![
             "the header would be an axis but for ",

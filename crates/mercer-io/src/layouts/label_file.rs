@@ -27,6 +27,7 @@ pub(crate) fn join(path: &Path, metadata: &mut Metadata, count: usize, job: &Job
     };
     let rows = match_rows(&found, &metadata.ids, count)?;
     metadata.labels = found.labels.iter().map(|it| take(it, &rows)).collect();
+    metadata.task = found.task;
     if !found.weights.is_empty() {
         metadata.weights = take(&found.weights, &rows);
     }

@@ -21,6 +21,7 @@ mod sheet;
 mod signals;
 mod sparse;
 mod strings;
+pub(crate) mod units;
 mod vectors;
 
 use mercer::Result;

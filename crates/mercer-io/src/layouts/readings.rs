@@ -1,5 +1,7 @@
 //! Readings on their way to being signals.
 
+use std::ops::Range;
+
 use mercer::data::{Inputs, Matrix, Signals};
 use mercer::{Result, message, setting};
 
@@ -129,6 +131,7 @@ impl Readings {
                 " if the rows are points"
             );
         }
+        let rows = self.unpadded(example, channels.len());
         let refuses_gaps = job.settings.missing == Some(Missing::Refuse);
         for (channel, name) in channels.iter().enumerate() {
             let is_gap = |row: usize| self.values[row * channels.len() + channel].is_nan();
@@ -149,12 +152,22 @@ impl Readings {
         Ok(())
     }
 
+    /// The rows of a signal, without those at its end that have no value in any channel.
+    fn unpadded(&self, example: usize, width: usize) -> Range<usize> {
+        let start = self.offsets[example];
+        let values = &self.values[start * width..self.offsets[example + 1] * width];
+        let last = values.iter().rposition(|value| !value.is_nan());
+        start..start + last.map_or(0, |last| last / width + 1)
+    }
+
     fn warn_of_gaps(&self, width: usize, metadata: &Metadata, job: &Job) {
-        let Some(first) = self.values.iter().position(|value| value.is_nan()) else {
+        let signals = (0..self.offsets.len() - 1).map(|example| self.unpadded(example, width));
+        let cells = signals.flat_map(|rows| rows.start * width..rows.end * width);
+        let mut gaps = cells.filter(|&cell| self.values[cell].is_nan());
+        let Some(first) = gaps.next() else {
             return;
         };
-        let gaps = self.values.iter().filter(|value| value.is_nan()).count();
-        let gaps = counted(gaps, "missing value");
+        let gaps = counted(1 + gaps.count(), "missing value");
         let row = first / width;
         let example = metadata.describe(self.offsets.partition_point(|&start| start <= row) - 1);
         let time = self.axis[row];

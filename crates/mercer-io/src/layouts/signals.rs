@@ -1,11 +1,13 @@
 //! Many signals in one file: a long table, a row a reading; a wide table, a row a signal; or `.ts`.
 
+use mercer::data::Task;
 use mercer::{Context, Result, setting};
 
 use super::grouping::Grouping;
 use super::headings;
 use super::layout::Layout;
 use super::readings::{self, Readings, TIME_NAMES, counting_axis};
+use super::units::Worded;
 use crate::job::Job;
 use crate::limits;
 use crate::readers::axis::Axis;
@@ -17,6 +19,7 @@ use crate::schema::example_index::Span;
 use crate::schema::features::{Features, Gaps};
 use crate::schema::parts::{DatasetParts, Metadata};
 use crate::schema::roles::Claim;
+use crate::schema::ucr;
 use crate::settings::Missing;
 
 pub(super) fn read(mut layout: Layout) -> Result<DatasetParts> {
@@ -87,8 +90,11 @@ fn read_wide(mut layout: Layout) -> Result<DatasetParts> {
     let header = &layout.table.header;
     let wide = layout.wide_columns(|names| {
         headings::as_axis(names, header, job)
-            .or_else(|| headings::as_axis(&headings::without_words(names)?, header, job))
+            .or_else(|| headings::as_axis(&Worded::of(names)?.numbers, header, job))
     })?;
+    if wide.positions.is_some() {
+        check_unit(&columns::names_of(&wide.columns), job)?;
+    }
     if wide.positions.is_none() && header.named {
         let names = columns::names_of(&wide.columns);
         headings::check_dates(&names, job)?;
@@ -96,9 +102,29 @@ fn read_wide(mut layout: Layout) -> Result<DatasetParts> {
         job.note("the header is no axis, so the readings lie at 0, 1, 2 and so on");
     }
     let mut features = Features::numeric(wide.columns, gaps(job));
-    let scanned = layout.scan(Span::OneRow, &mut features)?;
+    let mut scanned = layout.scan(Span::OneRow, &mut features)?;
+    if layout.roles.is_ucr && ucr::are_classes(&scanned.metadata.labels) {
+        scanned.metadata.task = Some(Task::Classify);
+    }
     let matrix = features.encode(scanned.values, job)?.matrix;
     readings::from_rows(&matrix, wide.positions, scanned.metadata, job)
+}
+
+/// Records the unit of the axis, and refuses another than the earlier data's. The ranges of two
+/// units may overlap, as 1100 to 2500 nm and 600 to 4000 cm-1 do, so the numbers would not tell.
+fn check_unit(headings: &[String], job: &Job) -> Result<()> {
+    let Some(unit) = Worded::of(headings).and_then(|worded| worded.unit()) else {
+        return Ok(());
+    };
+    let earlier_unit = job.earlier.as_ref().and_then(|it| it.axis_unit.as_deref());
+    if let Some(expected) = earlier_unit.filter(|&expected| expected != unit) {
+        bail!(
+            "the header's axis is in {unit}, but the training data's was in {expected}; \
+             convert the headings to {expected}"
+        );
+    }
+    job.learn().axis_unit = Some(unit.to_owned());
+    Ok(())
 }
 
 pub(super) fn read_ts(source: &Source, job: &Job) -> Result<DatasetParts> {
@@ -107,7 +133,8 @@ pub(super) fn read_ts(source: &Source, job: &Job) -> Result<DatasetParts> {
     let text = Text::open(source, job.settings.dialect.encoding, job.context)?;
     let series = ts::parse(text, job.settings.dates, job.context)?;
     let readings = merge_channels(&series, job.context)?;
-    let metadata = Metadata::new(Vec::new(), series.labels);
+    let mut metadata = Metadata::new(Vec::new(), series.labels);
+    metadata.task = series.task;
     readings.select_channels(series.channels, &Selector::of(job), metadata, job)
 }
 

@@ -4,6 +4,7 @@ use mercer::Result;
 
 use super::source::Source;
 use super::text::Text;
+use super::wav;
 use crate::settings::Dialect;
 
 /// Enough for the longest signature, which is WAV's.
@@ -43,7 +44,7 @@ impl Format {
             [b'P', b'A', b'R', b'1', next, ..] if *next < b' ' => Self::Parquet,
             [0x89, b'P', b'N', b'G', ..] => Self::Png,
             [0xff, 0xd8, 0xff, ..] => Self::Jpeg,
-            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'A', b'V', b'E'] => Self::Wav,
+            head if wav::has_signature(head) => Self::Wav,
             [0xd0, 0xcf, 0x11, 0xe0, ..] => {
                 bail!("this is an old or encrypted Excel file; save it as xlsx or CSV")
             }

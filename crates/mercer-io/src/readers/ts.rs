@@ -1,7 +1,7 @@
 //! The `.ts` format of sktime and aeon: a header of `@` lines, and then a line a signal, with
 //! colons between its channels and before its label.
 
-use mercer::data::LARGEST;
+use mercer::data::{LARGEST, Task};
 use mercer::{Context, Result};
 
 use super::axis::Axis;
@@ -20,6 +20,8 @@ pub(crate) struct TimeSeries {
     /// Where each signal's readings start, and where the last one's end.
     pub(crate) offsets: Vec<usize>,
     pub(crate) labels: Option<Vec<String>>,
+    /// Whether the header declares the labels as classes or as numbers.
+    pub(crate) task: Option<Task>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +36,7 @@ pub(crate) struct Reading {
 struct Header {
     is_complete: bool,
     has_labels: bool,
+    task: Option<Task>,
     classes: Vec<String>,
     has_equal_lengths: bool,
     length: Option<usize>,
@@ -85,6 +88,7 @@ pub(crate) fn parse(text: Text, dates: Option<DateOrder>, context: &Context) -> 
         times: rows.axis.finish(context)?,
         offsets: rows.offsets,
         labels: header.has_labels.then_some(rows.labels),
+        task: header.task,
     })
 }
 
@@ -95,9 +99,17 @@ impl Header {
         let value = words.next().unwrap_or("");
         let is_true = value.eq_ignore_ascii_case("true");
         match keyword.as_str() {
-            "classlabel" | "targetlabel" if is_true => {
+            "classlabel" if is_true => {
                 self.has_labels = true;
                 self.classes = words.map(str::to_lowercase).collect();
+                // Some writers say `@classLabel true` of numbers too, but then list no classes.
+                if !self.classes.is_empty() {
+                    self.task = Some(Task::Classify);
+                }
+            }
+            "targetlabel" if is_true => {
+                self.has_labels = true;
+                self.task = Some(Task::Regress);
             }
             "equallength" => self.has_equal_lengths = is_true,
             "serieslength" => self.length = value.parse().ok(),

@@ -2,7 +2,8 @@
 //! writes.
 //!
 //! After a signature, the file is a run of chunks. Each has a name of 4 bytes, a size of 4 bytes,
-//! and then its content, padded to an even length.
+//! and then its content, padded to an even length. The signature `RIFX` makes every number
+//! big-endian. `RF64` and `BW64` hold sizes over 4 GB in a chunk `ds64`.
 
 use std::io::SeekFrom;
 
@@ -19,6 +20,8 @@ const CHUNK_HEADER_BYTES: u64 = 8;
 /// The lengths of the plain and of the extensible `fmt ` chunk.
 const SHORTEST_FORMAT: usize = 16;
 const LONGEST_FORMAT: u64 = 40;
+/// Where the `ds64` chunk has the size of the samples.
+const LONG_SIZE: std::ops::Range<usize> = 8..16;
 
 /// The tags of the sample formats.
 const INTEGERS: u64 = 1;
@@ -37,6 +40,12 @@ struct SampleFormat {
     scalar: Scalar,
     channels: usize,
     frames_per_second: f64,
+    big_endian: bool,
+}
+
+pub(super) fn has_signature(head: &[u8]) -> bool {
+    let containers = [b"RIFF", b"RIFX", b"RF64", b"BW64"];
+    containers.iter().any(|name| head.starts_with(*name)) && head.get(8..12) == Some(b"WAVE")
 }
 
 pub(crate) fn read(source: &Source, context: &Context) -> Result<Sound> {
@@ -50,7 +59,8 @@ pub(crate) fn read(source: &Source, context: &Context) -> Result<Sound> {
     let mut bytes = vec![0; frames * frame_size];
     file.read_exact(&mut bytes).map_err(unreadable)?;
     let mut samples = Vec::with_capacity(frames * format.channels);
-    format.scalar.decode_all(&bytes, false, &mut samples);
+    let scalar = format.scalar;
+    scalar.decode_all(&bytes, format.big_endian, &mut samples);
     for sample in &mut samples {
         *sample = format.normalize(*sample);
     }
@@ -67,6 +77,8 @@ fn seek_samples(
     length: u64,
     context: &Context,
 ) -> Result<(SampleFormat, u64)> {
+    let big_endian = source::read_up_to(file, SIGNATURE_BYTES)?.starts_with(b"RIFX");
+    let mut long_size = None;
     let mut chunk_start = SIGNATURE_BYTES;
     let mut format = None;
     let size = loop {
@@ -75,7 +87,10 @@ fn seek_samples(
         file.seek(SeekFrom::Start(chunk_start))
             .and_then(|_| file.read_exact(&mut header))
             .map_err(unreadable)?;
-        let size = scalar::unsigned(&header[4..], false);
+        let mut size = scalar::unsigned(&header[4..], big_endian);
+        if header.starts_with(b"data") && size == u64::from(u32::MAX) {
+            size = long_size.unwrap_or(size);
+        }
         let left = length.saturating_sub(chunk_start + CHUNK_HEADER_BYTES);
         match &header[..4] {
             // A program that writes to a pipe cannot know the size.
@@ -86,7 +101,14 @@ fn seek_samples(
             ),
             b"fmt " => {
                 let chunk = source::read_up_to(file, size.min(LONGEST_FORMAT))?;
-                format = Some(SampleFormat::parse(&chunk)?);
+                format = Some(SampleFormat::parse(&chunk, big_endian)?);
+            }
+            b"ds64" => {
+                let chunk = source::read_up_to(file, size.min(LONG_SIZE.end as u64))?;
+                let field = chunk.get(LONG_SIZE);
+                // A program that writes to a pipe leaves it at 0.
+                long_size = field.map(|bytes| scalar::unsigned(bytes, false));
+                long_size = long_size.filter(|&size| size > 0);
             }
             _ => {}
         }
@@ -97,13 +119,15 @@ fn seek_samples(
 }
 
 impl SampleFormat {
-    fn parse(chunk: &[u8]) -> Result<Self> {
+    fn parse(chunk: &[u8], big_endian: bool) -> Result<Self> {
         if chunk.len() < SHORTEST_FORMAT {
             return Err(damaged("its format chunk is too short"));
         }
-        let field = |bytes| scalar::unsigned(chunk.get(bytes).unwrap_or_default(), false);
+        let field = |bytes| scalar::unsigned(chunk.get(bytes).unwrap_or_default(), big_endian);
         let tag = match field(0..2) {
-            // The real tag is then at the start of a longer code.
+            // The real tag is then at the start of a longer code. Big-endian writers disagree on
+            // whether it takes two bytes or four.
+            EXTENSIBLE if big_endian => field(24..26) | field(26..28),
             EXTENSIBLE => field(24..26),
             tag => tag,
         };
@@ -127,6 +151,7 @@ impl SampleFormat {
             scalar,
             channels,
             frames_per_second: rate as f64,
+            big_endian,
         })
     }
 

@@ -7,4 +7,4 @@ pub(crate) mod features;
 mod labels;
 pub(crate) mod parts;
 pub(crate) mod roles;
-mod ucr;
+pub(crate) mod ucr;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mercer::data::{Dataset, Inputs};
+use mercer::data::{Dataset, Inputs, Task};
 use mercer::{Result, setting};
 
 use super::features::{Encoded, Preparation};
@@ -25,6 +25,8 @@ pub(crate) struct Metadata {
     pub(crate) ids: Vec<String>,
     /// A list for each label column.
     pub(crate) labels: Vec<Vec<String>>,
+    /// Whether the file declares its labels to be classes or numbers.
+    pub(crate) task: Option<Task>,
     pub(crate) weights: Vec<f64>,
     pub(crate) groups: Vec<String>,
     pub(crate) batches: Vec<String>,
@@ -100,7 +102,11 @@ impl DatasetParts {
             data = preparation.declare(data)?;
         }
         match labels::targets(metadata.labels, job)? {
-            Some(targets) => data = data.with_targets(targets)?,
+            Some(targets) => {
+                // Labels that belie the declaration, such as words for numbers, speak for themselves.
+                let declared = metadata.task.and_then(|task| targets.for_task(task).ok());
+                data = data.with_targets(declared.unwrap_or(targets))?;
+            }
             None if job.options.labels_needed => bail!(
                 "it holds no labels; give them with ",
                 setting("labels").to("FILE")

@@ -10,6 +10,8 @@ use crate::readers::table::Table;
 
 /// With nothing else to go by, a narrower table is more likely one of features.
 const MIN_UNHINTED_COLUMNS: usize = 13;
+/// Class codes take at least this share of the numbers up to the highest.
+const MIN_SHARE_OF_CODES: f64 = 0.9;
 
 pub(super) fn is_ucr(table: &Table, source: &Source, job: &Job) -> bool {
     let name = source.name();
@@ -34,4 +36,24 @@ pub(super) fn is_ucr(table: &Table, source: &Source, job: &Job) -> bool {
             is_tsv && (is_split || (names.len() >= MIN_UNHINTED_COLUMNS && starts_with_classes()))
         }
     }
+}
+
+/// Whether the labels number classes as the archive does: from 0 or 1, with hardly a number left
+/// out and none used only once on average. It has sets of 60 classes, with 2 signals of each, whose
+/// labels would otherwise pass for measurements.
+pub(crate) fn are_classes(label_columns: &[Vec<String>]) -> bool {
+    let [labels] = label_columns else {
+        return false;
+    };
+    let whole = |label: &String| label.parse().ok().filter(|code: &f64| code.fract() == 0.0);
+    let Some(mut codes) = labels.iter().map(whole).collect::<Option<Vec<f64>>>() else {
+        return false;
+    };
+    codes.sort_by(f64::total_cmp);
+    codes.dedup();
+    let [lowest, .., highest] = codes[..] else {
+        return false;
+    };
+    let is_dense = codes.len() as f64 >= MIN_SHARE_OF_CODES * highest;
+    (0.0..=1.0).contains(&lowest) && is_dense && 2 * codes.len() <= labels.len()
 }

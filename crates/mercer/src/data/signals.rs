@@ -6,6 +6,14 @@ use std::ops::Range;
 use super::{LARGEST, Matrix, first_unusable, offsets, pick};
 use crate::Result;
 use crate::error::ensure;
+use crate::stats::median_positive;
+
+/// An array may have its axes in the other order if it would have this many channels, and this many
+/// times as many channels as readings.
+const MIN_CHANNELS_TO_DOUBT: usize = 20;
+const MIN_RATIO_TO_DOUBT: usize = 2;
+/// This many signals show along which axis an array is smooth.
+const SIGNALS_TO_LOOK_AT: usize = 16;
 
 /// Signals with the same channels, each read at its own positions along one axis, such as time.
 ///
@@ -32,6 +40,9 @@ impl Signals {
     /// Signal `i` holds the rows `offsets[i]..offsets[i + 1]` of `readings`, a column a channel,
     /// taken at those entries of `axis`, in any order. NaN is a gap in that channel. If all signals
     /// share a grid, `axis` may hold it just once.
+    ///
+    /// Rows of NaN at either end of a signal are padding, which embeddings pass over. Their entries
+    /// of `axis` may be NaN too.
     ///
     /// # Errors
     /// If the three do not fit together, a value is infinite or beyond [`LARGEST`], or a signal has
@@ -75,7 +86,81 @@ impl Signals {
         if shared_length.is_some() {
             axis = axis.repeat(offsets.len() - 1);
         }
-        Self::sorted(axis, readings, offsets)
+        if axis.iter().any(|place| place.is_nan()) {
+            return Self::without_placeless_rows(&axis, &readings, &offsets);
+        }
+        let mut signals = Self::sorted(axis, readings, offsets)?;
+        if signals.are_padded_in_front() {
+            signals.count_from_first_readings();
+        }
+        Ok(signals)
+    }
+
+    /// Drops the rows that have neither a place nor a value. `axis` has an entry for each reading.
+    fn without_placeless_rows(axis: &[f64], readings: &Matrix, offsets: &[usize]) -> Result<Self> {
+        let mut kept = Vec::new();
+        let mut kept_offsets = vec![0];
+        for rows in offsets::ranges(offsets) {
+            kept.extend(rows.filter(|&row| !(axis[row].is_nan() && is_blank(readings.row(row)))));
+            kept_offsets.push(kept.len());
+        }
+        Self::sorted(pick(axis, &kept), readings.select(&kept), kept_offsets)
+    }
+
+    /// Whether the axis only counts rows, and most signals open with a run of blank ones. Blank rows
+    /// between readings show that they are gaps instead, which keep their places.
+    fn are_padded_in_front(&self) -> bool {
+        let mut padded = 0;
+        for i in 0..self.len() {
+            let counts_rows = (0..).zip(self.grid(i)).all(|(k, &at)| at == f64::from(k));
+            let unpadded = self.unpadded(i);
+            let first_row = self.offsets[i];
+            let is_gap = |k: usize| is_blank(self.readings.row(first_row + k));
+            if !counts_rows || unpadded.clone().any(is_gap) {
+                return false;
+            }
+            padded += usize::from(unpadded.start > 1);
+        }
+        2 * padded > self.len()
+    }
+
+    /// Moves each signal along the axis, so that its first reading lies at 0.
+    fn count_from_first_readings(&mut self) {
+        for i in 0..self.len() {
+            let padding = self.unpadded(i).start as f64;
+            let rows = self.range(i);
+            self.axis[rows].iter_mut().for_each(|at| *at -= padding);
+        }
+    }
+
+    /// The part of the [`grid`](Self::grid) of signal `i` from its first value to its last.
+    pub(crate) fn unpadded(&self, i: usize) -> Range<usize> {
+        let has_value = |row: usize| !is_blank(self.readings.row(row));
+        let first = self.range(i).position(has_value).unwrap_or(0);
+        let last = self.range(i).rposition(has_value).unwrap_or(0);
+        first..last + 1
+    }
+
+    /// Whether an array whose signals have this `shape`, with `values` in row-major order, has a
+    /// row for each channel, as aeon and PyTorch lay signals out, and not for each reading.
+    #[doc(hidden)]
+    pub fn are_channels_first(values: &[f64], shape: [usize; 2]) -> bool {
+        let [rows, columns] = shape;
+        if rows == 0 || columns < MIN_CHANNELS_TO_DOUBT.max(MIN_RATIO_TO_DOUBT * rows) {
+            return false;
+        }
+        // Short signals of many channels exist too. They change little from one row to the next.
+        let mut down = Vec::new();
+        let mut across = Vec::new();
+        for signal in values.chunks_exact(rows * columns).take(SIGNALS_TO_LOOK_AT) {
+            let step = |(a, b): (&f64, &f64)| (a - b).abs();
+            down.extend(signal.iter().zip(&signal[columns..]).map(step));
+            across.extend(signal.iter().zip(&signal[1..]).map(step));
+        }
+        match (median_positive(down), median_positive(across)) {
+            (Some(down), Some(across)) => across < 2.0 * down,
+            _ => true,
+        }
     }
 
     /// The general case, which names what is wrong. `axis` has an entry for each reading.
@@ -208,6 +293,11 @@ fn common_length(offsets: &[usize]) -> Option<usize> {
     let length = offsets::ranges(offsets).next()?.len();
     let is_common = offsets::ranges(offsets).all(|rows| rows.len() == length);
     (is_common && length > 0).then_some(length)
+}
+
+/// Whether a reading has no value in any channel.
+fn is_blank(reading: &[f64]) -> bool {
+    reading.iter().all(|value| value.is_nan())
 }
 
 /// Whether a grid has a position, and each is above the one before.
