@@ -14,15 +14,18 @@ __all__ = [
     "WL",
     "ChiSquared",
     "Embedding",
+    "Filters",
     "Fourier",
     "Gapped",
     "Hellinger",
     "Identity",
+    "Intervals",
     "Mean",
     "Mismatch",
     "Monomials",
     "Positional",
     "RandomWalk",
+    "Shapelets",
     "ShortestPath",
     "Spectrum",
     "Subsequence",
@@ -163,6 +166,33 @@ class Windows(_Term):
     scales: Count = None
     gamma: Number = None
     features: Count = None
+
+
+@parameters
+class Filters(_Term):
+    """How often, and how strongly, a signal's windows excite each of `count` random filters."""
+
+    name = "filters"
+    kind = "signal"
+    count: Count = None
+
+
+@parameters
+class Shapelets(_Term):
+    """How near a signal's windows come to each of `count` windows of the training signals."""
+
+    name = "shapelets"
+    kind = "signal"
+    count: Count = None
+
+
+@parameters
+class Intervals(_Term):
+    """Quantiles `of` a signal's `"values"`, `"slopes"` or `"spectrum"` over its halves, quarters and so on."""
+
+    name = "intervals"
+    kind = "signal"
+    of: Word = None
 
 
 @parameters

@@ -16,9 +16,9 @@ pub(super) struct Span {
 }
 
 impl Span {
-    /// From the first reading of signal `i` to its last.
+    /// From the first reading of signal `i` to its last. Padding is no part of it.
     pub(super) fn of(signals: &Signals, i: usize) -> Self {
-        let grid = signals.grid(i);
+        let grid = &signals.grid(i)[signals.unpadded(i)];
         Self {
             first: grid[0],
             last: grid[grid.len() - 1],
@@ -43,15 +43,16 @@ impl Span {
         self.first <= other.first && other.last <= self.last
     }
 
-    pub(super) fn overlaps(self, other: Self) -> bool {
-        self.first <= other.last && other.first <= self.last
+    /// The length that both cover. It is negative if they lie apart.
+    pub(super) fn overlap(self, other: Self) -> f64 {
+        self.last.min(other.last) - self.first.max(other.first)
     }
 }
 
 /// The median distance from a reading to the next, or 1 if no signal has two.
 pub(super) fn spacing(signals: &Signals) -> f64 {
     let grids: Vec<&[f64]> = (0..signals.len())
-        .map(|i| signals.grid(i))
+        .map(|i| &signals.grid(i)[signals.unpadded(i)])
         .filter(|grid| grid.len() > 1)
         .collect();
     let mut gaps = Vec::new();

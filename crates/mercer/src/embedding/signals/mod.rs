@@ -1,4 +1,5 @@
-//! Embeddings of signals: as functions in [`l2`], and as distributions of their short [`windows`].
+//! Embeddings of signals: as functions in [`l2`], as distributions of their short [`windows`], and as
+//! [`ranked`] features of their shapes.
 //!
 //! | Term | Meaning |
 //! |---|---|
@@ -11,9 +12,11 @@
 //! | [stretch](stretches) | the part of the axis that is nearest to one reading |
 
 mod axis;
+mod coverage;
 mod curve;
 mod defaults;
 mod l2;
+mod ranked;
 mod stretches;
 mod windows;
 
@@ -26,7 +29,13 @@ use crate::data::{Inputs, Matrix, Signals};
 use crate::error::ensure;
 use crate::{Error, Result, Spec, message, setting};
 
-pub(super) const ENTRIES: &[&Entry] = &[&l2::L2, &windows::WINDOWS];
+pub(super) const ENTRIES: &[&Entry] = &[
+    &l2::L2,
+    &windows::WINDOWS,
+    &ranked::FILTERS,
+    &ranked::SHAPELETS,
+    &ranked::INTERVALS,
+];
 
 /// `given` with only the parameters that `entry` lists, in that order. Those that all embeddings
 /// take, such as `weight`, are left out.

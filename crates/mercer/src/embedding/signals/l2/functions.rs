@@ -5,45 +5,30 @@ use super::explain;
 use super::segments::Segments;
 use super::space::Space;
 use crate::data::{Inputs, Matrix, Signals};
-use crate::embedding::signals::axis::Span;
+use crate::embedding::signals::coverage::Coverage;
 use crate::embedding::signals::{as_signals, as_signals_with, canonical_spec, channel_count};
 use crate::embedding::{Arrays, Embedded, Embedding, Origin, Piece};
-use crate::{Claim, Error, Result, Run, Spec, Verdict};
+use crate::{Claim, Result, Run, Spec, Verdict};
 
 pub(super) struct Functions {
     spec: Spec,
     space: Space,
     /// It tells whether the domain crops the training signals, and whether new ones lie elsewhere.
-    training_span: Span,
+    coverage: Coverage,
 }
 
 impl Functions {
     pub(super) fn new(spec: &Spec, origin: Origin) -> Result<Self> {
         let space = Space::new(spec)?;
-        let training_span = match origin {
-            Origin::Training(inputs, _) => Span::of_all(as_signals(inputs)?),
-            Origin::Saved(state) => match state.numbers("span")? {
-                &[first, last] => Span { first, last },
-                _ => return Err(Error::data("the array `span` is malformed")),
-            },
+        let coverage = match origin {
+            Origin::Training(inputs, _) => Coverage::of(as_signals(inputs)?),
+            Origin::Saved(state) => Coverage::restore(state)?,
         };
         Ok(Self {
             spec: canonical_spec(&super::L2, spec),
             space,
-            training_span,
+            coverage,
         })
-    }
-
-    /// Signals that lie outside the domain are constants on it, which is seldom what was meant.
-    fn warn_if_elsewhere(&self, new: &Signals, run: &Run) {
-        let span = Span::of_all(new);
-        if !span.overlaps(self.training_span) {
-            run.warn(format!(
-                "these signals lie from {} to {}, wholly outside the training signals' {} to {}; \
-                 give both the same axis",
-                span.first, span.last, self.training_span.first, self.training_span.last
-            ));
-        }
     }
 
     /// The route for signals that are unsmoothed and have no grid in common.
@@ -85,7 +70,7 @@ impl Embedding for Functions {
         let columns = columns.map(like_rows).transpose()?;
         let mut sets = vec![rows];
         if let Some(columns) = columns {
-            self.warn_if_elsewhere(columns, run);
+            self.coverage.check(columns, run)?;
             sets.push(columns);
         }
 
@@ -104,7 +89,7 @@ impl Embedding for Functions {
     fn injective(&self, normalized: bool) -> Claim {
         let space = &self.space;
         let density = &space.measure.density.values;
-        let skips_an_interval = !space.measure.domain().contains(self.training_span)
+        let skips_an_interval = !space.measure.domain().contains(self.coverage.span)
             || density.windows(2).any(|ends| ends == [0.0, 0.0]);
 
         if normalized {
@@ -128,9 +113,8 @@ impl Embedding for Functions {
     }
 
     fn state(&self) -> Arrays {
-        let Span { first, last } = self.training_span;
         let mut state = Arrays::default();
-        state.put_numbers("span", &[first, last]);
+        self.coverage.save(&mut state);
         state
     }
 

@@ -21,6 +21,7 @@ mod learn;
 use std::sync::Arc;
 
 use super::axis::{self, Span};
+use super::coverage::Coverage;
 use super::{as_signals, as_signals_with, canonical_spec, direction_vectors, mean_image};
 use crate::data::{Inputs, Kind, Matrix, Signals};
 use crate::embedding::{Arrays, Embedded, Embedding, Entry, Origin, Piece};
@@ -89,6 +90,7 @@ fn scales_that_fit(signals: &Signals, step: f64, length: usize) -> usize {
 struct Windows {
     spec: Spec,
     features: Features,
+    coverage: Coverage,
 }
 
 impl Windows {
@@ -108,9 +110,16 @@ impl Windows {
             }
             Origin::Saved(state) => Features::restore(cutters, state)?,
         };
+        let coverage = match origin {
+            Origin::Training(inputs, _) => Coverage::of(as_signals(inputs)?),
+            Origin::Saved(state) if state.has("span") => Coverage::restore(state)?,
+            // Release 0.1 saved none.
+            Origin::Saved(_) => Coverage::default(),
+        };
         Ok(Self {
             spec: canonical_spec(&WINDOWS, spec),
             features,
+            coverage,
         })
     }
 
@@ -131,6 +140,9 @@ impl Embedding for Windows {
         columns: Option<&'a Inputs>,
         run: &Run,
     ) -> Result<Embedded<'a>> {
+        if let Some(new) = columns {
+            self.coverage.check_unit(as_signals(new)?, run)?;
+        }
         let total = rows.len() + columns.map_or(0, Inputs::len);
         let row_images = self.images(rows, &run.steps(0..rows.len(), total))?;
         let column_images = columns
@@ -145,7 +157,9 @@ impl Embedding for Windows {
     }
 
     fn state(&self) -> Arrays {
-        self.features.save()
+        let mut state = self.features.save();
+        self.coverage.save(&mut state);
+        state
     }
 
     fn approximation(&self) -> Option<Approximation> {
