@@ -42,6 +42,8 @@ class Choices:
     task: str | None = None
     scale: str | None = None
     class_weights: list[tuple[str, float]] | None = None
+    metric: str | None = None
+    positive: str | None = None
     rank: str | None = None
     search: bool | None = None
     folds: int | None = None

@@ -11,6 +11,7 @@ from mercer._arrays import Floats
 from mercer._base import Machine
 from mercer._batch import Batch
 from mercer._metadata import Metadata
+from mercer._scoring import class_name, metric_name
 from mercer._session import Choices, whole_number
 from mercer._spec import parameters, spec_of
 from mercer._tasks import BaseClassifier, BaseRegressor
@@ -25,6 +26,7 @@ class TunedMachine(Machine):
     learner: str | None = None
     folds: int = 5
     calibrate: bool = True
+    scoring: str | None = None
     scale: str | None = None
     rank: int | str = "auto"
     executor: Any = None
@@ -42,7 +44,7 @@ class TunedMachine(Machine):
 
     @property
     def best_score_(self) -> float | None:
-        """The cross-validated accuracy or R² that chose the model. It is optimistic; `mercer.evaluate` is not."""
+        """The cross-validated score that chose the model. It is optimistic; `mercer.evaluate` is not."""
         return self._fitted_model().search_score
 
     @property
@@ -57,6 +59,7 @@ class TunedMachine(Machine):
         choices.search = True
         choices.folds = whole_number("folds", self.folds)
         choices.calibrate = bool(self.calibrate)
+        choices.metric = metric_name(self.scoring)
 
 
 @parameters
@@ -77,6 +80,11 @@ class Classifier(TunedMachine, BaseClassifier):
         The folds of the cross-validation that tunes and calibrates.
     calibrate
         Whether to learn probabilities, which takes one more cross-validation.
+    scoring
+        The metric to tune for and to set the decision threshold by: `"accuracy"`, `"balanced_accuracy"`, `"auc"`,
+        `"average_precision"`, `"f1"` or `"log_loss"`, or scikit-learn's name for one of them.
+    pos_label
+        The class of interest. By default the rarer of two.
     class_weight
         `"balanced"`, or a weight for each label.
     executor
@@ -85,9 +93,15 @@ class Classifier(TunedMachine, BaseClassifier):
     `Machine` describes the other parameters and the fitted attributes.
     """
 
+    pos_label: Any = None
+
+    def _add_choices(self, choices: Choices, batch: Batch, metadata: Metadata) -> None:
+        super()._add_choices(choices, batch, metadata)
+        choices.positive = class_name(self.pos_label)
+
     @available_if(lambda self: self.calibrate)
     def predict_proba(self, X: Any) -> Floats:
-        """The probability of each of `classes_`. The predicted class always has the largest."""
+        """The probability of each of `classes_`. The predicted class has the largest, unless `scoring` is set."""
         return self._probabilities(X)
 
     @available_if(lambda self: self.calibrate)
@@ -100,8 +114,9 @@ class Classifier(TunedMachine, BaseClassifier):
 class Regressor(MultiOutputMixin, TunedMachine, BaseRegressor):
     """A regressor for any kind of example that tunes itself by cross-validation.
 
-    Its parameters are those of `Classifier`, less `class_weight`. The default learner is `ridge`, which takes several
-    targets. `calibrate` says whether to learn prediction intervals.
+    Its parameters are those of `Classifier`, less `class_weight` and `pos_label`. The default learner is `ridge`, which
+    takes several targets. `scoring` is `"r2"`, `"rmse"` or `"mae"`, and `calibrate` says whether to learn prediction
+    intervals.
     """
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:

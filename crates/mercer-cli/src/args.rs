@@ -60,6 +60,13 @@ pub(crate) struct LearnArgs {
     /// classify, regress, or describe, which needs no labels [default: guessed from the labels]
     #[arg(long, value_parser = parsed::<Task>)]
     task: Option<Task>,
+    /// What to tune for, set the decision threshold by, and report first: accuracy,
+    /// balanced_accuracy, auc, average_precision, f1, log_loss, r2, rmse or mae
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+    /// The class of interest [default: the rarer of two]
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
+    positive: Option<String>,
     /// balanced, or LABEL=WEIGHT,...
     #[arg(
         long,
@@ -82,6 +89,8 @@ impl LearnArgs {
         options.rank = self.rank.unwrap_or(options.rank);
         options.learner = self.learner.clone();
         options.task = self.task;
+        options.metric = self.metric.clone();
+        options.positive = self.positive.clone();
         options.class_weights = self.class_weight.clone();
         options
     }

@@ -43,6 +43,8 @@ impl Caller {
         match (self, option) {
             (_, "threads") => "n_jobs",
             (Self::Estimator, "seed") => "random_state",
+            (Self::Estimator, "metric") => "scoring",
+            (Self::Estimator, "positive") => "pos_label",
             (Self::Estimator, "group") => "groups",
             (Self::Estimator, "example-weight") => "sample_weight",
             _ => option,

@@ -42,6 +42,8 @@ pub(crate) struct Choices {
     task: Option<String>,
     scale: Option<String>,
     class_weights: Option<Vec<(String, f64)>>,
+    metric: Option<String>,
+    positive: Option<String>,
     rank: Option<String>,
     search: Option<bool>,
     folds: Option<usize>,
@@ -66,6 +68,8 @@ impl Choices {
         options.task = parse(self.task)?;
         options.scale = parse(self.scale)?;
         options.class_weights = self.class_weights.map(ClassWeights::Given);
+        options.metric = self.metric;
+        options.positive = self.positive;
         options.rank = parse(self.rank)?.unwrap_or(options.rank);
         options.search = self.search.unwrap_or(options.search);
         options.folds = self.folds.unwrap_or(options.folds);

@@ -27,6 +27,7 @@
 //! ```
 
 mod arrays;
+mod audit;
 mod backend;
 mod claim;
 mod comparison;
@@ -40,6 +41,7 @@ mod evaluation;
 mod executor;
 pub mod explain;
 mod feature;
+mod finding;
 mod gram;
 pub mod kernel;
 mod learner;
@@ -48,6 +50,7 @@ mod memory;
 mod message;
 pub mod metrics;
 mod model;
+mod novelty;
 #[doc(hidden)]
 pub mod npy;
 mod observer;
@@ -73,9 +76,13 @@ pub use comparison::{Comparison, compare, compare_sets};
 pub use context::Context;
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
-pub use evaluation::{Evaluation, evaluate, evaluate_on};
+#[doc(hidden)]
+pub use evaluation::{Answers, PredictionTable};
+pub use evaluation::{Baseline, Evaluation, Folds, PermutationTest, Protocol};
+pub use evaluation::{evaluate, evaluate_on, evaluate_with};
 #[doc(hidden)]
 pub use feature::FeatureMark;
+pub use finding::Finding;
 pub use learner::{Expansion, Function, Loss};
 pub use matrix::{KernelMatrix, gram};
 #[doc(hidden)]
@@ -83,7 +90,7 @@ pub use memory::parse_memory;
 #[doc(hidden)]
 pub use message::setting;
 pub use message::{Message, Setting};
-pub use model::{Model, Prediction};
+pub use model::{Extras, Model, Prediction};
 pub use observer::Observer;
 #[doc(hidden)]
 pub use observer::RemarkKind;

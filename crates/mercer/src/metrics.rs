@@ -2,7 +2,7 @@
 
 use crate::data::{Dataset, Matrix, Targets, Task, class_key, pick};
 use crate::error::ensure;
-use crate::scoring::{Case, HeldOut, SCORERS, Scorer, Style};
+use crate::scoring::{Case, Goal, HeldOut, Jackknife, SCORERS, Sampling, Scorer, Style, log_loss};
 use crate::stats::moments;
 use crate::{Context, Error, Prediction, Result, message, setting};
 
@@ -13,13 +13,19 @@ const MOST_LISTED: usize = 10;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Metric {
-    /// `accuracy`, `balanced_accuracy` or `auc`; or `r2`, `rmse` or `mae`.
+    /// Its name as [`Options::metric`](crate::Options::metric) takes it, such as `accuracy`.
     pub name: &'static str,
     /// Its value over all held-out predictions; NaN where it is not defined. AUC is the mean over
     /// folds, as their scores are on different scales.
     pub value: f64,
     /// Its standard deviation from fold to fold, if there are several.
     pub spread: Option<f64>,
+    /// Its value with all held-out predictions ranked together, each fold's scores standardised
+    /// first. Only a metric of ranks differs from `value`.
+    pub pooled: f64,
+    /// From an evaluation, the 95% interval `[low, high]` around `pooled` for the true score of the
+    /// model that is fitted to all the examples. `None` where the examples are too few.
+    pub interval: Option<[f64; 2]>,
 }
 
 /// What people call the metric of this `name`.
@@ -42,6 +48,18 @@ pub fn figure(name: &str, value: f64) -> Option<String> {
     }
 }
 
+/// Whether a higher value of the metric of this `name` is better.
+#[doc(hidden)]
+pub fn higher_is_better(name: &str) -> bool {
+    Scorer::find(name).is_none_or(|scorer| scorer.higher_is_better)
+}
+
+/// As [`figure`], and otherwise to three significant digits.
+pub(crate) fn written(name: &str, value: f64) -> String {
+    let rounded = || format!("{value:.2e}").parse().unwrap_or(value).to_string();
+    figure(name, value).unwrap_or_else(rounded)
+}
+
 /// Predictions for examples whose labels are known.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -56,6 +74,14 @@ pub struct Outcomes {
     pub probabilities: Option<Matrix>,
     /// What each example counts for in the figures.
     pub weights: Vec<f64>,
+    /// The scores on a scale that all folds share, so that they can be ranked together.
+    pub ranking: Matrix,
+    /// Each example's id.
+    pub ids: Vec<String>,
+    /// Which time the folds were cut, from 1.
+    pub repeat: usize,
+    /// The fold's name: the user's own, or else its number within the repeat, from 1.
+    pub fold: String,
 }
 
 /// The quality of predictions on one or more folds.
@@ -70,6 +96,9 @@ pub struct Scores {
     pub confusion: Vec<Vec<usize>>,
     /// The predictions of each fold.
     pub folds: Vec<Outcomes>,
+    /// The place in `classes` of the class of interest. Without one, F1, AUC and average precision
+    /// are means over the classes.
+    pub positive: Option<usize>,
 }
 
 impl Outcomes {
@@ -102,14 +131,24 @@ impl Outcomes {
             examples: (0..scores.rows()).collect(),
             weights: data.weights_or_ones(),
             truth,
+            ranking: scores.clone(),
             scores,
             probabilities: None,
+            ids: Vec::new(),
+            repeat: 1,
+            fold: "1".into(),
         })
     }
 
-    fn cases(&self) -> Vec<Case<'_>> {
+    pub(crate) fn cases(&self) -> Vec<Case<'_>> {
         let rows = 0..self.scores.rows();
-        Case::list(rows, &self.scores, Some(&self.truth), &self.weights)
+        let mut cases = Case::list(rows, &self.scores, Some(&self.truth), &self.weights);
+        for (row, case) in cases.iter_mut().enumerate() {
+            case.example = self.examples[row];
+            case.ranking = self.ranking.row(row);
+            case.probabilities = self.probabilities.as_ref().map(|all| all.row(row));
+        }
+        cases
     }
 }
 
@@ -133,9 +172,17 @@ fn recode(names: &[String], codes: &[usize], classes: &[&str]) -> Targets {
     }
 }
 
+/// The predictions of `folds`, as a metric sees them.
+pub(crate) fn held_out(folds: &[Outcomes], positive: Option<usize>) -> HeldOut<'_> {
+    HeldOut {
+        positive,
+        ..HeldOut::new(folds.iter().map(Outcomes::cases).collect())
+    }
+}
+
 impl Metric {
-    /// The metric of all folds together, and its spread over `each_fold` alone.
-    fn new(scorer: &Scorer, pooled: &HeldOut, each_fold: &[HeldOut]) -> Self {
+    /// The metric of `all` folds together, and its spread over `each_fold` alone.
+    fn new(scorer: &Scorer, all: &HeldOut, each_fold: &[HeldOut]) -> Self {
         let mut values = Vec::new();
         if each_fold.len() > 1 {
             values.extend(each_fold.iter().map(scorer.value));
@@ -143,9 +190,18 @@ impl Metric {
         }
         let count = values.len() as f64;
         let (_, deviation) = moments(values.iter().map(|&value| (value, 1.0)));
+        let value = (scorer.value)(all);
+        let pooled = if each_fold.len() > 1 {
+            (scorer.value)(&all.pooled())
+        } else {
+            value
+        };
         Self {
             name: scorer.name,
-            value: (scorer.value)(pooled),
+            // Folds of one example have nothing to rank.
+            value: if value.is_nan() { pooled } else { value },
+            pooled,
+            interval: None,
             // Bessel's correction makes it the sample deviation.
             spread: (count > 1.0).then(|| deviation * (count / (count - 1.0)).sqrt()),
         }
@@ -162,27 +218,35 @@ impl Scores {
             "there are {answers} predictions for {examples} examples"
         );
         let outcomes = Outcomes::new(data, &prediction.classes(), prediction.scores().clone())?;
-        Ok(Self::of_folds(vec![outcomes]))
+        Ok(Self::of_folds(vec![outcomes], prediction.goal()))
     }
 
     /// There is at least one fold, and all have the same classes.
-    pub(crate) fn of_folds(folds: Vec<Outcomes>) -> Self {
+    pub(crate) fn of_folds(folds: Vec<Outcomes>, goal: Goal) -> Self {
         let (task, classes) = match &folds[0].truth {
             Targets::Classes { names, .. } => (Task::Classify, names.clone()),
             _ => (Task::Regress, Vec::new()),
         };
-        let pooled = HeldOut::new(folds.iter().map(Outcomes::cases).collect());
-        let alone = |fold| HeldOut::new(vec![Outcomes::cases(fold)]);
-        let each_fold: Vec<HeldOut> = folds.iter().map(alone).collect();
-        let metrics = SCORERS
+        let all = held_out(&folds, goal.positive);
+        let each_fold: Vec<HeldOut> = folds
+            .chunks(1)
+            .map(|fold| held_out(fold, goal.positive))
+            .collect();
+        let mut scorers = SCORERS.to_vec();
+        scorers.retain(|scorer| scorer.reported_for == Some(task));
+        if folds.iter().any(|fold| fold.probabilities.is_none()) {
+            scorers.retain(|scorer| scorer.name != log_loss::SCORER.name);
+        }
+        // The sort is stable, so it only moves the metric that was asked for to the front.
+        scorers.sort_by_key(|scorer| goal.metric.is_none_or(|asked| asked.name != scorer.name));
+        let metrics = scorers
             .iter()
-            .filter(|scorer| scorer.reported_for == Some(task))
-            .map(|scorer| Metric::new(scorer, &pooled, &each_fold))
+            .map(|scorer| Metric::new(scorer, &all, &each_fold))
             .collect();
         let mut confusion = vec![vec![0; classes.len()]; classes.len()];
         if task == Task::Classify {
-            for case in pooled.cases().filter(|case| case.weight > 0.0) {
-                confusion[case.class][case.predicted_class()] += 1;
+            for case in all.cases().filter(|case| case.weight > 0.0) {
+                confusion[case.class][case.predicted] += 1;
             }
         }
         Self {
@@ -190,6 +254,7 @@ impl Scores {
             classes,
             confusion,
             folds,
+            positive: goal.positive,
         }
     }
 
@@ -213,7 +278,30 @@ impl Scores {
         ));
     }
 
-    /// The main figure: accuracy or R², as a fraction.
+    /// Gives each metric its interval. `units` numbers each example's group, as [`Jackknife`] needs.
+    pub(crate) fn add_intervals(&mut self, units: &[usize], sampling: Sampling) {
+        let interval = |metric: &Metric| self.jackknife(metric.name, units)?.interval(sampling);
+        let intervals: Vec<_> = self.metrics.iter().map(interval).collect();
+        for (metric, interval) in self.metrics.iter_mut().zip(intervals) {
+            metric.interval = interval;
+        }
+    }
+
+    /// The jackknife over `units` of the pooled metric of this `name`.
+    pub(crate) fn jackknife(&self, name: &str, units: &[usize]) -> Option<Jackknife<'static>> {
+        let mut pooled = held_out(&self.folds, self.positive).pooled();
+        for case in pooled.folds.iter_mut().flatten() {
+            case.example = units[case.example];
+        }
+        Some(Jackknife::new(Scorer::find(name)?, &pooled))
+    }
+
+    /// The metric of this `name`, if it is among the figures.
+    pub fn metric(&self, name: &str) -> Option<&Metric> {
+        self.metrics.iter().find(|metric| metric.name == name)
+    }
+
+    /// The main figure: that of the metric that was asked for, or else accuracy or R².
     pub fn score(&self) -> f64 {
         self.metrics[0].value
     }
@@ -232,12 +320,15 @@ mod tests {
                 labels.iter().map(|&label| label.into()).collect(),
             ))
             .unwrap();
-        Scores::of_folds(vec![Outcomes::new(&data, classes, scores).unwrap()])
-            .metrics
-            .iter()
-            .take(3)
-            .map(|metric| metric.value)
-            .collect()
+        Scores::of_folds(
+            vec![Outcomes::new(&data, classes, scores).unwrap()],
+            Goal::default(),
+        )
+        .metrics
+        .iter()
+        .take(3)
+        .map(|metric| metric.value)
+        .collect()
     }
 
     #[test]

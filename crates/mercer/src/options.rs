@@ -7,6 +7,7 @@ use crate::data::{Dataset, Kind, Targets, Task};
 use crate::embedding::{Catalogue, Embedding};
 use crate::error::ensure;
 use crate::learner::{self, Learner, Tuning};
+use crate::scoring::Goal;
 use crate::{Context, Error, Loss, Precision, Result, Run, Spec, kernel, message, setting};
 
 /// How columns or channels are put on a common scale. It is learned from training data and kept in
@@ -171,13 +172,19 @@ pub struct Options {
     pub scale: Option<Scale>,
     /// Weights by class.
     pub class_weights: Option<ClassWeights>,
-    /// Whether to search open parameters. If not, they take their usual values, and a list is
-    /// refused.
+    /// What to tune for and report first: `accuracy`, `balanced_accuracy`, `auc`,
+    /// `average_precision`, `f1`, `log_loss`, `r2`, `rmse` or `mae`. It sets a classifier's
+    /// decision threshold too.
+    pub metric: Option<String>,
+    /// The label of the class of interest, or `None` for the rarer of two.
+    pub positive: Option<String>,
+    /// Whether to search open parameters, and to check the data for [`Finding`](crate::Finding)s.
+    /// If not, the parameters take their usual values, and a list is refused.
     pub search: bool,
     /// The folds of the cross-validation that tunes and calibrates.
     pub folds: usize,
     /// Whether to learn probabilities or prediction intervals, which takes one more
-    /// cross-validation.
+    /// cross-validation, and p-values of novelty.
     pub calibrate: bool,
     /// The arithmetic of kernel tiles.
     pub precision: Precision,
@@ -199,6 +206,8 @@ impl std::fmt::Debug for Options {
             .field("task", &self.task)
             .field("scale", &self.scale)
             .field("class_weights", &self.class_weights)
+            .field("metric", &self.metric)
+            .field("positive", &self.positive)
             .field("search", &self.search)
             .field("folds", &self.folds)
             .field("calibrate", &self.calibrate)
@@ -220,6 +229,8 @@ impl Default for Options {
             task: None,
             scale: None,
             class_weights: None,
+            metric: None,
+            positive: None,
             search: true,
             folds: 5,
             calibrate: true,
@@ -238,6 +249,9 @@ impl Options {
         }
         if let Some(kernel) = &self.kernel {
             kernel::check(kernel)?;
+        }
+        if let Some(metric) = &self.metric {
+            Goal::find_metric(metric)?;
         }
         let folds = self.folds;
         ensure!(folds >= 2, usage: "cross-validation needs at least 2 folds, not {folds}");
@@ -283,6 +297,22 @@ impl Options {
     /// The task that the user named, directly or through the learner.
     fn given_task(&self) -> Option<Task> {
         self.task.or_else(|| Some(self.given_learner()?.task))
+    }
+
+    /// The metric and the class of interest, for `targets` that each count `weights` times.
+    pub(crate) fn goal(
+        &self,
+        task: Task,
+        targets: Option<&Targets>,
+        weights: &[f64],
+    ) -> Result<Goal> {
+        Goal::new(
+            self.metric.as_deref(),
+            self.positive.as_deref(),
+            task,
+            targets,
+            weights,
+        )
     }
 
     pub(crate) fn catalogue(&self) -> Catalogue {

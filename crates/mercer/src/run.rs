@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use crate::stage::Stage;
-use crate::{Context, Message, Precision, RemarkKind, Result};
+use crate::{Context, Finding, Message, Precision, RemarkKind, Result};
 
 /// One job under way: its context, precision and seed, and the share of the progress bar that it
 /// fills.
@@ -108,6 +108,12 @@ impl Run {
 
     pub(crate) fn warn(&self, message: impl Into<Message>) {
         self.remark(RemarkKind::Warning, message);
+    }
+
+    pub(crate) fn report(&self, findings: &[Finding]) {
+        for Finding { code, message } in findings {
+            self.warn(Message::from(format!("[{code}] ")).then(message.clone()));
+        }
     }
 
     pub(crate) fn remark(&self, kind: RemarkKind, message: impl Into<Message>) {

@@ -24,7 +24,7 @@ use crate::scaler::Scaler;
 use crate::stage::Stage;
 use crate::training::TrainingSet;
 use crate::{Approximation, Context, Error, Options, Precision, Result, Run, Spec};
-use crate::{message, setting};
+use crate::{Finding, audit, message, setting};
 
 /// Every permutation's statistic is kept, so their number has a limit.
 const MOST_PERMUTATIONS: usize = 10_000_000;
@@ -61,6 +61,8 @@ pub struct Comparison {
     /// What stands in for the exact computation, if anything does. The p-value is valid all the
     /// same.
     pub approximation: Option<Approximation>,
+    /// Reasons to doubt that a difference is one of the distributions.
+    pub findings: Vec<Finding>,
 }
 
 /// Tests whether the examples of the two labels of `data` come from one distribution.
@@ -80,6 +82,8 @@ pub fn compare(
     let examples = TrainingSet::new(data, Task::Classify, options)?;
     let samples = Samples::of(examples.targets.as_ref())?;
     let relabeller = Relabeller::new(&samples.in_second, examples.groups.as_deref(), run)?;
+    let findings = audit::of_confounds(data, Task::Classify)?;
+    run.report(&findings);
 
     context.install(|| {
         let [embedding, permuting] = run.stages([Stage::Embed, Stage::Permute]);
@@ -116,6 +120,7 @@ pub fn compare(
             labels: samples.labels.clone(),
             sizes: samples.sizes,
             groups: relabeller.groups(),
+            findings,
             embedding: composite.spec(),
             kernel: kernel.spec,
             approximation: Approximation::with_rank(composite.approximation(), rank),

@@ -114,6 +114,22 @@ impl Cohort {
         self.source.stream(self.members[i], &mut check_and_scale)
     }
 
+    /// Reads the start of bag `i`, for as long as `take` asks for more.
+    pub(crate) fn stream_while(
+        &self,
+        i: usize,
+        take: &mut dyn FnMut(Matrix, Option<&[f64]>) -> bool,
+    ) -> Result<()> {
+        let mut has_enough = false;
+        // An error is the only way to stop a source.
+        let result = self.stream(i, &mut |points, weights| {
+            has_enough = !take(points, weights);
+            ensure!(!has_enough, "enough was read");
+            Ok(())
+        });
+        if has_enough { Ok(()) } else { result }
+    }
+
     /// Reads every bag into memory.
     ///
     /// # Errors

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{Inputs, LARGEST, Targets, pick};
+use super::{Inputs, LARGEST, Targets, numbered, pick};
 use crate::error::ensure;
 use crate::feature::{Feature, FeatureMark, Point};
 use crate::{Error, Result};
@@ -18,6 +18,8 @@ pub struct Dataset {
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) groups: Option<Vec<String>>,
     pub(crate) batches: Option<Vec<String>>,
+    pub(crate) folds: Option<Vec<String>>,
+    pub(crate) order: Option<Vec<f64>>,
     pub(crate) recipe: BTreeMap<String, String>,
     /// The columns whose values the reader learned from all the examples.
     pub(crate) features: Vec<Feature>,
@@ -39,6 +41,8 @@ impl Dataset {
             weights: None,
             groups: None,
             batches: None,
+            folds: None,
+            order: None,
             recipe: BTreeMap::new(),
             features: Vec::new(),
         })
@@ -102,6 +106,26 @@ impl Dataset {
     pub fn with_batches(mut self, batches: Vec<String>) -> Result<Self> {
         self.check_one_each(batches.len(), "batches")?;
         self.batches = Some(batches);
+        Ok(self)
+    }
+
+    /// Names the fold in which an evaluation holds out each example.
+    pub fn with_folds(mut self, folds: Vec<String>) -> Result<Self> {
+        self.check_one_each(folds.len(), "folds")?;
+        self.folds = Some(folds);
+        Ok(self)
+    }
+
+    /// Gives each example a time, so that an evaluation trains on the past only.
+    pub fn with_order(mut self, times: Vec<f64>) -> Result<Self> {
+        self.check_one_each(times.len(), "times")?;
+        if let Some(i) = times.iter().position(|time| !time.is_finite()) {
+            let id = self.id(i);
+            return Err(Error::data(format!(
+                "example {id} has no time to be ordered by; give it one"
+            )));
+        }
+        self.order = Some(times);
         Ok(self)
     }
 
@@ -183,10 +207,7 @@ impl Dataset {
 
     /// Each of the named inputs, or else the only one.
     pub(crate) fn parts(&self) -> Vec<&Inputs> {
-        match &self.inputs {
-            Inputs::Named(parts) => parts.iter().map(|(_, part)| part).collect(),
-            inputs => vec![inputs],
-        }
+        self.inputs.parts()
     }
 
     fn check_one_each(&self, count: usize, what: &str) -> Result<()> {
@@ -242,6 +263,22 @@ impl Dataset {
         self.batches.as_deref()
     }
 
+    /// The fold of each example.
+    pub fn folds(&self) -> Option<&[String]> {
+        self.folds.as_deref()
+    }
+
+    /// The time of each example.
+    pub fn order(&self) -> Option<&[f64]> {
+        self.order.as_deref()
+    }
+
+    /// The independent unit of each example, from 0 up: its group, or else itself.
+    pub(crate) fn units(&self) -> Vec<usize> {
+        self.groups()
+            .map_or_else(|| (0..self.inputs.len()).collect(), numbered)
+    }
+
     /// What [`with_recipe`](Self::with_recipe) recorded.
     pub fn recipe(&self) -> &BTreeMap<String, String> {
         &self.recipe
@@ -263,6 +300,8 @@ impl Dataset {
             weights: self.weights().map(|weights| pick(weights, examples)),
             groups: self.groups().map(|groups| pick(groups, examples)),
             batches: self.batches().map(|batches| pick(batches, examples)),
+            folds: self.folds().map(|folds| pick(folds, examples)),
+            order: self.order().map(|order| pick(order, examples)),
             recipe: self.recipe.clone(),
             features: features.map(|feature| feature.select(examples)).collect(),
         }

@@ -36,6 +36,14 @@ pub enum Inputs {
 }
 
 impl Inputs {
+    /// Each of the named inputs, or else the only one.
+    pub(crate) fn parts(&self) -> Vec<&Self> {
+        match self {
+            Self::Named(parts) => parts.iter().map(|(_, part)| part).collect(),
+            inputs => vec![inputs],
+        }
+    }
+
     /// What one example is.
     pub fn kind(&self) -> Kind {
         match self {

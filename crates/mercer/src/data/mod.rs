@@ -43,6 +43,7 @@ mod signals;
 mod sparse;
 mod summary;
 mod targets;
+mod thinned;
 mod trees;
 
 pub use bags::Bags;
@@ -60,6 +61,7 @@ pub use sparse::Sparse;
 pub use summary::Column;
 pub(crate) use targets::class_key;
 pub use targets::{Targets, Task};
+pub(crate) use thinned::ThinnedBag;
 pub use trees::Tree;
 
 /// The largest magnitude of a value. Sums of squares of such values still fit an f64.
@@ -90,4 +92,14 @@ fn why_unusable(value: f64) -> String {
 /// The items at these indices, in this order.
 pub(crate) fn pick<T: Clone>(items: &[T], indices: &[usize]) -> Vec<T> {
     indices.iter().map(|&index| items[index].clone()).collect()
+}
+
+/// A number for each item, which equal items share: 0 for the first, and so on as new ones appear.
+pub(crate) fn numbered<T: std::hash::Hash + Eq>(items: &[T]) -> Vec<usize> {
+    let mut numbers = rustc_hash::FxHashMap::default();
+    let number = |item| {
+        let next = numbers.len();
+        *numbers.entry(item).or_insert(next)
+    };
+    items.iter().map(number).collect()
 }

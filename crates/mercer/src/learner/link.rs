@@ -1,5 +1,7 @@
 //! Links: the rules that turn the values of a machine's functions into scores and answers.
 
+use crate::data::Matrix;
+
 /// A difference of scores is cut off here before calibration, so that it is finite.
 const LARGEST_MARGIN: f64 = 1e6;
 
@@ -87,6 +89,15 @@ impl Link {
                 scores.copy_from_slice(&[-value, value]);
             }
         }
+    }
+
+    /// The [`scores`](Self::scores) of each row of `values`.
+    pub(crate) fn score_rows(&self, values: &Matrix) -> Matrix {
+        let mut scores = Matrix::zeros(values.rows(), self.width(values.columns()));
+        for (row, values) in values.iter().enumerate() {
+            self.scores(values, scores.row_mut(row));
+        }
+        scores
     }
 
     /// The number of scores, given the number of functions.

@@ -63,11 +63,8 @@ impl Model {
             encoder,
             learner: Spec::new(learner),
             expansion: Expansion(functions),
-            head: Arc::new(Head {
-                link,
-                classes,
-                calibration: None,
-            }),
+            head: Arc::new(Head::new(link, classes)),
+            novelty: None,
             history: History {
                 examples: size,
                 support: (0..size).collect(),

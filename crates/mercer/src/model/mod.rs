@@ -4,6 +4,7 @@ mod encoder;
 mod file;
 mod intervals;
 mod libsvm;
+mod novelty;
 mod prediction;
 mod reference;
 mod rkhs;
@@ -14,15 +15,17 @@ use std::sync::Arc;
 
 pub(crate) use encoder::Encoder;
 pub(crate) use prediction::Head;
-pub use prediction::Prediction;
+pub use prediction::{Extras, Prediction};
 pub(crate) use reference::Reference;
 pub(crate) use schema::Schema;
 
 use crate::data::{Dataset, Inputs, Kind, Task};
 use crate::gram::Gram;
 use crate::learner::{self, Axes, Calibration, Expansion};
+use crate::novelty::{NewExamples, Novelty};
+use crate::scoring::Standardiser;
 use crate::stage::Stage;
-use crate::{Approximation, Claim, Context, Result, Run, Spec, Trial, select};
+use crate::{Approximation, Claim, Context, Finding, Result, Run, Spec, Trial, select};
 
 /// How a model came about. Prediction uses none of it.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +39,10 @@ pub(crate) struct History {
     /// The score by which it was chosen, if anything was compared.
     pub(crate) score: Option<f64>,
     pub(crate) trials: Vec<Trial>,
+    /// What puts a classifier's scores on the scale of other folds' models. No file holds it.
+    pub(crate) standardiser: Option<Standardiser>,
+    /// What was wrong with the training data. No file holds it.
+    pub(crate) findings: Vec<Finding>,
     /// The axes that the learner found, if it projects.
     pub(crate) axes: Option<Axes>,
     /// The mean training embedding, which explanations start from.
@@ -49,20 +56,93 @@ pub struct Model {
     pub(crate) learner: Spec,
     pub(crate) expansion: Expansion,
     pub(crate) head: Arc<Head>,
+    /// What tells how unusual a new example is.
+    pub(crate) novelty: Option<Novelty>,
     pub(crate) history: History,
 }
 
 impl Model {
     /// Predicts for each example of `data`. Columns are matched by name, and labels are ignored.
     pub fn predict(&self, data: &Dataset, context: &Context) -> Result<Prediction> {
-        context.install(|| self.predict_in(data, &self.encoder.run(context)))
+        self.predict_with(data, Extras::default(), context)
     }
 
+    /// As [`predict`](Self::predict), with the further work that a Gaussian process needs for its
+    /// [`deviations`](Prediction::deviations) and [`intervals`](Prediction::intervals). Other
+    /// models need none.
+    pub fn predict_with_intervals(&self, data: &Dataset, context: &Context) -> Result<Prediction> {
+        let extras = Extras {
+            intervals: true,
+            ..Extras::default()
+        };
+        self.predict_with(data, extras, context)
+    }
+
+    /// As [`predict`](Self::predict), with the `extras` that take further work.
+    pub fn predict_with(
+        &self,
+        data: &Dataset,
+        extras: Extras,
+        context: &Context,
+    ) -> Result<Prediction> {
+        let run = &self.encoder.run(context);
+        let prediction = context.install(|| self.predict_with_extras(data, extras, run))?;
+        run.report(prediction.findings());
+        Ok(prediction)
+    }
+
+    /// The bare prediction, with no check for drift.
     pub(crate) fn predict_in(&self, data: &Dataset, run: &Run) -> Result<Prediction> {
         let [embedding, predicting] = run.stages([Stage::EmbedNew, Stage::Predict]);
         let encoder = &self.encoder;
         let gram = encoder.prepare(data, |inputs| encoder.gram(inputs, &embedding))?;
         self.predict_columns(&*gram, &predicting)
+    }
+
+    pub(crate) fn predict_with_extras(
+        &self,
+        data: &Dataset,
+        extras: Extras,
+        run: &Run,
+    ) -> Result<Prediction> {
+        let posterior = match &self.head.calibration {
+            Some(Calibration::Posterior(posterior)) if extras.intervals => Some(posterior),
+            _ => None,
+        };
+        let solve = Stage::Solve.only_if(posterior.is_some());
+        let [embedding, predicting, solving] = run.stages([Stage::EmbedNew, Stage::Predict, solve]);
+        let novelty = self.novelty_for(extras)?;
+        let encoder = &self.encoder;
+        encoder.prepare(data, |inputs| {
+            let (gram, diagonal) = if posterior.is_some() || novelty.is_some() {
+                encoder.gram_and_diagonal(inputs, &embedding)?
+            } else {
+                (encoder.gram(inputs, &embedding)?, Vec::new())
+            };
+            let gram = &*gram;
+            let mut prediction = self.predict_columns(gram, &predicting)?;
+            if let Some(novelty) = novelty {
+                let new = NewExamples {
+                    inputs,
+                    gram,
+                    diagonal: &diagonal,
+                };
+                self.add_novelty(
+                    &mut prediction,
+                    novelty,
+                    &new,
+                    data,
+                    extras,
+                    &run.untracked(),
+                )?;
+            }
+            if let Some(posterior) = posterior {
+                let among_support = |run: &Run| encoder.among_support(run);
+                prediction.deviations =
+                    Some(posterior.deviations(gram, diagonal, among_support, &solving)?);
+            }
+            Ok(prediction)
+        })
     }
 
     /// Predicts for each column of `gram`, whose rows are the support examples.
@@ -71,26 +151,6 @@ impl Model {
         let columns: Vec<usize> = (0..count).collect();
         let decisions = self.expansion.evaluate(gram, &columns, run)?;
         Prediction::new(self.head.clone(), decisions)
-    }
-
-    /// As [`predict`](Self::predict), with the further work that a Gaussian process needs for its
-    /// [`deviations`](Prediction::deviations) and [`intervals`](Prediction::intervals). Other
-    /// models need none.
-    pub fn predict_with_intervals(&self, data: &Dataset, context: &Context) -> Result<Prediction> {
-        let Some(Calibration::Posterior(posterior)) = &self.head.calibration else {
-            return self.predict(data, context);
-        };
-        let encoder = &self.encoder;
-        let stages = [Stage::EmbedNew, Stage::Predict, Stage::Solve];
-        let [embedding, predicting, solving] = encoder.run(context).stages(stages);
-        context.install(|| {
-            let (gram, diagonal) =
-                encoder.prepare(data, |inputs| encoder.gram_and_diagonal(inputs, &embedding))?;
-            let prediction = self.predict_columns(&*gram, &predicting)?;
-            let among_support = |run: &Run| encoder.among_support(run);
-            let deviations = posterior.deviations(&*gram, diagonal, among_support, &solving)?;
-            Ok(prediction.with_deviations(deviations))
-        })
     }
 
     /// The embedding, with every parameter.
@@ -179,11 +239,12 @@ impl Model {
     }
 
     /// What [`search_score`](Self::search_score) and the scores of the [`trials`](Self::trials)
-    /// measure: `accuracy`, `r2`, `log_likelihood`, `one_minus_brier`, `pinball_d2` or
-    /// `one_minus_loss`. Higher is better.
+    /// measure: the [metric](crate::Options::metric) that was asked for, or else `accuracy`, `r2`,
+    /// `log_likelihood`, `one_minus_brier`, `pinball_d2` or `one_minus_loss`. Higher is better, but
+    /// for `log_loss`, `rmse` and `mae`.
     pub fn search_metric(&self) -> &'static str {
         match learner::find(&self.learner) {
-            Ok(learner) => select::usual_metric(learner, &self.head.link).name,
+            Ok(learner) => select::metric_for(self.head.goal, learner, &self.head.link).name,
             Err(_) => "score",
         }
     }
@@ -192,6 +253,11 @@ impl Model {
     /// use [`evaluate`](crate::evaluate).
     pub fn search_score(&self) -> Option<f64> {
         self.history.score
+    }
+
+    /// What [`fit`](crate::fit) found wrong with the training data. A model file does not keep them.
+    pub fn findings(&self) -> &[Finding] {
+        &self.history.findings
     }
 
     /// Every candidate that the search scored.

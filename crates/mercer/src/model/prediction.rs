@@ -6,8 +6,9 @@ use rayon::prelude::*;
 
 use crate::data::{Matrix, Task};
 use crate::learner::{Calibration, Link, reconcile, softmax};
+use crate::scoring::Goal;
 use crate::stats::argmax;
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Finding, Result};
 
 /// Rows enough to be worth a task, when each takes only a few operations.
 const ROWS_A_TASK: usize = 1024;
@@ -18,9 +19,30 @@ pub(crate) struct Head {
     pub(crate) link: Link,
     pub(crate) classes: Vec<String>,
     pub(crate) calibration: Option<Calibration>,
+    pub(crate) goal: Goal,
+    /// What is added to each class's score, to move the decision threshold for the goal's metric.
+    pub(crate) offsets: Option<Vec<f64>>,
 }
 
 impl Head {
+    pub(crate) fn new(link: Link, classes: Vec<String>) -> Self {
+        Self {
+            link,
+            classes,
+            calibration: None,
+            goal: Goal::default(),
+            offsets: None,
+        }
+    }
+
+    /// Sets the `scores` of one example from its functions' `values`.
+    fn scores(&self, values: &[f64], scores: &mut [f64]) {
+        self.link.scores(values, scores);
+        for (score, offset) in scores.iter_mut().zip(self.offsets.iter().flatten()) {
+            *score += offset;
+        }
+    }
+
     pub(crate) fn task(&self) -> Task {
         match self.link {
             Link::Vote { .. } | Link::Highest | Link::Softmax => Task::Classify,
@@ -32,13 +54,26 @@ impl Head {
     }
 }
 
+/// What a prediction can hold at the price of further work. The default is none of it.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Extras {
+    /// A Gaussian process's [`deviations`](Prediction::deviations) and
+    /// [`intervals`](Prediction::intervals). Other models' intervals take no further work.
+    pub intervals: bool,
+    /// Each example's [`novelty_p`](Prediction::novelty_p).
+    pub novelty: bool,
+}
+
 /// A model's answers, a row an example.
 #[derive(Clone, Debug)]
 pub struct Prediction {
     head: Arc<Head>,
     decisions: Matrix,
     scores: Matrix,
-    deviations: Option<Matrix>,
+    pub(super) deviations: Option<Matrix>,
+    pub(super) novelty_p: Option<Vec<f64>>,
+    pub(super) findings: Vec<Finding>,
 }
 
 impl Prediction {
@@ -56,20 +91,24 @@ impl Prediction {
             .par_chunks_mut(width)
             .enumerate()
             .with_min_len(ROWS_A_TASK);
-        rows.for_each(|(i, scores)| head.link.scores(decisions.row(i), scores));
+        rows.for_each(|(i, scores)| head.scores(decisions.row(i), scores));
         Ok(Self {
             head,
             decisions,
             scores,
             deviations: None,
+            novelty_p: None,
+            findings: Vec::new(),
         })
     }
 
-    pub(super) fn with_deviations(self, deviations: Matrix) -> Self {
-        Self {
-            deviations: Some(deviations),
-            ..self
-        }
+    pub(crate) fn goal(&self) -> Goal {
+        self.head.goal
+    }
+
+    /// The scores before any threshold has moved them.
+    pub(crate) fn plain_scores(&self) -> Matrix {
+        self.head.link.score_rows(&self.decisions)
     }
 
     pub(super) fn calibration(&self) -> Option<&Calibration> {
@@ -155,7 +194,19 @@ impl Prediction {
         self.deviations.as_ref()
     }
 
-    /// The probability of each class. The predicted class always has the largest.
+    /// For each example, the chance that one from the training distribution is at least as unusual.
+    /// Only [`Extras::novelty`] computes it.
+    pub fn novelty_p(&self) -> Option<&[f64]> {
+        self.novelty_p.as_deref()
+    }
+
+    /// Reasons to doubt the predictions: `drift`, or none.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// The probability of each class. The predicted class has the largest, unless a
+    /// [metric](crate::Options::metric) has moved the decision threshold.
     pub fn probabilities(&self, context: &Context) -> Result<Matrix> {
         let sigmoids = match (&self.head.calibration, &self.head.link) {
             (Some(Calibration::Pairs(sigmoids)), _) => Some(sigmoids),
@@ -167,9 +218,10 @@ impl Prediction {
                 ));
             }
         };
-        // Each row starts as the example's scores.
         let convert = |(i, row): (usize, &mut [f64])| {
-            let predicted = self.class(i);
+            // A threshold changes what is done about a probability, and not the probability.
+            self.head.link.scores(self.decisions.row(i), row);
+            let predicted = argmax(row);
             if let Some(sigmoids) = sigmoids {
                 let margins = self.head.link.margins(self.decisions.row(i));
                 Calibration::probabilities(sigmoids, &margins, predicted, row);

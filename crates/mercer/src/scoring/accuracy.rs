@@ -1,6 +1,6 @@
 //! Accuracy: the share of the examples whose class is predicted correctly.
 
-use super::{Estimate, HeldOut, Scorer, Style};
+use super::{Bounds, Estimate, HeldOut, Scorer, Style};
 use crate::data::Task;
 
 pub(crate) const SCORER: Scorer = Scorer {
@@ -8,6 +8,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     title: "accuracy",
     reported_for: Some(Task::Classify),
     style: Style::Percent,
+    bounds: Bounds::Share,
     higher_is_better: true,
     value,
     estimate: Some(estimate),
@@ -20,6 +21,6 @@ fn value(held_out: &HeldOut) -> f64 {
 
 fn estimate(held_out: &HeldOut) -> Estimate {
     Estimate::of_losses(held_out, &mut |case| {
-        f64::from(case.predicted_class() != case.class)
+        f64::from(case.predicted != case.class)
     })
 }

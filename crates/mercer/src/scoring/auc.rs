@@ -1,7 +1,8 @@
 //! The area under the ROC curve: the chance that an example of a class scores higher for it than an
 //! example of another class does. A tie counts as half.
 
-use super::{Case, HeldOut, Scorer, Style, mean_of_defined};
+use super::held_out::ties;
+use super::{Bounds, Case, HeldOut, Scorer, Style, mean_of_defined};
 use crate::data::Task;
 
 pub(crate) const SCORER: Scorer = Scorer {
@@ -9,42 +10,27 @@ pub(crate) const SCORER: Scorer = Scorer {
     title: "AUC",
     reported_for: Some(Task::Classify),
     style: Style::Fraction,
+    bounds: Bounds::Share,
     higher_is_better: true,
     value,
     estimate: None,
 };
 
-/// The mean over the classes, and then over the folds, whose scores are on different scales.
+/// The mean over the folds, whose scores may be on different scales.
 fn value(held_out: &HeldOut) -> f64 {
-    let mut fold_areas = Vec::new();
-    for fold in &held_out.folds {
-        let classes = 0..held_out.width();
-        let areas: Vec<f64> = classes.map(|class| area(fold, class)).collect();
-        fold_areas.push(mean_of_defined(&areas));
-    }
-    mean_of_defined(&fold_areas)
+    let of_fold = |fold: &Vec<Case>| held_out.over_classes(&|class| area(fold, class));
+    mean_of_defined(&held_out.folds.iter().map(of_fold).collect::<Vec<_>>())
 }
 
 /// The area for `class` against the rest, or NaN if `cases` lack either.
 fn area(cases: &[Case], class: usize) -> f64 {
-    let mut ranked: Vec<&Case> = cases.iter().collect();
-    ranked.sort_by(|a, b| a.scores[class].total_cmp(&b.scores[class]));
     let mut ordered_pairs = 0.0;
     let mut positives = 0.0;
     let mut negatives = 0.0;
-    for tied in ranked.chunk_by(|a, b| a.scores[class] == b.scores[class]) {
-        let mut tied_positives = 0.0;
-        let mut tied_negatives = 0.0;
-        for case in tied {
-            if case.class == class {
-                tied_positives += case.weight;
-            } else {
-                tied_negatives += case.weight;
-            }
-        }
-        ordered_pairs += tied_positives * (negatives + tied_negatives / 2.0);
-        positives += tied_positives;
-        negatives += tied_negatives;
+    for tie in ties(cases.iter(), class) {
+        ordered_pairs += tie.negatives * (positives + tie.positives / 2.0);
+        positives += tie.positives;
+        negatives += tie.negatives;
     }
     ordered_pairs / (positives * negatives)
 }

@@ -1,6 +1,6 @@
 //! Balanced accuracy: the mean over the classes of each one's recall.
 
-use super::{HeldOut, Scorer, Style, mean_of_defined};
+use super::{Bounds, HeldOut, Scorer, Style, mean_of_defined};
 use crate::data::Task;
 
 pub(crate) const SCORER: Scorer = Scorer {
@@ -8,6 +8,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     title: "balanced accuracy",
     reported_for: Some(Task::Classify),
     style: Style::Percent,
+    bounds: Bounds::Share,
     higher_is_better: true,
     value,
     estimate: None,

@@ -1,7 +1,7 @@
 //! 1 less the Brier score ½·Σₖ(pₖ − [k is the true class])², for scores that are the logarithms of
 //! the probabilities pₖ, up to a constant.
 
-use super::{Estimate, HeldOut, Scorer, Style};
+use super::{Bounds, Estimate, HeldOut, Scorer, Style};
 use crate::learner::softmax;
 
 pub(crate) const SCORER: Scorer = Scorer {
@@ -9,6 +9,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     title: "1 − Brier score",
     reported_for: None,
     style: Style::Plain,
+    bounds: Bounds::Share,
     higher_is_better: true,
     value: |held_out| estimate(held_out).score(),
     estimate: Some(estimate),

@@ -1,12 +1,13 @@
 //! 1 less the mean of the user's own [`Loss`](crate::Loss).
 
-use super::{Estimate, HeldOut, Scorer, Style, r2};
+use super::{Bounds, Estimate, HeldOut, Scorer, Style, r2};
 
 pub(crate) const SCORER: Scorer = Scorer {
     name: "one_minus_loss",
     title: "1 − loss",
     reported_for: None,
     style: Style::Plain,
+    bounds: Bounds::UpToOne,
     higher_is_better: true,
     value: |held_out| estimate(held_out).score(),
     estimate: Some(estimate),

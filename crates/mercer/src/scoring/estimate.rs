@@ -14,6 +14,8 @@ pub(crate) struct Estimate {
     /// The variance that one case contributes: the loss has a variance of this over `cases`.
     pub(crate) variance: f64,
     pub(crate) cases: f64,
+    /// Whether the loss is the metric itself, as an error is. Otherwise it is 1 less the metric.
+    pub(super) is_metric: bool,
 }
 
 /// Weighted sums of losses.
@@ -31,6 +33,7 @@ impl Estimate {
             loss: 1.0 - score,
             variance: 0.0,
             cases: 1.0,
+            is_metric: false,
         }
     }
 
@@ -54,6 +57,7 @@ impl Estimate {
             loss: mean,
             variance: (total.squares / total.weight - mean.powi(2)).max(0.0),
             cases: held_out.cases().count() as f64,
+            is_metric: false,
         }
     }
 
@@ -62,11 +66,7 @@ impl Estimate {
     pub(super) fn by_jackknife(held_out: &HeldOut, loss: &dyn Fn(&HeldOut) -> f64) -> Self {
         let mut partial_losses = Vec::new();
         for block in 0..BLOCKS {
-            let mut folds = held_out.folds.clone();
-            for fold in &mut folds {
-                fold.retain(|case| case.example % BLOCKS != block);
-            }
-            partial_losses.push(loss(&HeldOut { folds, ..*held_out }));
+            partial_losses.push(loss(&held_out.without_block(block, BLOCKS)));
         }
         partial_losses.retain(|loss| loss.is_finite());
         let blocks = partial_losses.len() as f64;
@@ -85,12 +85,17 @@ impl Estimate {
             loss: loss(held_out),
             variance: ((blocks - 1.0) / blocks * scatter * cases).max(0.0),
             cases,
+            is_metric: false,
         }
     }
 
-    /// The loss as a score, of which more is better.
+    /// The metric that the loss stands for.
     pub(crate) fn score(&self) -> f64 {
-        1.0 - self.loss
+        if self.is_metric {
+            self.loss
+        } else {
+            1.0 - self.loss
+        }
     }
 }
 

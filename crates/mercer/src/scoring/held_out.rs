@@ -1,5 +1,6 @@
 //! What a metric sees: each example's scores from a model that did not train on it, and its label.
 
+use super::mean_of_defined;
 use crate::data::{Matrix, Targets};
 use crate::learner::Sample;
 use crate::stats::{argmax, moments};
@@ -11,6 +12,13 @@ pub(crate) struct Case<'a> {
     pub(crate) example: usize,
     /// A score for each class, or else the predicted values or ascending quantiles.
     pub(crate) scores: &'a [f64],
+    /// What ranks the examples: the scores, on a scale that all folds share if there is one.
+    pub(crate) ranking: &'a [f64],
+    /// The probability of each class, if the model has been calibrated.
+    pub(crate) probabilities: Option<&'a [f64]>,
+    /// The predicted class, which is that of the first of the highest scores unless a threshold
+    /// has moved it.
+    pub(crate) predicted: usize,
     /// The true class, or 0 if there are no classes. It may be one that has no score.
     pub(crate) class: usize,
     /// The true values, if the labels are numbers.
@@ -30,6 +38,9 @@ impl<'a> Case<'a> {
         let case = |(example, scores): (usize, &'a [f64])| Self {
             example,
             scores,
+            ranking: scores,
+            probabilities: None,
+            predicted: argmax(scores),
             class: match labels {
                 Some(Targets::Classes { codes, .. }) => codes[example],
                 _ => 0,
@@ -42,11 +53,6 @@ impl<'a> Case<'a> {
         };
         examples.zip(scores.iter()).map(case).collect()
     }
-
-    /// The class with the first of the highest scores.
-    pub(crate) fn predicted_class(&self) -> usize {
-        argmax(self.scores)
-    }
 }
 
 /// The held-out predictions of one candidate or procedure.
@@ -57,12 +63,43 @@ pub(crate) struct HeldOut<'a> {
     pub(crate) levels: &'a [f64],
     /// In a search, all the examples, including those that no fold has held out yet.
     pub(crate) sample: Option<&'a Sample<'a>>,
+    /// The class of interest. Without one, a metric is the mean over the classes.
+    pub(crate) positive: Option<usize>,
+}
+
+/// The weights of the examples that share one score, by whether they are of some class.
+pub(super) struct Tie {
+    pub(super) positives: f64,
+    pub(super) negatives: f64,
+}
+
+/// The ties among `cases` by their ranking for `class`, the highest first.
+pub(super) fn ties<'c>(cases: impl Iterator<Item = &'c Case<'c>>, class: usize) -> Vec<Tie> {
+    let entry = |case: &Case| (case.ranking[class], case.class == class, case.weight);
+    let mut ranked: Vec<(f64, bool, f64)> = cases.map(entry).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut ties = Vec::new();
+    for tied in ranked.chunk_by(|a, b| a.0 == b.0) {
+        let weight_of = |wanted: bool| {
+            let members = tied
+                .iter()
+                .filter(|&&(_, is_positive, _)| is_positive == wanted);
+            members.map(|&(_, _, weight)| weight).sum()
+        };
+        ties.push(Tie {
+            positives: weight_of(true),
+            negatives: weight_of(false),
+        });
+    }
+    ties
 }
 
 /// The weight of the held-out examples of each class, and of those that were predicted correctly.
 pub(super) struct ClassTotals {
     pub(super) all: Vec<f64>,
     pub(super) correct: Vec<f64>,
+    /// The weight of the examples that were predicted as each class.
+    pub(super) predicted: Vec<f64>,
 }
 
 impl<'a> HeldOut<'a> {
@@ -71,6 +108,32 @@ impl<'a> HeldOut<'a> {
             folds,
             levels: &[],
             sample: None,
+            positive: None,
+        }
+    }
+
+    /// The same cases as one fold, so that a metric of ranks compares all of them.
+    pub(crate) fn pooled(&self) -> Self {
+        Self {
+            folds: vec![self.cases().copied().collect()],
+            ..*self
+        }
+    }
+
+    /// The cases but for one of so many `blocks`, among which the examples are dealt in turn.
+    pub(super) fn without_block(&self, block: usize, blocks: usize) -> Self {
+        let mut folds = self.folds.clone();
+        for fold in &mut folds {
+            fold.retain(|case| case.example % blocks != block);
+        }
+        Self { folds, ..*self }
+    }
+
+    /// `of_class` for the class of interest, or else its mean over the classes that have a value.
+    pub(super) fn over_classes(&self, of_class: &dyn Fn(usize) -> f64) -> f64 {
+        match self.positive {
+            Some(class) => of_class(class),
+            None => mean_of_defined(&(0..self.width()).map(of_class).collect::<Vec<_>>()),
         }
     }
 
@@ -103,14 +166,23 @@ impl<'a> HeldOut<'a> {
     }
 
     pub(super) fn class_totals(&self) -> ClassTotals {
-        let classes = self.cases().map(|case| case.class + 1).max().unwrap_or(0);
+        let classes = self
+            .cases()
+            .map(|case| case.class + 1)
+            .fold(self.width(), usize::max);
         let mut all = vec![0.0; classes];
         let mut correct = vec![0.0; classes];
+        let mut predicted = vec![0.0; classes];
         for case in self.cases() {
             all[case.class] += case.weight;
-            correct[case.class] += case.weight * f64::from(case.predicted_class() == case.class);
+            correct[case.class] += case.weight * f64::from(case.predicted == case.class);
+            predicted[case.predicted] += case.weight;
         }
-        ClassTotals { all, correct }
+        ClassTotals {
+            all,
+            correct,
+            predicted,
+        }
     }
 
     /// Each (value, weight) of one target, from which the loss of a constant prediction is found.

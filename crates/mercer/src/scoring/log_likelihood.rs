@@ -2,13 +2,14 @@
 //!
 //! A Gaussian process reports its marginal likelihood under the same name, and holds nothing out.
 
-use super::{HeldOut, Scorer, Style};
+use super::{Bounds, HeldOut, Scorer, Style};
 
 pub(crate) const SCORER: Scorer = Scorer {
     name: "log_likelihood",
     title: "mean log-likelihood",
     reported_for: None,
     style: Style::Plain,
+    bounds: Bounds::None,
     higher_is_better: true,
     value,
     estimate: None,

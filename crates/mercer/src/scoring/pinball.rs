@@ -2,7 +2,7 @@
 //!
 //! The pinball loss of a quantile q at level τ, for the label y, is max(τ(y − q), (1 − τ)(q − y)).
 
-use super::{Estimate, HeldOut, Scorer, Style};
+use super::{Bounds, Estimate, HeldOut, Scorer, Style};
 use crate::stats::moments;
 
 pub(crate) const SCORER: Scorer = Scorer {
@@ -10,6 +10,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     title: "pinball D²",
     reported_for: None,
     style: Style::Plain,
+    bounds: Bounds::UpToOne,
     higher_is_better: true,
     value: |held_out| estimate(held_out).score(),
     estimate: Some(estimate),

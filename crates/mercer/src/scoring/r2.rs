@@ -1,6 +1,6 @@
 //! R² = 1 − (mean squared error) / (variance of the labels), averaged over the targets.
 
-use super::{Estimate, HeldOut, Scorer, Style, mean_of_defined};
+use super::{Bounds, Estimate, HeldOut, Scorer, Style, mean_of_defined};
 use crate::data::Task;
 use crate::stats::moments;
 
@@ -9,6 +9,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     title: "R²",
     reported_for: Some(Task::Regress),
     style: Style::Fraction,
+    bounds: Bounds::UpToOne,
     higher_is_better: true,
     value,
     estimate: Some(estimate),

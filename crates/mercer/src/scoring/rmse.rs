@@ -1,6 +1,6 @@
 //! The root of the mean squared error over the examples and the targets.
 
-use super::{HeldOut, Scorer, Style, mean_of_defined};
+use super::{Bounds, HeldOut, Scorer, Style, mean_of_defined};
 use crate::data::Task;
 
 pub(crate) const SCORER: Scorer = Scorer {
@@ -8,6 +8,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     title: "RMSE",
     reported_for: Some(Task::Regress),
     style: Style::Plain,
+    bounds: Bounds::Positive,
     higher_is_better: false,
     value,
     estimate: None,

@@ -21,7 +21,7 @@ pub(crate) use validation::{OutOfFold, out_of_fold};
 
 use crate::embedding::Catalogue;
 use crate::learner::{Learner, Link, Sample, Tuning};
-use crate::scoring::{self, Scorer};
+use crate::scoring::{self, Goal, Scorer};
 use crate::spec::Grid;
 use crate::{Precision, Spec};
 
@@ -37,22 +37,23 @@ pub(crate) struct Search<'a> {
     pub(crate) learner_spec: &'a Spec,
     pub(crate) sample: Sample<'a>,
     pub(crate) splits: &'a [Split],
-    /// Gives the metric, such as [`usual_metric`].
-    pub(crate) metric: fn(&Learner, &Link) -> &'static Scorer,
+    pub(crate) goal: Goal,
     /// The precision of explicit vectors' tiles.
     pub(crate) precision: Precision,
 }
 
-/// The metric that suits a learner whose functions are read through `link`.
-pub(crate) fn usual_metric(learner: &Learner, link: &Link) -> &'static Scorer {
+/// The metric that judges a learner whose functions are read through `link`: that of the `goal`,
+/// unless the learner is for more than one predicted value.
+pub(crate) fn metric_for(goal: Goal, learner: &Learner, link: &Link) -> &'static Scorer {
     if matches!(learner.tuning(), Tuning::Evidence | Tuning::Likelihood) {
         return &scoring::log_likelihood::SCORER;
     }
-    match link {
-        Link::Softmax => &scoring::brier::SCORER,
-        Link::Quantiles { .. } => &scoring::pinball::SCORER,
-        Link::Value if learner.takes_loss() => &scoring::custom_loss::SCORER,
-        Link::Value => &scoring::r2::SCORER,
+    match (link, goal.metric) {
+        (Link::Quantiles { .. }, _) => &scoring::pinball::SCORER,
+        (_, Some(metric)) => metric,
+        (Link::Softmax, _) => &scoring::brier::SCORER,
+        (Link::Value, _) if learner.takes_loss() => &scoring::custom_loss::SCORER,
+        (Link::Value, _) => &scoring::r2::SCORER,
         _ => &scoring::accuracy::SCORER,
     }
 }

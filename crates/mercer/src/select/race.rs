@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use super::Search;
 use super::candidate::Candidate;
 use super::folds::Split;
 use super::leaderboard::{Leaderboard, Record, Status};
 use super::validation::{self, FoldScores};
+use super::{Search, metric_for};
 use crate::data::Targets;
 use crate::gram::Gram;
 use crate::learner::gp::Evidence;
@@ -184,8 +184,8 @@ impl<'a> Race<'_, 'a> {
             let cases = Case::list(rows, &fold.scores, sample.targets, sample.weights);
             held_out.folds.push(cases);
         }
-        let metric = (self.search.metric)(self.search.learner, link);
-        Some(metric.judge(&held_out))
+        let goal = self.search.goal;
+        Some(goal.judge(metric_for(goal, self.search.learner, link), held_out))
     }
 }
 

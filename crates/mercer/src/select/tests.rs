@@ -1,4 +1,4 @@
-//! The search itself, with metrics and budgets that `fit` cannot ask for.
+//! The search itself, whose held-out scores `fit` does not give.
 
 use super::*;
 use crate::data::{Inputs, Matrix, Targets};
@@ -20,7 +20,7 @@ fn class_of(row: usize) -> usize {
 }
 
 /// Tunes an SVM on two classes that overlap.
-fn search(metric: fn(&Learner, &Link) -> &'static Scorer, memory: usize) -> Found {
+fn search(metric: Option<&'static Scorer>, memory: usize) -> Found {
     let value =
         |row: usize, column: usize| class_of(row) as f64 + ((7 * row + column) as f64).sin();
     let inputs = Inputs::Dense(Matrix::from_fn(SIZE, 1, value));
@@ -47,7 +47,10 @@ fn search(metric: fn(&Learner, &Link) -> &'static Scorer, memory: usize) -> Foun
             loss: None,
         },
         splits: &splits,
-        metric,
+        goal: Goal {
+            metric,
+            positive: None,
+        },
         precision: Precision::Single,
     };
     let context = Context::default().with_memory(memory);
@@ -63,7 +66,7 @@ fn search(metric: fn(&Learner, &Link) -> &'static Scorer, memory: usize) -> Foun
 
 #[test]
 fn a_metric_that_is_no_mean_of_losses_judges_the_held_out_scores() {
-    let found = search(|_, _| &scoring::auc::SCORER, 1 << 30);
+    let found = search(Some(&scoring::auc::SCORER), 1 << 30);
     let held_out = found.held_out_scores.unwrap();
     assert_eq!(held_out.rows(), SIZE);
     let mut odd_scores = held_out.iter().map(|scores| scores[1]);
@@ -84,8 +87,8 @@ fn a_metric_that_is_no_mean_of_losses_judges_the_held_out_scores() {
 
 #[test]
 fn a_budget_with_no_room_for_held_out_scores_changes_no_trial() {
-    let roomy = search(usual_metric, 1 << 30);
-    let tight = search(usual_metric, 4096);
+    let roomy = search(None, 1 << 30);
+    let tight = search(None, 4096);
     assert!(roomy.held_out_scores.is_some() && tight.held_out_scores.is_none());
     assert_eq!(roomy.trials, tight.trials);
 }

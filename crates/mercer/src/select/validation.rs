@@ -42,11 +42,7 @@ impl Decisions {
             }
             values
         } else {
-            let mut scores = Matrix::zeros(values.rows(), link.width(values.columns()));
-            for (row, values) in values.iter().enumerate() {
-                link.scores(values, scores.row_mut(row));
-            }
-            scores
+            link.score_rows(&values)
         };
         FoldScores {
             split,

@@ -1,34 +1,57 @@
-//! The calibration stage: probabilities or prediction intervals, from held-out predictions.
+//! The calibration stage: probabilities, prediction intervals and the decision threshold, from
+//! held-out predictions.
 
 use super::choice::Choice;
 use super::job::Job;
 use super::problem::Problem;
 use crate::data::{Kind, Matrix, Targets, pick};
 use crate::learner::{Calibration, Link, Machine, Sample, Tuning};
+use crate::model::Head;
+use crate::scoring::Goal;
 use crate::select::{self, OutOfFold, Split};
 use crate::{Result, Run};
 
-/// What turns the values of `machine` into probabilities or intervals, if anything does.
+/// What turns the values of `machine` into answers.
 pub(super) fn calibrate(
     job: &Job,
     choice: &Choice,
     problem: &Problem,
     machine: &Machine,
     run: &Run,
-) -> Result<Option<Calibration>> {
+) -> Result<Head> {
+    let mut head = Head::new(machine.link.clone(), Vec::new());
+    head.goal = job.goal;
+    if let Some(Targets::Classes { names, .. }) = &job.training_set.targets {
+        head.classes.clone_from(names);
+    }
     // A variance needs a new example's kernel value with itself, which precomputed data lacks.
     if let Some((posterior, _)) = &machine.posterior
         && job.inputs().kind() != Kind::Precomputed
     {
-        return Ok(Some(Calibration::Posterior(posterior.clone())));
+        head.calibration = Some(Calibration::Posterior(posterior.clone()));
+        return Ok(head);
     }
-    if !job.needs_calibration() || machine.link == Link::Softmax {
-        return Ok(None);
+    let needs_calibration = job.needs_calibration() && machine.link != Link::Softmax;
+    if (needs_calibration || job.goal.decision_metric().is_some())
+        && let Some(held_out) = predict_held_out(job, choice, problem, run)?
+    {
+        let sample = &job.tuning_sample();
+        head.offsets = fit_offsets(job.goal, &held_out, sample);
+        if needs_calibration {
+            head.calibration = fit_calibration(held_out, sample)?;
+        }
     }
-    match predict_held_out(job, choice, problem, run)? {
-        Some(held_out) => fit_calibration(held_out, &job.tuning_sample()),
-        None => Ok(None),
-    }
+    Ok(head)
+}
+
+fn fit_offsets(goal: Goal, held_out: &OutOfFold, sample: &Sample) -> Option<Vec<f64>> {
+    let OutOfFold { link, rows, values } = held_out;
+    let labels = sample.targets?.select(rows);
+    goal.offsets(
+        &link.score_rows(values),
+        &labels,
+        &pick(sample.weights, rows),
+    )
 }
 
 fn predict_held_out(

@@ -10,6 +10,7 @@ use crate::kernel::{self, Kernel};
 use crate::learner::{Learner, Sample, Scales, Tuning};
 use crate::random::Random;
 use crate::scaler::Scaler;
+use crate::scoring::Goal;
 use crate::select::{self, Split};
 use crate::spec::Grid;
 use crate::{Options, Precision, Result, Run, Spec};
@@ -24,6 +25,7 @@ pub(super) struct Job<'a> {
     pub(super) data: &'a Dataset,
     pub(super) options: &'a Options,
     pub(super) training_set: TrainingSet<'a>,
+    pub(super) goal: Goal,
     pub(super) scaler: Scaler,
     /// The training set's inputs after scaling, if that changes them.
     scaled: Option<Inputs>,
@@ -50,6 +52,11 @@ impl<'a> Job<'a> {
     pub(super) fn prepare(data: &'a Dataset, options: &'a Options, run: &Run) -> Result<Self> {
         let (learner, learner_spec) = options.learner_for(data, run)?;
         let training_set = TrainingSet::new(data, learner.task, options)?;
+        let goal = options.goal(
+            learner.task,
+            training_set.targets.as_ref(),
+            &training_set.counts,
+        )?;
         let size = training_set.inputs.len();
         let rank = options.rank.resolve(size, learner.cubic, run);
 
@@ -86,6 +93,7 @@ impl<'a> Job<'a> {
             data,
             options,
             training_set,
+            goal,
             scaler,
             scaled,
             rows: (0..size).collect(),

@@ -21,6 +21,7 @@ use package::package;
 use problem::Problem;
 use search::search;
 
+use crate::audit::Audit;
 use crate::data::Dataset;
 use crate::stage::Stage;
 use crate::{Context, Model, Options, Result, Run};
@@ -28,7 +29,22 @@ use crate::{Context, Model, Options, Result, Run};
 /// Tunes whatever `options` leave open, and trains on all of `data`.
 pub fn fit(data: &Dataset, options: &Options, context: &Context) -> Result<Model> {
     options.check()?;
-    context.install(|| train(data, options, &options.run(context)))
+    let run = &options.run(context);
+    context.install(|| {
+        if !options.search {
+            return train(data, options, run);
+        }
+        let (learner, _) = options.learner_for(data, &run.quietly())?;
+        let Audit {
+            findings,
+            regrouped,
+        } = Audit::of(data, learner.task, run)?;
+        // These come first, so that the user can stop a run that is not worth waiting for.
+        run.report(&findings);
+        let mut model = train(regrouped.as_ref().unwrap_or(data), options, run)?;
+        model.history.findings = findings;
+        Ok(model)
+    })
 }
 
 /// The whole procedure, which an evaluation repeats on each of its folds.
@@ -49,6 +65,6 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
     let problem = Problem::new(job, &choice, images, &comparing)?;
     let machine = problem.solve(job, &choice, &solving)?;
     // Scores on the training rows are overconfident, so calibration uses held-out ones.
-    let calibration = calibrate(job, &choice, &problem, &machine, &calibrating)?;
-    package(job, choice, problem, machine, calibration, &run.untracked())
+    let head = calibrate(job, &choice, &problem, &machine, &calibrating)?;
+    package(job, choice, problem, machine, head, &run.untracked())
 }

@@ -5,22 +5,30 @@ use std::sync::Arc;
 use super::choice::Choice;
 use super::job::Job;
 use super::problem::Problem;
-use crate::data::{Targets, pick};
-use crate::learner::{Calibration, Machine};
+use crate::data::{Task, numbered, pick};
+use crate::learner::Machine;
 use crate::model::{Encoder, Head, History, Reference, Schema};
-use crate::{Model, Result, Run};
+use crate::novelty::{Examples, Novelty};
+use crate::random::Random;
+use crate::scoring::Standardiser;
+use crate::{Model, Result, Run, select};
+
+/// The mean score of so many examples is known to a few percent of the scores' spread.
+const MOST_STANDARDISED: usize = 500;
 
 pub(super) fn package(
     job: &Job,
     choice: Choice,
     problem: Problem,
     mut machine: Machine,
-    calibration: Option<Calibration>,
+    head: Head,
     run: &Run,
 ) -> Result<Model> {
     let training_set = &job.training_set;
     let composite = choice.composite;
     let support = machine.support();
+    let standardiser = standardiser(job, &problem, &machine, run)?;
+    let novelty = novelty(job, &problem, &support, run)?;
     machine.expansion.renumber(&support);
 
     let id = |row: usize| job.data.id(training_set.origins[row]);
@@ -31,6 +39,8 @@ pub(super) fn package(
         support: pick(&training_set.origins, &support),
         score: choice.score,
         trials: choice.trials,
+        standardiser,
+        findings: Vec::new(),
         axes: machine.axes,
         reference: Reference::new(&composite, job.inputs(), &support, counts, &id, run)?,
     };
@@ -51,19 +61,48 @@ pub(super) fn package(
         seed: run.seed,
     };
 
-    let head = Head {
-        link: machine.link,
-        classes: match &training_set.targets {
-            Some(Targets::Classes { names, .. }) => names.clone(),
-            _ => Vec::new(),
-        },
-        calibration,
-    };
     Ok(Model {
         encoder,
         learner: problem.learner_spec,
         expansion: machine.expansion,
         head: Arc::new(head),
+        novelty,
         history,
     })
+}
+
+/// What lets an evaluation rank a classifier's scores beside those of other folds.
+fn standardiser(
+    job: &Job,
+    problem: &Problem,
+    machine: &Machine,
+    run: &Run,
+) -> Result<Option<Standardiser>> {
+    if job.learner.task != Task::Classify {
+        return Ok(None);
+    }
+    let targets = job.training_set.targets.as_ref();
+    let random = &mut Random::new(run.seed, "standardiser");
+    let rows = &select::subsample(job.inputs().len(), MOST_STANDARDISED, targets, random);
+    let values = machine.expansion.evaluate(&*problem.gram, rows, run)?;
+    let weights = pick(&job.training_set.weights, rows);
+    Ok(Some(Standardiser::new(
+        &machine.link.score_rows(&values),
+        &weights,
+    )))
+}
+
+fn novelty(job: &Job, problem: &Problem, support: &[usize], run: &Run) -> Result<Option<Novelty>> {
+    if !job.options.calibrate {
+        return Ok(None);
+    }
+    let inputs = job.inputs();
+    let groups = job.training_set.groups.as_deref();
+    let examples = Examples {
+        inputs,
+        gram: &*problem.gram,
+        support,
+        units: &groups.map_or_else(|| (0..inputs.len()).collect(), numbered),
+    };
+    Novelty::learn(&examples, run)
 }

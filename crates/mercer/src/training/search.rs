@@ -4,7 +4,7 @@ use super::job::Job;
 use super::training_set::TrainingSet;
 use crate::data::Inputs;
 use crate::learner::{Sample, Tuning};
-use crate::select::{self, Search, Split, Winner};
+use crate::select::{Search, Split, Winner};
 use crate::{Result, Run};
 
 /// A small data set is cut into folds again and again, up to this many held-out predictions or
@@ -70,7 +70,7 @@ fn search_on<'i>(
         learner_spec: &job.learner_spec,
         sample,
         splits: &splits,
-        metric: select::usual_metric,
+        goal: job.goal,
         precision: job.tile_precision,
     };
     search.run(inputs, run).map(Some)

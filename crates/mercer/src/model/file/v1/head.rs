@@ -46,11 +46,7 @@ pub(super) fn load(
 ) -> Result<Head> {
     let class_count = classes.len();
     let pair_count = class_count * class_count.saturating_sub(1) / 2;
-    let mut head = Head {
-        link: restore_link(link, class_count),
-        classes,
-        calibration: None,
-    };
+    let mut head = Head::new(restore_link(link, class_count), classes);
     let functions_needed = match &head.link {
         Link::Vote { .. } => pair_count,
         Link::Highest | Link::Softmax => class_count,

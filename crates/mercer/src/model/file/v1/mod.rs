@@ -146,6 +146,7 @@ fn restore(
         axes: head::load_axes(arrays, functions)?,
         trials: trials.collect::<Result<_>>()?,
         reference,
+        ..History::default()
     };
     let [precision, tile_precision] = &manifest.precision;
     let encoder = Encoder {
@@ -168,6 +169,7 @@ fn restore(
         encoder,
         learner,
         expansion,
+        novelty: None,
         head: Arc::new(head),
         history,
     })

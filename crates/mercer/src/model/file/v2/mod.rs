@@ -5,6 +5,9 @@
 //!
 //! A section may change what a model predicts, so a file with an unknown one is refused.
 
+mod goal;
+mod novelty;
+
 use super::archive::Archive;
 use super::{damaged, v1};
 use crate::arrays::Arrays;
@@ -27,7 +30,7 @@ struct Section {
 }
 
 /// Every section, in the order in which they are restored.
-const SECTIONS: &[Section] = &[];
+const SECTIONS: &[Section] = &[goal::SECTION, novelty::SECTION];
 
 pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
     let mut sections = Arrays::default();

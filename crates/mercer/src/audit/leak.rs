@@ -1,0 +1,186 @@
+//! The finding `leak`: one column gives the label away, and is no measurement.
+//!
+//! A measurement may separate the classes too, so a perfect column is not enough. It must also look
+//! like a copy of the label, a counter or a clock.
+
+use super::association::{LabelValues, Labels, correlation, distinct, ranks, share_between};
+use crate::data::{Dataset, Inputs, Matrix};
+use crate::stats::argmax;
+use crate::{Finding, message, setting};
+
+/// A column that explains this share of the label's variance is the label but for rounding.
+const COPY: f64 = 0.999;
+/// Over all columns, chance gives a perfect one in at most one data set in so many.
+const RARITY: f64 = 1000.0;
+/// A column is tried on so many examples first, which rules out nearly all at little cost.
+const SCREENED: usize = 64;
+/// Words in the name of a column that counts or dates the examples.
+const CLOCK_WORDS: [&str; 9] = [
+    "time",
+    "date",
+    "timestamp",
+    "datetime",
+    "index",
+    "id",
+    "row",
+    "order",
+    "serial",
+];
+
+/// One column, or the several that encode one category.
+struct Column<'a> {
+    /// A row for each example.
+    table: &'a Matrix,
+    places: std::ops::Range<usize>,
+    name: String,
+}
+
+impl Column<'_> {
+    /// The number, or the place of the category.
+    fn value(&self, row: usize) -> f64 {
+        match &self.table.row(row)[self.places.clone()] {
+            [number] => *number,
+            indicators => argmax(indicators) as f64,
+        }
+    }
+}
+
+pub(super) fn leak(data: &Dataset, labels: &Labels) -> Option<Finding> {
+    if log_arrangements(labels) < (RARITY * data.inputs.width() as f64).ln() {
+        return None;
+    }
+    let mut first_column = 0;
+    for (input, part) in data.parts().into_iter().enumerate() {
+        let means;
+        let table = match part {
+            Inputs::Dense(table) => Some(table),
+            Inputs::Bags(bags) => {
+                means = bags.means();
+                Some(&means)
+            }
+            _ => None,
+        };
+        let columns = table.map(|table| columns(data, input, table, first_column));
+        for column in columns.unwrap_or_default() {
+            if let Some(look) = suspicion(&column, labels, data.inputs.width()) {
+                let name = &column.name;
+                let message = message![
+                    "the column `{name}` alone predicts the label perfectly, and looks like {look}. \
+                     New examples will not have that, so leave it out with ",
+                    setting("drop")
+                ];
+                return Some(Finding {
+                    code: "leak",
+                    message,
+                });
+            }
+        }
+        first_column += part.width();
+    }
+    None
+}
+
+/// The columns of `table`, which is this `input` of `data` and starts at its `first_column`.
+fn columns<'a>(
+    data: &Dataset,
+    input: usize,
+    table: &'a Matrix,
+    first_column: usize,
+) -> Vec<Column<'a>> {
+    let mut columns = Vec::new();
+    let mut start = 0;
+    while start < table.columns() {
+        let mut features = data.features.iter();
+        let feature = features.find(|it| it.input == input && it.columns.start == start);
+        let places = feature.map_or(start..start + 1, |feature| feature.columns.clone());
+        let mut name = data.column_name(first_column + start);
+        if feature.is_some_and(|feature| feature.is_categorical) {
+            // The reader names an indicator COLUMN=CATEGORY.
+            name.truncate(name.find('=').unwrap_or(name.len()));
+        }
+        start = places.end;
+        columns.push(Column {
+            table,
+            places,
+            name,
+        });
+    }
+    columns
+}
+
+/// The logarithm of 1 over the chance that a random column predicts these labels perfectly.
+fn log_arrangements(labels: &Labels) -> f64 {
+    let log_factorial = |count: usize| libm::lgamma(count as f64 + 1.0);
+    let orders = log_factorial(labels.rows.len());
+    let LabelValues::Classes { names, codes } = &labels.values else {
+        return orders - 2_f64.ln();
+    };
+    let mut counts = vec![0; names.len()];
+    for &class in codes {
+        counts[class] += 1;
+    }
+    orders - log_factorial(distinct(codes)) - counts.into_iter().map(log_factorial).sum::<f64>()
+}
+
+/// What `column` looks like, if it is a leak.
+fn suspicion(column: &Column, labels: &Labels, width: usize) -> Option<&'static str> {
+    let all = labels.rows.len();
+    let values_at = |stride: usize| -> Vec<f64> {
+        let rows = labels.rows.iter().step_by(stride);
+        rows.map(|&row| column.value(row)).collect()
+    };
+    let stride = all.div_ceil(SCREENED);
+    if !is_perfect(&values_at(stride), &labels.values, stride) {
+        return None;
+    }
+    let values = values_at(1);
+    if !is_perfect(&values, &labels.values, 1) {
+        return None;
+    }
+    let explained = match &labels.values {
+        LabelValues::Classes { codes, .. } => share_between(codes, &values),
+        // A smooth function of a lone column is what a regression is for.
+        LabelValues::Numbers(_) if width == 1 => return None,
+        LabelValues::Numbers(numbers) => correlation(&values, numbers).powi(2),
+    };
+    if explained >= COPY {
+        Some("a copy of it")
+    } else {
+        is_counter(&values, &column.name).then_some("a counter or a clock")
+    }
+}
+
+/// Whether `values`, which are those of every `stride`-th example, tell its label.
+fn is_perfect(values: &[f64], labels: &LabelValues, stride: usize) -> bool {
+    match labels {
+        LabelValues::Classes { names, codes } => {
+            // No two classes' ranges may meet.
+            let mut ranges = vec![[f64::INFINITY, f64::NEG_INFINITY]; names.len()];
+            for (&value, &class) in values.iter().zip(codes.iter().step_by(stride)) {
+                let [low, high] = ranges[class];
+                ranges[class] = [low.min(value), high.max(value)];
+            }
+            ranges.retain(|[low, high]| low <= high);
+            ranges.sort_by(|a, b| a[0].total_cmp(&b[0]));
+            ranges.windows(2).all(|pair| pair[0][1] < pair[1][0])
+        }
+        LabelValues::Numbers(numbers) => {
+            let numbers: Vec<f64> = numbers.iter().copied().step_by(stride).collect();
+            let spearman = correlation(&ranks(values), &ranks(&numbers));
+            spearman.powi(2).max(correlation(values, &numbers).powi(2)) >= COPY
+        }
+    }
+}
+
+/// Whether the values only rise or only fall down the file, are whole numbers that never repeat, or
+/// are named as a counter or a clock is.
+fn is_counter(values: &[f64], name: &str) -> bool {
+    let is_monotone = values.is_sorted() || values.iter().rev().is_sorted();
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let are_serial = sorted.windows(2).all(|pair| pair[0] < pair[1])
+        && sorted.iter().all(|value| value.fract() == 0.0);
+    let name = name.to_lowercase();
+    let mut words = name.split(|c: char| !c.is_alphabetic());
+    is_monotone || are_serial || words.any(|word| CLOCK_WORDS.contains(&word))
+}

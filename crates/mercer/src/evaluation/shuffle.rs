@@ -1,0 +1,147 @@
+//! Random reassignments of the labels that leave the design of a study as it is.
+//!
+//! Stratified folds were cut by looking at the labels. So labels move only within a *block*, whose
+//! examples have the same role in every fold, and each fold keeps its balance of classes.
+//!
+//! The examples of a group move together. Groups of one label trade it with each other. A group of
+//! several labels, such as a donor before and after, trades them with another of its size, and
+//! deals them among its examples.
+
+use std::collections::BTreeMap;
+
+use super::folds::Fold;
+use crate::data::{Dataset, Targets};
+use crate::random::Random;
+
+pub(super) struct Shuffler {
+    /// Sets of units that trade their labels. A unit is the rows of a group, or one example.
+    pools: Vec<Vec<Vec<usize>>>,
+    size: usize,
+    random: Random,
+}
+
+impl Shuffler {
+    /// For the labelled `data`, which `folds` cut up. With no folds, any two units may trade.
+    pub(super) fn new(data: &Dataset, targets: &Targets, folds: &[Fold], seed: u64) -> Self {
+        let size = data.inputs.len();
+        let weights = data.weights_or_ones();
+        let mut blocks = blocks(folds, size);
+        let units = data.units();
+        let rows: Vec<usize> = (0..size).filter(|&row| weights[row] > 0.0).collect();
+        let gather = |blocks: &[usize]| {
+            let mut members: BTreeMap<(usize, usize), Vec<usize>> = BTreeMap::new();
+            for &row in &rows {
+                members
+                    .entry((blocks[row], units[row]))
+                    .or_default()
+                    .push(row);
+            }
+            members
+        };
+        let mut members = gather(&blocks);
+        // Blocks of one unit, as in leave-one-out, would let nothing move. Such folds are cut
+        // without regard to the labels, so they need no blocks.
+        let mut used_blocks: Vec<usize> = members.keys().map(|&(block, _)| block).collect();
+        used_blocks.dedup();
+        if members.len() < 3 * used_blocks.len() {
+            blocks.fill(0);
+            members = gather(&blocks);
+        }
+
+        let mut pools: BTreeMap<(usize, Option<usize>), Vec<Vec<usize>>> = BTreeMap::new();
+        for ((block, _), unit) in members {
+            let first = targets.select(&unit[..1]);
+            let is_mixed = unit.chunks(1).any(|row| targets.select(row) != first);
+            pools
+                .entry((block, is_mixed.then_some(unit.len())))
+                .or_default()
+                .push(unit);
+        }
+        Self {
+            pools: pools.into_values().collect(),
+            size,
+            random: Random::new(seed, "label permutations"),
+        }
+    }
+
+    /// For each example, the one whose label it gets.
+    pub(super) fn draw(&mut self) -> Vec<usize> {
+        let mut sources: Vec<usize> = (0..self.size).collect();
+        for pool in &self.pools {
+            let mut givers = pool.clone();
+            self.random.shuffle(&mut givers);
+            for (taker, giver) in pool.iter().zip(&mut givers) {
+                self.random.shuffle(giver);
+                // Units of one label differ in size, and any of the giver's rows will do.
+                for (&row, &source) in taker.iter().zip(giver.iter().cycle()) {
+                    sources[row] = source;
+                }
+            }
+        }
+        sources
+    }
+}
+
+/// A number for each of `size` examples, which two share if every fold uses them alike.
+fn blocks(folds: &[Fold], size: usize) -> Vec<usize> {
+    let mut blocks = vec![0; size];
+    for fold in folds {
+        let mut roles: Vec<usize> = blocks.iter().map(|block| 3 * block).collect();
+        for (side, rows) in [(1, &fold.train), (2, &fold.test)] {
+            for &row in rows {
+                roles[row] = 3 * blocks[row] + side;
+            }
+        }
+        blocks = crate::data::numbered(&roles);
+    }
+    blocks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::{Inputs, Matrix, pick};
+
+    #[test]
+    fn groups_move_whole_and_each_fold_keeps_its_labels() {
+        // Twelve groups of one label, and then six pairs of both labels.
+        let group = |row: usize| if row < 36 { row / 3 } else { row / 2 };
+        let codes: Vec<usize> = (0..48)
+            .map(|row| if row < 36 { row / 6 % 2 } else { row % 2 })
+            .collect();
+        let data = Dataset::new(Inputs::Dense(Matrix::zeros(48, 1))).unwrap();
+        let data = data
+            .with_groups((0..48).map(|row| group(row).to_string()).collect())
+            .unwrap();
+        let fold = |side: usize| {
+            let (test, train) = (0..48).partition(|&row| group(row) % 2 == side);
+            Fold {
+                train,
+                test,
+                repeat: 1,
+                name: String::new(),
+            }
+        };
+        let folds = [fold(0), fold(1)];
+        let names = vec!["a".into(), "b".into()];
+        let targets = Targets::Classes {
+            names,
+            codes: codes.clone(),
+        };
+        let mut shuffler = Shuffler::new(&data, &targets, &folds, 0);
+        let mut changes = [0; 48];
+        for _ in 0..100 {
+            let shuffled = pick(&codes, &shuffler.draw());
+            assert!(shuffled[..36].chunks(3).all(|group| group == [group[0]; 3]));
+            assert!(shuffled[36..].chunks(2).all(|pair| pair[0] != pair[1]));
+            assert_eq!(pick(&shuffled, &folds[0].test).iter().sum::<usize>(), 12);
+            for row in 0..48 {
+                changes[row] += usize::from(shuffled[row] != codes[row]);
+            }
+        }
+        assert!(
+            changes.iter().all(|count| (30..70).contains(count)),
+            "{changes:?}"
+        );
+    }
+}

@@ -1,0 +1,204 @@
+//! The data and options of an evaluation, and the training and testing of each fold.
+
+use std::borrow::Cow;
+
+use super::folds::Fold;
+use super::plan::Plan;
+use crate::data::{Dataset, Inputs, Targets, Task};
+use crate::error::ensure;
+use crate::metrics::Outcomes;
+use crate::model::Schema;
+use crate::scoring::{Goal, log_loss};
+use crate::stage::Stage;
+use crate::training::{Preparation, train};
+use crate::{Extras, Finding, Model, Options, Prediction, Result, Run, Specs, setting};
+
+/// The examples that folds are cut from.
+#[derive(Clone)]
+pub(super) struct Sides<'a> {
+    pub(super) data: Cow<'a, Dataset>,
+    /// If there is a test set, all of `data` trains, and all of this is tested.
+    pub(super) test: Option<Cow<'a, Dataset>>,
+}
+
+impl Sides<'_> {
+    /// The data, and then the test set if there is one.
+    pub(super) fn both(&self) -> impl Iterator<Item = &Dataset> {
+        std::iter::once(&*self.data).chain(self.test.as_deref())
+    }
+
+    /// `work` of the inputs of [`both`](Self::both), with their columns in one order.
+    pub(super) fn each<T>(&self, work: impl Fn(&Inputs) -> Result<T>) -> Result<Vec<T>> {
+        let schema = Schema::of(&self.data);
+        self.both()
+            .map(|side| work(&*schema.conform(side)?))
+            .collect()
+    }
+
+    /// The same labels, weights and groups, with other `inputs` for [`both`](Self::both).
+    pub(super) fn with_inputs(&self, inputs: Vec<Inputs>) -> Result<Sides<'static>> {
+        let mut sides = Vec::new();
+        for (side, inputs) in self.both().zip(inputs) {
+            sides.push(Cow::Owned(Dataset {
+                targets: side.targets.clone(),
+                weights: side.weights.clone(),
+                groups: side.groups.clone(),
+                ..Dataset::new(inputs)?
+            }));
+        }
+        let data = sides.remove(0);
+        Ok(Sides {
+            data,
+            test: sides.pop(),
+        })
+    }
+
+    /// The training and the test examples of `fold`, prepared by what the former show.
+    pub(super) fn cut(&self, fold: &Fold) -> [Cow<'_, Dataset>; 2] {
+        if let Some(test) = &self.test {
+            return [Cow::Borrowed(&self.data), Cow::Borrowed(test)];
+        }
+        let training = self.data.select(&fold.train);
+        let preparation = Preparation::learn(&training);
+        [training, self.data.select(&fold.test)].map(|side| Cow::Owned(preparation.apply(side)))
+    }
+}
+
+/// Data and options whose task, classes and class of interest are fixed, so that every fold has the
+/// same.
+pub(super) struct Study<'a> {
+    pub(super) sides: Sides<'a>,
+    pub(super) options: Options,
+    pub(super) task: Task,
+    pub(super) goal: Goal,
+}
+
+/// What came of all the folds.
+pub(super) struct Trained {
+    /// Models can be large, so only the first is kept.
+    pub(super) model: Model,
+    pub(super) outcomes: Vec<Outcomes>,
+    pub(super) choices: Vec<Specs>,
+    /// Only a test set can drift. Folds that follow batches or time are meant to differ.
+    pub(super) drift: Vec<Finding>,
+}
+
+impl<'a> Study<'a> {
+    pub(super) fn new(
+        data: &Dataset,
+        test: Option<&'a Dataset>,
+        options: &Options,
+        run: &Run,
+    ) -> Result<Self> {
+        options.check()?;
+        let (learner, _) = options.learner_for(data, run)?;
+        let task = learner.task;
+        ensure!(
+            task != Task::Describe,
+            usage: "`{}` learns without labels, so it has no score; \
+                    use fit, then predict on examples labelled 1 and -1",
+            learner.name
+        );
+        ensure!(
+            test.is_none_or(|test| test.targets().is_some()),
+            [
+                "the test data has no labels to score against; name their column with ",
+                setting("label")
+            ]
+        );
+        let targets = data.targets().map(|targets| targets.for_task(task));
+        let data = Dataset {
+            targets: targets.transpose()?,
+            ..data.clone()
+        };
+        let goal = options.goal(task, data.targets(), &data.weights_or_ones())?;
+        let positive = match (data.targets(), goal.positive) {
+            (Some(Targets::Classes { names, .. }), Some(class)) => Some(names[class].clone()),
+            _ => None,
+        };
+        let needs_probabilities = options.metric.as_deref() == Some(log_loss::SCORER.name);
+        let options = Options {
+            task: Some(task),
+            positive,
+            calibrate: options.calibrate || needs_probabilities,
+            ..options.clone()
+        };
+        let sides = Sides {
+            data: Cow::Owned(data),
+            test: test.map(Cow::Borrowed),
+        };
+        Ok(Self {
+            sides,
+            options,
+            task,
+            goal,
+        })
+    }
+
+    /// Trains and tests on each fold of `plan`.
+    pub(super) fn cross_validate(&self, plan: &Plan, run: &Run) -> Result<Trained> {
+        let count = plan.folds.len();
+        let run_fold = |place: usize| {
+            let fold = &plan.folds[place];
+            let [training, test] = self.sides.cut(fold);
+            let run = &run.steps(place..place + 1, count);
+            let tested = Tested::new(&training, &test, &self.options, run);
+            tested.map_err(|error| match self.sides.test {
+                Some(_) => error,
+                None => error.at(format!("in fold {} of {count}", place + 1)),
+            })
+        };
+        let first = run_fold(0)?;
+        let mut trained = Trained {
+            choices: vec![specs_of(&first.model)],
+            drift: first.prediction.findings().to_vec(),
+            model: first.model,
+            outcomes: vec![first.outcomes],
+        };
+        trained.drift.retain(|_| self.sides.test.is_some());
+        for place in 1..count {
+            let tested = run_fold(place)?;
+            trained.choices.push(specs_of(&tested.model));
+            trained.outcomes.push(tested.outcomes);
+        }
+        Ok(trained)
+    }
+}
+
+fn specs_of(model: &Model) -> Specs {
+    Specs {
+        embedding: model.embedding(),
+        kernel: model.kernel().clone(),
+        learner: model.learner().clone(),
+    }
+}
+
+/// A model, and what it made of examples that it was not trained on.
+pub(super) struct Tested {
+    model: Model,
+    prediction: Prediction,
+    pub(super) outcomes: Outcomes,
+}
+
+impl Tested {
+    pub(super) fn new(
+        training: &Dataset,
+        test: &Dataset,
+        options: &Options,
+        run: &Run,
+    ) -> Result<Self> {
+        let [fitting, predicting] = run.stages([Stage::Train, Stage::Predict]);
+        let model = train(training, options, &fitting)?;
+        let prediction = model.predict_with_extras(test, Extras::default(), &predicting)?;
+        let mut outcomes = Outcomes::new(test, &prediction.classes(), prediction.scores().clone())?;
+        outcomes.probabilities = prediction.probabilities(&run.context).ok();
+        if let Some(standardiser) = &model.history.standardiser {
+            outcomes.ranking = standardiser.apply(&prediction.plain_scores());
+        }
+        Ok(Self {
+            model,
+            prediction,
+            outcomes,
+        })
+    }
+}

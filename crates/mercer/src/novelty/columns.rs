@@ -1,0 +1,154 @@
+//! How far a bag's columns lie from those of the training bags.
+//!
+//! A bag's profile has three numbers for each column: its mean, and the means of its lowest and of
+//! its highest values. The tails follow a shift of the whole column, and hardly follow the shares
+//! of the populations, which differ from one donor to the next. The measure is Σ z⁴ over the
+//! profile's z-scores, so that one column that is far off outweighs many that are a little off.
+
+use super::Examples;
+use crate::data::{Inputs, Kind, Matrix, ThinnedBag, pick};
+use crate::error::ensure;
+use crate::stats::moments;
+use crate::{Result, Run, parallel};
+
+/// The share of a bag's weight that makes a tail.
+const TAIL: f64 = 0.02;
+/// A profile takes at most so many points...
+const MOST_POINTS: usize = 2000;
+/// ...from so many at the start of a bag, which spares reading the rest of a large file.
+const FIRST_POINTS: usize = 20_000;
+/// A z-score counts as at most this. Otherwise a column that is 0 in all bags but one would put
+/// that bag infinitely far away, and no shift of many columns could be more unusual.
+const FARTHEST: f64 = 10.0;
+/// A difference below this share of a mean is a rounding error.
+const ROUNDING: f64 = 1e-7;
+
+/// The mean and the variance of each number of the training bags' profiles.
+pub(crate) struct Columns {
+    pub(crate) means: Vec<f64>,
+    pub(crate) variances: Vec<f64>,
+}
+
+/// The inputs that are bags, or tables beside them.
+fn parts(inputs: &Inputs) -> Vec<&Inputs> {
+    let has_profile = |part: &&Inputs| is_bags(part) || matches!(part, Inputs::Dense(_));
+    inputs.parts().into_iter().filter(has_profile).collect()
+}
+
+fn is_bags(inputs: &Inputs) -> bool {
+    matches!(inputs.kind(), Kind::Distribution | Kind::Histogram)
+}
+
+/// A row for each of the `examples`.
+fn profiles(inputs: &Inputs, examples: &[usize], run: &Run) -> Result<Matrix> {
+    let parts = parts(inputs);
+    let rows = parallel::try_map(examples, |&example| {
+        run.check()?;
+        let mut profile = Vec::new();
+        for part in &parts {
+            if let Inputs::Dense(table) = part {
+                profile.extend_from_slice(table.row(example));
+                continue;
+            }
+            let bag = ThinnedBag::new(part, example, MOST_POINTS, FIRST_POINTS)?;
+            let total: f64 = bag.weights.iter().sum();
+            for column in 0..bag.points.columns() {
+                let sorted = bag.sorted(column);
+                profile.push(mean_of_first(total, &mut sorted.iter()));
+                profile.push(mean_of_first(TAIL * total, &mut sorted.iter()));
+                profile.push(mean_of_first(TAIL * total, &mut sorted.iter().rev()));
+            }
+        }
+        Ok(profile)
+    })?;
+    Matrix::from_rows(&rows)
+}
+
+/// The mean of as many of the (value, weight) pairs as make up this `weight`.
+fn mean_of_first(weight: f64, pairs: &mut dyn Iterator<Item = &(f64, f64)>) -> f64 {
+    let mut sum = 0.0;
+    let mut wanted = weight;
+    while wanted > 0.0
+        && let Some(&(value, available)) = pairs.next()
+    {
+        sum += value * available.min(wanted);
+        wanted -= available;
+    }
+    sum / weight
+}
+
+impl Columns {
+    pub(super) fn suit(inputs: &Inputs) -> bool {
+        inputs.parts().into_iter().any(is_bags)
+    }
+
+    /// Learns from the training examples `held_out`, and gives the measure of each without its group.
+    pub(super) fn learn(
+        examples: &Examples,
+        held_out: &[usize],
+        run: &Run,
+    ) -> Result<(Self, Vec<f64>)> {
+        let profiles = profiles(examples.inputs, held_out, run)?;
+        let units = pick(examples.units, held_out);
+        let all = Self::of(&profiles);
+        let measure = |row: usize| {
+            let group: Vec<usize> = (0..units.len())
+                .filter(|&other| units[other] == units[row])
+                .collect();
+            let share = group.len() as f64 / units.len() as f64;
+            all.without(&Self::of(&profiles.select(&group)), share)
+                .distance(profiles.row(row))
+        };
+        let measures = parallel::map(0..held_out.len(), measure);
+        Ok((all, measures))
+    }
+
+    pub(super) fn measure(&self, inputs: &Inputs, places: &[usize], run: &Run) -> Result<Vec<f64>> {
+        let profiles = profiles(inputs, places, run)?;
+        ensure!(
+            [self.means.len(), self.variances.len()] == [profiles.columns(); 2],
+            "the data does not have the columns that the model's novelty was learned on"
+        );
+        Ok(profiles
+            .iter()
+            .map(|profile| self.distance(profile))
+            .collect())
+    }
+
+    fn of(profiles: &Matrix) -> Self {
+        let mean_and_variance = |column: usize| {
+            let (mean, deviation) = moments(profiles.iter().map(|row| (row[column], 1.0)));
+            (mean, deviation.powi(2))
+        };
+        let (means, variances) = (0..profiles.columns()).map(mean_and_variance).unzip();
+        Self { means, variances }
+    }
+
+    /// The statistics of the other profiles, given those of a `group` that is this `share` of all.
+    fn without(&self, group: &Self, share: f64) -> Self {
+        let rest = 1.0 - share;
+        let mean_and_variance = |k: usize| {
+            let gap = group.means[k] - self.means[k];
+            // The whole variance is that within the two parts plus that between them.
+            let between = share / rest * gap * gap;
+            let variance = (self.variances[k] - share * group.variances[k] - between) / rest;
+            (self.means[k] - share / rest * gap, variance.max(0.0))
+        };
+        let (means, variances) = (0..self.means.len()).map(mean_and_variance).unzip();
+        Self { means, variances }
+    }
+
+    fn distance(&self, profile: &[f64]) -> f64 {
+        let mut total = 0.0;
+        for ((value, mean), variance) in profile.iter().zip(&self.means).zip(&self.variances) {
+            let squared_gap = (value - mean).powi(2);
+            let rounding = (ROUNDING * mean).powi(2);
+            if squared_gap > rounding {
+                total += (squared_gap / variance.max(rounding))
+                    .min(FARTHEST * FARTHEST)
+                    .powi(2);
+            }
+        }
+        total
+    }
+}
