@@ -33,6 +33,7 @@ mod claim;
 mod comparison;
 mod context;
 pub mod data;
+mod defaults;
 mod device;
 mod distribution;
 pub mod embedding;

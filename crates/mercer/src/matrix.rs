@@ -2,7 +2,7 @@
 
 use crate::backend::{self, Block};
 use crate::data::{Dataset, Inputs, Matrix};
-use crate::embedding::Composite;
+use crate::embedding::{Composite, KeptImages};
 use crate::error::ensure;
 use crate::kernel::Kernel;
 use crate::model::Schema;
@@ -116,7 +116,7 @@ impl KernelMatrix {
         };
         let kernel = Kernel::usual(kernel, geometries)?;
         let all: Vec<usize> = (0..rows.len()).collect();
-        let kept = composite.keep(rows, &all, untracked)?;
+        let kept = composite.keep(rows, &KeptImages::default(), &all, untracked)?;
         let [embedding, comparing] = run.stages([Stage::EmbedNew, Stage::Predict]);
         let images = composite.embed_new(&kept, columns, &embedding)?;
         let gram = images.gram(&kernel, run.precision)?;

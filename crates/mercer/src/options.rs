@@ -98,6 +98,8 @@ impl Rank {
     const MOST_EXACT_CUBIC: usize = 20_000;
     /// The same for an SVM.
     const MOST_EXACT: usize = 150_000;
+    /// The most that a sum of views trains exactly. Beyond this its largest rank costs less.
+    const MOST_EXACT_ON_VIEWS: usize = 12_000;
     /// The budget that a factorisation of n examples needs, in bytes for each of n² entries: a
     /// triangle of f64, and a margin.
     const FACTOR_BYTES: f64 = 5.0;
@@ -109,27 +111,44 @@ impl Rank {
 
     /// The rank for this many `examples`, or `None` for exact training.
     pub(crate) fn resolve(self, examples: usize, cubic: bool, run: &Run) -> Option<usize> {
-        let largest_square = |bytes: f64| (run.memory() as f64 / bytes).sqrt() as usize;
         let most_exact = if cubic {
-            largest_square(Self::FACTOR_BYTES).min(Self::MOST_EXACT_CUBIC)
+            Self::largest_square(Self::FACTOR_BYTES, run).min(Self::MOST_EXACT_CUBIC)
         } else {
             Self::MOST_EXACT
         };
+        let rank = self.beyond(most_exact, examples, run)?;
+        if self == Self::Auto {
+            run.note(message![
+                "{examples} examples are too many for exact training, \
+                 so it takes the low-rank route with rank {rank} (see ",
+                setting("rank"),
+                ")"
+            ]);
+        }
+        Some(rank)
+    }
+
+    /// As [`resolve`](Self::resolve), for ridge on a sum of views. Under `auto` it is the rank that
+    /// growth starts from.
+    pub(crate) fn resolve_on_views(self, examples: usize, run: &Run) -> Option<usize> {
+        let most_exact = Self::largest_square(Self::FACTOR_BYTES, run);
+        self.beyond(most_exact.min(Self::MOST_EXACT_ON_VIEWS), examples, run)
+    }
+
+    fn beyond(self, most_exact: usize, examples: usize, run: &Run) -> Option<usize> {
         match self {
             Self::Auto if examples > most_exact => {
-                let rank =
-                    largest_square(Self::BASIS_BYTES).clamp(1, Self::USUAL_RANK.min(examples));
-                run.note(message![
-                    "{examples} examples are too many for exact training, \
-                     so it takes the low-rank route with rank {rank} (see ",
-                    setting("rank"),
-                    ")"
-                ]);
-                Some(rank)
+                let affordable = Self::largest_square(Self::BASIS_BYTES, run);
+                Some(affordable.clamp(1, Self::USUAL_RANK.min(examples)))
             }
             Self::Fixed(rank) if rank < examples => Some(rank.max(1)),
             _ => None,
         }
+    }
+
+    /// The side of the largest square that the budget has room for, at so many `bytes` an entry.
+    fn largest_square(bytes: f64, run: &Run) -> usize {
+        (run.memory() as f64 / bytes).sqrt() as usize
     }
 }
 
@@ -152,14 +171,15 @@ impl FromStr for Rank {
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
-    /// The embedding, or `None` to let those that suit the data compete.
+    /// The embedding, or `None` for the views that suit the data.
     pub embedding: Option<Spec>,
     /// An embedding of your own. It is used if `embedding` is `None` or names it.
     pub custom_embedding: Option<Arc<dyn Embedding>>,
-    /// The kernel, or `None` for `gaussian`. Precomputed values are the kernel already, and take
-    /// none.
+    /// The kernel, or `None` for a sum over the default views, and `gaussian` on any other embedding.
+    /// Precomputed values are the kernel already, and take none.
     pub kernel: Option<Spec>,
-    /// The learner, or `None` for `svc` or `ridge`, as the task needs.
+    /// The learner, or `None` for `ridge` on numbers, and on classes `ridge-classifier` over a sum of
+    /// views and `svc` otherwise.
     pub learner: Option<Spec>,
     /// A loss of your own, for the learners `risk` (numbers) and `risk-classifier` (classes).
     pub loss: Option<Arc<dyn Loss>>,
@@ -335,19 +355,24 @@ impl Options {
         Ok(spec)
     }
 
-    /// The learner for this data, with its spec.
+    /// The learner for this `task`, with its spec. Its kernel may be a sum `on_views`.
     pub(crate) fn learner_for(
         &self,
-        data: &Dataset,
-        run: &Run,
+        task: Task,
+        on_views: bool,
     ) -> Result<(&'static Learner, Spec)> {
-        let task = self.task_for(data, run)?;
-        let usual = || learner::default(task);
+        let usual = || learner::default(task, on_views);
         let spec = self.learner.clone().unwrap_or_else(usual);
         Ok((learner::find(&spec)?, spec))
     }
 
-    fn task_for(&self, data: &Dataset, run: &Run) -> Result<Task> {
+    /// Whether the embedding and the kernel are both left to the data.
+    pub(crate) fn leaves_space_open(&self) -> bool {
+        let is_given = self.embedding.is_some() || self.custom_embedding.is_some();
+        self.search && !is_given && self.kernel.is_none()
+    }
+
+    pub(crate) fn task_for(&self, data: &Dataset, run: &Run) -> Result<Task> {
         match (self.given_task(), data.targets()) {
             (Some(task @ Task::Describe), _) | (Some(task), Some(_)) => Ok(task),
             (None, Some(targets)) => {

@@ -1,11 +1,17 @@
 //! One job under way, and its progress.
 
+use std::any::Any;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
 
 use crate::stage::Stage;
 use crate::{Context, Finding, Message, Precision, RemarkKind, Result};
+
+/// Values of any type, by their keys.
+pub(crate) type SharedValues = Mutex<FxHashMap<String, Arc<dyn Any + Send + Sync>>>;
 
 /// One job under way: its context, precision and seed, and the share of the progress bar that it
 /// fills.
@@ -20,6 +26,8 @@ pub struct Run {
     span: Range<f64>,
     /// Whether notes and warnings are dropped.
     quiet: bool,
+    /// The address of each set of examples that the job is sharing, with what was computed from it.
+    pub(crate) shared: Vec<(usize, Arc<SharedValues>)>,
 }
 
 impl Run {
@@ -31,6 +39,7 @@ impl Run {
             refused: Arc::default(),
             span: 0.0..1.0,
             quiet: false,
+            shared: Vec::new(),
         }
     }
 

@@ -7,6 +7,8 @@ pub(crate) enum Stage {
     Prepare,
     /// All the rest of a fit.
     Train,
+    /// Computing the views of a default, and putting their kernels on one scale.
+    Compose,
     /// Trying candidates for the open parameters.
     Search,
     /// Trying the neighbours of a search's first leader.
@@ -52,7 +54,7 @@ impl Stage {
             Self::Embed | Self::Calibrate => 4.0,
             Self::Solve => 5.0,
             Self::Permute | Self::Explain => 6.0,
-            Self::Climb | Self::Baseline => 20.0,
+            Self::Compose | Self::Climb | Self::Baseline => 20.0,
             Self::Search | Self::Train => 80.0,
         }
     }

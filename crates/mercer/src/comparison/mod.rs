@@ -92,7 +92,7 @@ pub fn compare(
         let inputs = &*scaler.apply(&examples.inputs)?;
         let grids = catalogue.grids(options.embedding.as_ref(), inputs, false, untracked)?;
         let Applied { composite, images } =
-            catalogue.apply(&grids[0].usual(), inputs, &embedding)?;
+            catalogue.apply(&grids[0].usual(), inputs, None, &embedding)?;
 
         let kernel = images.usual_kernel(&kernel_spec, run)?;
         ensure!(

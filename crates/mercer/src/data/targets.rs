@@ -78,6 +78,17 @@ pub enum Targets {
 }
 
 impl Targets {
+    /// A row for each of `rows`: its numbers, or a 1 in the column of its class. Text has no columns.
+    pub(crate) fn as_numbers(&self, rows: &[usize]) -> Matrix {
+        match self {
+            Self::Text(_) => Matrix::zeros(rows.len(), 0),
+            Self::Classes { names, codes } => Matrix::from_fn(rows.len(), names.len(), |i, k| {
+                f64::from(codes[rows[i]] == k)
+            }),
+            Self::Values(values) => values.select(rows),
+        }
+    }
+
     /// The number of examples.
     pub(crate) fn len(&self) -> usize {
         match self {

@@ -8,7 +8,8 @@ use super::images::Images;
 use super::registry::{self, input_of};
 use super::{Embedding, Origin};
 use crate::arrays::Arrays;
-use crate::data::Inputs;
+use crate::data::{Inputs, Labels};
+use crate::kernel::Scope;
 use crate::random::Random;
 use crate::spec::{Domain, Grid, Key, Ladder};
 use crate::{Error, Result, Run, Spec, message, setting};
@@ -16,7 +17,7 @@ use crate::{Error, Result, Run, Spec, message, setting};
 /// The parameters that every embedding takes.
 const COMMON_KEYS: &[Key] = &[("normalize", Domain::Flag), ("input", Domain::Text)];
 /// Those that it also takes as a term of a sum.
-const TERM_KEYS: &[Key] = &[("weight", Domain::Positive)];
+const TERM_KEYS: &[Key] = &[("weight", Domain::Positive), ("view", Domain::Text)];
 /// Examples enough to tell a term's median distance to within a rung of the ladder of weights.
 const WEIGHING_SAMPLE: usize = 24;
 
@@ -122,7 +123,10 @@ impl Catalogue {
         let sample = inputs.select(&drawn);
         let median_distance = |grid: &Grid| -> Result<f64> {
             let composite = self.build(&grid.usual(), &sample, run)?;
-            Ok(composite.embed(&sample, run)?.geometry(None, run)?.distance)
+            Ok(composite
+                .embed(&sample, run)?
+                .geometry(Scope::default(), run)?
+                .distance)
         };
         let first_distance = median_distance(&terms[0])?;
         let mut terms = terms.into_iter();
@@ -167,14 +171,16 @@ impl Catalogue {
         Ok(Composite::new(spec, terms))
     }
 
-    /// Builds the embedding of a complete spec, and applies it to `inputs`.
+    /// Builds the embedding of a complete spec, lets it learn from any `labels`, and applies it to
+    /// `inputs`.
     pub(crate) fn apply<'a>(
         &self,
         spec: &Spec,
         inputs: &'a Inputs,
+        labels: Option<Labels>,
         run: &Run,
     ) -> Result<Applied<'a>> {
-        let mut applied = self.apply_all(slice::from_ref(spec), inputs, run)?;
+        let mut applied = self.apply_all(slice::from_ref(spec), inputs, labels, run)?;
         Ok(applied.remove(0))
     }
 
@@ -183,6 +189,7 @@ impl Catalogue {
         &self,
         specs: &[Spec],
         inputs: &'a Inputs,
+        labels: Option<Labels>,
         run: &Run,
     ) -> Result<Vec<Applied<'a>>> {
         let mut applied = Vec::new();
@@ -201,7 +208,10 @@ impl Catalogue {
         }
         for (place, spec) in specs.iter().enumerate() {
             let run = &run.steps(place..place + 1, specs.len());
-            let composite = self.build(spec, inputs, run)?;
+            let mut composite = self.build(spec, inputs, run)?;
+            if let Some(labels) = labels {
+                composite.supervise(inputs, labels, &run.untracked())?;
+            }
             let images = composite.embed(inputs, run)?;
             applied.push(Applied { composite, images });
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::images::{Images, TermImages};
 use super::registry::input_of;
 use super::{Embedded, Embedding};
-use crate::data::Inputs;
+use crate::data::{Inputs, Labels};
 use crate::error::ensure;
 use crate::{Approximation, Result, Run, Spec};
 
@@ -17,6 +17,8 @@ pub(crate) struct Term {
     /// Multiplies inner products and squared distances.
     pub(crate) weight: f64,
     pub(crate) normalize: bool,
+    /// Whether it has learned from labels.
+    pub(crate) is_supervised: bool,
 }
 
 impl Term {
@@ -27,7 +29,7 @@ impl Term {
         normalize: bool,
     ) -> Result<Self> {
         let mut spec = embedding.spec();
-        for key in ["normalize", "input", "weight"] {
+        for key in ["normalize", "input", "view", "weight"] {
             if let Some(value) = given.get(key) {
                 spec = spec.with(key, value);
             }
@@ -37,6 +39,42 @@ impl Term {
             embedding,
             weight: given.value_or("weight", 1.0)?,
             normalize: given.value_or("normalize", normalize)?,
+            is_supervised: false,
+        })
+    }
+
+    /// Sets the weight to a number that is written as it should be shown.
+    pub(crate) fn set_weight(&mut self, weight: &str) -> Result<()> {
+        self.spec = self.spec.clone().with("weight", weight);
+        self.weight = self.spec.value("weight")?;
+        Ok(())
+    }
+
+    /// Normalises what its embedding gave for so many `rows` and `columns`, and checks the shape, as
+    /// the embedding may be the user's.
+    pub(super) fn images<'a>(
+        &self,
+        mut embedded: Embedded<'a>,
+        rows: usize,
+        columns: usize,
+    ) -> Result<TermImages<'a>> {
+        if self.normalize {
+            embedded = embedded.normalized();
+        }
+        let (row_norms, column_norms) = embedded.norms();
+        let shape = (row_norms.len(), column_norms.len());
+        ensure!(
+            shape == (rows, columns),
+            "`{}` gave {shape:?} images for {:?} examples",
+            self.spec.name(),
+            (rows, columns)
+        );
+        Ok(TermImages {
+            spec: self.spec.clone(),
+            weight: self.weight,
+            embedded: Arc::new(embedded),
+            row_norms,
+            column_norms,
         })
     }
 
@@ -45,6 +83,10 @@ impl Term {
         Ok(input_of(&self.spec, inputs)?.examples)
     }
 }
+
+/// For each term of an embedding, its images of the training examples if a model keeps those.
+#[derive(Default)]
+pub(crate) struct KeptImages(Vec<Option<Inputs>>);
 
 #[derive(Clone)]
 pub(crate) struct Composite {
@@ -84,17 +126,61 @@ impl Composite {
         self.embed_terms(&rows.collect::<Result<Vec<_>>>()?, None, run)
     }
 
-    /// What each term stores of these training examples.
+    /// Lets each term that takes labels learn from these, which belong to `inputs`.
+    pub(crate) fn supervise(&mut self, inputs: &Inputs, labels: Labels, run: &Run) -> Result<()> {
+        for term in &mut self.terms {
+            if let Some(taught) = term.embedding.supervise(term.input(inputs)?, labels, run)? {
+                term.embedding = taught;
+                term.is_supervised = true;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether any term has learned from labels.
+    pub(crate) fn is_supervised(&self) -> bool {
+        self.terms.iter().any(|term| term.is_supervised)
+    }
+
+    /// Gives its `images` the names and weights that its terms now have.
+    pub(crate) fn rename(&self, images: &mut Images) {
+        for (images, term) in images.terms.iter_mut().zip(&self.terms) {
+            images.spec = term.spec.clone();
+            images.weight = term.weight;
+        }
+    }
+
+    /// Frees all of its training `images` but those that a model will keep.
+    pub(crate) fn kept_images(&self, images: Images) -> KeptImages {
+        let kept = |(images, term): (TermImages, &Term)| {
+            let is_kept = term.embedding.keeps_images();
+            is_kept.then(|| Arc::unwrap_or_clone(images.embedded).into_vectors())?
+        };
+        KeptImages(
+            images
+                .terms
+                .into_iter()
+                .zip(&self.terms)
+                .map(kept)
+                .collect(),
+        )
+    }
+
+    /// What each term stores of these `rows` of the training examples. Any `images` that are at hand
+    /// are not computed again.
     pub(crate) fn keep(
         &self,
         inputs: &Inputs,
-        support: &[usize],
+        images: &KeptImages,
+        rows: &[usize],
         run: &Run,
     ) -> Result<Vec<Inputs>> {
         let mut kept = Vec::new();
-        for term in &self.terms {
-            let examples = term.input(inputs)?.select(support);
-            kept.push(term.embedding.keep(examples, run)?);
+        for (place, term) in self.terms.iter().enumerate() {
+            kept.push(match images.0.get(place) {
+                Some(Some(vectors)) => vectors.select(rows),
+                _ => term.embedding.keep(term.input(inputs)?.select(rows), run)?,
+            });
         }
         Ok(kept)
     }
@@ -131,8 +217,7 @@ impl Composite {
         self.images(embedded, rows[0].len(), new.unwrap_or(rows[0]).len())
     }
 
-    /// Normalises what each term gave for so many `rows` and `columns`, and checks its shape, as
-    /// the embedding may be the user's.
+    /// The images that the terms gave for so many `rows` and `columns`.
     pub(super) fn images<'a>(
         &self,
         embedded: Vec<Embedded<'a>>,
@@ -140,25 +225,8 @@ impl Composite {
         columns: usize,
     ) -> Result<Images<'a>> {
         let mut terms = Vec::new();
-        for (term, mut embedded) in self.terms.iter().zip(embedded) {
-            if term.normalize {
-                embedded = embedded.normalized();
-            }
-            let (row_norms, column_norms) = embedded.norms();
-            let shape = (row_norms.len(), column_norms.len());
-            ensure!(
-                shape == (rows, columns),
-                "`{}` gave {shape:?} images for {:?} examples",
-                term.spec.name(),
-                (rows, columns)
-            );
-            terms.push(TermImages {
-                input: term.spec.get("input").map(str::to_owned),
-                weight: term.weight,
-                embedded,
-                row_norms,
-                column_norms,
-            });
+        for (term, embedded) in self.terms.iter().zip(embedded) {
+            terms.push(term.images(embedded, rows, columns)?);
         }
         Ok(Images { terms })
     }

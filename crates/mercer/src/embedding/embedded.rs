@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::data::{Matrix, Sparse};
+use crate::data::{Inputs, Matrix, Sparse};
 use crate::error::ensure;
-use crate::gram::{self, Entrywise, Gram, Measure, Pairwise};
+use crate::gram::{self, Entrywise, Gram, Measure, Pairwise, Stored};
 use crate::{Precision, Result, Run, parallel};
 
 /// The nanoseconds that a product of the user's is taken to cost, which makes it worth storing.
@@ -19,8 +19,10 @@ const LARGEST_NORM: f64 = 1e300;
 const SINGLE_RANGE: Range<f64> = 1e-20..1e20;
 
 /// The images of one set of examples, the rows, and perhaps of a second, the columns.
+#[derive(Clone)]
 pub struct Embedded<'a>(pub(crate) Form<'a>);
 
+#[derive(Clone)]
 pub(crate) enum Form<'a> {
     Dense(Cow<'a, Matrix>, Option<Cow<'a, Matrix>>),
     Sparse(Cow<'a, Sparse>, Option<Cow<'a, Sparse>>),
@@ -189,21 +191,52 @@ impl<'a> Embedded<'a> {
 
     /// The squared distances among some of the rows, when there are no columns.
     pub(crate) fn distances(&self, sample: &[usize], run: &Run) -> Result<Matrix> {
-        let fine = Measure::FineDistance { rate: 0.0 };
+        self.block(Measure::FineDistance { rate: 0.0 }, sample, run)
+    }
+
+    /// Some of the rows, known by their stored inner products.
+    pub(crate) fn stored_among(&self, sample: &[usize], run: &Run) -> Result<Embedded<'static>> {
+        let products = self.block(Measure::Dot, sample, run)?;
+        let norms: Vec<f64> = (0..sample.len()).map(|i| products.row(i)[i]).collect();
+        Embedded::across(Stored::shared(products), norms.clone(), norms)
+    }
+
+    /// The matrix of `measure` among some of the rows, when there are no columns.
+    fn block(&self, measure: Measure, sample: &[usize], run: &Run) -> Result<Matrix> {
+        let precision = Precision::Double;
         // Vectors are packed for the tiles, so it pays to select the sample first.
         let among_sample = match &self.0 {
-            Form::Dense(rows, _) => {
-                gram::of_dense(&rows.select(sample), None, fine, Precision::Double)
-            }
+            Form::Dense(rows, _) => gram::of_dense(&rows.select(sample), None, measure, precision),
             Form::Sparse(rows, _) => {
-                gram::of_sparse(&rows.select(sample), None, fine, Precision::Double)
+                gram::of_sparse(&rows.select(sample), None, measure, precision)
             }
             Form::Products(..) => {
-                return gram::block(&*self.measure(fine, Precision::Double), sample, sample, run);
+                return gram::block(&*self.measure(measure, precision), sample, sample, run);
             }
         };
         let all: Vec<usize> = (0..sample.len()).collect();
         gram::block(&*among_sample, &all, &all, run)
+    }
+
+    /// The same images, which no longer borrow from the examples.
+    pub(crate) fn into_owned(self) -> Embedded<'static> {
+        fn owned<T: Clone>(vectors: Cow<T>) -> Cow<'static, T> {
+            Cow::Owned(vectors.into_owned())
+        }
+        Embedded(match self.0 {
+            Form::Dense(rows, columns) => Form::Dense(owned(rows), columns.map(owned)),
+            Form::Sparse(rows, columns) => Form::Sparse(owned(rows), columns.map(owned)),
+            Form::Products(products, rows, columns) => Form::Products(products, rows, columns),
+        })
+    }
+
+    /// The rows, if they are explicit vectors.
+    pub(crate) fn into_vectors(self) -> Option<Inputs> {
+        match self.0 {
+            Form::Dense(rows, _) => Some(Inputs::Dense(rows.into_owned())),
+            Form::Sparse(rows, _) => Some(Inputs::Sparse(rows.into_owned())),
+            Form::Products(..) => None,
+        }
     }
 
     /// The memory that this holds beyond the inputs, in bytes.

@@ -13,7 +13,8 @@ pub(crate) struct Entry {
     pub(crate) name: &'static str,
     /// The kinds of input that it embeds, the usual one first.
     pub(crate) kinds: &'static [Kind],
-    /// Its parameters. Every embedding also takes `normalize` and `input`, and as a term `weight`.
+    /// Its parameters. Every embedding also takes `normalize` and `input`, and as a term `view` and
+    /// `weight`.
     pub(crate) keys: &'static [Key],
     /// Whether `normalize` is on unless the user turns it off.
     pub(crate) normalize: bool,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Embedded;
 use crate::error::ensure;
 use crate::gram::{Combined, Gram, Measure};
-use crate::kernel::{Geometry, Kernel};
+use crate::kernel::{Geometry, Kernel, Scope};
 use crate::random::Random;
 use crate::stats::median_positive;
 use crate::{Precision, Result, Run, Spec};
@@ -16,53 +16,105 @@ use crate::{Precision, Result, Run, Spec};
 /// Examples enough for a steady median distance.
 const GEOMETRY_SAMPLE: usize = 160;
 
+#[derive(Clone)]
 pub(crate) struct Images<'a> {
     pub(super) terms: Vec<TermImages<'a>>,
 }
 
 /// Examples under one term.
+#[derive(Clone)]
 pub(super) struct TermImages<'a> {
-    /// The name of the term's input, if the data has several.
-    pub(super) input: Option<String>,
+    /// The term's own, by which a kernel knows it.
+    pub(super) spec: Spec,
     pub(super) weight: f64,
-    pub(super) embedded: Embedded<'a>,
+    pub(super) embedded: Arc<Embedded<'a>>,
     /// The squared norms of the rows, before weighting.
     pub(super) row_norms: Vec<f64>,
     pub(super) column_norms: Vec<f64>,
 }
 
-impl Images<'_> {
-    /// The terms on this input, or all. There is at least one.
-    fn terms_on(&self, input: Option<&str>) -> Result<Vec<&TermImages<'_>>> {
-        let is_on_input = |term: &&TermImages| input.is_none() || term.input.as_deref() == input;
-        let terms: Vec<_> = self.terms.iter().filter(is_on_input).collect();
+impl<'a> Images<'a> {
+    /// The number of rows.
+    pub(crate) fn len(&self) -> usize {
+        self.terms[0].row_norms.len()
+    }
+
+    /// The same images, which no longer borrow from the examples.
+    pub(crate) fn into_owned(self) -> Images<'static> {
+        let owned = |term: TermImages| TermImages {
+            embedded: Arc::new(Arc::unwrap_or_clone(term.embedded).into_owned()),
+            spec: term.spec,
+            weight: term.weight,
+            row_norms: term.row_norms,
+            column_norms: term.column_norms,
+        };
+        let terms = self.terms.into_iter().map(owned).collect();
+        Images { terms }
+    }
+
+    /// Some of the rows among themselves, with their inner products computed and stored.
+    pub(crate) fn among(&self, rows: &[usize], run: &Run) -> Result<Images<'static>> {
+        let mut terms = Vec::new();
+        for term in &self.terms {
+            let embedded = term.embedded.stored_among(rows, run)?;
+            let (row_norms, column_norms) = embedded.norms();
+            terms.push(TermImages {
+                spec: term.spec.clone(),
+                weight: term.weight,
+                embedded: Arc::new(embedded),
+                row_norms,
+                column_norms,
+            });
+        }
+        Ok(Images { terms })
+    }
+
+    /// Adds the terms of `other`, which has the same examples.
+    pub(crate) fn extend(&mut self, other: Self) {
+        self.terms.extend(other.terms);
+    }
+
+    /// Drops the term at this `place`.
+    pub(crate) fn remove(&mut self, place: usize) {
+        self.terms.remove(place);
+    }
+
+    /// The inner products under the term at this `place` alone.
+    pub(crate) fn unweighted_products(&self, place: usize) -> Arc<dyn Gram> {
+        let embedded = &self.terms[place].embedded;
+        embedded.measure(Measure::Dot, Precision::Double)
+    }
+
+    /// The terms in this `scope`. There is at least one.
+    fn terms_in(&self, scope: Scope) -> Result<Vec<&TermImages<'a>>> {
+        let is_seen = |term: &&TermImages| scope.sees(&term.spec);
+        let terms: Vec<_> = self.terms.iter().filter(is_seen).collect();
         ensure!(
             !terms.is_empty(),
-            usage: "the kernel names the input `{}`, which no embedding has; \
-                    give an embedding that `input`",
-            input.unwrap_or_default()
+            usage: "the kernel names {scope}, which no embedding has; give an embedding that `{}`",
+            if scope.view.is_some() { "view" } else { "input" }
         );
         Ok(terms)
     }
 
     /// The squared norms of the rows.
-    fn row_norms(&self, input: Option<&str>) -> Result<Vec<f64>> {
-        Ok(weighted_sum(&self.terms_on(input)?, |term| &term.row_norms))
+    fn row_norms(&self, scope: Scope) -> Result<Vec<f64>> {
+        Ok(weighted_sum(&self.terms_in(scope)?, |term| &term.row_norms))
     }
 
     /// The squared norms of the columns.
-    pub(crate) fn column_norms(&self, input: Option<&str>) -> Result<Vec<f64>> {
-        Ok(weighted_sum(&self.terms_on(input)?, |term| {
+    pub(crate) fn column_norms(&self, scope: Scope) -> Result<Vec<f64>> {
+        Ok(weighted_sum(&self.terms_in(scope)?, |term| {
             &term.column_norms
         }))
     }
 
     /// How the training examples lie.
-    pub(crate) fn geometry(&self, input: Option<&str>, run: &Run) -> Result<Geometry> {
-        let norms = self.row_norms(input)?;
+    pub(crate) fn geometry(&self, scope: Scope, run: &Run) -> Result<Geometry> {
+        let norms = self.row_norms(scope)?;
         let sample = Random::new(run.seed, "geometry").sample(norms.len(), GEOMETRY_SAMPLE);
         let mut distances = vec![0.0; sample.len() * sample.len()];
-        for term in self.terms_on(input)? {
+        for term in self.terms_in(scope)? {
             let term_distances = term.embedded.distances(&sample, run)?;
             for (sum, distance) in distances.iter_mut().zip(term_distances.values()) {
                 *sum += term.weight * distance;
@@ -77,8 +129,8 @@ impl Images<'_> {
 
     /// The geometry that each term of a kernel sees.
     pub(crate) fn geometries(&self, kernel: &Spec, run: &Run) -> Result<Vec<Geometry>> {
-        Kernel::inputs(kernel)
-            .map(|input| self.geometry(input, run))
+        Kernel::scopes(kernel)
+            .map(|scope| self.geometry(scope, run))
             .collect()
     }
 
@@ -90,12 +142,12 @@ impl Images<'_> {
     /// The matrix of `measure` in the direct sum.
     pub(crate) fn measure(
         &self,
-        input: Option<&str>,
+        scope: Scope,
         measure: Measure,
         precision: Precision,
     ) -> Result<Arc<dyn Gram>> {
         let mut terms = Vec::new();
-        for term in self.terms_on(input)? {
+        for term in self.terms_in(scope)? {
             let matrix = term
                 .embedded
                 .measure(measure.scaled(term.weight), precision);
@@ -117,10 +169,10 @@ impl Images<'_> {
         precision: Precision,
     ) -> Result<Vec<(Arc<dyn Gram>, f64)>> {
         let mut measures = Vec::new();
-        for (input, formula) in Kernel::inputs(&kernel.spec).zip(&kernel.terms) {
-            let norms = self.row_norms(input)?.into_iter();
-            let largest_norm = norms.chain(self.column_norms(input)?).fold(0.0, f64::max);
-            let measure = self.measure(input, formula.measure, precision)?;
+        for (scope, formula) in Kernel::scopes(&kernel.spec).zip(&kernel.terms) {
+            let norms = self.row_norms(scope)?.into_iter();
+            let largest_norm = norms.chain(self.column_norms(scope)?).fold(0.0, f64::max);
+            let measure = self.measure(scope, formula.measure, precision)?;
             measures.push((measure, largest_norm));
         }
         Ok(measures)

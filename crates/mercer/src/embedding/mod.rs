@@ -55,20 +55,25 @@ mod embedded;
 mod entry;
 mod images;
 mod registry;
+mod relabelling;
 mod signals;
 mod universality;
 mod vectors;
 mod views;
 
+use std::sync::Arc;
+
 pub(crate) use catalogue::{Applied, Catalogue};
-pub(crate) use composite::{Composite, Term};
+pub(crate) use composite::{Composite, KeptImages, Term};
 pub use embedded::Embedded;
 pub(crate) use entry::{Entry, Origin, Swept};
 pub(crate) use images::Images;
+pub(crate) use registry::usual_embedding;
+pub(crate) use relabelling::Relabelling;
 
 #[doc(hidden)]
 pub use crate::arrays::Arrays;
-use crate::data::{Inputs, Matrix};
+use crate::data::{Inputs, Labels, Matrix};
 use crate::{Approximation, Claim, Error, Result, Run, Spec, Verdict};
 
 /// A map from examples to a Hilbert space, with its parameters fixed.
@@ -100,6 +105,25 @@ pub trait Embedding: Send + Sync {
     /// instead.
     fn keep(&self, support: Inputs, _run: &Run) -> Result<Inputs> {
         Ok(support)
+    }
+
+    /// Whether [`keep`](Self::keep) gives the examples' images, as `Inputs::Dense` or
+    /// `Inputs::Sparse`. A fit then keeps those that it has, and does not ask for them again.
+    #[doc(hidden)]
+    fn keeps_images(&self) -> bool {
+        false
+    }
+
+    /// This embedding once it has learned from the `labels` of `inputs`, or `None` if it takes no
+    /// labels. What it learned from any earlier labels must leave no trace.
+    #[doc(hidden)]
+    fn supervise(
+        &self,
+        _inputs: &Inputs,
+        _labels: Labels,
+        _run: &Run,
+    ) -> Result<Option<Arc<dyn Embedding>>> {
+        Ok(None)
     }
 
     /// What was learned from the training data beyond the spec, for the model file. Only built-in

@@ -31,10 +31,7 @@ pub(super) fn find(name: &str) -> Result<&'static Entry> {
 pub(super) fn defaults(inputs: &Inputs) -> Vec<Spec> {
     match inputs {
         Inputs::Named(parts) => {
-            // Competing choices for each input would multiply, so each gives only its first term.
-            let term = |(name, part): &(String, Inputs)| {
-                defaults(part)[0].leaves()[0].clone().with("input", name)
-            };
+            let term = |(name, part): &(String, Inputs)| usual_embedding(part).with("input", name);
             vec![Spec::combine("sum", parts.iter().map(term).collect())]
         }
         Inputs::Bags(_) | Inputs::Cohort(_) | Inputs::Histograms(_) => vec![Spec::new("mean")],
@@ -43,6 +40,11 @@ pub(super) fn defaults(inputs: &Inputs) -> Vec<Spec> {
         Inputs::Precomputed(_) => vec![Spec::new("precomputed")],
         Inputs::Dense(_) | Inputs::Sparse(_) => vec![Spec::new("identity")],
     }
+}
+
+/// The one embedding that an input gets beside others, where competing choices would multiply.
+pub(crate) fn usual_embedding(inputs: &Inputs) -> Spec {
+    defaults(inputs)[0].leaves()[0].clone()
 }
 
 /// The input that an embedding takes.

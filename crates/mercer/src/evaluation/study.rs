@@ -91,8 +91,8 @@ impl<'a> Study<'a> {
         run: &Run,
     ) -> Result<Self> {
         options.check()?;
-        let (learner, _) = options.learner_for(data, run)?;
-        let task = learner.task;
+        let task = options.task_for(data, run)?;
+        let (learner, _) = options.learner_for(task, false)?;
         ensure!(
             task != Task::Describe,
             usage: "`{}` learns without labels, so it has no score; \

@@ -10,7 +10,8 @@ use super::path::{KernelTerm, KernelTerms, Path};
 use super::products::Products;
 use super::term::{Compared, Gradient, StoredTerm};
 use crate::data::Inputs;
-use crate::kernel::Kernel;
+use crate::embedding::Term;
+use crate::kernel::{Kernel, Scope};
 use crate::{Model, Result, Run, parallel, stats};
 
 /// The similar training examples that are listed for each example.
@@ -49,7 +50,6 @@ impl<'a> Explainer<'a> {
         let mut terms = Vec::new();
         let mut input_of_term = Vec::new();
         let mut input_names: Vec<String> = Vec::new();
-        let mut term_inputs = Vec::new();
         for (index, term) in encoder.composite.terms.iter().enumerate() {
             let support = &encoder.kept[index];
             let stored = match reference.others.get(index) {
@@ -64,11 +64,10 @@ impl<'a> Explainer<'a> {
             if known.is_none() {
                 input_names.push(name.to_owned());
             }
-            term_inputs.push(name);
         }
         Ok(Self {
             model,
-            kernel: kernel_terms(&encoder.kernel, &term_inputs)?,
+            kernel: kernel_terms(&encoder.kernel, &encoder.composite.terms)?,
             terms,
             input_of_term,
             input_names,
@@ -147,17 +146,15 @@ impl<'a> Explainer<'a> {
     }
 }
 
-/// The terms of `kernel`, given the name of the input that each term of the embedding embeds.
-fn kernel_terms<'a>(kernel: &'a Kernel, term_inputs: &[&str]) -> Result<KernelTerms<'a>> {
+/// The terms of `kernel`, given those of the embedding.
+fn kernel_terms<'a>(kernel: &'a Kernel, views: &[Term]) -> Result<KernelTerms<'a>> {
     let mut terms = Vec::new();
     for (formula, spec) in kernel.terms.iter().zip(kernel.spec.leaves()) {
-        // A term of the kernel that names no input sees them all.
-        let input = spec.get("input");
-        let is_seen = |term: &usize| input.is_none_or(|input| term_inputs[*term] == input);
+        let is_seen = |view: &usize| Scope::of(spec).sees(&views[*view].spec);
         terms.push(KernelTerm {
             formula,
             weight: spec.value_or("weight", 1.0)?,
-            embedding_terms: (0..term_inputs.len()).filter(is_seen).collect(),
+            embedding_terms: (0..views.len()).filter(is_seen).collect(),
         });
     }
     Ok(KernelTerms {

@@ -12,14 +12,17 @@
 //! | `binomial:gamma:alpha` | (1 − gamma·t)^−alpha |
 //! | `taylor:coefficients:gamma` | Σ aₙ(gamma·t)ⁿ |
 //!
-//! They combine as `sum(A;B)` and `product(A;B)`.
+//! They combine as `sum(A;B)` and `product(A;B)`. A term with `view=NAME` compares only that view
+//! of the embedding, and one with `input=NAME` only that input.
 
 mod dot;
 mod radial;
+mod scope;
 mod series;
 
 use std::sync::Arc;
 
+pub(crate) use scope::Scope;
 pub use series::taylor;
 
 use crate::error::ensure;
@@ -130,9 +133,11 @@ fn entry(name: &str) -> Result<&'static Entry> {
 
 /// Checks names, keys and ranges.
 pub(crate) fn check(spec: &Spec) -> Result<()> {
+    const INPUT: Key = ("input", Domain::Text);
+    const VIEW: Key = ("view", Domain::Text);
     let term_keys: &[Key] = match spec.name() {
-        "sum" => &[("input", Domain::Text), ("weight", Domain::Positive)],
-        "product" => &[("input", Domain::Text)],
+        "sum" => &[INPUT, VIEW, ("weight", Domain::Positive)],
+        "product" => &[INPUT, VIEW],
         name => return spec.check(&[entry(name)?.keys]),
     };
     spec.check_bare()?;
@@ -203,9 +208,14 @@ impl Kernel {
         Self::new(&candidates.usual())
     }
 
-    /// The named input that each term sees, or `None` for all of them.
-    pub(crate) fn inputs(spec: &Spec) -> impl Iterator<Item = Option<&str>> {
-        spec.leaves().iter().map(|term| term.get("input"))
+    /// What each term sees of the embedding.
+    pub(crate) fn scopes(spec: &Spec) -> impl Iterator<Item = Scope<'_>> {
+        spec.leaves().iter().map(Scope::of)
+    }
+
+    /// Whether `spec` has a kernel of its own for some view of the embedding.
+    pub(crate) fn is_on_views(spec: &Spec) -> bool {
+        Self::scopes(spec).any(|scope| scope.view.is_some())
     }
 
     /// Whether every matrix of this kernel is positive semi-definite. Sums and products keep that.

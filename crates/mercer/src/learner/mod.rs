@@ -33,11 +33,13 @@ mod svm;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use calibration::{Calibration, nested, reconcile};
+pub(crate) use calibration::{Calibration, Logits, nested, reconcile};
 pub use expansion::{Expansion, Function};
+pub(crate) use leave_out::RidgePath;
 pub(crate) use link::{Link, pairs, softmax};
 pub use loss::Loss;
 pub(crate) use machine::{Axes, Machine};
+pub(crate) use ridge::{Bias, ridge_link};
 pub(crate) use sample::{Sample, Scales};
 
 use crate::data::Task;
@@ -53,6 +55,7 @@ const LEARNERS: &[&Learner] = &[
     &svm::NU_SVR,
     &svm::ONE_CLASS,
     &ridge::RIDGE,
+    &ridge::RIDGE_CLASSIFIER,
     &gp::GP,
     &risk::LOGISTIC,
     &quantile::QUANTILE,
@@ -139,9 +142,11 @@ pub(crate) fn find(spec: &Spec) -> Result<&'static Learner> {
     Ok(learner)
 }
 
-/// The learner for a task when the user names none.
-pub(crate) fn default(task: Task) -> Spec {
+/// The learner for a task when the user names none. A sum of views takes ridge, which has one
+/// parameter and finds it without folds.
+pub(crate) fn default(task: Task, on_views: bool) -> Spec {
     Spec::new(match task {
+        Task::Classify if on_views => ridge::RIDGE_CLASSIFIER.name,
         Task::Classify => svm::SVC.name,
         Task::Regress => ridge::RIDGE.name,
         Task::Describe => svm::ONE_CLASS.name,

@@ -5,6 +5,9 @@
 //! low-rank   (ΦᵀWΦ + alpha·I)·θ = ΦᵀWy     f = ⟨θ, φ(·)⟩ in a basis φ
 //! ```
 //!
+//! A bias that has no penalty is added to f, unless `center=false`. The classifier fits a function
+//! for each class, to 1 for its examples and 0 for the others.
+//!
 //! Gaussian processes and discriminant analysis solve the same system.
 
 use mercer_linalg::Cholesky;
@@ -12,10 +15,10 @@ use mercer_linalg::Cholesky;
 use super::basis::Basis;
 use super::dense::{self, JITTERS, LEAST_SCALE, dot};
 use super::{Function, Learner, Link, Machine, Sample, Tuning, fit_each};
-use crate::data::{Matrix, Task};
+use crate::data::{Matrix, Targets, Task};
 use crate::gram::Gram;
 use crate::spec::{Domain, Grid, Ladder};
-use crate::{Result, Run, Spec};
+use crate::{Result, Run, Spec, stats};
 
 /// A penalty below this share of a diagonal entry of K is lost in its rounding.
 const NEGLIGIBLE_PENALTY: f64 = 1e-14;
@@ -41,43 +44,84 @@ pub(super) const RIDGE: Learner = Learner {
     fit: |specs, gram, sample, run| fit_each(fit, specs, gram, sample, run),
 };
 
-fn fit(spec: &Spec, gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Machine> {
-    let Centred { targets, means } = Centred::new(spec, sample)?;
-    let alpha = spec.value("alpha")?;
-    let solution = solve(gram, sample, &targets, alpha, Bias::None, run)?;
-    let functions = solution.functions.iter().zip(means);
-    let uncentred = functions.map(|(function, mean)| function.affine(1.0, mean));
-    Ok(Machine::new(uncentred.collect(), Link::Value))
+pub(super) const RIDGE_CLASSIFIER: Learner = Learner {
+    name: "ridge-classifier",
+    task: Task::Classify,
+    keys: &[("alpha", Domain::NonNegative)],
+    ..RIDGE
+};
+
+/// How the functions of ridge are read, for a sample with these `targets`.
+pub(crate) fn ridge_link(targets: Option<&Targets>) -> Link {
+    match targets {
+        Some(Targets::Classes { .. }) => Link::Highest,
+        _ => Link::Value,
+    }
 }
 
-/// Targets less their means over a sample.
+fn fit(spec: &Spec, gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Machine> {
+    let bias = Bias::of(spec)?;
+    let Centred { targets, means } = Centred::new(bias, sample, run)?;
+    let alpha = spec.value("alpha")?;
+    let solution = solve(gram, sample, &targets, alpha, bias, run)?;
+    let functions = solution.functions.iter().zip(means);
+    let uncentred = functions.map(|(function, mean)| function.affine(1.0, mean));
+    Ok(Machine::new(
+        uncentred.collect(),
+        ridge_link(sample.targets),
+    ))
+}
+
+/// Targets less their means over a sample. A free bias would take up the means, but large ones
+/// would cost the solution its digits.
 pub(super) struct Centred {
+    /// A row for each row of the Gram matrix.
     pub(super) targets: Matrix,
-    /// Zeros, if the spec says not to centre.
-    pub(super) means: Vec<f64>,
+    /// Zeros, if there is no bias.
+    means: Vec<f64>,
 }
 
 impl Centred {
-    pub(super) fn new(spec: &Spec, sample: &Sample) -> Result<Self> {
-        let values = sample.values()?;
-        let mut means = vec![0.0; values.columns()];
-        if spec.value_or("center", true)? {
-            for (target, mean) in means.iter_mut().enumerate() {
-                (*mean, _) = sample.moments(target)?;
+    pub(super) fn new(bias: Bias, sample: &Sample, run: &Run) -> Result<Self> {
+        let all: Vec<usize> = (0..sample.weights.len()).collect();
+        let width = sample.targets_as_numbers(&[])?.columns();
+        let what = format!("{width} targets for each of {} examples", all.len());
+        run.afford(
+            8.0 * (all.len() * width) as f64,
+            &what,
+            "use fewer examples",
+        )?;
+        let mut targets = sample.targets_as_numbers(&all)?;
+        let mut means = vec![0.0; width];
+        if bias == Bias::Free {
+            for (k, mean) in means.iter_mut().enumerate() {
+                let weighted = |&row: &usize| (targets.row(row)[k], sample.weights[row]);
+                (*mean, _) = stats::moments(sample.rows.iter().map(weighted));
             }
         }
-        let centred = |i: usize, k: usize| values.row(i)[k] - means[k];
-        let targets = Matrix::from_fn(values.rows(), means.len(), centred);
+        for row in all {
+            for (value, mean) in targets.row_mut(row).iter_mut().zip(&means) {
+                *value -= mean;
+            }
+        }
         Ok(Self { targets, means })
     }
 }
 
 /// Whether a constant is added to f.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Bias {
+pub(crate) enum Bias {
     None,
     /// It is fitted without a penalty.
     Free,
+}
+
+impl Bias {
+    /// The one that a spec of ridge asks for.
+    pub(crate) fn of(spec: &Spec) -> Result<Self> {
+        let is_free = spec.value_or("center", true)?;
+        Ok(if is_free { Self::Free } else { Self::None })
+    }
 }
 
 /// The system that a [`Solution`] solved, from which a Gaussian process gets its variances.

@@ -1,7 +1,7 @@
 //! The examples that a learner is given, and the natural sizes of their problem.
 
 use super::loss::Loss;
-use crate::data::{Matrix, Targets};
+use crate::data::{Labels, Matrix, Targets};
 use crate::error::ensure;
 use crate::gram::{self, Gram};
 use crate::{Error, Result, Run, Spec, stats};
@@ -72,6 +72,23 @@ impl<'a> Sample<'a> {
             Some(Targets::Values(values)) => Ok(values),
             _ => Err(Error::data("a regressor needs numeric labels")),
         }
+    }
+
+    /// What ridge fits at these `rows`: their numbers, or a 1 in the column of their class.
+    pub(crate) fn targets_as_numbers(&self, rows: &[usize]) -> Result<Matrix> {
+        let targets = self
+            .targets
+            .ok_or_else(|| Error::data("ridge needs labels"))?;
+        Ok(targets.as_numbers(rows))
+    }
+
+    /// What a supervised view may learn from, if there are labels.
+    pub(crate) fn labels(&self) -> Option<Labels<'a>> {
+        Some(Labels {
+            rows: self.rows,
+            targets: self.targets?,
+            weights: self.weights,
+        })
     }
 
     /// Refuses several targets for the learner of `spec`, and names `alternatives` that take them.

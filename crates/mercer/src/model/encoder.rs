@@ -7,7 +7,7 @@ use crate::data::{Dataset, Inputs, Kind};
 use crate::embedding::{Composite, Images};
 use crate::error::ensure;
 use crate::gram::{Gram, Measure};
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Scope};
 use crate::scaler::Scaler;
 use crate::{Context, Precision, Result, Run};
 
@@ -64,7 +64,7 @@ impl Encoder {
         let mut diagonal = vec![if is_product { 1.0 } else { 0.0 }; count];
         for (term, formula) in spec.leaves().iter().zip(&self.kernel.terms) {
             let weight = term.value_or("weight", 1.0)?;
-            let norms = images.column_norms(term.get("input"))?;
+            let norms = images.column_norms(Scope::of(term))?;
             for (total, squared_norm) in diagonal.iter_mut().zip(norms) {
                 // An example's inner product with itself is its squared norm, and its distance 0.
                 let is_dot = formula.measure == Measure::Dot;

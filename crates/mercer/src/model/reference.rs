@@ -1,7 +1,7 @@
 //! What a model keeps in order to know its mean training embedding, which explanations start from.
 
 use crate::data::{Inputs, Kind, pick};
-use crate::embedding::Composite;
+use crate::embedding::{Composite, KeptImages};
 use crate::random::Random;
 use crate::{Result, Run};
 
@@ -25,6 +25,7 @@ impl Reference {
     pub(crate) fn new(
         composite: &Composite,
         inputs: &Inputs,
+        images: &KeptImages,
         support: &[usize],
         weights: &[f64],
         id: &dyn Fn(usize) -> String,
@@ -50,7 +51,7 @@ impl Reference {
         let others = if sample.is_empty() {
             Vec::new()
         } else {
-            composite.keep(inputs, &sample, run)?
+            composite.keep(inputs, images, &sample, run)?
         };
         let ids = support.iter().chain(&sample).map(|&row| id(row)).collect();
         Ok(Self {

@@ -3,7 +3,7 @@
 use super::Model;
 use crate::data::{Dataset, Matrix};
 use crate::error::ensure;
-use crate::learner::{Function, Link};
+use crate::learner::{Function, Link, pairs};
 use crate::stage::Stage;
 use crate::{Context, Result, setting};
 
@@ -17,13 +17,7 @@ fn inner_product(f: &Function, f_at: impl Fn(usize) -> f64, g: &Function) -> f64
 impl Model {
     /// The norm ‖f‖ of each of its [functions](Self::expansion).
     pub fn norms(&self, context: &Context) -> Result<Vec<f64>> {
-        let run = self.encoder.run(context);
-        let [embedding, predicting] = run.stages([Stage::Embed, Stage::Predict]);
-        let support: Vec<usize> = (0..self.support().len()).collect();
-        let values = context.install(|| {
-            let gram = self.encoder.among_support(&embedding)?;
-            self.expansion.evaluate(&*gram, &support, &predicting)
-        })?;
+        let values = self.values_at_support(context)?;
         let mut norms = Vec::new();
         for (place, function) in self.expansion.0.iter().enumerate() {
             let squared_norm = inner_product(function, |i| values.row(i)[place], function);
@@ -32,15 +26,40 @@ impl Model {
         Ok(norms)
     }
 
-    /// The margin 1/‖f‖ of an SVM's function for each pair of classes: the distance in feature
-    /// space from its boundary to where it is ±1.
+    /// The margin 1/‖f‖ of the function that separates each pair of classes: the distance in feature
+    /// space from its boundary to where it is ±1. For ridge, that function is the difference of the
+    /// two classes' own.
     pub fn margins(&self, context: &Context) -> Result<Vec<f64>> {
+        if matches!(self.head.link, Link::Vote { .. }) {
+            return Ok(self.norms(context)?.into_iter().map(f64::recip).collect());
+        }
         let name = self.learner.name();
         ensure!(
-            matches!(self.head.link, Link::Vote { .. }),
-            usage: "`{name}` has no margin; use svc or nu-svc"
+            name == "ridge-classifier",
+            usage: "`{name}` has no margin; use svc, nu-svc or ridge-classifier"
         );
-        Ok(self.norms(context)?.into_iter().map(f64::recip).collect())
+        let values = self.values_at_support(context)?;
+        let functions = self.expansion.functions();
+        let product = |a: usize, b| inner_product(&functions[a], |i| values.row(i)[a], b);
+        let squares: Vec<f64> = (0..functions.len())
+            .map(|a| product(a, &functions[a]))
+            .collect();
+        let margin = |(a, b): (usize, usize)| {
+            let squared_norm = squares[a] + squares[b] - 2.0 * product(a, &functions[b]);
+            squared_norm.max(0.0).sqrt().recip()
+        };
+        Ok(pairs(functions.len()).map(margin).collect())
+    }
+
+    /// The value of each function, a column each, at the support examples.
+    fn values_at_support(&self, context: &Context) -> Result<Matrix> {
+        let run = self.encoder.run(context);
+        let [embedding, predicting] = run.stages([Stage::Embed, Stage::Predict]);
+        let support: Vec<usize> = (0..self.support().len()).collect();
+        context.install(|| {
+            let gram = self.encoder.among_support(&embedding)?;
+            self.expansion.evaluate(&*gram, &support, &predicting)
+        })
     }
 
     /// ⟨f, g⟩ for each of its functions f, a row each, and each function g of `other`, which was

@@ -7,6 +7,7 @@
 mod candidate;
 mod folds;
 mod leaderboard;
+mod penalty;
 mod race;
 mod search;
 mod spaces;
@@ -16,6 +17,7 @@ mod validation;
 
 pub use candidate::{Specs, Trial};
 pub(crate) use folds::{Split, splits, subsample};
+pub(crate) use penalty::{PenaltySearch, squared_error};
 pub(crate) use search::Winner;
 pub(crate) use validation::{OutOfFold, out_of_fold};
 
@@ -51,7 +53,7 @@ pub(crate) fn metric_for(goal: Goal, learner: &Learner, link: &Link) -> &'static
     match (link, goal.metric) {
         (Link::Quantiles { .. }, _) => &scoring::pinball::SCORER,
         (_, Some(metric)) => metric,
-        (Link::Softmax, _) => &scoring::brier::SCORER,
+        (Link::Softmax, _) if learner.tuning() == Tuning::Folds => &scoring::brier::SCORER,
         (Link::Value, _) if learner.takes_loss() => &scoring::custom_loss::SCORER,
         (Link::Value, _) => &scoring::r2::SCORER,
         _ => &scoring::accuracy::SCORER,

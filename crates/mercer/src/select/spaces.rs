@@ -123,7 +123,9 @@ fn apply_each<'i>(
     if specs.is_empty() {
         return Ok(Vec::new());
     }
-    let swept = search.catalogue.apply_all(specs, inputs, run);
+    let swept = search
+        .catalogue
+        .apply_all(specs, inputs, search.sample.labels(), run);
     run.check()?;
     match swept {
         Ok(all) => Ok(all.into_iter().map(Ok).collect()),

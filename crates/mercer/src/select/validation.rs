@@ -5,7 +5,7 @@ use std::slice;
 use super::folds::Split;
 use crate::data::Matrix;
 use crate::gram::Gram;
-use crate::learner::{Expansion, Learner, Link, Sample, leave_out};
+use crate::learner::{Expansion, Learner, Link, Sample, leave_out, ridge_link};
 use crate::memory::Footprint;
 use crate::run::Meter;
 use crate::{Result, Run, Spec, parallel};
@@ -30,6 +30,21 @@ pub(crate) struct OutOfFold {
     pub(crate) rows: Vec<usize>,
     /// The values of the machine's functions at each of `rows`.
     pub(crate) values: Matrix,
+}
+
+impl OutOfFold {
+    /// The predictions of all `parts`, one after another, if there are any.
+    pub(crate) fn join(parts: Vec<Self>) -> Result<Option<Self>> {
+        let Some(first) = parts.first() else {
+            return Ok(None);
+        };
+        let values: Vec<&[f64]> = parts.iter().flat_map(|part| part.values.iter()).collect();
+        Ok(Some(Self {
+            link: first.link.clone(),
+            rows: parts.iter().flat_map(|part| part.rows.clone()).collect(),
+            values: Matrix::from_rows(&values)?,
+        }))
+    }
 }
 
 impl Decisions {
@@ -72,7 +87,7 @@ pub(super) fn predict_held_out(
         run.check()?;
         let decisions = |values: Result<Matrix>| {
             values.map(|values| Decisions {
-                link: Link::Value,
+                link: ridge_link(sample.targets),
                 values,
             })
         };
@@ -138,19 +153,10 @@ pub(crate) fn out_of_fold(
     let quiet = run.untracked().quietly();
     let folds = parallel::try_map_within(splits, footprint, &quiet, predict)?;
 
-    let mut link = None;
-    let mut rows = Vec::new();
-    let mut values = Vec::new();
-    for (split, decisions) in splits.iter().zip(&folds) {
-        if let Some(decisions) = decisions {
-            link = Some(decisions.link.clone());
-            rows.extend(&split.test);
-            values.extend(decisions.values.iter());
-        }
-    }
-    let Some(link) = link else {
-        return Ok(None);
+    let part = |(split, decisions): (&Split, Option<Decisions>)| {
+        let Decisions { link, values } = decisions?;
+        let rows = split.test.clone();
+        Some(OutOfFold { link, rows, values })
     };
-    let values = Matrix::from_rows(&values)?;
-    Ok(Some(OutOfFold { link, rows, values }))
+    OutOfFold::join(splits.iter().zip(folds).filter_map(part).collect())
 }

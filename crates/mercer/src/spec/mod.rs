@@ -85,6 +85,16 @@ impl Spec {
         }
     }
 
+    /// Gives `key` this list of values to search.
+    pub(crate) fn with_values(self, key: &str, values: &[String]) -> Self {
+        let mut spec = self.without(key);
+        spec.parameters.push(Parameter {
+            key: key.to_owned(),
+            values: values.to_vec(),
+        });
+        spec
+    }
+
     /// Leaves `key` open.
     pub(crate) fn without(mut self, key: &str) -> Self {
         self.parameters.retain(|given| given.key != key);

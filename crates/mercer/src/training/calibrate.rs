@@ -5,7 +5,7 @@ use super::choice::Choice;
 use super::job::Job;
 use super::problem::Problem;
 use crate::data::{Kind, Matrix, Targets, pick};
-use crate::learner::{Calibration, Link, Machine, Sample, Tuning};
+use crate::learner::{Calibration, Link, Logits, Machine, Sample, Tuning};
 use crate::model::Head;
 use crate::scoring::Goal;
 use crate::select::{self, OutOfFold, Split};
@@ -14,9 +14,9 @@ use crate::{Result, Run};
 /// What turns the values of `machine` into answers.
 pub(super) fn calibrate(
     job: &Job,
-    choice: &Choice,
+    choice: &mut Choice,
     problem: &Problem,
-    machine: &Machine,
+    machine: &mut Machine,
     run: &Run,
 ) -> Result<Head> {
     let mut head = Head::new(machine.link.clone(), Vec::new());
@@ -32,14 +32,26 @@ pub(super) fn calibrate(
         return Ok(head);
     }
     let needs_calibration = job.needs_calibration() && machine.link != Link::Softmax;
-    if (needs_calibration || job.goal.decision_metric().is_some())
-        && let Some(held_out) = predict_held_out(job, choice, problem, run)?
-    {
-        let sample = &job.tuning_sample();
-        head.offsets = fit_offsets(job.goal, &held_out, sample);
-        if needs_calibration {
-            head.calibration = fit_calibration(held_out, sample)?;
-        }
+    if !needs_calibration && job.goal.decision_metric().is_none() {
+        return Ok(head);
+    }
+    let held_out = match choice.held_out.take() {
+        Some(held_out) => Some(held_out),
+        None => predict_held_out(job, problem, run)?,
+    };
+    let Some(mut held_out) = held_out else {
+        return Ok(head);
+    };
+    let sample = &job.sample();
+    let is_ridge_on_classes =
+        job.learner.tuning() == Tuning::LeaveOut && head.link == Link::Highest;
+    if needs_calibration && is_ridge_on_classes {
+        make_logits(machine, &mut held_out, sample)?;
+        head.link = machine.link.clone();
+    }
+    head.offsets = fit_offsets(job.goal, &held_out, sample);
+    if needs_calibration && !is_ridge_on_classes {
+        head.calibration = fit_calibration(held_out, sample)?;
     }
     Ok(head)
 }
@@ -54,23 +66,24 @@ fn fit_offsets(goal: Goal, held_out: &OutOfFold, sample: &Sample) -> Option<Vec<
     )
 }
 
-fn predict_held_out(
-    job: &Job,
-    choice: &Choice,
-    problem: &Problem,
-    run: &Run,
-) -> Result<Option<OutOfFold>> {
+/// Scales and shifts the function of each class, so that their softmax is the probabilities. The
+/// predicted class is then the likeliest one, and no probability need be bent to agree with it.
+/// The `held_out` scores are moved alike.
+fn make_logits(machine: &mut Machine, held_out: &mut OutOfFold, sample: &Sample) -> Result<()> {
+    let (_, codes) = sample.classes()?;
+    let OutOfFold { rows, values, .. } = held_out;
+    let logits = Logits::fit(values, &pick(codes, rows), &pick(sample.weights, rows));
+    for (function, &offset) in machine.expansion.0.iter_mut().zip(&logits.offsets) {
+        *function = function.affine(logits.sharpness, offset);
+    }
+    logits.apply(values);
+    machine.link = Link::Softmax;
+    Ok(())
+}
+
+fn predict_held_out(job: &Job, problem: &Problem, run: &Run) -> Result<Option<OutOfFold>> {
     let sample = job.tuning_sample();
     let leaves_out = job.learner.tuning() == Tuning::LeaveOut;
-    // There is only one way to leave each example out, and the search has done it. Other learners
-    // get new folds, as the winner's scores on the search's were picked for being good.
-    if leaves_out && let Some(scores) = &choice.held_out_scores {
-        return Ok(Some(OutOfFold {
-            link: Link::Value,
-            rows: sample.rows.to_vec(),
-            values: scores.clone(),
-        }));
-    }
     let mut splits = job.folds(&sample, 1, "calibration", run);
     if leaves_out && !splits.is_empty() {
         splits = vec![Split::whole(sample.rows)];

@@ -1,9 +1,11 @@
 //! The embedding stage: the chosen embedding, applied to all the training examples.
 
 use super::job::Job;
-use crate::data::{Inputs, Matrix};
+use crate::data::Inputs;
+use crate::defaults::ViewSum;
 use crate::embedding::{Applied, Composite, Images};
-use crate::select::Winner;
+use crate::learner::{Tuning, ridge_link};
+use crate::select::{OutOfFold, Winner};
 use crate::{Result, Run, Spec, Trial};
 
 /// What the model will be made of, and how that was decided.
@@ -15,18 +17,25 @@ pub(super) struct Choice {
     /// The score by which it was chosen, if anything was compared.
     pub(super) score: Option<f64>,
     pub(super) trials: Vec<Trial>,
-    /// Those of [`Winner::held_out_scores`].
-    pub(super) held_out_scores: Option<Matrix>,
+    /// Scores of held-out examples that are fit to calibrate on, if some stage had them at hand.
+    pub(super) held_out: Option<OutOfFold>,
+    /// Those of [`ViewSum::held_out`].
+    pub(super) unflattered: Option<OutOfFold>,
 }
 
 impl Choice {
-    /// The `winner` of the search, or else the usual values, with the examples' images.
+    /// The default's `views` and the `winner` of the search, or else the usual values, with the examples' images.
     pub(super) fn embed<'j>(
         job: &'j Job,
+        mut views: Option<ViewSum>,
         mut winner: Option<Winner<'j>>,
         run: &Run,
     ) -> Result<(Self, Images<'j>)> {
-        let at_hand = winner.as_mut().and_then(|winner| winner.applied.take());
+        // Those scores are ridge's, so they say nothing of another learner.
+        let unflattered = views.as_mut().and_then(|views| views.held_out.take());
+        let unflattered = unflattered.filter(|_| job.tunes_penalty);
+        let searched = winner.as_mut().and_then(|winner| winner.applied.take());
+        let at_hand = views.map(ViewSum::into_applied).or(searched);
         let Applied { composite, images } = match at_hand {
             Some(applied) => applied,
             None => {
@@ -34,10 +43,21 @@ impl Choice {
                 let spec = winner
                     .as_ref()
                     .map_or(&usual, |winner| &winner.specs.embedding);
-                job.options.catalogue().apply(spec, job.inputs(), run)?
+                let labels = job.sample().labels();
+                job.options
+                    .catalogue()
+                    .apply(spec, job.inputs(), labels, run)?
             }
         };
         note_unused_inputs(job.inputs(), &composite, run);
+        // There is only one way to leave each example out, and the search has done it. Other learners
+        // get new folds, as the winner's scores on the search's were picked for being good.
+        let leaves_out = job.learner.tuning() == Tuning::LeaveOut;
+        let left_out = |values| OutOfFold {
+            link: ridge_link(job.sample().targets),
+            rows: job.tuning_rows.clone(),
+            values,
+        };
         let choice = match winner {
             Some(winner) => Self {
                 composite,
@@ -45,7 +65,8 @@ impl Choice {
                 learner: Some(winner.specs.learner),
                 score: Some(winner.score),
                 trials: winner.trials,
-                held_out_scores: winner.held_out_scores,
+                held_out: winner.held_out_scores.filter(|_| leaves_out).map(left_out),
+                unflattered,
             },
             None => Self {
                 composite,
@@ -53,7 +74,8 @@ impl Choice {
                 learner: None,
                 score: None,
                 trials: Vec::new(),
-                held_out_scores: None,
+                held_out: None,
+                unflattered,
             },
         };
         Ok((choice, images))

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 
 use super::training_set::TrainingSet;
 use crate::data::{Dataset, Inputs, Task};
+use crate::defaults::{self, Compose};
 use crate::error::ensure;
 use crate::kernel::{self, Kernel};
 use crate::learner::{Learner, Sample, Scales, Tuning};
@@ -19,8 +20,14 @@ use crate::{Options, Precision, Result, Run, Spec};
 const MOST_TUNED: usize = 6000;
 /// The same for a learner whose time is cubic in the examples.
 const MOST_TUNED_CUBIC: usize = 1500;
+/// The same where only ridge's penalty is tuned, by one eigendecomposition.
+const MOST_TUNED_PENALTY: usize = 2000;
+/// The bytes that it takes for each entry of its matrix, with the matrix itself.
+const PENALTY_BYTES: usize = 56;
+/// With fewer examples, a fold has too little to learn from for its score to mean anything.
+const FEWEST_EXAMPLES: usize = 4;
 
-/// A fit that is ready to start. The later stages read it and never change it.
+/// A fit that is ready to start. Once its views are composed, no stage changes it.
 pub(super) struct Job<'a> {
     pub(super) data: &'a Dataset,
     pub(super) options: &'a Options,
@@ -33,7 +40,9 @@ pub(super) struct Job<'a> {
     rows: Vec<usize>,
     /// Those that tune and calibrate: all, unless they are too many.
     pub(super) tuning_rows: Vec<usize>,
-    /// The grids of the embeddings that compete.
+    /// What makes the embedding and the kernel, if they are the default sum of views.
+    pub(super) composer: Option<Compose>,
+    /// The grids of the embeddings that compete. A sum of views has none until it is composed.
     pub(super) embeddings: Vec<Grid>,
     /// The kernel, with what the user left open still open.
     pub(super) kernel: Spec,
@@ -46,11 +55,22 @@ pub(super) struct Job<'a> {
     pub(super) tile_precision: Precision,
     /// Whether there are several candidates to choose from by cross-validation.
     pub(super) needs_search: bool,
+    /// Whether ridge's penalty is left to a stage of its own.
+    pub(super) tunes_penalty: bool,
 }
 
 impl<'a> Job<'a> {
     pub(super) fn prepare(data: &'a Dataset, options: &'a Options, run: &Run) -> Result<Self> {
-        let (learner, learner_spec) = options.learner_for(data, run)?;
+        let task = options.task_for(data, run)?;
+        let takes_default = options.leaves_space_open() && task != Task::Describe;
+        let composer = takes_default
+            .then(|| defaults::composer(&data.inputs))
+            .flatten();
+        let on_views =
+            composer.is_some() || options.kernel.as_ref().is_some_and(Kernel::is_on_views);
+        let (learner, learner_spec) = options.learner_for(task, on_views)?;
+        let is_ridge = learner.tuning() == Tuning::LeaveOut;
+        let tunes_penalty = options.search && is_ridge && (on_views || task == Task::Classify);
         let training_set = TrainingSet::new(data, learner.task, options)?;
         let goal = options.goal(
             learner.task,
@@ -58,7 +78,11 @@ impl<'a> Job<'a> {
             &training_set.counts,
         )?;
         let size = training_set.inputs.len();
-        let rank = options.rank.resolve(size, learner.cubic, run);
+        let rank = if tunes_penalty {
+            options.rank.resolve_on_views(size, run)
+        } else {
+            options.rank.resolve(size, learner.cubic, run)
+        };
 
         let scaler = Scaler::learn(
             &training_set.inputs,
@@ -75,9 +99,14 @@ impl<'a> Job<'a> {
         let may_search = options.search && learner.task != Task::Describe;
         let embedding = options.embedding.as_ref();
         let catalogue = options.catalogue();
-        let embeddings = catalogue.grids(embedding, inputs, may_search, &run.untracked())?;
+        let embeddings = match composer {
+            Some(_) => Vec::new(),
+            None => catalogue.grids(embedding, inputs, may_search, &run.untracked())?,
+        };
 
-        let most_tuned = if learner.cubic {
+        let most_tuned = if tunes_penalty {
+            MOST_TUNED_PENALTY.min((run.memory() / PENALTY_BYTES).isqrt())
+        } else if learner.cubic {
             MOST_TUNED_CUBIC
         } else {
             MOST_TUNED
@@ -87,8 +116,9 @@ impl<'a> Job<'a> {
         let tuning_rows = select::subsample(size, most_tuned, targets, random);
 
         // A factorisation magnifies the rounding of f32, and the tails of a density underflow in
-        // it.
-        let needs_double = learner.cubic || learner.tuning() == Tuning::Likelihood;
+        // it. The low-rank route of a sum of views drops far more than that rounding.
+        let is_factorised = learner.cubic && !(tunes_penalty && rank.is_some());
+        let needs_double = is_factorised || learner.tuning() == Tuning::Likelihood;
         let mut job = Self {
             data,
             options,
@@ -98,6 +128,7 @@ impl<'a> Job<'a> {
             scaled,
             rows: (0..size).collect(),
             tuning_rows,
+            composer,
             embeddings,
             kernel,
             learner,
@@ -109,6 +140,7 @@ impl<'a> Job<'a> {
                 run.precision
             },
             needs_search: false,
+            tunes_penalty,
         };
         job.check_learner()?;
         if may_search {
@@ -116,7 +148,7 @@ impl<'a> Job<'a> {
         } else {
             job.refuse_lists()?;
         }
-        let needs_folds = job.needs_search || options.calibrate;
+        let needs_folds = job.needs_search || job.tunes_penalty || options.calibrate;
         job.training_set.check_classes(needs_folds, run)?;
         Ok(job)
     }
@@ -141,6 +173,20 @@ impl<'a> Job<'a> {
 
     pub(super) fn needs_calibration(&self) -> bool {
         self.options.calibrate && self.learner.task != Task::Describe
+    }
+
+    /// Whether there are examples and groups enough to hold some out. If not, it says so.
+    pub(super) fn can_hold_out(&self, run: &Run) -> bool {
+        let sample = self.tuning_sample();
+        let can = sample.rows.len() >= FEWEST_EXAMPLES
+            && !self.folds(&sample, 1, "tuning", run).is_empty();
+        if !can {
+            run.warn(
+                "there are too few examples or groups to cross-validate, \
+                 so open parameters take their usual values",
+            );
+        }
+        can
     }
 
     /// Cuts `sample` into folds, `repeats` times over. Each `purpose` has its own random stream.
@@ -203,11 +249,20 @@ impl<'a> Job<'a> {
     }
 
     fn has_several_candidates(&self) -> Result<bool> {
-        let is_fixed = self.embeddings.len() == 1
-            && self.embeddings[0].is_fixed()
-            && kernel::outline(&self.kernel)?.is_fixed()
-            && self.learner_outline().is_fixed();
-        Ok(!is_fixed)
+        let is_space_fixed = self.composer.is_some()
+            || (self.embeddings.len() == 1
+                && self.embeddings[0].is_fixed()
+                && kernel::outline(&self.kernel)?.is_fixed());
+        let is_learner_fixed = if self.tunes_penalty {
+            self.learner_spec
+                .clone()
+                .without("alpha")
+                .listed()
+                .is_none()
+        } else {
+            self.learner_outline().is_fixed()
+        };
+        Ok(!(is_space_fixed && is_learner_fixed))
     }
 
     /// Refuses a list of values that nothing will choose from.

@@ -2,12 +2,15 @@
 
 mod calibrate;
 mod choice;
+mod compose;
 mod density;
 mod job;
 mod likelihood;
 mod package;
+mod penalty;
 mod preparation;
 mod problem;
+mod relabel;
 mod search;
 mod training_set;
 
@@ -16,6 +19,7 @@ pub(crate) use training_set::TrainingSet;
 
 use calibrate::calibrate;
 use choice::Choice;
+use compose::compose;
 use job::Job;
 use package::package;
 use problem::Problem;
@@ -34,11 +38,11 @@ pub fn fit(data: &Dataset, options: &Options, context: &Context) -> Result<Model
         if !options.search {
             return train(data, options, run);
         }
-        let (learner, _) = options.learner_for(data, &run.quietly())?;
+        let task = options.task_for(data, &run.quietly())?;
         let Audit {
             findings,
             regrouped,
-        } = Audit::of(data, learner.task, run)?;
+        } = Audit::of(data, task, run)?;
         // These come first, so that the user can stop a run that is not worth waiting for.
         run.report(&findings);
         let mut model = train(regrouped.as_ref().unwrap_or(data), options, run)?;
@@ -50,21 +54,45 @@ pub fn fit(data: &Dataset, options: &Options, context: &Context) -> Result<Model
 /// The whole procedure, which an evaluation repeats on each of its folds.
 pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Model> {
     let [preparing, training] = run.stages([Stage::Prepare, Stage::Train]);
-    let job = &Job::prepare(data, options, &preparing)?;
-    let [searching, embedding, comparing, solving, calibrating] = training.stages([
+    let mut job = Job::prepare(data, options, &preparing)?;
+    let is_composed = job.composer.is_some();
+    let [
+        composing,
+        searching,
+        embedding,
+        comparing,
+        tuning,
+        solving,
+        calibrating,
+    ] = training.sharing(job.inputs()).stages([
+        Stage::Compose.only_if(is_composed),
         Stage::Search.only_if(job.needs_search),
-        Stage::Embed,
+        Stage::Embed.only_if(!is_composed),
         Stage::Compare,
+        Stage::Solve.only_if(job.tunes_penalty),
         Stage::Solve,
         Stage::Calibrate.only_if(job.needs_calibration()),
     ]);
 
+    let views = compose(&mut job, &composing)?;
+    let job = &job;
     let winner = search(job, &searching)?;
-    let (mut choice, images) = Choice::embed(job, winner, &embedding)?;
+    let (mut choice, images) = Choice::embed(job, views, winner, &embedding)?;
     likelihood::refine(job, &mut choice, &images, &run.untracked())?;
-    let problem = Problem::new(job, &choice, images, &comparing)?;
-    let machine = problem.solve(job, &choice, &solving)?;
+    let mut problem = Problem::new(job, &choice, &images, &comparing)?;
+    penalty::tune(job, &mut choice, &mut problem, &tuning)?;
+    relabel::hold_out(job, &mut choice, &problem, &images, &tuning)?;
+    let images = choice.composite.kept_images(images);
+    let mut machine = problem.solve(job, &choice, &solving)?;
     // Scores on the training rows are overconfident, so calibration uses held-out ones.
-    let head = calibrate(job, &choice, &problem, &machine, &calibrating)?;
-    package(job, choice, problem, machine, head, &run.untracked())
+    let head = calibrate(job, &mut choice, &problem, &mut machine, &calibrating)?;
+    package(
+        job,
+        choice,
+        problem,
+        &images,
+        machine,
+        head,
+        &run.untracked(),
+    )
 }

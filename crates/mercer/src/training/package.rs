@@ -6,6 +6,7 @@ use super::choice::Choice;
 use super::job::Job;
 use super::problem::Problem;
 use crate::data::{Task, numbered, pick};
+use crate::embedding::KeptImages;
 use crate::learner::Machine;
 use crate::model::{Encoder, Head, History, Reference, Schema};
 use crate::novelty::{Examples, Novelty};
@@ -20,6 +21,7 @@ pub(super) fn package(
     job: &Job,
     choice: Choice,
     problem: Problem,
+    images: &KeptImages,
     mut machine: Machine,
     head: Head,
     run: &Run,
@@ -35,14 +37,14 @@ pub(super) fn package(
     let counts = &training_set.counts;
     let history = History {
         examples: job.inputs().len(),
-        rank: job.rank,
+        rank: problem.rank,
         support: pick(&training_set.origins, &support),
         score: choice.score,
         trials: choice.trials,
         standardiser,
         findings: Vec::new(),
         axes: machine.axes,
-        reference: Reference::new(&composite, job.inputs(), &support, counts, &id, run)?,
+        reference: Reference::new(&composite, job.inputs(), images, &support, counts, &id, run)?,
     };
 
     let mut schema = Schema::of(job.data);
@@ -53,7 +55,7 @@ pub(super) fn package(
     let encoder = Encoder {
         schema,
         scaler: job.scaler.clone(),
-        kept: composite.keep(job.inputs(), &support, run)?,
+        kept: composite.keep(job.inputs(), images, &support, run)?,
         composite,
         kernel: problem.kernel,
         precision: run.precision,

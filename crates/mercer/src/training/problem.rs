@@ -10,7 +10,7 @@ use crate::data::Kind;
 use crate::embedding::Images;
 use crate::gram::{self, Gram};
 use crate::kernel::Kernel;
-use crate::learner::{Machine, Scales, Tuning, dense};
+use crate::learner::{Machine, Sample, Scales, Tuning, dense};
 use crate::{Result, Run, Spec};
 
 /// All that the learner needs, with every parameter fixed.
@@ -19,15 +19,15 @@ pub(super) struct Problem {
     /// The kernel among the training examples, in the form that is quickest to train on.
     pub(super) gram: Arc<dyn Gram>,
     pub(super) learner_spec: Spec,
+    /// The rank of the low-rank route, or `None` for exact training.
+    pub(super) rank: Option<usize>,
 }
 
 impl Problem {
-    /// Takes the `images`, so that their memory is free for the solver.
-    pub(super) fn new(job: &Job, choice: &Choice, images: Images, run: &Run) -> Result<Self> {
+    pub(super) fn new(job: &Job, choice: &Choice, images: &Images, run: &Run) -> Result<Self> {
         let learner = job.learner;
         let kernel = Kernel::new(&choice.kernel)?;
         let mut gram = images.gram(&kernel, job.tile_precision)?;
-        drop(images);
 
         // Nothing promises that the user's own inner products are positive definite, and a large
         // penalty would hide the fault.
@@ -41,8 +41,10 @@ impl Problem {
         // needs.
         let is_read_once =
             learner.cubic || job.rank.is_some() || learner.tuning() == Tuning::Likelihood;
-        if !is_read_once {
-            gram = gram::keep(gram, false, run)?;
+        // Choosing a penalty on all the examples reads the whole matrix a second time.
+        let is_read_twice = job.tunes_penalty && job.tuning_rows.len() == job.inputs().len();
+        if !is_read_once || is_read_twice {
+            gram = gram::keep(gram, is_read_twice, run)?;
         }
 
         let learner_spec = match &choice.learner {
@@ -57,6 +59,7 @@ impl Problem {
             kernel,
             gram,
             learner_spec,
+            rank: job.rank,
         })
     }
 
@@ -64,7 +67,11 @@ impl Problem {
     pub(super) fn solve(&self, job: &Job, choice: &Choice, run: &Run) -> Result<Machine> {
         let run = &run.less_memory(self.gram.traits().bytes);
         let specs = slice::from_ref(&self.learner_spec);
-        let mut machine = (job.learner.fit)(specs, &*self.gram, &job.sample(), run).remove(0)?;
+        let sample = Sample {
+            rank: self.rank,
+            ..job.sample()
+        };
+        let mut machine = (job.learner.fit)(specs, &*self.gram, &sample, run).remove(0)?;
         if job.learner.tuning() == Tuning::Likelihood {
             // The learner sees only kernel values, so it cannot know what they integrate to.
             machine.link = Volume::new(job, &choice.composite).link(&self.kernel.spec, run);

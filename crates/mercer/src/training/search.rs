@@ -11,12 +11,10 @@ use crate::{Result, Run};
 /// [`MOST_REPEATS`] times, so that the luck of one cut does not choose the model.
 const WANTED_PREDICTIONS: usize = 1200;
 const MOST_REPEATS: usize = 8;
-/// With fewer examples, a fold has too little to learn from for its score to mean anything.
-const FEWEST_EXAMPLES: usize = 4;
 
 /// The best candidate, unless nothing is open or the examples are too few to tell.
 pub(super) fn search<'j>(job: &'j Job, run: &Run) -> Result<Option<Winner<'j>>> {
-    if !job.needs_search {
+    if !job.needs_search || !job.can_hold_out(run) {
         return Ok(None);
     }
     let winner = if job.tuning_rows.len() == job.inputs().len() {
@@ -24,29 +22,28 @@ pub(super) fn search<'j>(job: &'j Job, run: &Run) -> Result<Option<Winner<'j>>> 
     } else {
         search_on_subsample(job, run)?
     };
-    if winner.is_none() {
-        run.warn(
-            "there are too few examples or groups to cross-validate, \
-             so open parameters take their usual values",
-        );
-    }
-    Ok(winner)
+    Ok(Some(winner))
 }
 
-fn search_on_subsample(job: &Job, run: &Run) -> Result<Option<Winner<'static>>> {
+fn search_on_subsample(job: &Job, run: &Run) -> Result<Winner<'static>> {
     let rows = &job.tuning_rows;
     let all = job.inputs().len();
     run.note(format!("tuning on {} of the {all} examples", rows.len()));
     let inputs = job.inputs().select(rows);
-    let winner = search_on(job, &inputs, &job.training_set.select(rows), run)?;
+    let winner = search_on(
+        job,
+        &inputs,
+        &job.training_set.select(rows),
+        &run.sharing(&inputs),
+    )?;
     // The embedding is learned again from all the examples, so what came of it here is of no use.
-    Ok(winner.map(|winner| Winner {
+    Ok(Winner {
         specs: winner.specs,
         score: winner.score,
         trials: winner.trials,
         applied: None,
         held_out_scores: None,
-    }))
+    })
 }
 
 /// Searches on `inputs`, the scaled form of `training_set`.
@@ -55,13 +52,10 @@ fn search_on<'i>(
     inputs: &'i Inputs,
     training_set: &TrainingSet,
     run: &Run,
-) -> Result<Option<Winner<'i>>> {
+) -> Result<Winner<'i>> {
     let rows: Vec<usize> = (0..inputs.len()).collect();
     let sample = training_set.sample(&rows, job.options);
     let splits = splits(job, &sample, run);
-    if splits.is_empty() || rows.len() < FEWEST_EXAMPLES {
-        return Ok(None);
-    }
     let search = Search {
         catalogue: &job.options.catalogue(),
         embeddings: &job.embeddings,
@@ -73,7 +67,7 @@ fn search_on<'i>(
         goal: job.goal,
         precision: job.tile_precision,
     };
-    search.run(inputs, run).map(Some)
+    search.run(inputs, run)
 }
 
 fn splits(job: &Job, sample: &Sample, run: &Run) -> Vec<Split> {

@@ -2,12 +2,14 @@
 //! trained on. Its predictions for its own training examples would be overconfident.
 //!
 //! For classes, [`platt`] turns each pair's margin into a probability, and [`coupling`] joins the
-//! pairs. For numbers, the sorted errors give conformal intervals.
+//! pairs. Ridge has a score for each class, which [`logits`] scales. For numbers, the sorted errors give conformal intervals.
 
 mod coupling;
+mod logits;
 mod platt;
 
 pub(crate) use coupling::reconcile;
+pub(crate) use logits::Logits;
 use platt::{HeldOut, Sigmoid};
 
 use super::link::pairs;

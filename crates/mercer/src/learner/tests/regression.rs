@@ -16,17 +16,18 @@ fn mean(values: &[f64], weights: &[f64]) -> f64 {
     dot(values, weights) / weights.iter().sum::<f64>()
 }
 
+/// From the bordered system [K + alpha·W⁻¹, 1; 1ᵀ, 0]·[c; b] = [y; 0].
 fn plain_ridge(x: &Matrix, y: &[f64], weights: &[f64], alpha: f64, new: &Matrix) -> Vec<f64> {
-    let mean = mean(y, weights);
-    let solved = eliminate(
-        &system(x, alpha, weights),
-        &y.iter().map(|y| y - mean).collect::<Vec<_>>(),
-    )
-    .0;
-    gaussian(new, x)
-        .iter()
-        .map(|row| mean + dot(row, &solved))
-        .collect()
+    let n = x.rows();
+    let inner = system(x, alpha, weights);
+    let entry = |i: usize, j: usize| match (i < n, j < n) {
+        (true, true) => inner.row(i)[j],
+        (false, false) => 0.0,
+        _ => 1.0,
+    };
+    let solved = eliminate(&Matrix::from_fn(n + 1, n + 1, entry), &[y, &[0.0]].concat()).0;
+    let predict = |row: &[f64]| solved[n] + dot(row, &solved);
+    gaussian(new, x).iter().map(predict).collect()
 }
 
 #[test]
@@ -102,6 +103,28 @@ fn leaving_out_equals_fitting_again() {
 }
 
 #[test]
+fn the_ridge_classifier_is_ridge_on_each_class() {
+    let x = normals(30, 2, 1);
+    let new = normals(7, 2, 2);
+    let w = weights(30);
+    let codes: Vec<usize> = (0..30)
+        .map(|i| i * i % 3 + usize::from(i % 7 == 0))
+        .collect();
+    let labels = Targets::Text(codes.iter().map(|code| format!("class {code}")).collect());
+    let data = vectors(&x).with_targets(labels).unwrap();
+    let data = data.with_weights(w.clone()).unwrap();
+    let model = fit(&data, &fixed("ridge-classifier:alpha=0.2"));
+    for class in 0..3 {
+        let y: Vec<f64> = codes.iter().map(|&code| f64::from(code == class)).collect();
+        assert_close(
+            &column(predict(&model, &new).scores(), class),
+            &plain_ridge(&x, &y, &w, 0.2, &new),
+            1e-9,
+        );
+    }
+}
+
+#[test]
 fn ridge_is_tuned_by_its_leave_one_out_error() {
     let x = normals(16, 1, 3);
     let y = responses(&x, 1);
@@ -162,11 +185,16 @@ fn a_gaussian_process_matches_its_formulas() {
     );
 
     let normalised = predict(&fit(&data, &fixed("gp:noise=0.3")), &new);
-    assert_close(
-        normalised.scores().values(),
-        &plain_ridge(&x, y.values(), &w, 0.3, &new),
-        1e-9,
-    );
+    // Its prior mean is the targets' own, which is not a free bias.
+    let centre = mean(y.values(), &w);
+    let centred: Vec<f64> = y.values().iter().map(|y| y - centre).collect();
+    let (solved, _) = eliminate(&system(&x, 0.3, &w), &centred);
+    let across = gaussian(&new, &x);
+    let wanted: Vec<f64> = across
+        .iter()
+        .map(|row| centre + dot(row, &solved))
+        .collect();
+    assert_close(normalised.scores().values(), &wanted, 1e-9);
 }
 
 #[test]
