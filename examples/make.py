@@ -90,6 +90,15 @@ def parses() -> Rows:
         yield f"q{i}", ("tells", "asks")[i % 2], (f"(S {noun} {verb})", f"(S (A do) {noun} {verb})")[i % 2]
 
 
+def compounds() -> Rows:
+    """Chains that are less soluble the longer they are, and more so with an acid at the end and in the warm."""
+    yield "id", "smiles", "temperature", "label"
+    for i in range(COUNT):
+        length, temperature = 1 + i % 7, 20 + 5 * (i % 5)
+        end, effect = (("C(=O)O", 1.0), ("c1ccccc1Cl", -2.0), ("N", 0.5))[i % 3]
+        yield f"c{i}", "C" * length + end, temperature, effect - 0.5 * length + 0.02 * temperature
+
+
 def sites() -> Iterator[str]:
     for i in range(COUNT):
         bases = "".join(random.choices("ACGT", k=30))
@@ -123,7 +132,7 @@ def table(name: str, rows: Iterable[Iterable[object]]) -> None:
 
 
 def main() -> None:
-    for rows in (cells, study, ages, spectra, fields, wave, rings, messages, parses):
+    for rows in (cells, study, ages, spectra, fields, wave, rings, messages, parses, compounds):
         table(f"{rows.__name__}.csv", rows())
     for i in range(COUNT):
         table(f"study/p{i}.csv", [("CD3", "CD4"), *cloud(i)])

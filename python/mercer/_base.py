@@ -54,7 +54,7 @@ class Machine(BaseEstimator):
         vector. `None` takes the usual one for the data.
     kind
         What bare arrays stand for, where neither their shape nor the embedding says: `"distribution"`, `"histogram"`,
-        `"signal"`, `"vector"`, `"string"`, `"graph"`, `"tree"` or `"precomputed"`.
+        `"signal"`, `"vector"`, `"string"`, `"graph"`, `"tree"`, `"molecule"` (SMILES) or `"precomputed"`.
     scale
         `"standard"`, `"range"` or `"none"`. It is learned from the training data and kept in the model.
     rank

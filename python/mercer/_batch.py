@@ -12,6 +12,8 @@ tuples, so no form may change. Example i has the rows from `offsets[i]` up to `o
     ("strings", texts)
     ("trees", texts)
     ("graphs", [(node labels, [(from, to, label), ...]), ...])
+    ("attributed-graphs", the same list, [(rows for the nodes or None, rows for the edges or None), ...])
+    ("molecules", SMILES strings)
     ("named", [(name, packed form), ...])
     ("held", examples that the core already has)
 """
@@ -39,6 +41,8 @@ _KIND_OF_FORM = {
     "strings": "string",
     "trees": "tree",
     "graphs": "graph",
+    "attributed-graphs": "graph",
+    "molecules": "molecule",
     "named": "mixed",
 }
 

@@ -39,6 +39,8 @@ def unpack(packed: Packed, min_width: int = 0) -> Any:
             return [Signal(axis[rows], readings[rows]) for rows in _slices(offsets)]
         case ("graphs", graphs):
             return [Graph(nodes, edges) for nodes, edges in graphs]
+        case ("attributed-graphs", graphs, attributes):
+            return [Graph(*graph, *numbers) for graph, numbers in zip(graphs, attributes, strict=True)]
         case ("named", inputs):
             return list(iter_examples({name: unpack(part) for name, part in inputs}))
     # A dense matrix, or a list of texts, is as the user would hold it already.

@@ -1,7 +1,9 @@
 """Single examples that are more than an array or a string."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -53,26 +55,73 @@ class Histogram:
 
 @dataclass(frozen=True)
 class Graph:
-    """An undirected graph: the label of each node, and edges `(from, to)` or `(from, to, label)`, counted from 0."""
+    """An undirected graph: the label of each node, and edges `(from, to)` or `(from, to, label)`, counted from 0.
+
+    `node_attributes` and `edge_attributes` have a number, or a row of numbers, for each node and for each edge. An
+    edge's only attribute is its weight.
+    """
 
     nodes: Sequence[Any]
     edges: Sequence[tuple[int, int] | tuple[int, int, Any]]
+    node_attributes: ArrayLike | None = None
+    edge_attributes: ArrayLike | None = None
 
     @classmethod
-    def from_networkx(cls, graph: Any, node_label: str | None = "label", edge_label: str | None = "label") -> Self:
-        """A NetworkX graph, labelled by these attributes. `None` leaves the nodes or the edges unlabelled."""
+    def from_networkx(
+        cls,
+        graph: Any,
+        node_label: str | None = "label",
+        edge_label: str | None = "label",
+        node_attributes: Sequence[str] | None = None,
+        edge_attributes: Sequence[str] | None = None,
+    ) -> Self:
+        """A NetworkX graph, labelled by these attributes. `None` leaves the nodes or the edges unlabelled.
+
+        `node_attributes` and `edge_attributes` name those that hold numbers. By default they are all that do, or for
+        edges `weight` alone if any has it. An edge without a weight has the weight 1.
+        """
         if graph.is_directed():
             raise ValueError("the graph is directed, and Mercer's are not; pass graph.to_undirected()")
         nodes = dict(graph.nodes(data=True))
-        known = {key for attributes in nodes.values() for key in attributes}
-        if known and node_label is not None and node_label not in known:
+        edges = list(graph.edges(data=True))
+        node_data = list(nodes.values())
+        edge_data = [data for _, _, data in edges]
+        if node_attributes is None:
+            node_attributes = _numeric_keys(node_data, node_label)
+        if edge_label != "weight" and any("weight" in data for data in edge_data):
+            edge_data = [{"weight": 1.0, **data} for data in edge_data]
+        if edge_attributes is None:
+            numeric = _numeric_keys(edge_data, edge_label)
+            edge_attributes = ["weight"] if "weight" in numeric else numeric
+
+        known = {key for data in node_data for key in data}
+        if node_label is not None and node_label not in known and (unused := known - set(node_attributes)):
             warn(
                 f"the nodes have no attribute `{node_label}`, so they count as unlabelled; "
-                f"to use one of {', '.join(sorted(map(str, known)))}, pass Graph.from_networkx(graph, node_label=...)"
+                f"to use one of {', '.join(sorted(map(str, unused)))}, pass Graph.from_networkx(graph, node_label=...)"
             )
         index_of = {node: i for i, node in enumerate(nodes)}
-        edges = [
-            (index_of[start], index_of[end], attributes.get(edge_label, ""))
-            for start, end, attributes in graph.edges(data=True)
-        ]
-        return cls([attributes.get(node_label, "") for attributes in nodes.values()], edges)
+        return cls(
+            [data.get(node_label, "") for data in node_data],
+            [(index_of[start], index_of[end], data.get(edge_label, "")) for start, end, data in edges],
+            _rows(node_data, node_attributes),
+            _rows(edge_data, edge_attributes),
+        )
+
+
+def _numeric_keys(parts: list[dict[Any, Any]], label: str | None) -> list[Any]:
+    """The attributes, other than `label`, that hold finite numbers in all of the nodes or edges."""
+
+    def is_numeric(value: Any) -> bool:
+        values = value if isinstance(value, list | tuple | np.ndarray) and np.iterable(value) else [value]
+        return all(isinstance(number, Real) and math.isfinite(number) for number in values)
+
+    keys = [key for key in next(iter(parts), {}) if key != label]
+    return sorted((key for key in keys if all(is_numeric(part.get(key)) for part in parts)), key=str)
+
+
+def _rows(parts: list[dict[Any, Any]], keys: Sequence[Any]) -> list[list[float]] | None:
+    """The numbers under `keys`, a row for each node or edge."""
+    if absent := [key for key in keys if not all(key in part for part in parts)]:
+        raise ValueError(f"some nodes or edges have no attribute `{absent[0]}`; give it to all, or leave it out")
+    return [[float(x) for key in keys for x in np.ravel(part[key])] for part in parts] if keys and parts else None

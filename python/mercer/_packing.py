@@ -22,7 +22,7 @@ from mercer._arrays import (
 )
 from mercer._axes import header_axis
 from mercer._batch import INPUT_PREFIX, Batch, Packable
-from mercer._kinds import Graph
+from mercer._graphs import pack_graphs
 from mercer._stacking import convert_each, is_bare, stack
 
 #: The kinds whose examples each have several rows.
@@ -162,12 +162,15 @@ def _pack_list(items: list[Any], kind: str | None, embedding: str | None, column
     """Pack a list of examples, which must all be like the first."""
     first = items[0]
     if hasattr(first, "nodes") and hasattr(first, "edges"):
-        return Batch(("graphs", convert_each(items, _pack_graph)), len(items))
+        return Batch(pack_graphs(items), len(items))
     if is_named(first):
         rows = convert_each(items, lambda item: [item[name] for name in first])
         return _pack_named({name: [row[i] for row in rows] for i, name in enumerate(first)}, embedding)
     if isinstance(first, str | bytes):
         texts = convert_each(items, _decoded)
+        # The only graphs that strings can spell are molecules.
+        if kind in ("molecule", "graph"):
+            return Batch(("molecules", texts), len(items))
         are_trees = kind == "tree" or (kind is None and all(map(_is_bracketed, texts)))
         return Batch(("trees" if are_trees else "strings", texts), len(items))
     if sparse.issparse(first):
@@ -198,13 +201,3 @@ def _decoded(item: Any) -> str:
 def _is_bracketed(text: str) -> bool:
     text = text.strip()
     return text.startswith("(") and text.endswith(")")
-
-
-def _pack_graph(item: Any) -> tuple[list[str], list[tuple[int, int, str]]]:
-    if not hasattr(item, "nodes"):
-        raise TypeError(f"a {type(item).__name__} is not a graph, as the first example is")
-    graph = item if isinstance(item, Graph) else Graph.from_networkx(item)
-    edges = [(edge[0], edge[1], str(edge[2]) if len(edge) == 3 else "") for edge in graph.edges]
-    if any(min(start, end) < 0 for start, end, _ in edges):
-        raise ValueError("an edge names a node below 0; count the nodes from 0")
-    return [str(label) for label in graph.nodes], edges

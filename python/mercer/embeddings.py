@@ -12,7 +12,10 @@ from mercer._spec import Choice, Combination, Count, Flag, Number, Vector, Word,
 __all__ = [
     "L2",
     "WL",
+    "AtomPairs",
+    "Attributes",
     "ChiSquared",
+    "Descriptors",
     "Embedding",
     "Filters",
     "Fourier",
@@ -23,6 +26,7 @@ __all__ = [
     "Mean",
     "Mismatch",
     "Monomials",
+    "Morgan",
     "Positional",
     "RandomWalk",
     "Shapelets",
@@ -206,6 +210,7 @@ class Spectrum(_Term):
     revcomp: Flag = None
     tfidf: Flag = None
     sublinear: Flag = None
+    minmax: Flag = None
 
 
 @parameters
@@ -218,6 +223,7 @@ class Mismatch(_Term):
     m: Count = None
     revcomp: Flag = None
     sublinear: Flag = None
+    minmax: Flag = None
 
 
 @parameters
@@ -230,6 +236,7 @@ class Gapped(_Term):
     gaps: Count = None
     revcomp: Flag = None
     sublinear: Flag = None
+    minmax: Flag = None
 
 
 @parameters
@@ -261,6 +268,7 @@ class Words(_Term):
     punctuation: Flag = None
     tfidf: Flag = None
     sublinear: Flag = None
+    minmax: Flag = None
 
 
 @parameters
@@ -272,6 +280,7 @@ class WL(_Term):
     iterations: Count = None
     edges: Flag = None
     sublinear: Flag = None
+    minmax: Flag = None
 
 
 @parameters
@@ -282,6 +291,8 @@ class ShortestPath(_Term):
     kind = "graph"
     edges: Flag = None
     sublinear: Flag = None
+    weights: Flag = None
+    minmax: Flag = None
 
 
 @parameters
@@ -294,6 +305,44 @@ class RandomWalk(_Term):
     decay: Number = None
     stop: Number = None
     edges: Flag = None
+
+
+@parameters
+class Attributes(_Term):
+    """The distribution of the numbers on a graph's nodes and edges, smoothed over `iterations` rounds."""
+
+    name = "attributes"
+    kind = "graph"
+    iterations: Count = None
+
+
+@parameters
+class Morgan(_Term):
+    """The counts of a molecule's atom environments of up to `radius` bonds. `minmax` gives Tanimoto's similarity."""
+
+    name = "morgan"
+    kind = "molecule"
+    radius: Count = None
+    sublinear: Flag = None
+    minmax: Flag = None
+
+
+@parameters
+class AtomPairs(_Term):
+    """The counts of a molecule's pairs of atoms, by their types and the number of bonds between them."""
+
+    name = "atom-pairs"
+    kind = "molecule"
+    sublinear: Flag = None
+    minmax: Flag = None
+
+
+@parameters
+class Descriptors(_Term):
+    """Twenty counts that tell a molecule's size, elements, polarity and shape."""
+
+    name = "descriptors"
+    kind = "molecule"
 
 
 @parameters

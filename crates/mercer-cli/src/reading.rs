@@ -39,6 +39,9 @@ pub(crate) struct ReadArgs {
     /// The column with each string or tree [default: text]
     #[arg(long, value_name = "COLUMN")]
     text: Option<String>,
+    /// The column with each molecule, as SMILES [default: smiles]
+    #[arg(long, value_name = "COLUMN")]
+    smiles: Option<String>,
     /// The column of a sample sheet with each example's file [default: file]
     #[arg(long, value_name = "COLUMN")]
     file: Option<String>,
@@ -121,6 +124,7 @@ impl ReadArgs {
             ("group", &self.group),
             ("batch", &self.batch),
             ("text", &self.text),
+            ("smiles", &self.smiles),
             ("file", &self.file),
             ("missing", &self.missing),
             ("case", &self.case),

@@ -17,6 +17,7 @@ pub(crate) fn data(data: &Dataset) -> String {
         Kind::Signal => Some("readings"),
         Kind::String => Some("characters"),
         Kind::Graph | Kind::Tree => Some("nodes"),
+        Kind::Molecule => Some("atoms"),
         _ => None,
     };
     let mut text = format!("{} examples of kind {kind}", inputs.len());

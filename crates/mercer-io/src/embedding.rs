@@ -15,7 +15,8 @@ fn kind_of_term(term: &str) -> Option<Kind> {
         "l2" if term.contains(":weights=") => Kind::Vector,
         "l2" | "windows" | "filters" | "shapelets" | "intervals" => Kind::Signal,
         "spectrum" | "mismatch" | "gapped" | "positional" | "subsequence" | "words" => Kind::String,
-        "wl" | "shortest-path" | "random-walk" => Kind::Graph,
+        "wl" | "shortest-path" | "random-walk" | "attributes" => Kind::Graph,
+        "morgan" | "atom-pairs" | "descriptors" => Kind::Molecule,
         "subset-tree" => Kind::Tree,
         _ => return None,
     })

@@ -177,13 +177,14 @@ impl<'a> Job<'a> {
             &settings.group,
             &settings.batch,
             &settings.text,
+            &settings.smiles,
             &settings.file,
         ];
         let mut hints = HeaderHints::default();
         for names in roles.into_iter().flatten().chain(&settings.columns) {
             hints.roles.extend(settings::list(&names.to_lowercase()));
         }
-        let usual = ["id", "label", "file", "text"];
+        let usual = ["id", "label", "file", "text", "smiles"];
         hints.roles.extend(usual.map(str::to_owned));
         if let Some(earlier) = &self.earlier {
             let names = earlier.value_columns.iter().take(HINTED_COLUMNS);

@@ -23,6 +23,7 @@ const REPLAYED_OPTIONS: &[&str] = &[
     "group",
     "batch",
     "text",
+    "smiles",
     "file",
     "drop",
     "missing",

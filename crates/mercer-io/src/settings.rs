@@ -76,6 +76,7 @@ pub(crate) struct Settings {
     pub(crate) group: Option<String>,
     pub(crate) batch: Option<String>,
     pub(crate) text: Option<String>,
+    pub(crate) smiles: Option<String>,
     pub(crate) file: Option<String>,
     pub(crate) columns: Vec<String>,
     pub(crate) drop: Vec<String>,
@@ -94,7 +95,7 @@ pub(crate) struct Settings {
 const ALL_OPTIONS: &str = "kind, id, label, labels, time, weight, example-weight, group, text, \
     file, columns, drop, covariates, categorical, missing, case, delimiter, decimal, encoding, \
     quotes, skip, header, worksheet, dates, compensate, spillover, arcsinh, subsample, seed, \
-    batch, embedding";
+    batch, smiles, embedding";
 
 /// The words that an option takes, each with its meaning.
 type Words<T> = &'static [(&'static str, T)];
@@ -151,6 +152,7 @@ impl Settings {
             "group" => self.group = column(),
             "batch" => self.batch = column(),
             "text" => self.text = column(),
+            "smiles" => self.smiles = column(),
             "file" => self.file = column(),
             "columns" => self.columns = list(value),
             "drop" => self.drop = list(value),

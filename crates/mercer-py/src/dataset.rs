@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mercer::data::{Dataset, Inputs, Targets};
+use mercer::data::{Dataset, Inputs, Targets, are_nucleic};
 use pyo3::prelude::*;
 
 use crate::arrays::{indices, matrix, optional_vector};
@@ -85,6 +85,15 @@ pub(crate) struct OwnedBatch {
 }
 
 impl OwnedBatch {
+    /// As [`into_dataset`](Self::into_dataset), for the examples that an embedding is learned from.
+    pub(crate) fn into_training_set(mut self) -> mercer::Result<Dataset> {
+        // With this in the recipe, the user has said what becomes of letter case.
+        if !self.recipe.contains_key("case") {
+            unmask(&mut self.inputs);
+        }
+        self.into_dataset()
+    }
+
     /// Checks every value, which takes long enough that it should run without the GIL.
     pub(crate) fn into_dataset(self) -> mercer::Result<Dataset> {
         let mut data = Dataset::new(self.inputs)?;
@@ -114,5 +123,16 @@ impl OwnedBatch {
             };
         }
         Ok(data)
+    }
+}
+
+/// Puts DNA and RNA in upper case, as reading a file does. Lower case only marks their repeats.
+fn unmask(inputs: &mut Inputs) {
+    match inputs {
+        Inputs::Strings(strings) if are_nucleic(strings) => {
+            strings.iter_mut().for_each(|it| it.make_ascii_uppercase());
+        }
+        Inputs::Named(parts) => parts.iter_mut().for_each(|(_, part)| unmask(part)),
+        _ => {}
     }
 }

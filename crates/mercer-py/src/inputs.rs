@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use mercer::data::{Bags, Graph, Histograms, Inputs, Kind, Precomputed, Signals, Sparse};
+use mercer::data::{Bags, Graph, Histograms, Inputs, Kind, Matrix, Precomputed, Signals, Sparse};
 use numpy::PyArray1;
 use pyo3::exceptions::{PyIndexError, PyTypeError};
 use pyo3::prelude::*;
@@ -19,6 +19,8 @@ use crate::session::Session;
 
 /// The label of each node, and each edge as its two nodes and its label.
 type PackedGraph = (Vec<String>, Vec<(usize, usize, String)>);
+/// A row of numbers for each node, and one for each edge.
+type PackedAttributes = (Option<Vec<Vec<f64>>>, Option<Vec<Vec<f64>>>);
 
 /// Refuses a name that is no kind of example.
 #[pyfunction]
@@ -63,6 +65,21 @@ pub(crate) fn unpack(packed: &Bound<'_, PyAny>, session: &Session) -> PyResult<I
             let graphs: Vec<PackedGraph> = part(1)?.extract()?;
             let build = |(nodes, edges)| Graph::new(nodes, edges);
             Inputs::Graphs(convert_each(graphs, "graph", build)?)
+        }
+        "attributed-graphs" => {
+            let graphs: Vec<PackedGraph> = part(1)?.extract()?;
+            let attributes: Vec<PackedAttributes> = part(2)?.extract()?;
+            let build = |((nodes, edges), (of_nodes, of_edges)): (_, PackedAttributes)| {
+                let matrix =
+                    |rows: Option<Vec<_>>| rows.map(|it| Matrix::from_rows(&it)).transpose();
+                Graph::attributed(nodes, edges, matrix(of_nodes)?, matrix(of_edges)?)
+            };
+            let graphs = graphs.into_iter().zip(attributes).collect();
+            Inputs::Graphs(convert_each(graphs, "graph", build)?)
+        }
+        "molecules" => {
+            let texts: Vec<String> = part(1)?.extract()?;
+            Inputs::Molecules(convert_each(texts, "molecule", |text| text.parse())?)
         }
         "named" => {
             let mut inputs = Vec::new();
@@ -148,8 +165,23 @@ pub(crate) fn pack<'py>(py: Python<'py>, inputs: &Inputs) -> PyResult<Bound<'py,
         }
         Inputs::Graphs(graphs) => {
             let pack_graph = |graph: &Graph| (graph.nodes().to_vec(), graph.edges().to_vec());
-            let graphs: Vec<PackedGraph> = graphs.iter().map(pack_graph).collect();
-            ("graphs", graphs).into_pyobject(py)
+            let packed: Vec<PackedGraph> = graphs.iter().map(pack_graph).collect();
+            if !graphs.iter().any(Graph::has_attributes) {
+                return ("graphs", packed).into_pyobject(py);
+            }
+            let rows = |matrix: &Matrix| matrix.iter().map(<[f64]>::to_vec).collect();
+            let of_graph = |it: &Graph| {
+                (
+                    it.node_attributes().map(rows),
+                    it.edge_attributes().map(rows),
+                )
+            };
+            let attributes: Vec<PackedAttributes> = graphs.iter().map(of_graph).collect();
+            ("attributed-graphs", packed, attributes).into_pyobject(py)
+        }
+        Inputs::Molecules(molecules) => {
+            let texts: Vec<&str> = molecules.iter().map(|it| it.smiles()).collect();
+            ("molecules", texts).into_pyobject(py)
         }
         Inputs::Named(named) => {
             let mut packed = Vec::new();

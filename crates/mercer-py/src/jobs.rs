@@ -24,7 +24,11 @@ pub(crate) fn fit(
 ) -> PyResult<Model> {
     let batch = batch.copy(session)?;
     let model = session.run(py, |context| {
-        mercer::fit(&batch.into_dataset()?, &choices.into_options()?, context)
+        mercer::fit(
+            &batch.into_training_set()?,
+            &choices.into_options()?,
+            context,
+        )
     })?;
     Ok(Model(model))
 }
@@ -40,7 +44,7 @@ pub(crate) fn gram<'py>(
     let batch = batch.copy(session)?;
     let other = other.map(|other| other.copy(session)).transpose()?;
     let matrix = session.run(py, |context| {
-        let data = batch.into_dataset()?;
+        let data = batch.into_training_set()?;
         let other = other.map(OwnedBatch::into_dataset).transpose()?;
         mercer::gram(&data, other.as_ref(), &choices.into_options()?, context)
     })?;
@@ -72,7 +76,7 @@ pub(crate) fn evaluate<'py>(
 ) -> PyResult<Evaluation<'py>> {
     let batch = batch.copy(session)?;
     let evaluation = session.run(py, |context| {
-        let data = batch.into_dataset()?;
+        let data = batch.into_training_set()?;
         mercer::evaluate(&data, &choices.into_options()?, folds, repeats, context)
     })?;
     let scores = evaluation.scores;
@@ -127,7 +131,7 @@ pub(crate) fn compare<'py>(
     let batch = batch.copy(session)?;
     let other = other.map(|other| other.copy(session)).transpose()?;
     let comparison = session.run(py, |context| {
-        let data = batch.into_dataset()?;
+        let data = batch.into_training_set()?;
         let other = other.map(OwnedBatch::into_dataset).transpose()?;
         let options = choices.into_options()?;
         match other {

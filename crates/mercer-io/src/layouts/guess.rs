@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::bins::BinColumns;
 use super::layout::Layout;
 use super::readings::TIME_NAMES;
-use super::{headings, strings};
+use super::{headings, molecules, strings};
 use crate::readers::table::Row;
 use crate::schema::columns::{self, NamedColumn, Selector};
 use crate::wording::{quoted, see};
@@ -44,6 +44,16 @@ pub(super) fn kind(layout: &Layout) -> Result<Kind> {
         return Ok(kind);
     }
     let wanted = job.wanted_kind();
+    // The only graphs that a table can hold are molecules.
+    let may_be_molecules = matches!(wanted, None | Some(Kind::Graph));
+    if may_be_molecules && let Some(column) = molecule_column(layout)? {
+        let name = quoted(&roles.names.all[column]);
+        job.note(message![
+            "read as kind molecule, because of the column {name}",
+            see("smiles")
+        ]);
+        return Ok(Kind::Molecule);
+    }
     let columns = Selector::of(job).select_afresh(&roles.names, &roles.free)?;
     let headings = columns::names_of(&columns);
     // Unless a kind is wanted, further columns speak against bins.
@@ -129,6 +139,19 @@ fn guess(layout: &Layout, clues: &Clues) -> Result<Guess> {
         Some(_) => found(Kind::Vector, "no id repeats".into()),
         None => found(Kind::Vector, "there is no id column".into()),
     }
+}
+
+/// A column of SMILES, unless the options ask for another kind of example.
+fn molecule_column(layout: &Layout) -> Result<Option<usize>> {
+    let job = layout.job;
+    if job.is_given("text") || job.is_given("time") {
+        return Ok(None);
+    }
+    let column = molecules::find_column(layout)?;
+    // In a long table, such as one of conformers, it only says which molecule the rows are of.
+    let is_long = column.is_some() && !job.is_given("smiles") && ids_repeat(layout)?;
+    let has_values = layout.roles.undropped(job).len() > 1;
+    Ok(column.filter(|_| !(is_long && has_values)))
 }
 
 fn strings_or_trees(layout: &Layout, column: usize) -> Kind {

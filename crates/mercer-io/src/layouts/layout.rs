@@ -73,7 +73,7 @@ impl<'a> Layout<'a> {
             _ => available.clone(),
         };
         // Files and texts have their column already. Any other input needs some to be left.
-        if matches!(main_input, "file" | "text") || candidates != available {
+        if matches!(main_input, "file" | "text" | "molecule") || candidates != available {
             self.roles.add_covariates(&candidates);
         }
         if self.roles.covariates.is_empty() {

@@ -13,6 +13,7 @@ mod headings;
 mod histograms;
 pub(crate) mod label_file;
 mod layout;
+mod molecules;
 mod point_files;
 mod readings;
 mod recordings;
@@ -58,6 +59,7 @@ pub(crate) fn read_table(source: &Source, job: &Job) -> Result<DatasetParts> {
         Kind::Histogram => histograms::read(layout),
         Kind::Signal => signals::read(layout),
         kind @ (Kind::String | Kind::Tree) => strings::read(layout, kind),
+        Kind::Molecule => molecules::read(layout),
         Kind::Vector => vectors::read(layout),
         Kind::Precomputed => vectors::read_precomputed(layout),
         kind => bail!(

@@ -16,6 +16,15 @@ use crate::wording::{quoted, see};
 const SEPARATORS: [char; 3] = [' ', '\t', '|'];
 /// A longer header is more likely a description than an id with a label.
 const MAX_LABELLED_WORDS: usize = 3;
+/// Benchmarks end their headers with the part that a record is in, as in `>s1|1|training`.
+const SPLITS: [&str; 6] = [
+    "train",
+    "training",
+    "test",
+    "testing",
+    "valid",
+    "validation",
+];
 
 pub(super) fn read(source: &Source, job: &Job) -> Result<DatasetParts> {
     job.allow_options("FASTA", &["encoding", "case"])?;
@@ -25,7 +34,7 @@ pub(super) fn read(source: &Source, job: &Job) -> Result<DatasetParts> {
     let expected = earlier.unwrap_or_else(|| guess_content(&headers, job));
     job.learn().fasta_header = Some(expected);
     if expected == FastaHeader::IdAndLabel && job.options.labels_needed {
-        warn_of_descriptions(&headers, job);
+        warn_of_doubtful_labels(&headers, job);
     }
 
     // New records often have only names where those of training had labels.
@@ -51,9 +60,6 @@ pub(super) fn read(source: &Source, job: &Job) -> Result<DatasetParts> {
 }
 
 fn guess_content(headers: &[String], job: &Job) -> FastaHeader {
-    let are_classes = |values: FxHashSet<&str>| {
-        values.len() < headers.len() && values.len() <= (headers.len() / 2).max(2)
-    };
     let is_number = |text: &str| text.parse::<f64>().is_ok();
     let whole = || headers.iter().map(String::as_str);
     let labels = || whole().map(label);
@@ -62,9 +68,9 @@ fn guess_content(headers: &[String], job: &Job) -> FastaHeader {
         FastaHeader::Id
     } else if has_words && whole().all(|header| keyed_label(header).is_some()) {
         FastaHeader::IdAndLabel
-    } else if are_classes(whole().collect()) {
+    } else if are_classes(whole()) {
         FastaHeader::Label
-    } else if has_words && (labels().all(is_number) || are_classes(labels().collect())) {
+    } else if has_words && (labels().all(is_number) || are_classes(labels())) {
         FastaHeader::IdAndLabel
     } else if job.options.labels_needed && whole().all(is_number) {
         FastaHeader::Label
@@ -73,11 +79,31 @@ fn guess_content(headers: &[String], job: &Job) -> FastaHeader {
     }
 }
 
-fn warn_of_descriptions(headers: &[String], job: &Job) {
+/// Whether these words, one from each header, repeat as the names of classes do.
+fn are_classes<'a>(words: impl ExactSizeIterator<Item = &'a str>) -> bool {
+    let count = words.len();
+    let distinct = words.collect::<FxHashSet<_>>().len();
+    distinct < count && distinct <= (count / 2).max(2)
+}
+
+/// The last word may be the end of a description, or the word before it may be the label.
+fn warn_of_doubtful_labels(headers: &[String], job: &Job) {
+    let words = |header| without_split(header).rsplit(SEPARATORS);
+    let rivals = headers
+        .iter()
+        .map(|header| words(header).nth(1).unwrap_or_default());
+    let has_rival = headers
+        .iter()
+        .all(|it| keyed_label(it).is_none() && words(it).count() > 2)
+        && rivals.clone().min() != rivals.clone().max()
+        && are_classes(rivals);
     let is_description = |header: &&String| {
         keyed_label(header).is_none() && header.split_whitespace().count() > MAX_LABELLED_WORDS
     };
-    if let Some(header) = headers.iter().find(is_description) {
+    if let Some(header) = headers
+        .iter()
+        .find(|header| has_rival || is_description(header))
+    {
         job.warn(message![
             "took the last word of each header as its label, such as ",
             quoted(label(header)),
@@ -97,14 +123,27 @@ fn first_word(header: &str) -> &str {
 
 /// An id such as `sp|P69905` has bars of its own, so only the last one sets the label apart.
 fn id_before_label(header: &str) -> &str {
+    let header = without_split(header);
     let parts = header.split_once([' ', '\t']).or(header.rsplit_once('|'));
     parts.map_or(header, |(id, _)| id)
 }
 
-/// The value of `label=` or `class=`, or else the last word.
+/// The value of `label=` or `class=`, or else the last word that names no split.
 fn label(header: &str) -> &str {
-    let last_word = header.rsplit(SEPARATORS).next().unwrap_or(header);
+    let last_word = without_split(header)
+        .rsplit(SEPARATORS)
+        .next()
+        .unwrap_or(header);
     keyed_label(header).unwrap_or(last_word)
+}
+
+/// `header` without a last word that names a split, if an id and a label are left.
+fn without_split(header: &str) -> &str {
+    let is_split = |word: &str| SPLITS.iter().any(|split| word.eq_ignore_ascii_case(split));
+    match header.rsplit_once(SEPARATORS) {
+        Some((rest, last)) if is_split(last) && rest.contains(SEPARATORS) => rest,
+        _ => header,
+    }
 }
 
 fn keyed_label(header: &str) -> Option<&str> {

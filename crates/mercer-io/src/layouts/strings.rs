@@ -1,6 +1,6 @@
 //! Strings and trees, a row each.
 
-use mercer::data::{Inputs, Kind, Tree};
+use mercer::data::{Inputs, Kind, Tree, are_nucleic};
 use mercer::{Error, Result, message, setting};
 
 use super::layout::Layout;
@@ -15,8 +15,6 @@ use crate::wording::{counted, quoted, see};
 
 /// Usual names for the column, beside `text`. They may also be those of a category.
 const OTHER_NAMES: [&str; 2] = ["sequence", "tree"];
-/// Strings that are no longer than this, on average, may have only the letters of DNA by chance.
-const MAX_CHANCE_LENGTH: usize = 20;
 
 /// The column of the strings: the one named, the earlier data's, a usual one, or a lone column of
 /// text that seldom repeats.
@@ -122,13 +120,9 @@ fn warn_of_doubtful_header(layout: &Layout) {
 /// says otherwise.
 pub(super) fn into_inputs(mut strings: Vec<String>, are_fasta: bool, job: &Job) -> Inputs {
     let letters = || strings.iter().flat_map(|string| string.bytes());
-    let are_dna = || {
-        letters().all(|letter| b"ACGTUNacgtun".contains(&letter))
-            && letters().count() > MAX_CHANCE_LENGTH * strings.len()
-    };
     let are_sequences = match &job.earlier {
         Some(earlier) => are_fasta || earlier.upper_case,
-        None => are_fasta || are_dna(),
+        None => are_fasta || are_nucleic(&strings),
     };
     job.learn().upper_case = are_sequences;
     let mut case = job.settings.case;

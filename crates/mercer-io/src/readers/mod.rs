@@ -8,6 +8,7 @@ pub(crate) mod image;
 pub(crate) mod libsvm;
 pub(crate) mod npy;
 mod scalar;
+pub(crate) mod smiles;
 pub(crate) mod source;
 pub(crate) mod spillover;
 pub(crate) mod table;

@@ -3,7 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
-use mercer::{Context, Result};
+use mercer::data::{LARGEST, Matrix};
+use mercer::{Context, Error, Result};
 
 use super::source::Source;
 use super::text::{self, Text};
@@ -91,34 +92,44 @@ impl<'a> Collection<'a> {
         let Some(labels) = self.lines(&suffix, parse_label)? else {
             return Ok(vec![String::new(); count]);
         };
-        let name = &self.name;
-        let found = counted(labels.len(), "line");
-        let needed = counted(count, item);
-        ensure!(
-            labels.len() == count,
-            "{name}{suffix} has {found} for {needed}; give one each"
-        );
+        self.check_one_each(&suffix, labels.len(), item, count)?;
         Ok(labels)
     }
 
-    pub(crate) fn note_unused_files(&self) {
-        for suffix in ["_node_attributes.txt", "_edge_attributes.txt"] {
-            if self.path(suffix).is_some() {
-                self.context.note(format!(
-                    "{}{suffix} is not used, as graph kernels compare labels",
-                    self.name
-                ));
-            }
-        }
+    /// The numbers of each of `count` items, which are `node`s or `edge`s, if there are any.
+    pub(crate) fn attributes(&self, item: &str, count: usize) -> Result<Option<Matrix>> {
+        let suffix = format!("_{item}_attributes.txt");
+        let Some(rows) = self.lines(&suffix, parse_numbers)? else {
+            return Ok(None);
+        };
+        self.check_one_each(&suffix, rows.len(), item, count)?;
+        let locate = |error: Error| error.at(format_args!("{}{suffix}", self.name));
+        Matrix::from_rows(&rows).map(Some).map_err(locate)
+    }
+
+    fn check_one_each(&self, suffix: &str, lines: usize, item: &str, count: usize) -> Result<()> {
+        let name = &self.name;
+        let found = counted(lines, "line");
+        let needed = counted(count, item);
+        ensure!(
+            lines == count,
+            "{name}{suffix} has {found} for {needed}; give one each"
+        );
+        Ok(())
+    }
+
+    /// Collections for regression keep their targets as attributes.
+    pub(crate) fn is_for_regression(&self) -> bool {
+        self.path("_graph_labels.txt").is_none()
     }
 
     /// The labels of the graphs with these rising `ids`. Line i is the label of the graph with the
     /// id i, whether or not there is such a graph.
     pub(crate) fn graph_labels(&self, ids: &[usize]) -> Result<Option<Vec<String>>> {
-        // Collections for regression keep their targets as attributes.
-        let suffix = match self.path("_graph_labels.txt") {
-            Some(_) => "_graph_labels.txt",
-            None => "_graph_attributes.txt",
+        let suffix = if self.is_for_regression() {
+            "_graph_attributes.txt"
+        } else {
+            "_graph_labels.txt"
         };
         let Some(labels) = self.lines(suffix, parse_label)? else {
             return Ok(None);
@@ -200,6 +211,22 @@ fn parse_edge(line: &[u8], graph_of_node: &[usize]) -> Result<Edge> {
 
 fn parse_label(line: &[u8]) -> Result<String> {
     Ok(text::decode(line).into_owned())
+}
+
+/// Numbers that commas or spaces set apart.
+fn parse_numbers(line: &[u8]) -> Result<Vec<f64>> {
+    let line = text::decode(line);
+    let mut numbers = Vec::new();
+    for word in line.split([',', ' ', '\t']).filter(|word| !word.is_empty()) {
+        match word.parse::<f64>() {
+            Ok(number) if number.abs() <= LARGEST => numbers.push(number),
+            _ => bail!(
+                quoted(word),
+                " is no finite number; mend it, or remove the file"
+            ),
+        }
+    }
+    Ok(numbers)
 }
 
 fn parse_whole(text: &[u8]) -> Result<usize> {

@@ -15,7 +15,7 @@ use crate::wording::{quoted, see};
 /// The input that holds all covariates which are not an input of their own.
 const COVARIATES: &str = "covariates";
 /// The names that inputs have without being named after a column.
-const STANDARD_INPUTS: [&str; 5] = ["text", "signal", "points", "vector", COVARIATES];
+const STANDARD_INPUTS: [&str; 6] = ["text", "molecule", "signal", "points", "vector", COVARIATES];
 
 pub(crate) struct Roles {
     pub(crate) names: ColumnNames,

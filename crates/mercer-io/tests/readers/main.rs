@@ -7,6 +7,7 @@ mod folds;
 mod formats;
 mod frames;
 mod layouts;
+mod molecules;
 mod refusals;
 mod replay;
 mod workbooks;

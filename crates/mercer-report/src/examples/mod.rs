@@ -96,6 +96,7 @@ impl<'a> Input<'a> {
             Inputs::Sparse(vectors) => each(&|i, parts| numeric::sparse(vectors, i, parts)),
             Inputs::Strings(texts) => each(&|i, parts| strings::string(&texts[i], parts)),
             Inputs::Graphs(graphs) => each(&|i, parts| networks::graph(&graphs[i], parts)),
+            Inputs::Molecules(all) => each(&|i, parts| networks::graph(all[i].graph(), parts)),
             Inputs::Trees(trees) => each(&|i, parts| networks::tree(&trees[i], parts)),
             _ => each(&|_, parts| parts.chart_of_largest(|part| format!("part {part}"))),
         }

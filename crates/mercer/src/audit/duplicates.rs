@@ -226,7 +226,14 @@ fn add_example(inputs: &Inputs, i: usize, hasher: &mut DefaultHasher) {
             add_numbers(values, hasher);
         }
         Inputs::Strings(strings) => strings[i].hash(hasher),
-        Inputs::Graphs(graphs) => (graphs[i].nodes(), graphs[i].edges()).hash(hasher),
+        Inputs::Graphs(graphs) => {
+            let graph = &graphs[i];
+            (graph.nodes(), graph.edges()).hash(hasher);
+            for attributes in [graph.node_attributes(), graph.edge_attributes()] {
+                add_numbers(attributes.map_or(&[], Matrix::values), hasher);
+            }
+        }
+        Inputs::Molecules(molecules) => molecules[i].invariant().hash(hasher),
         Inputs::Trees(trees) => (trees[i].labels(), trees[i].parents()).hash(hasher),
         Inputs::Precomputed(values) => add_numbers(values.matrix.row(values.members[i]), hasher),
         Inputs::Named(parts) => parts

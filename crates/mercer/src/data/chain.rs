@@ -16,6 +16,7 @@ impl Inputs {
             (Self::Strings(a), Self::Strings(b)) => Self::Strings([&a[..], b].concat()),
             (Self::Graphs(a), Self::Graphs(b)) => Self::Graphs([&a[..], b].concat()),
             (Self::Trees(a), Self::Trees(b)) => Self::Trees([&a[..], b].concat()),
+            (Self::Molecules(a), Self::Molecules(b)) => Self::Molecules([&a[..], b].concat()),
             _ => {
                 return Err(Error::usage(format!(
                     "{} data has no parts, so it cannot be explained",

@@ -1,7 +1,8 @@
 //! A list of examples of any one kind.
 
 use super::{
-    Bags, Cohort, Graph, Histograms, Kind, Matrix, Precomputed, Signals, Sparse, Tree, pick,
+    Bags, Cohort, Graph, Histograms, Kind, Matrix, Molecule, Precomputed, Signals, Sparse, Tree,
+    pick,
 };
 use crate::Result;
 use crate::error::ensure;
@@ -24,10 +25,12 @@ pub enum Inputs {
     Sparse(Sparse),
     /// Texts, or biological sequences.
     Strings(Vec<String>),
-    /// Labelled graphs, such as molecules.
+    /// Labelled graphs, such as networks.
     Graphs(Vec<Graph>),
     /// Ordered trees, such as parses.
     Trees(Vec<Tree>),
+    /// Molecules, which every embedding of graphs takes too.
+    Molecules(Vec<Molecule>),
     /// Kernel values that were computed elsewhere.
     Precomputed(Precomputed),
     /// Several inputs for each example, as (name, inputs). All list the same examples in the same
@@ -54,6 +57,7 @@ impl Inputs {
             Self::Strings(_) => Kind::String,
             Self::Graphs(_) => Kind::Graph,
             Self::Trees(_) => Kind::Tree,
+            Self::Molecules(_) => Kind::Molecule,
             Self::Precomputed(_) => Kind::Precomputed,
             Self::Named(_) => Kind::Mixed,
         }
@@ -71,6 +75,7 @@ impl Inputs {
             Self::Strings(strings) => strings.len(),
             Self::Graphs(graphs) => graphs.len(),
             Self::Trees(trees) => trees.len(),
+            Self::Molecules(molecules) => molecules.len(),
             Self::Precomputed(precomputed) => precomputed.members.len(),
             Self::Named(parts) => parts.first().map_or(0, |(_, part)| part.len()),
         }
@@ -82,7 +87,7 @@ impl Inputs {
     }
 
     /// The number of value columns: coordinates, axes or channels, summed over named inputs. Sparse
-    /// vectors, strings, graphs, trees and kernel values have none.
+    /// vectors, strings, graphs, trees, molecules and kernel values have none.
     pub fn width(&self) -> usize {
         match self {
             Self::Cohort(cohort) => cohort.dim(),
@@ -91,7 +96,7 @@ impl Inputs {
         }
     }
 
-    /// The number of points, bins, readings, characters or nodes in all. A vector counts as one
+    /// The number of points, bins, readings, characters, nodes or atoms in all. A vector counts as one
     /// point, and of named inputs only the main one counts.
     pub fn points(&self) -> usize {
         match self {
@@ -99,6 +104,7 @@ impl Inputs {
             Self::Strings(strings) => strings.iter().map(|text| text.chars().count()).sum(),
             Self::Graphs(graphs) => graphs.iter().map(|graph| graph.nodes().len()).sum(),
             Self::Trees(trees) => trees.iter().map(|tree| tree.labels().len()).sum(),
+            Self::Molecules(all) => all.iter().map(|it| it.graph().nodes().len()).sum(),
             Self::Named(parts) => parts.first().map_or(0, |(_, part)| part.points()),
             _ => self.table().map_or(self.len(), Matrix::rows),
         }
@@ -148,6 +154,7 @@ impl Inputs {
             Self::Strings(strings) => Self::Strings(pick(strings, examples)),
             Self::Graphs(graphs) => Self::Graphs(pick(graphs, examples)),
             Self::Trees(trees) => Self::Trees(pick(trees, examples)),
+            Self::Molecules(molecules) => Self::Molecules(pick(molecules, examples)),
             Self::Precomputed(precomputed) => Self::Precomputed(precomputed.select(examples)),
             Self::Named(parts) => Self::Named(
                 parts

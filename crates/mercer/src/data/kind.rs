@@ -29,11 +29,13 @@ pub enum Kind {
     Precomputed,
     /// Several named inputs, such as a patient's cells and age.
     Mixed,
+    /// A molecule, given as SMILES.
+    Molecule,
 }
 
 impl Kind {
     /// The kinds that a user may ask for. `Mixed` comes about through other options.
-    const SINGLE: [Self; 8] = [
+    const SINGLE: [Self; 9] = [
         Self::Distribution,
         Self::Histogram,
         Self::Signal,
@@ -41,6 +43,7 @@ impl Kind {
         Self::String,
         Self::Graph,
         Self::Tree,
+        Self::Molecule,
         Self::Precomputed,
     ];
 
@@ -53,6 +56,7 @@ impl Kind {
             Self::String => "string",
             Self::Graph => "graph",
             Self::Tree => "tree",
+            Self::Molecule => "molecule",
             Self::Precomputed => "precomputed",
             Self::Mixed => "mixed",
         }

@@ -11,6 +11,7 @@
 //! | A row of numbers | [`Matrix`] or [`Sparse`] | `Dense`, `Sparse` |
 //! | Text or a sequence | [`String`] | `Strings` |
 //! | A graph or a tree | [`Graph`], [`Tree`] | `Graphs`, `Trees` |
+//! | A molecule | [`Molecule`] | `Molecules` |
 //! | A row of kernel values | [`Precomputed`] | `Precomputed` |
 //! | Several of these | | `Named` |
 //!
@@ -38,6 +39,8 @@ mod inputs;
 mod kind;
 mod labels;
 mod matrix;
+pub(crate) mod molecules;
+mod nucleic;
 mod offsets;
 mod precomputed;
 mod sharing;
@@ -58,6 +61,9 @@ pub use inputs::Inputs;
 pub use kind::Kind;
 pub(crate) use labels::Labels;
 pub use matrix::Matrix;
+pub use molecules::Molecule;
+#[doc(hidden)]
+pub use nucleic::are_nucleic;
 pub use precomputed::Precomputed;
 pub use signals::Signals;
 pub use sparse::Sparse;

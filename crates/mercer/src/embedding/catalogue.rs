@@ -71,6 +71,7 @@ impl Catalogue {
         let weigh = weigh || given.is_none();
         let mut grids = Vec::new();
         for spec in given.map_or_else(|| registry::defaults(inputs), |spec| vec![spec]) {
+            super::discrete::warn_of_unused_attributes(&spec, inputs, run);
             if spec.terms().is_empty() {
                 grids.extend(self.term_grids(&spec, inputs, run)?);
                 continue;

@@ -36,7 +36,9 @@ pub(super) fn defaults(inputs: &Inputs) -> Vec<Spec> {
         }
         Inputs::Bags(_) | Inputs::Cohort(_) | Inputs::Histograms(_) => vec![Spec::new("mean")],
         Inputs::Signals(signals) => signals::defaults(signals),
-        Inputs::Strings(_) | Inputs::Graphs(_) | Inputs::Trees(_) => discrete::defaults(inputs),
+        Inputs::Strings(_) | Inputs::Graphs(_) | Inputs::Trees(_) | Inputs::Molecules(_) => {
+            discrete::defaults(inputs)
+        }
         Inputs::Precomputed(_) => vec![Spec::new("precomputed")],
         Inputs::Dense(_) | Inputs::Sparse(_) => vec![Spec::new("identity")],
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use crate::data::{Dataset, Inputs, Kind, Sparse};
+use crate::data::{Dataset, Inputs, Kind, Molecule, Sparse};
 use crate::error::ensure;
 use crate::{Error, Result, setting};
 
@@ -34,6 +34,9 @@ impl Schema {
         let inputs = &data.inputs;
         let kind = inputs.kind();
         let wanted_kind = self.kind;
+        if let (Inputs::Strings(smiles), Kind::Molecule) = (inputs, wanted_kind) {
+            return Ok(Cow::Owned(Inputs::Molecules(Molecule::parse_all(smiles)?)));
+        }
         // Bags and histograms are both measures, and embed into the same space.
         let is_measure = |kind| matches!(kind, Kind::Distribution | Kind::Histogram);
         ensure!(

@@ -205,6 +205,35 @@ pub fn graphs(count: usize, seed: u64) -> Inputs {
     Inputs::Graphs((0..count).map(graph).collect())
 }
 
+/// Rings whose edges are longer, and whose nodes have higher values, in the odd class.
+pub fn attributed_graphs(count: usize, seed: u64) -> Inputs {
+    let mut dice = Dice(seed);
+    let graph = |i: usize| {
+        let size = 4 + dice.below(4);
+        let mut value = |_, _| (1 + 2 * (i % 2)) as f64 + dice.uniform();
+        let of_nodes = Matrix::from_fn(size, 2, &mut value);
+        let weights = Matrix::from_fn(size, 1, &mut value);
+        let edges = (0..size).map(|node| (node, (node + 1) % size, String::new()));
+        let nodes = vec![String::new(); size];
+        Graph::attributed(nodes, edges.collect(), Some(of_nodes), Some(weights)).unwrap()
+    };
+    Inputs::Graphs((0..count).map(graph).collect())
+}
+
+/// Chains that end in an acid or in a chlorinated ring.
+pub fn molecules(count: usize, seed: u64) -> Inputs {
+    let mut dice = Dice(seed);
+    let molecule = |i: usize| {
+        let chain: String = (0..5)
+            .map(|_| ["C", "CC", "C(C)", "N", "O"][dice.below(5)])
+            .collect();
+        format!("C{chain}{}", ["C(=O)O", "c1ccccc1Cl"][i % 2])
+            .parse()
+            .unwrap()
+    };
+    Inputs::Molecules((0..count).map(molecule).collect())
+}
+
 pub fn trees(count: usize, seed: u64) -> Inputs {
     let mut dice = Dice(seed);
     let tree = |i: usize| {
@@ -233,7 +262,7 @@ pub fn mixed(count: usize, seed: u64) -> Inputs {
 
 /// Every embedding, with data that it takes.
 pub fn embeddings(count: usize, seed: u64) -> Vec<(&'static str, Inputs)> {
-    let kinds: [(&[&str], Inputs); 10] = [
+    let kinds: [(&[&str], Inputs); 12] = [
         (
             &["identity", "identity:normalize=true", "monomials:degree=3"],
             Inputs::Dense(points(count, 2.0, seed)),
@@ -281,6 +310,14 @@ pub fn embeddings(count: usize, seed: u64) -> Vec<(&'static str, Inputs)> {
         (
             &["wl:iterations=2", "shortest-path", "random-walk"],
             graphs(count, seed),
+        ),
+        (
+            &["attributes", "shortest-path"],
+            attributed_graphs(count, seed),
+        ),
+        (
+            &["morgan:radius=2:minmax=true", "atom-pairs", "descriptors"],
+            molecules(count, seed),
         ),
         (&["subset-tree:decay=0.5"], trees(count, seed)),
         (

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::record::Record;
 use super::{cell, names, number};
-use crate::readers::text;
+use crate::readers::{smiles, text};
 use crate::settings::Dialect;
 
 /// How far down a header is looked for.
@@ -74,7 +74,8 @@ fn find_by(rows: &[Record], dialect: &Dialect, known: &[String]) -> Start {
         None => {}
     }
     let row = &rows[index];
-    let is_data = || looks_like_data(row, &rows[index + 1..]) || is_lone_example(row);
+    let body = &rows[index + 1..];
+    let is_data = || looks_like_data(row, body) || is_lone_example(row) || has_molecule(row, body);
     if count_known(row, known) > 0 || !is_data() {
         return Start::Header(index);
     }
@@ -248,6 +249,19 @@ fn is_lone_example(row: &Record) -> bool {
     let is_protein = cell.len() >= 15 && cell.iter().all(u8::is_ascii_uppercase);
     let is_sentence = cell.split(|&byte| byte == b' ').count() > 4;
     is_tree || is_dna || is_protein || is_sentence
+}
+
+/// Whether the row has SMILES, in a column of molecules. Files named `.smi` have no header.
+fn has_molecule(row: &Record, body: &[Record]) -> bool {
+    (0..row.cells.len().min(MAX_SEARCHED_CELLS)).any(|column| {
+        let cell = |row: &Record| {
+            row.cells
+                .get(column)
+                .map(|it| text::decode(it).into_owned())
+        };
+        let cells = std::iter::once(row).chain(body).filter_map(cell);
+        cell(row).is_some_and(|it| smiles::is_valid(&it)) && smiles::are_molecules(cells)
+    })
 }
 
 fn is_axis(row: &Record) -> bool {

@@ -20,6 +20,9 @@ pub(in crate::embedding) fn defaults(inputs: &Inputs) -> Vec<Spec> {
     let specs = match inputs {
         Inputs::Strings(strings) => for_strings(&Profile::of(strings)),
         Inputs::Graphs(graphs) => for_graphs(graphs),
+        Inputs::Molecules(_) => {
+            vec!["sum(morgan:radius=2:minmax=true;atom-pairs:minmax=true;descriptors)"]
+        }
         _ => vec!["subset-tree:leaves=true"],
     };
     specs
@@ -58,6 +61,9 @@ fn for_strings(profile: &Profile) -> Vec<&'static str> {
 }
 
 fn for_graphs(graphs: &[Graph]) -> Vec<&'static str> {
+    if super::attributes::are_comparable(&Vec::from_iter(graphs)) {
+        return vec!["sum(wl:sublinear=true;attributes)"];
+    }
     // Plain counts are ruled by the commonest labels, which mostly tell a graph's size.
     let mut specs = vec!["wl:sublinear=true"];
     if graphs.iter().map(search_steps).sum::<f64>() <= MAX_SEARCH_STEPS {

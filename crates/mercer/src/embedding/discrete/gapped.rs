@@ -10,7 +10,8 @@
 
 use std::sync::Arc;
 
-use super::counts::SUBLINEAR;
+use super::counts::{MINMAX, SUBLINEAR};
+use super::letters::Letters;
 use super::strands::{self, REVCOMP};
 use super::variants::{self, Change, ChangeParameter, Variants};
 use crate::data::Kind;
@@ -26,6 +27,7 @@ pub(super) const GAPPED: Entry = Entry {
         ("gaps", Domain::Count(0, 16)),
         REVCOMP,
         SUBLINEAR,
+        MINMAX,
     ],
     normalize: true,
     grids: |spec, inputs, _| variants::grids(spec, inputs, &GAPS),
@@ -46,6 +48,7 @@ fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
         changes: spec.value("gaps")?,
         change: Change::Gap,
         both_strands: strands::both_strands(spec, origin)?,
+        letters: Letters::of(origin)?,
     };
     variants.into_embedding(spec, origin)
 }

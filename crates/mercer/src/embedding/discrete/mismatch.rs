@@ -10,7 +10,8 @@
 
 use std::sync::Arc;
 
-use super::counts::SUBLINEAR;
+use super::counts::{MINMAX, SUBLINEAR};
+use super::letters::Letters;
 use super::profile::Profile;
 use super::strands::{self, REVCOMP};
 use super::variants::{self, Change, ChangeParameter, Variants};
@@ -27,6 +28,7 @@ pub(super) const MISMATCH: Entry = Entry {
         ("m", Domain::Count(0, 16)),
         REVCOMP,
         SUBLINEAR,
+        MINMAX,
     ],
     normalize: true,
     grids: |spec, inputs, _| variants::grids(spec, inputs, &MISMATCHES),
@@ -43,17 +45,19 @@ const MISMATCHES: ChangeParameter = ChangeParameter {
 
 fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
     let both_strands = strands::both_strands(spec, origin)?;
-    let alphabet = alphabet(origin, both_strands)?;
+    let letters = Letters::of(origin)?;
+    let alphabet = letters.alphabet(alphabet(origin, both_strands)?);
     let variants = Variants {
         k: spec.value("k")?,
         changes: spec.value("m")?,
         change: Change::Substitute { alphabet },
         both_strands,
+        letters,
     };
     variants.into_embedding(spec, origin)
 }
 
-/// The letters that patterns are made of, in ascending order.
+/// The characters that patterns are made of.
 fn alphabet(origin: Origin, both_strands: bool) -> Result<Vec<char>> {
     let mut alphabet = match origin {
         Origin::Training(inputs, _) => Profile::of_inputs(inputs)?.alphabet(),
@@ -66,7 +70,5 @@ fn alphabet(origin: Origin, both_strands: bool) -> Result<Vec<char>> {
             .flat_map(|base| [base, strands::complement(base)])
             .collect();
     }
-    alphabet.sort_unstable();
-    alphabet.dedup();
     Ok(alphabet)
 }

@@ -1,4 +1,4 @@
-//! Embeddings of strings, graphs and trees.
+//! Embeddings of strings, graphs, trees and molecules.
 //!
 //! Each has a file or folder of its own, which opens with its formula. There, ρ(x) is the image of
 //! the example x, and t = ⟨ρ(x), ρ(y)⟩ is the inner product of two images before they are
@@ -6,12 +6,16 @@
 //!
 //! Most count patterns, such as substrings. Those say only how to find their patterns, and
 //! [`counts`] turns that into sparse vectors and explanations; [`words`] is a short one to start
-//! from. The other three, [`subsequence`], [`random_walk`] and [`subset_tree`], may have too many
+//! from. [`attributes`] and [`descriptors`] give dense vectors. The other three, [`subsequence`], [`random_walk`] and [`subset_tree`], may have too many
 //! features to list, so they compute t by a recurrence.
 
 // The embeddings.
+mod atom_pairs;
+mod attributes;
+mod descriptors;
 mod gapped;
 mod mismatch;
+mod morgan;
 mod positional;
 mod random_walk;
 mod shortest_path;
@@ -25,7 +29,10 @@ mod words;
 mod adjacency;
 mod counts;
 mod defaults;
+mod letters;
+mod path_lengths;
 mod profile;
+mod remembered;
 mod shares;
 mod strands;
 mod variants;
@@ -34,10 +41,11 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+pub(super) use attributes::warn_of_unused_attributes;
 pub(super) use defaults::defaults;
 
 use super::Entry;
-use crate::data::{Graph, Inputs, Kind, Tree};
+use crate::data::{Graph, Inputs, Kind, Molecule, Tree};
 use crate::{Claim, Error, Result, Verdict};
 
 pub(super) const ENTRIES: &[&Entry] = &[
@@ -50,11 +58,15 @@ pub(super) const ENTRIES: &[&Entry] = &[
     &wl::WL,
     &shortest_path::SHORTEST_PATH,
     &random_walk::RANDOM_WALK,
+    &attributes::ATTRIBUTES,
     &subset_tree::SUBSET_TREE,
+    &morgan::MORGAN,
+    &atom_pairs::ATOM_PAIRS,
+    &descriptors::DESCRIPTORS,
 ];
 
-/// An example that is a string, a graph or a tree.
-trait Structure: Sized + Sync {
+/// An example that is a string, a graph, a tree or a molecule.
+trait Structure: Clone + PartialEq + Send + Sync {
     const KIND: Kind;
 
     /// The examples of `inputs`, if they are of this kind.
@@ -72,14 +84,19 @@ trait Structure: Sized + Sync {
         })
     }
 
+    /// As [`from_inputs`](Self::from_inputs), where examples of another kind may stand for these.
+    fn listed(inputs: &Inputs) -> Result<Vec<&Self>> {
+        Self::from_inputs(inputs).map(Vec::from_iter)
+    }
+
     /// Both sets in one list, so that their labels and patterns can be numbered alike.
     fn rows_then_columns<'a>(
         rows: &'a Inputs,
         columns: Option<&'a Inputs>,
     ) -> Result<Vec<&'a Self>> {
-        let mut examples = Vec::from_iter(Self::from_inputs(rows)?);
+        let mut examples = Self::listed(rows)?;
         if let Some(columns) = columns {
-            examples.extend(Self::from_inputs(columns)?);
+            examples.extend(Self::listed(columns)?);
         }
         Ok(examples)
     }
@@ -112,6 +129,28 @@ impl Structure for Graph {
 
     fn size(&self) -> usize {
         self.nodes().len()
+    }
+
+    fn listed(inputs: &Inputs) -> Result<Vec<&Self>> {
+        match inputs {
+            Inputs::Molecules(molecules) => Ok(molecules.iter().map(Molecule::graph).collect()),
+            _ => Self::from_inputs(inputs).map(Vec::from_iter),
+        }
+    }
+}
+
+impl Structure for Molecule {
+    const KIND: Kind = Kind::Molecule;
+
+    fn downcast(inputs: &Inputs) -> Option<&[Self]> {
+        match inputs {
+            Inputs::Molecules(molecules) => Some(molecules),
+            _ => None,
+        }
+    }
+
+    fn size(&self) -> usize {
+        self.graph().size()
     }
 }
 

@@ -12,9 +12,10 @@ use std::sync::Arc;
 
 use super::char_boundaries;
 use super::counts::{self, Patterns, Sink};
+use super::letters::Letters;
 use super::profile::Profile;
 use crate::data::{Inputs, Kind};
-use crate::embedding::{Embedding, Entry, Origin};
+use crate::embedding::{Arrays, Embedding, Entry, Origin};
 use crate::spec::{Domain, Grid};
 use crate::{Claim, Result, Run, Spec, Verdict};
 
@@ -41,28 +42,35 @@ fn grids(spec: &Spec, inputs: &Inputs, run: &Run) -> Result<Vec<Grid>> {
 
 fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
     let longest = spec.value("k")?;
-    counts::embedding(Positional { longest }, spec, origin)
+    let letters = Letters::of(origin)?;
+    counts::embedding(Positional { longest, letters }, spec, origin)
 }
 
 /// The substrings of up to `longest` characters, each with its position. A key is one byte for the
 /// length, then the position, and then the substring.
 struct Positional {
     longest: u8,
+    letters: Letters,
 }
 
 impl Patterns for Positional {
     type Example = String;
 
     fn find(&self, text: &String, sink: &mut impl Sink) -> Result<()> {
+        let text = &*self.letters.read(text);
         let boundaries = char_boundaries(text);
         let mut key = Vec::new();
         for length_byte in 1..=self.longest {
             let length = usize::from(length_byte);
             for (start, window) in boundaries.windows(length + 1).enumerate() {
+                let substring = &text.as_bytes()[window[0]..window[length]];
+                if self.letters.has_unknown(substring) {
+                    continue;
+                }
                 key.clear();
                 key.push(length_byte);
                 key.extend_from_slice(&start.to_le_bytes());
-                key.extend_from_slice(&text.as_bytes()[window[0]..window[length]]);
+                key.extend_from_slice(substring);
                 sink.add(&key, || start..start + length)?;
             }
         }
@@ -74,6 +82,10 @@ impl Patterns for Positional {
         let k = f64::from(self.longest);
         let length = f64::from(key[0]);
         (2.0 * (k - length + 1.0) / (k * (k + 1.0))).sqrt()
+    }
+
+    fn state(&self) -> Arrays {
+        self.letters.state()
     }
 
     fn injective(&self) -> Option<Claim> {

@@ -77,7 +77,17 @@ pub(super) fn by_quadrature(
     products
 }
 
-fn add_scaled(sums: &mut [f64], factor: f64, terms: &[f64]) {
+/// The vector v that a row of [`Embedding::pieces`](crate::embedding::Embedding::pieces)'s
+/// directions stands for, where images are dense.
+pub(super) fn direction(rows: &Matrix, image: &[f64], coefficients: &[f64]) -> Vec<f64> {
+    let mut direction = vec![0.0; image.len()];
+    for (vector, &coefficient) in rows.iter().chain([image]).zip(coefficients) {
+        add_scaled(&mut direction, coefficient, vector);
+    }
+    direction
+}
+
+pub(super) fn add_scaled(sums: &mut [f64], factor: f64, terms: &[f64]) {
     for (sum, term) in sums.iter_mut().zip(terms) {
         *sum += factor * term;
     }

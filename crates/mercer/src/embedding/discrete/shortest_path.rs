@@ -8,23 +8,30 @@
 //! b and lie d steps apart. With `edges=true`, the labels of the edges along the path must match
 //! too. Of several shortest paths, the one whose labels sort first serves, so that the numbering of
 //! the nodes does not matter.
+//!
+//! If the training graphs have weights, d is the least sum of weights along a path, and a pair
+//! counts once in each grid of [`path_lengths`]. `weights=false` counts steps all the same.
 
 use std::sync::Arc;
 
+use super::Structure;
 use super::adjacency::{Adjacency, EDGES};
-use super::counts::{self, LABEL_END, Patterns, SUBLINEAR, Sink};
+use super::counts::{self, LABEL_END, MINMAX, Patterns, SUBLINEAR, Sink};
+use super::path_lengths::{self, GRIDS, WeightedGraph};
 use crate::data::{Graph, Kind};
-use crate::embedding::{Embedding, Entry, Origin};
-use crate::spec::Grid;
+use crate::embedding::{Arrays, Embedding, Entry, Origin};
+use crate::spec::{Domain, Grid};
 use crate::{Result, Spec};
 
 /// The distance of a node that a search has not reached.
 const UNREACHED: usize = usize::MAX;
+/// The name of the saved state that says that lengths are sums of weights.
+const WEIGHTED: &str = "weighted";
 
 pub(super) const SHORTEST_PATH: Entry = Entry {
     name: "shortest-path",
-    kinds: &[Kind::Graph],
-    keys: &[EDGES, SUBLINEAR],
+    kinds: &[Kind::Graph, Kind::Molecule],
+    keys: &[EDGES, ("weights", Domain::Flag), SUBLINEAR, MINMAX],
     normalize: true,
     grids: |spec, _, _| Ok(vec![Grid::new(spec)]),
     build,
@@ -32,13 +39,24 @@ pub(super) const SHORTEST_PATH: Entry = Entry {
 };
 
 fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
-    let edge_labels = spec.value_or("edges", false)?;
-    counts::embedding(ShortestPaths { edge_labels }, spec, origin)
+    let is_weighted = match origin {
+        Origin::Training(inputs, _) => {
+            spec.value_or("weights", true)? && path_lengths::are_weighted(&Graph::listed(inputs)?)
+        }
+        Origin::Saved(state) => state.has(WEIGHTED),
+    };
+    let paths = ShortestPaths {
+        edge_labels: spec.value_or("edges", false)?,
+        is_weighted,
+    };
+    counts::embedding(paths, spec, origin)
 }
 
-/// A key is the length of the path, the labels of its two ends, and then any labels of its edges.
+/// A key is the labels of a path's two ends, any labels of its edges, and then its length: the
+/// number of steps, or a bin and its grid.
 struct ShortestPaths {
     edge_labels: bool,
+    is_weighted: bool,
 }
 
 impl Patterns for ShortestPaths {
@@ -46,32 +64,55 @@ impl Patterns for ShortestPaths {
 
     fn find(&self, graph: &Graph, sink: &mut impl Sink) -> Result<()> {
         let labels = graph.nodes();
+        let weighted = self
+            .is_weighted
+            .then(|| WeightedGraph::new(graph))
+            .transpose()?;
         let mut search = BreadthFirstSearch::new(graph, self.edge_labels);
         let mut key = Vec::new();
         for source in 0..labels.len() {
             search.explore(source);
+            let lengths = weighted.as_ref().map(|graph| graph.lengths_from(source));
             for &target in &search.reached[1..] {
                 key.clear();
-                key.extend_from_slice(&search.distances[target].to_le_bytes());
                 for label in [&labels[source], &labels[target]] {
                     key.extend_from_slice(label.as_bytes());
                     key.push(LABEL_END);
                 }
                 key.extend_from_slice(&search.routes[target]);
-                sink.add(&key, || [source, target])?;
+                let Some(lengths) = &lengths else {
+                    key.extend_from_slice(&search.distances[target].to_le_bytes());
+                    sink.add(&key, || [source, target])?;
+                    continue;
+                };
+                let labels_end = key.len();
+                for grid in 0..GRIDS {
+                    key.truncate(labels_end);
+                    key.extend_from_slice(&path_lengths::bin(lengths[target], grid).to_le_bytes());
+                    key.push(grid);
+                    sink.add(&key, || [source, target])?;
+                }
             }
         }
         Ok(())
     }
+
+    fn state(&self) -> Arrays {
+        let mut state = Arrays::default();
+        if self.is_weighted {
+            state.put_counts(WEIGHTED, [1]);
+        }
+        state
+    }
 }
 
 /// The shortest paths from one node. The buffers serve each source of a graph in turn.
-struct BreadthFirstSearch<'a> {
+pub(super) struct BreadthFirstSearch<'a> {
     adjacency: Adjacency<&'a [u8]>,
     edge_labels: bool,
     /// The source, and then the other nodes by rising distance. This is also the search's queue.
-    reached: Vec<usize>,
-    distances: Vec<usize>,
+    pub(super) reached: Vec<usize>,
+    pub(super) distances: Vec<usize>,
     /// For each node, the labels of the edges on the way to it. Empty without `edge_labels`.
     routes: Vec<Vec<u8>>,
     /// A route that may replace the best so far.
@@ -79,7 +120,7 @@ struct BreadthFirstSearch<'a> {
 }
 
 impl<'a> BreadthFirstSearch<'a> {
-    fn new(graph: &'a Graph, edge_labels: bool) -> Self {
+    pub(super) fn new(graph: &'a Graph, edge_labels: bool) -> Self {
         let nodes = graph.nodes().len();
         Self {
             adjacency: Adjacency::with_bytes(graph, edge_labels),
@@ -91,7 +132,7 @@ impl<'a> BreadthFirstSearch<'a> {
         }
     }
 
-    fn explore(&mut self, source: usize) {
+    pub(super) fn explore(&mut self, source: usize) {
         let distances = &mut self.distances[..];
         let routes = &mut self.routes[..];
         // Resetting only what the last search reached keeps small components cheap.

@@ -10,11 +10,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::char_boundaries;
-use super::counts::{self, Patterns, SUBLINEAR, Sink, TFIDF};
+use super::counts::{self, MINMAX, Patterns, SUBLINEAR, Sink, TFIDF};
+use super::letters::Letters;
 use super::profile::{Lengths, Profile, listed_counts};
 use super::strands::{self, REVCOMP};
 use crate::data::{Inputs, Kind};
-use crate::embedding::{Embedding, Entry, Origin};
+use crate::embedding::{Arrays, Embedding, Entry, Origin};
 use crate::error::ensure;
 use crate::spec::{Domain, Grid};
 use crate::{Result, Run, Spec};
@@ -28,6 +29,7 @@ pub(super) const SPECTRUM: Entry = Entry {
         REVCOMP,
         TFIDF,
         SUBLINEAR,
+        MINMAX,
     ],
     normalize: true,
     grids,
@@ -58,6 +60,7 @@ fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
         shortest,
         longest,
         both_strands: strands::both_strands(spec, origin)?,
+        letters: Letters::of(origin)?,
     };
     counts::embedding(spectrum, spec, origin)
 }
@@ -67,12 +70,14 @@ struct Spectrum {
     shortest: usize,
     longest: usize,
     both_strands: bool,
+    letters: Letters,
 }
 
 impl Patterns for Spectrum {
     type Example = String;
 
     fn find(&self, text: &String, sink: &mut impl Sink) -> Result<()> {
+        let text = &*self.letters.read(text);
         let strands = self.both_strands.then(|| Strands::of(text));
         let boundaries = char_boundaries(text);
         for length in self.shortest..=self.longest {
@@ -82,10 +87,16 @@ impl Patterns for Spectrum {
                     Some(strands) => strands.lesser(bytes),
                     None => &text.as_bytes()[bytes],
                 };
-                sink.add(key, || start..start + length)?;
+                if !self.letters.has_unknown(key) {
+                    sink.add(key, || start..start + length)?;
+                }
             }
         }
         Ok(())
+    }
+
+    fn state(&self) -> Arrays {
+        self.letters.state()
     }
 }
 

@@ -11,6 +11,7 @@
 use std::sync::Arc;
 
 use super::counts::{self, ENTRY_BYTES, Patterns, Sink};
+use super::letters::Letters;
 use super::profile::{Lengths, Profile, listed_counts};
 use super::{Structure, strands};
 use crate::data::Inputs;
@@ -69,6 +70,7 @@ pub(super) struct Variants {
     pub(super) changes: usize,
     pub(super) change: Change,
     pub(super) both_strands: bool,
+    pub(super) letters: Letters,
 }
 
 impl Variants {
@@ -119,6 +121,7 @@ impl Variants {
     }
 
     fn code_points(&self, text: &str) -> Vec<u32> {
+        let text = self.letters.read(text);
         if self.both_strands {
             text.chars().map(strands::base).map(u32::from).collect()
         } else {
@@ -135,7 +138,14 @@ impl Patterns for Variants {
         let mut pattern = vec![0; self.k];
         let mut other_strand = vec![0; self.k];
         for (start, substring) in code_points.windows(self.k).enumerate() {
+            let is_unknown = |&code_point: &u32| {
+                char::from_u32(code_point).is_some_and(|letter| self.letters.is_unknown(letter))
+            };
+            let has_unknown = substring.iter().any(is_unknown);
             let mut count = |variant: &[u32]| {
+                if has_unknown && variant.iter().any(is_unknown) {
+                    return Ok(());
+                }
                 let mut key = variant;
                 if self.both_strands {
                     reverse_complement(variant, &mut other_strand);
@@ -162,7 +172,7 @@ impl Patterns for Variants {
     }
 
     fn state(&self) -> Arrays {
-        let mut state = Arrays::default();
+        let mut state = self.letters.state();
         if let Change::Substitute { alphabet } = &self.change {
             state.put_texts("alphabet", [String::from_iter(alphabet)]);
         }

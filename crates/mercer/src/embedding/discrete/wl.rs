@@ -13,7 +13,7 @@
 use std::sync::Arc;
 
 use super::adjacency::{Adjacency, EDGES};
-use super::counts::{self, LABEL_END, Patterns, SUBLINEAR, Sink};
+use super::counts::{self, LABEL_END, MINMAX, Patterns, SUBLINEAR, Sink};
 use crate::data::{Graph, Inputs, Kind};
 use crate::embedding::{Embedding, Entry, Origin};
 use crate::spec::{Domain, Grid};
@@ -21,8 +21,13 @@ use crate::{Result, Run, Spec};
 
 pub(super) const WL: Entry = Entry {
     name: "wl",
-    kinds: &[Kind::Graph],
-    keys: &[("iterations", Domain::Count(0, 100)), EDGES, SUBLINEAR],
+    kinds: &[Kind::Graph, Kind::Molecule],
+    keys: &[
+        ("iterations", Domain::Count(0, 100)),
+        EDGES,
+        SUBLINEAR,
+        MINMAX,
+    ],
     normalize: true,
     grids,
     build,
@@ -44,9 +49,9 @@ fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
 
 /// The labels of every round. Spelled out, they would grow exponentially with the round, so a key
 /// names the labels of the round before by the ids that the sink gave them.
-struct WeisfeilerLehman {
-    iterations: usize,
-    edge_labels: bool,
+pub(super) struct WeisfeilerLehman {
+    pub(super) iterations: usize,
+    pub(super) edge_labels: bool,
 }
 
 impl Patterns for WeisfeilerLehman {
@@ -55,12 +60,24 @@ impl Patterns for WeisfeilerLehman {
     const KEYS_HOLD_IDS: bool = true;
 
     fn find(&self, graph: &Graph, sink: &mut impl Sink) -> Result<()> {
-        let adjacency = Adjacency::with_bytes(graph, self.edge_labels);
         let mut labels = Vec::with_capacity(graph.nodes().len());
         for (node, text) in graph.nodes().iter().enumerate() {
             labels.push(sink.add(text.as_bytes(), || [node])?);
         }
+        self.refine(graph, labels, sink)
+    }
+}
 
+impl WeisfeilerLehman {
+    /// Reports the rounds after 0, given the ids of that round's `labels`. Their keys must not
+    /// begin with [`LABEL_END`].
+    pub(super) fn refine(
+        &self,
+        graph: &Graph,
+        mut labels: Vec<u32>,
+        sink: &mut impl Sink,
+    ) -> Result<()> {
+        let adjacency = Adjacency::with_bytes(graph, self.edge_labels);
         let mut new_labels = labels.clone();
         let mut neighbours = Vec::new();
         let mut key = Vec::new();

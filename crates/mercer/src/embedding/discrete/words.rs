@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::counts::{self, Patterns, SUBLINEAR, Sink, TFIDF};
+use super::counts::{self, MINMAX, Patterns, SUBLINEAR, Sink, TFIDF};
 use crate::data::{Inputs, Kind};
 use crate::embedding::{Embedding, Entry, Origin};
 use crate::spec::{Domain, Grid};
@@ -26,6 +26,7 @@ pub(super) const WORDS: Entry = Entry {
         ("punctuation", Domain::Flag),
         TFIDF,
         SUBLINEAR,
+        MINMAX,
     ],
     normalize: true,
     grids,

@@ -268,6 +268,10 @@ fn of_one_input<'a>(sides: &Sides<'a>, study: &Study, run: &Run) -> Result<Vec<C
             "linear model of node counts",
             Spec::new("wl").with("iterations", 0),
         ),
+        Inputs::Molecules(_) => linear(
+            "Tanimoto kernel on Morgan counts",
+            Spec::new("morgan").with("radius", 2).with("minmax", true),
+        ),
         // So small a decay leaves little but the fragments of one production.
         Inputs::Trees(_) => linear(
             "linear model of production counts",

@@ -5,29 +5,37 @@
 //! ```
 //!
 //! The weight is 1 unless the embedding says otherwise, and [`idf`] is 1 without `tfidf=true`.
-//! f(c) is c, or 1 + ln c with `sublinear=true`.
+//! f(c) is c, or 1 + ln c with `sublinear=true`. With `minmax=true`, t is the [`min_max`] kernel of
+//! these vectors and not their dot product.
 //!
 //! An embedding implements [`Patterns`], which reports each occurrence of a pattern to a [`Sink`].
-//! One sink counts them ([`tally`]), and another credits their positions ([`explain`]).
+//! Sinks count them in training examples ([`tally`]) and in new ones ([`lookup`]), and credit their
+//! positions ([`explain`]).
 //!
 //! A pattern is known by a key of bytes. Keys are compared in full, so a hash collision changes
-//! nothing. Each distinct key gets an id, which is its coordinate in the sparse vectors. Ids hold
-//! only within one call, so a model stores its support examples and counts them again.
+//! nothing. Each distinct key gets an id, which is its coordinate in the sparse vectors. Ids are
+//! not saved: a model stores its support examples, and makes an [`index`] of them on first use.
 
 mod explain;
 mod idf;
+mod index;
+mod lookup;
+mod min_max;
 mod tally;
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::remembered::Remembered;
 use super::{Structure, not_injective};
 use crate::data::{Inputs, Matrix, Sparse};
 use crate::embedding::{Arrays, Embedded, Embedding, Origin, Piece};
 use crate::spec::{Domain, Key};
-use crate::{Claim, Result, Run, Spec};
+use crate::{Claim, Result, Run, Spec, parallel};
 use idf::Idf;
+use index::{Index, Overlaps};
+use lookup::{Counted, Image, Lookup};
 pub(super) use tally::ENTRY_BYTES;
 use tally::Tally;
 
@@ -35,6 +43,8 @@ use tally::Tally;
 pub(super) const SUBLINEAR: Key = ("sublinear", Domain::Flag);
 /// Weighs a pattern by how few training examples have it. Only for patterns whose keys are text.
 pub(super) const TFIDF: Key = ("tfidf", Domain::Flag);
+/// Compares counts by the min-max kernel.
+pub(super) const MINMAX: Key = ("minmax", Domain::Flag);
 /// Ends a label within a key. UTF-8 never uses this byte, so no label can hold it.
 pub(super) const LABEL_END: u8 = 0xFF;
 
@@ -85,7 +95,7 @@ pub(super) fn embedding<P: Patterns>(
     let idf = if spec.value_or("tfidf", false)? {
         Some(match origin {
             Origin::Training(inputs, run) => {
-                let examples = P::Example::rows_then_columns(inputs, None)?;
+                let examples = P::Example::listed(inputs)?;
                 Idf::learn(Tally::of(&patterns, &examples, spec, run)?)
             }
             Origin::Saved(state) => Idf::restore(state)?,
@@ -97,24 +107,33 @@ pub(super) fn embedding<P: Patterns>(
         patterns,
         spec: spec.clone(),
         sublinear: spec.value_or("sublinear", false)?,
+        min_max: spec.value_or("minmax", false)?,
         idf,
+        last_index: Remembered::new(),
     }))
 }
 
-struct Counts<P> {
+struct Counts<P: Patterns> {
     patterns: P,
     spec: Spec,
     sublinear: bool,
+    min_max: bool,
     idf: Option<Idf>,
+    last_index: Remembered<P::Example, Index>,
 }
 
 impl<P: Patterns> Counts<P> {
-    /// weight(u)·idf(u) for each pattern u of `tally`, by id.
+    /// weight(u)·idf(u).
+    fn weight(&self, key: &[u8]) -> f64 {
+        let idf = self.idf.as_ref().map_or(1.0, |idf| idf.weight(key));
+        self.patterns.weight(key) * idf
+    }
+
+    /// The weight of each pattern of `tally`, by id.
     fn weights(&self, tally: &Tally) -> Vec<f64> {
         let mut weights = vec![0.0; tally.ids.len()];
         for (key, &id) in &tally.ids {
-            let idf = self.idf.as_ref().map_or(1.0, |idf| idf.weight(key));
-            weights[id as usize] = self.patterns.weight(key) * idf;
+            weights[id as usize] = self.weight(key);
         }
         weights
     }
@@ -127,6 +146,78 @@ impl<P: Patterns> Counts<P> {
         } else {
             weight * count
         }
+    }
+
+    /// The images of training examples among themselves.
+    fn among(&self, rows: &Inputs, run: &Run) -> Result<Embedded<'static>> {
+        let tally = Tally::of(&self.patterns, &P::Example::listed(rows)?, &self.spec, run)?;
+        let weights = self.weights(&tally);
+        let coordinate = |count: f64, id: u32| self.coordinate(count, weights[id as usize]);
+        if self.min_max {
+            return min_max::among(&tally, &coordinate, run);
+        }
+        let mut images = tally.counts;
+        images.par_iter_mut().for_each(|image| {
+            for (id, value) in image {
+                *value = coordinate(*value, *id);
+            }
+        });
+        Ok(Embedded::sparse(Sparse::from_sorted(images), None))
+    }
+
+    /// The images of stored examples, as `rows`, and of new ones.
+    fn across(&self, rows: &Inputs, columns: &Inputs, run: &Run) -> Result<Embedded<'static>> {
+        let index = self.index(rows, run)?;
+        let new = P::Example::listed(columns)?;
+        let images = parallel::try_map(0..new.len(), |j| self.image(new[j], &index, run))?;
+        let totals = images.iter().map(Image::total).collect();
+        let squared_norms = images.iter().map(Image::squared_norm).collect();
+        let overlaps = Arc::new(Overlaps {
+            index: index.clone(),
+            columns: images,
+            minima: self.min_max,
+        });
+        if self.min_max {
+            min_max::images(overlaps, index.totals.clone(), totals)
+        } else {
+            Embedded::across(overlaps, index.squared_norms.clone(), squared_norms)
+        }
+    }
+
+    fn index(&self, rows: &Inputs, run: &Run) -> Result<Arc<Index>> {
+        let examples = P::Example::listed(rows)?;
+        self.last_index.get_or_make(&examples, || {
+            let tally = Tally::of(&self.patterns, &examples, &self.spec, run)?;
+            let weights = self.weights(&tally);
+            let coordinate = |count, weight| self.coordinate(count, weight);
+            Ok(Index::new(tally, weights, &coordinate))
+        })
+    }
+
+    /// A new example, under the ids of `index`.
+    fn image(&self, example: &P::Example, index: &Index, run: &Run) -> Result<Image> {
+        run.check()?;
+        let mut lookup = Lookup::new(&index.ids, run);
+        self.patterns.find(example, &mut lookup)?;
+        let known = index.weights.len();
+        let mut unknown_weights = vec![0.0; lookup.unknown.len()];
+        for (key, &id) in &lookup.unknown {
+            unknown_weights[id as usize - known] = self.weight(key);
+        }
+        let mut patterns = Vec::with_capacity(lookup.counts.len());
+        for (id, count) in lookup.counts {
+            let weight = index.weights.get(id as usize);
+            let weight = weight.unwrap_or_else(|| &unknown_weights[id as usize - known]);
+            let coordinate = self.coordinate(count, *weight);
+            patterns.push(Counted {
+                id,
+                count,
+                coordinate,
+            });
+        }
+        // So that sums do not depend on the order of a hash table.
+        patterns.sort_unstable_by_key(|pattern| pattern.id);
+        Ok(Image { patterns })
     }
 }
 
@@ -141,23 +232,10 @@ impl<P: Patterns> Embedding for Counts<P> {
         columns: Option<&'a Inputs>,
         run: &Run,
     ) -> Result<Embedded<'a>> {
-        // A pattern that only a column has adds nothing to any product with a row. It still gets
-        // a coordinate, because it adds to that column's norm.
-        let examples = P::Example::rows_then_columns(rows, columns)?;
-        let tally = Tally::of(&self.patterns, &examples, &self.spec, run)?;
-        let weights = self.weights(&tally);
-
-        let mut images = tally.counts;
-        images.par_iter_mut().for_each(|image| {
-            for (id, value) in image {
-                *value = self.coordinate(*value, weights[*id as usize]);
-            }
-        });
-        let column_images = images.split_off(rows.len());
-        Ok(Embedded::sparse(
-            Sparse::from_sorted(images),
-            columns.map(|_| Sparse::from_sorted(column_images)),
-        ))
+        match columns {
+            Some(columns) => self.across(rows, columns, run),
+            None => self.among(rows, run),
+        }
     }
 
     fn injective(&self, _: bool) -> Claim {

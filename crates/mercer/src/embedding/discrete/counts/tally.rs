@@ -24,7 +24,7 @@ const WORK_BETWEEN_CHECKS: usize = 1 << 19;
 const WORK_PER_OCCURRENCE: usize = 8;
 
 /// The id of each pattern, by its key.
-type Vocabulary = FxHashMap<Box<[u8]>, u32>;
+pub(super) type Vocabulary = FxHashMap<Box<[u8]>, u32>;
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -81,7 +81,7 @@ impl Tally {
         }
         let mut new_ids = Vec::with_capacity(keys.len());
         for key in keys {
-            let next = next_id(&self.ids)?;
+            let next = next_id(self.ids.len())?;
             new_ids.push(*self.ids.entry(key).or_insert(next));
         }
         for counts in &mut later.counts {
@@ -94,8 +94,9 @@ impl Tally {
     }
 }
 
-fn next_id(ids: &Vocabulary) -> Result<u32> {
-    match u32::try_from(ids.len()) {
+/// The id that follows `count` others.
+pub(super) fn next_id(count: usize) -> Result<u32> {
+    match u32::try_from(count) {
         Ok(id) if id < u32::MAX => Ok(id),
         _ => Err(Error::data(
             "the examples have over four billion distinct patterns; count shorter ones",
@@ -162,7 +163,7 @@ impl<'a> Counter<'a> {
     }
 
     fn add_pattern(&mut self, key: &[u8]) -> Result<u32> {
-        let id = next_id(&self.tally.ids)?;
+        let id = next_id(self.tally.ids.len())?;
         self.tally.ids.insert(key.into(), id);
         self.current_counts.push(0);
         self.bytes_since_check += PATTERN_BYTES + key.len();

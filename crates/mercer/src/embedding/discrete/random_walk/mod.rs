@@ -39,7 +39,7 @@ const SUGGESTED_SHARE: f64 = 0.995;
 
 pub(super) const RANDOM_WALK: Entry = Entry {
     name: "random-walk",
-    kinds: &[Kind::Graph],
+    kinds: &[Kind::Graph, Kind::Molecule],
     keys: &[
         ("method", Domain::Choice(&[GEOMETRIC, MARGINALISED])),
         ("decay", Domain::Positive),
@@ -87,7 +87,7 @@ fn geometric_grid(spec: &Spec, inputs: &Inputs, run: &Run) -> Result<Grid> {
     }
     // If both values of `edges` compete, the products without labels are the denser ones.
     let edge_labels = spec.values("edges").iter().all(|value| value == "true");
-    let graphs = label(&Graph::rows_then_columns(inputs, None)?, edge_labels, run)?;
+    let graphs = label(&Graph::listed(inputs)?, edge_labels, run)?;
     let radii = spectral_radii(&graphs, 1.0, run);
     let radius = radii.into_iter().fold(1.0, f64::max);
     // The top rung is half the largest decay, which leaves room for new graphs that are denser.

@@ -13,8 +13,6 @@
 //! A string is indexed as a number whose digits are its letters, with the last as the highest. So
 //! the strings uc of one length and one last letter lie side by side, in the order of u.
 
-use std::collections::BTreeSet;
-
 use rayon::prelude::*;
 
 use super::{Subsequence, pairwise};
@@ -63,7 +61,7 @@ fn add_features(
     features: &mut [f64],
     run: &Run,
 ) -> Result<()> {
-    let Subsequence { k, decay } = kernel;
+    let Subsequence { k, decay, .. } = kernel;
     // W, by the length of the string and then by its index.
     let mut partial: Vec<Vec<f64>> = (0..k)
         .map(|length| vec![0.0; alphabet.len().pow(length as u32)])
@@ -102,7 +100,7 @@ fn append_letter(longer: &mut [f64], shorter: &[f64], digit: usize, decay: f64) 
 
 /// The product of `text` with itself, in linear time if its own alphabet is small.
 fn squared_norm(kernel: Subsequence, text: &[char], run: &Run) -> Result<f64> {
-    let alphabet = Vec::from_iter(BTreeSet::from_iter(text.iter().copied()));
+    let alphabet = kernel.letters.alphabet(text.iter().copied());
     let Some(count) = feature_count(kernel, &alphabet) else {
         return Ok(pairwise::product(kernel, text, text, run));
     };

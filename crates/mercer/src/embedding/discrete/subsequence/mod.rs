@@ -17,10 +17,11 @@ mod pairwise;
 
 use std::sync::Arc;
 
+use super::letters::Letters;
 use super::profile::{Lengths, Profile};
 use super::{Structure, not_injective, shares};
 use crate::data::{Inputs, Kind, Matrix};
-use crate::embedding::{Embedded, Embedding, Entry, Origin, Piece};
+use crate::embedding::{Arrays, Embedded, Embedding, Entry, Origin, Piece};
 use crate::error::ensure;
 use crate::spec::{Domain, Grid};
 use crate::{Claim, Result, Run, Spec};
@@ -55,23 +56,30 @@ fn grids(spec: &Spec, inputs: &Inputs, _: &Run) -> Result<Vec<Grid>> {
     Ok(vec![lengths.grid(spec).choices("decay", &decays, 2..=2, 2)])
 }
 
-fn build(spec: &Spec, _: Origin) -> Result<Arc<dyn Embedding>> {
+fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
     let k: usize = spec.value("k")?;
     let decay: f64 = spec.value("decay")?;
     ensure!(
         decay.powi(2 * k as i32) > MIN_WEIGHT,
         usage: "the weights of `{spec}` are too small to hold; raise `decay`"
     );
-    Ok(Arc::new(Subsequence { k, decay }))
+    let letters = Letters::of(origin)?;
+    Ok(Arc::new(Subsequence { k, decay, letters }))
 }
 
 #[derive(Clone, Copy)]
 struct Subsequence {
     k: usize,
     decay: f64,
+    letters: Letters,
 }
 
 impl Subsequence {
+    fn characters(self, inputs: &Inputs) -> Result<Vec<Vec<char>>> {
+        let of_string = |text: &String| self.letters.read(text).chars().collect();
+        Ok(String::from_inputs(inputs)?.iter().map(of_string).collect())
+    }
+
     /// Whether the features of so many strings over `alphabet` are few enough to list.
     fn can_list(self, alphabet: &[char], strings: usize, run: &Run) -> bool {
         explicit::feature_count(self, alphabet).is_some_and(|features| {
@@ -96,9 +104,9 @@ impl Embedding for Subsequence {
     ) -> Result<Embedded<'a>> {
         let kernel = *self;
         let profile = Profile::of_inputs(rows)?;
-        let alphabet = profile.alphabet();
-        let rows = characters(rows)?;
-        let columns = columns.map(characters).transpose()?;
+        let alphabet = self.letters.alphabet(profile.alphabet());
+        let rows = self.characters(rows)?;
+        let columns = columns.map(|it| self.characters(it)).transpose()?;
 
         let strings = rows.len() + columns.as_ref().map_or(0, Vec::len);
         if kernel.can_list(&alphabet, strings, run) {
@@ -115,6 +123,10 @@ impl Embedding for Subsequence {
         Embedded::pairwise_costing(rows, columns, product, nanoseconds, run)
     }
 
+    fn state(&self) -> Arrays {
+        self.letters.state()
+    }
+
     fn injective(&self, _: bool) -> Claim {
         not_injective(SUBSEQUENCE.name, Kind::String)
     }
@@ -126,14 +138,9 @@ impl Embedding for Subsequence {
         directions: &Matrix,
         run: &Run,
     ) -> Result<Vec<Vec<Piece>>> {
-        let rows = characters(rows)?;
-        let new = characters(new)?;
+        let rows = self.characters(rows)?;
+        let new = self.characters(new)?;
         let split = |x: &Vec<char>, y: &Vec<char>| pairwise::split(*self, x, y, run);
         shares::pieces_from_pairs(&rows, &new, directions, split, run)
     }
-}
-
-fn characters(inputs: &Inputs) -> Result<Vec<Vec<char>>> {
-    let strings = String::from_inputs(inputs)?;
-    Ok(strings.iter().map(|text| text.chars().collect()).collect())
 }

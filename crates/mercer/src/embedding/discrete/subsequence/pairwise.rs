@@ -45,7 +45,7 @@ fn for_each_ending(
     run: &Run,
     mut visit: impl FnMut(Ending),
 ) {
-    let Subsequence { k, decay } = kernel;
+    let Subsequence { k, decay, .. } = kernel;
     // P is held for one i at a time. Row l has Pₗ(i, j) at j + 1, after an entry for no part of y.
     let width = y.len() + 1;
     let mut prefix_sums = vec![0.0; (k + 1) * width];
@@ -55,6 +55,7 @@ fn for_each_ending(
         if run.cancelled() {
             return;
         }
+        let is_known = !kernel.letters.is_unknown(*x_letter);
         // From long to short, so that the row of the shorter length is still that of i − 1.
         for shorter_length in (0..k).rev() {
             let (shorter, longer) = prefix_sums[shorter_length * width..].split_at_mut(width);
@@ -63,7 +64,7 @@ fn for_each_ending(
             let mut row_sum = 0.0;
             for (j, ((y_letter, before), prefix_sum)) in cells.enumerate() {
                 row_sum *= decay;
-                if x_letter == y_letter {
+                if x_letter == y_letter && is_known {
                     let weight = decay * decay * before;
                     visit(Ending {
                         length: shorter_length + 1,
@@ -95,7 +96,7 @@ pub(super) fn product(kernel: Subsequence, x: &[char], y: &[char], run: &Run) ->
 /// a tail of k − l + 1 that starts there. The heads weigh Eₗ(i, j) together, and the tails are the
 /// E of the reversed strings.
 pub(super) fn split(kernel: Subsequence, x: &[char], y: &[char], run: &Run) -> Result<Vec<f64>> {
-    let Subsequence { k, decay } = kernel;
+    let Subsequence { k, decay, .. } = kernel;
     let x_length = x.len();
     let y_length = y.len();
     run.afford(

@@ -1,6 +1,9 @@
 //! Each embedding against a list of its occurrences, made by brute force from the definition.
 
+mod attributes;
+mod bases;
 mod graphs;
+mod molecules;
 mod strings;
 mod trees;
 

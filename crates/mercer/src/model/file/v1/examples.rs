@@ -1,9 +1,13 @@
 //! The examples that a model keeps, in format 1. Loading goes through the data types' own checks.
+//!
+//! Molecules, and the weights of edges, came with format 2. No file of format 1 has them.
 
 use std::sync::Arc;
 
 use crate::arrays::Arrays;
-use crate::data::{Bags, Graph, Histograms, Inputs, Matrix, Precomputed, Signals, Sparse, Tree};
+use crate::data::{
+    Bags, Graph, Histograms, Inputs, Matrix, Molecule, Precomputed, Signals, Sparse, Tree,
+};
 use crate::error::ensure;
 use crate::{Error, Result};
 
@@ -78,6 +82,10 @@ fn store(inputs: &Inputs, arrays: &mut Arrays) -> Result<&'static str> {
             store_graphs(graphs, arrays);
             Ok("graphs")
         }
+        Inputs::Molecules(molecules) => {
+            arrays.put_texts("texts", molecules.iter().map(Molecule::smiles));
+            Ok("molecules")
+        }
         // New examples bring their kernel values, so only the places of the support are needed.
         Inputs::Precomputed(precomputed) => {
             arrays.put_counts("members", precomputed.members.iter().copied());
@@ -115,6 +123,7 @@ fn load(form: &str, arrays: &Arrays) -> Result<Inputs> {
             trees.map(Inputs::Trees)
         }
         "graphs" => load_graphs(arrays).map(Inputs::Graphs),
+        "molecules" => Molecule::parse_all(&arrays.texts("texts")?).map(Inputs::Molecules),
         "precomputed" => load_precomputed(arrays).map(Inputs::Precomputed),
         _ => Err(Error::data(format!(
             "its support examples have the unknown form `{form}`"
@@ -140,7 +149,8 @@ fn load_bags(arrays: &Arrays) -> Result<Bags> {
 }
 
 /// `sizes` has each graph's numbers of nodes and of edges, and `ends` each edge's two nodes.
-/// `nodes` and `edges` are their labels.
+/// `nodes` and `edges` are their labels. If any edge has a weight, `weights` has one for each. No
+/// embedding that keeps graphs uses their other attributes.
 fn store_graphs(graphs: &[Graph], arrays: &mut Arrays) {
     let size = |graph: &Graph| [graph.nodes().len(), graph.edges().len()];
     let edges = || graphs.iter().flat_map(Graph::edges);
@@ -148,6 +158,13 @@ fn store_graphs(graphs: &[Graph], arrays: &mut Arrays) {
     arrays.put_counts("ends", edges().flat_map(|&(from, to, _)| [from, to]));
     arrays.put_texts("nodes", graphs.iter().flat_map(Graph::nodes));
     arrays.put_texts("edges", edges().map(|(_, _, label)| label));
+    if graphs.iter().any(|graph| graph.weights().is_some()) {
+        let weights = |graph: &Graph| match graph.weights() {
+            Some(weights) => weights.to_vec(),
+            None => vec![1.0; graph.edges().len()],
+        };
+        arrays.put_numbers("weights", &Vec::from_iter(graphs.iter().flat_map(weights)));
+    }
 }
 
 fn load_graphs(arrays: &Arrays) -> Result<Vec<Graph>> {
@@ -156,11 +173,18 @@ fn load_graphs(arrays: &Arrays) -> Result<Vec<Graph>> {
     let mut nodes = arrays.texts("nodes")?.into_iter();
     let labelled_ends = ends.chunks_exact(2).zip(arrays.texts("edges")?);
     let mut edges = labelled_ends.map(|(ends, label)| (ends[0], ends[1], label));
+    let mut all_weights = arrays.numbers("weights").ok().map(|it| it.iter().copied());
     let mut graphs = Vec::new();
     for &[node_count, edge_count] in sizes.as_chunks().0 {
         let nodes = nodes.by_ref().take(node_count).collect();
         let edges = edges.by_ref().take(edge_count).collect();
-        graphs.push(Graph::new(nodes, edges)?);
+        let weights = all_weights
+            .as_mut()
+            .map(|all| all.take(edge_count).collect());
+        let weights = weights
+            .map(|it| Matrix::new(edge_count, 1, it))
+            .transpose()?;
+        graphs.push(Graph::attributed(nodes, edges, None, weights)?);
     }
     Ok(graphs)
 }

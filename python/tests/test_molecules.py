@@ -1,0 +1,82 @@
+"""Molecules, sequences and attributed graphs, from Python."""
+
+import pickle
+
+import networkx as nx
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import mercer
+from mercer import Graph
+
+CHAINS = ["C" * length + end for length in range(1, 9) for end in ("C(=O)O", "c1ccccc1Cl", "N")]
+SOLUBILITY = [effect - 0.5 * length for length in range(1, 9) for effect in (1.0, -2.0, 0.5)]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return mercer.Regressor(kind="molecule").fit(CHAINS, SOLUBILITY)
+
+
+def test_spellings_of_one_molecule_get_one_prediction(model):
+    spellings = ["CCc1ccccc1Cl", "ClC1=CC=CC=C1CC", "C1=C(Cl)C(CC)=CC=C1", "[H]C([H])(C)c1c(Cl)cccc1"]
+    predictions = pickle.loads(pickle.dumps(model)).predict(spellings)
+    assert_allclose(predictions, model.predict(spellings[:1])[0], atol=1e-6)
+    assert predictions[0] == pytest.approx(-3, abs=0.3)
+
+
+def test_a_bad_string_is_named_with_its_position(model):
+    with pytest.raises(ValueError, match=r"molecule 1.*position 3"):
+        model.predict(["CCO", "CC(C"])
+
+
+def test_explanations_have_a_part_for_each_atom(model):
+    (example,) = model.explain(["CCCCc1ccccc1Cl"]).examples
+    assert len(example.contributions) == 11
+    assert example.reference + sum(example.contributions) == pytest.approx(example.score, abs=1e-3)
+    assert sum(example.contributions[4:]) < 0
+
+
+def test_molecules_survive_examples_and_pickles():
+    examples = pickle.loads(pickle.dumps(mercer.Examples(CHAINS, kind="molecule")))
+    assert examples.kind == "molecule"
+    assert list(examples[:2]) == CHAINS[:2]
+
+
+def test_soft_masked_dna_is_upper_case_in_training_and_after(rng):
+    upper = ["".join(rng.choice(list("ACGT"), 30)) for _ in range(12)]
+    masked = [text[:15] + text[15:].lower() for text in upper]
+    labels = [0, 1] * 6
+    wanted = mercer.SVC(embedding="spectrum:k=3").fit(upper, labels).decision_function(upper)
+    saved = pickle.dumps(mercer.SVC(embedding="spectrum:k=3").fit(masked, labels))
+    assert_allclose(pickle.loads(saved).decision_function(masked), wanted, atol=1e-6)
+
+
+def ring(rng, weight=None, charge=None):
+    graph = nx.cycle_graph(6)
+    if weight is not None:
+        nx.set_edge_attributes(graph, {edge: rng.normal(weight, 0.1) for edge in graph.edges}, "weight")
+    if charge is not None:
+        nx.set_node_attributes(graph, {node: rng.normal(charge, 0.1, 2) for node in graph}, "charge")
+    return graph
+
+
+@pytest.mark.parametrize(("number", "embedding"), [("weight", None), ("charge", None), ("weight", "shortest-path")])
+def test_graphs_that_differ_only_in_their_numbers_are_told_apart(rng, number, embedding):
+    labels = [0, 1] * 15
+    graphs = [ring(rng, **{number: 1 + label}) for label in labels]
+    model = pickle.loads(pickle.dumps(mercer.Classifier(embedding=embedding).fit(graphs[:20], labels[:20])))
+    assert_array_equal(model.predict(graphs[20:]), labels[20:])
+
+
+def test_an_embedding_that_drops_the_numbers_warns(rng):
+    with pytest.warns(mercer.MercerWarning, match="attributes"):
+        mercer.gram([ring(rng, weight=1), ring(rng, weight=2)], embedding="wl")
+
+
+def test_attributes_come_back_from_examples():
+    graph = Graph(["a", "b", "c"], [(2, 1), (0, 1)], [1, 2, 3], [0.5, 4])
+    assert mercer.Examples([graph])[0] == Graph(
+        ["a", "b", "c"], [(0, 1, ""), (1, 2, "")], [[1], [2], [3]], [[4], [0.5]]
+    )
