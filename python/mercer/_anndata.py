@@ -3,25 +3,64 @@
 The values are a matrix and not a table, often of thousands of columns, so they go to the core whole.
 """
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from mercer._arrays import Array, float_array, numeric_axis
+from mercer import _core
+from mercer._arrays import Array, float_array, is_frame, numeric_axis
 from mercer._data import Data
 from mercer._examples import Examples
 from mercer._frames import gaps_in
 from mercer._kinds import Bag, Signal
+from mercer._matching import MATRIX_KEY
+from mercer._origins import CellOrigins, cell_names
 
 #: Each role that a column of `.obs` can play, and the names that give it away.
-_ROLES = {"id": ["id"], "label": ["label"], "time": ["t", "time"], "weight": [], "example_weight": [], "group": []}
+_ROLES = {
+    "id": ["id"],
+    "label": ["label"],
+    "time": ["t", "time"],
+    "weight": [],
+    "example_weight": [],
+    "group": [],
+    "batch": [],
+}
 _OPTIONS = [*_ROLES, "columns", "drop", "layer", "obsm"]
+#: The values that are taken from a matrix at once, which bounds the memory that unused columns take.
+_BLOCK_VALUES = 2**24
 
 
-def read_anndata(source: Any, kind: str | None, options: dict[str, Any]) -> Data:
+def is_h5ad(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".h5ad")
+
+
+def read_h5ad(path: Any, kind: str | None, options: dict[str, Any], like: _core.Model | None) -> Data:
+    """Read an AnnData from its file, of whose `.X` only the chosen columns are held."""
+    try:
+        import anndata
+    except ImportError as error:
+        raise ImportError("reading .h5ad needs the package anndata; install mercer[anndata]") from error
+    # This raises the exact subclass of OSError, such as FileNotFoundError.
+    os.stat(path)
+    try:
+        source = anndata.read_h5ad(path, backed="r")
+    except (OSError, KeyError) as error:
+        raise ValueError(f"{path} is damaged or holds no AnnData ({error}); save it again with write_h5ad") from error
+    try:
+        return read_anndata(source, kind, options, like)
+    finally:
+        source.file.close()
+
+
+def read_anndata(source: Any, kind: str | None, options: dict[str, Any], like: _core.Model | None) -> Data:
     """Group the cells into examples, in order of first appearance."""
+    if like is not None:
+        kind = kind or like.kind
+        options = _options_like(like, source, options)
     for name in options:
         if name not in _OPTIONS:
             raise TypeError(f"`{name}` has no effect on AnnData; the options are {', '.join(_OPTIONS)}")
@@ -35,6 +74,7 @@ def read_anndata(source: Any, kind: str | None, options: dict[str, Any]) -> Data
     grouping = _Grouping.by(_column(obs, roles["id"]))
     kind = _checked_kind(kind, roles, has_repeats=len(grouping.ids) < len(values))
     recipe = {role.replace("_", "-"): str(name) for role, name in roles.items()}
+    recipe[MATRIX_KEY] = next((f"{name}={options[name]}" for name in ("layer", "obsm") if name in options), "X")
 
     X: Any = values
     if kind != "vector":
@@ -50,11 +90,29 @@ def read_anndata(source: Any, kind: str | None, options: dict[str, Any]) -> Data
         y=of_each_example("label"),
         ids=grouping.ids,
         groups=of_each_example("group"),
+        batches=of_each_example("batch"),
         weights=of_each_example("example_weight"),
         kind=kind,
         columns=columns,
         _recipe=recipe,
+        _origins=CellOrigins(grouping.order, cell_names(source)),
     )
+
+
+def _options_like(model: _core.Model, source: Any, given: dict[str, Any]) -> dict[str, Any]:
+    """The options that the model's training data had, under those that are `given`."""
+    options: dict[str, Any] = {}
+    for role in _ROLES:
+        name = model.recipe.get(role.replace("_", "-"))
+        # New cells need what shapes the examples, and may lack what only describes them.
+        if name and (role in ("id", "time", "weight") or name in list(source.obs.columns)):
+            options[role] = name
+    option, _, name = model.recipe.get(MATRIX_KEY, "X").partition("=")
+    if name and not given.keys() & {"layer", "obsm"}:
+        options[option] = name
+    if model.columns and "obsm" not in options | given:
+        options["columns"] = model.columns
+    return options | given
 
 
 @dataclass(frozen=True)
@@ -141,12 +199,27 @@ def _values(source: Any, options: dict[str, Any]) -> tuple[Array, list[str] | No
     chosen = _chosen_names(list(position_of), options)
     if len(position_of) < matrix.shape[1]:
         raise ValueError("two variables have the same name; make the names unique")
-    matrix = matrix.tocsr() if sparse.issparse(matrix) else float_array(matrix)
-    if chosen != list(position_of):
-        matrix = matrix[:, [position_of[name] for name in chosen]]
+    values = _dense_columns(matrix, [position_of[name] for name in chosen])
+    return values, None if names is None else [str(name) for name in chosen]
+
+
+def _dense_columns(matrix: Any, positions: list[int]) -> Array:
+    """These columns of a dense or sparse matrix, which may lie in a file."""
+    rows, width = matrix.shape
     if sparse.issparse(matrix):
-        matrix = float_array(matrix.toarray())
-    return matrix, None if names is None else [str(name) for name in chosen]
+        matrix = matrix.tocsr()
+    elif getattr(matrix, "format", None) == "csc":
+        # A file that is stored by column would be read whole for each block of rows.
+        return float_array(matrix[:, positions].toarray())
+    elif is_frame(matrix):
+        matrix = float_array(matrix)
+    step = max(1, _BLOCK_VALUES // max(1, width))
+    values = np.empty((rows, len(positions)))
+    for start in range(0, rows, step):
+        block = matrix[start : start + step]
+        block = block[:, positions].toarray() if sparse.issparse(block) else np.asarray(block)[:, positions]
+        values[start : start + step] = float_array(block)
+    return values
 
 
 def _chosen_matrix(source: Any, options: dict[str, Any]) -> Any:
@@ -158,6 +231,8 @@ def _chosen_matrix(source: Any, options: dict[str, Any]) -> Any:
             if options[option] not in matrices:
                 raise ValueError(f"there is no `{options[option]}` in .{attribute}; it has {list(matrices)}")
             return matrices[options[option]]
+    if source.X is None:
+        raise ValueError("the AnnData has no .X; choose the values with layer= or obsm=")
     return source.X
 
 

@@ -100,17 +100,23 @@ class Machine(BaseEstimator):
         """Write a `.mercer` file, which `mercer.load` and the command both read."""
         self._fitted_model().save(path)
 
-    def explain(self, X: Any) -> Explanation:
-        """What each point, bin, reading, character, node or coordinate of each example adds to its score."""
+    def explain(self, X: Any, label: Any = None) -> Explanation:
+        """What each point, bin, reading, character, node or coordinate of each example adds to its score.
+
+        The score is that of the class `label`, so that one sign holds across a study; or else of the predicted class.
+        """
         batch = self._new_batch(X)
         ids = list(map(str, X.ids)) if isinstance(X, Data) else None
-        with self._session() as session:
-            explained = _core.explain(self._model, batch, ids, session)
+        origins = X._origins if isinstance(X, Data) else None
         # A model that learnt without labels predicts 1 and -1.
         labels: dict[str | None, Any] = {"1": 1, "-1": -1}
         if hasattr(self, "classes_"):
             labels = dict(zip(self._model.classes, self.classes_.tolist(), strict=True))
-        return make_explanation(explained, labels, has_named_inputs=self._model.kind == "mixed")
+        name_of = {value: name for name, value in labels.items()}
+        towards = None if label is None else name_of.get(label, str(label))
+        with self._session() as session:
+            explained = _core.explain(self._model, batch, ids, towards, session)
+        return make_explanation(explained, labels, origins, has_named_inputs=self._model.kind == "mixed")
 
     def report(self, X: Any = None, y: Any = None, *, sample_weight: Any = None, groups: Any = None) -> Report:
         """The model's settings and search. Given what it was fitted on, the whole report of `mercer fit`.

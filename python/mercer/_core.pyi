@@ -48,6 +48,8 @@ class Contents(TypedDict):
     batches: list[str] | None
     weights: list[float] | None
     feature_marks: list[dict[str, Any]]
+    files: list[list[str]]
+    places: list[_Indices]
 
 class ExplainedExample(TypedDict):
     contributions: list[_Floats]
@@ -139,7 +141,15 @@ def read(path: str | PathLike[str], settings: _Settings, like: Model | None, ses
 def read_frame(
     columns: list[Column], has_positional_names: bool, settings: _Settings, like: Model | None, session: Session
 ) -> Contents: ...
-def explain(model: Model, batch: Batch, ids: list[str] | None, session: Session) -> Explanation: ...
+def write_fcs(
+    files: list[list[str]],
+    places: list[_Indices],
+    folder: str | PathLike[str],
+    annotation: str,
+    values: list[_Floats],
+    session: Session,
+) -> None: ...
+def explain(model: Model, batch: Batch, ids: list[str] | None, label: str | None, session: Session) -> Explanation: ...
 def model_report(model: Model) -> Page: ...
 def fit_report(model: Model, batch: Batch, choices: Choices, session: Session) -> Page: ...
 def projection_report(model: Model, batch: Batch, session: Session) -> Page: ...

@@ -1,10 +1,12 @@
 """Examples together with their labels, ids, groups and weights."""
 
+import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mercer._arrays import Array
 from mercer._batch import Batch, Packable
+from mercer._origins import Origins
 from mercer._packing import pack
 
 
@@ -34,6 +36,12 @@ class Data(Packable):
     #: See `Batch.feature_marks`. They count rows, so they hold only for the `X` that was read.
     _feature_marks: tuple[dict[str, Any], ...] = ()
     _marked_X: Any = None
+    _origins: Origins = None
+
+    @property
+    def markers(self) -> dict[str, str]:
+        """What each channel of FCS files is stained for, by its name in `columns`."""
+        return json.loads(self._recipe.get("markers", "{}"))
 
     def _pack(self) -> Batch:
         marks = list(self._feature_marks) if self.X is self._marked_X else []

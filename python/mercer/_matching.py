@@ -13,6 +13,8 @@ Names = list[str] | dict[str, Any] | None
 
 #: A recipe with one of these keys comes from `read`.
 _READER_KEYS = {"learned", "id", "label"}
+#: The key under which a recipe names the matrix of an AnnData: `X`, `layer=NAME` or `obsm=NAME`.
+MATRIX_KEY = "anndata-matrix"
 
 
 def frame_names(X: Any, kind: str) -> Names:
@@ -43,12 +45,15 @@ def check_preparation(training_recipe: dict[str, str], new_recipe: dict[str, str
     # Nothing is known of how a model's bare arrays were prepared.
     if not training_recipe.keys() & _READER_KEYS:
         return
+    cure = "read them with mercer.read(source, like=model)"
+    matrices = [recipe.get(MATRIX_KEY) for recipe in (training_recipe, new_recipe)]
+    if all(matrices) and matrices[0] != matrices[1]:
+        raise ValueError(f"the training data came from {matrices[0]}, but these examples from {matrices[1]}; {cure}")
     expected = _transforms(training_recipe)
     actual = _transforms(new_recipe)
     if expected == actual:
         return
     options = ", ".join(f"{option}=" for option in expected | actual if expected.get(option) != actual.get(option))
-    cure = "read them with mercer.read(source, like=model)"
     if new_recipe:
         raise ValueError(f"these examples were not read with the {options} of the training data; {cure}")
     warn(f"the training data was read with {options}, and these examples are taken as so prepared; otherwise {cure}")

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from mercer import _core
-from mercer._anndata import read_anndata
+from mercer._anndata import is_h5ad, read_anndata, read_h5ad
 from mercer._arrays import is_anndata, is_frame, typed_labels
 from mercer._base import Machine
 from mercer._data import Data
 from mercer._examples import Examples, unpack
 from mercer._frames import ColumnNames, columns_of, in_type_of_column
+from mercer._origins import FileOrigins
 from mercer._session import Listener, open_session
 from mercer._spec import Choice, as_text
 
@@ -28,12 +29,13 @@ def read(
     verbose: bool | None = None,
     **options: Any,
 ) -> Data:
-    """Read a file, a folder of graphs, a pandas or polars frame, or an AnnData-like object.
+    """Read a file, a folder of graphs or FCS files, a pandas or polars frame, or an AnnData-like object.
 
     Parameters
     ----------
     source
-        A path to anything that the command reads; or a frame or AnnData-like object with a row a point.
+        A path to anything that the command reads, or to an `.h5ad` file; or a frame or AnnData-like object with a row
+        a point.
     kind
         What one example is. It is guessed if absent.
     like
@@ -42,22 +44,21 @@ def read(
         As for the estimators.
     **options
         The command's reading options, with `_` for `-`. AnnData takes `id`, `label`, `time`, `weight`,
-        `example_weight`, `group`, `columns`, `drop`, and `layer` or `obsm`.
+        `example_weight`, `group`, `batch`, `columns`, `drop`, and `layer` or `obsm`.
     """
     options = {name: value for name, value in options.items() if value is not None}
     if is_anndata(source) and not is_frame(source):
-        if like is not None:
-            raise TypeError(
-                "like= applies to files and frames; pass AnnData with the options that the training data had"
-            )
-        return read_anndata(source, kind, options)
+        return read_anndata(source, kind, options, _model_of(like))
+    if is_h5ad(source):
+        return read_h5ad(source, kind, options, _model_of(like))
     if kind is not None:
         options["kind"] = kind
     if is_frame(source):
         return _read_frame(source, options, like, memory, Listener(verbose))
     if not isinstance(source, str | os.PathLike):
         raise TypeError(f"read takes a path, a frame or an AnnData-like object, not a {type(source).__name__}")
-    if source != "-":
+    is_pattern = any(character in os.fspath(source) for character in "*?[")
+    if source != "-" and not is_pattern:
         # This raises the exact subclass of OSError, such as FileNotFoundError.
         os.stat(source)
     with open_session(Listener(verbose), memory=memory) as session:
@@ -130,4 +131,5 @@ def _data(contents: "_core.Contents", like: Machine | None) -> Data:
         _recipe=contents["recipe"],
         _feature_marks=tuple(contents["feature_marks"]),
         _marked_X=X,
+        _origins=FileOrigins(contents["files"], contents["places"]) if contents["files"] else None,
     )

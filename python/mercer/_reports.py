@@ -8,6 +8,7 @@ import numpy as np
 
 from mercer import _core
 from mercer._arrays import Floats
+from mercer._origins import Origins, by_cell, write_fcs
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,9 @@ class Report:
 
 @dataclass(frozen=True)
 class Contrast:
-    """A `column`'s mean over the `top` 5% of points by contribution and over the `rest`, in bags predicted as `label`.
+    """A `column`'s mean over the `top` 5% of points by contribution and over the `rest`, towards the class `label`.
 
-    `effect` is the difference, in deviations within a bag.
+    `effect` is the difference, in deviations within a bag. `marker` is what the column is stained for, if that is known.
     """
 
     label: Any
@@ -38,6 +39,7 @@ class Contrast:
     top: float
     rest: float
     effect: float
+    marker: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +50,12 @@ class Explanation:
     ----------
     contributions
         For each example, an array with what each point, bin, reading, character, node or coordinate adds to its score.
-        Positive is towards the predicted class. With several inputs, a dict of such arrays.
+        Positive is towards the explained class: the one asked for, or else the predicted one. With several inputs, a
+        dict of such arrays.
     labels
         The predicted classes; `None` for a regressor.
     scores, references
-        The predicted class's mean margin over the others, or the predicted value; and the same at the mean training
+        The explained class's mean margin over the others, or the predicted value; and the same at the mean training
         embedding. An example's contributions add up to the difference.
     similar
         For each example, the most similar training examples that the model holds, as (id, cosine). For a model that
@@ -70,13 +73,25 @@ class Explanation:
     similar: list[list[tuple[str, float]]] = field(repr=False)
     contrasts: list[Contrast] = field(repr=False)
     report: Report
+    _origins: Origins = field(default=None, repr=False)
+
+    def write_obs(self, adata: Any, key: str = "mercer_contribution") -> None:
+        """Put each cell's contribution into `adata.obs[key]`. The examples must have been read from `adata`."""
+        adata.obs[key] = by_cell(self._origins, adata, self._of_main_input())
+
+    def write_fcs(self, folder: str | os.PathLike[str]) -> None:
+        """Copy the examples' FCS files into `folder`, with the further channel `mercer_contribution`."""
+        write_fcs(self._origins, folder, "contribution", self._of_main_input())
+
+    def _of_main_input(self) -> list[Floats]:
+        return [next(iter(parts.values())) if isinstance(parts, dict) else parts for parts in self.contributions]
 
     def _repr_html_(self) -> str:
         return self.report._repr_html_()
 
 
 def make_explanation(
-    explained: "_core.Explanation", labels: dict[str | None, Any], has_named_inputs: bool
+    explained: "_core.Explanation", labels: dict[str | None, Any], origins: Origins, has_named_inputs: bool
 ) -> Explanation:
     """The core's explanation, with each class's name replaced by its entry in `labels`."""
     examples = explained["examples"]
@@ -94,4 +109,5 @@ def make_explanation(
         similar=[example["similar"] for example in examples],
         contrasts=[replace(contrast, label=labels.get(contrast.label)) for contrast in contrasts],
         report=Report(**explained["report"]),
+        _origins=origins,
     )

@@ -31,10 +31,15 @@ const EXIT_INTERRUPTED: u8 = 130;
 ///
 /// It installs a handler for Ctrl-C, so it is meant to be the whole of a process.
 pub fn run(args: Vec<OsString>) -> u8 {
+    let is_fcs = |arg: &&OsString| arg.to_string_lossy().to_lowercase().ends_with(".fcs");
+    let lists_fcs_files = args.iter().filter(is_fcs).count() > 1;
     let command = match commands::Command::try_parse_from(args) {
         Ok(command) => command,
         Err(error) => {
             let _ = error.print();
+            if lists_fcs_files && error.kind() == clap::error::ErrorKind::UnknownArgument {
+                console::say("tip: name the files' folder, or put the pattern in quotes: '*.fcs'");
+            }
             // Help and the version come as errors too, but go to standard output.
             return if error.use_stderr() {
                 EXIT_USAGE

@@ -2,7 +2,7 @@
 
 use std::cell::{RefCell, RefMut};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mercer::data::{Dataset, Kind};
 use mercer::{Context, Message, Result, setting};
@@ -46,6 +46,8 @@ pub(crate) struct Job<'a> {
     pub(crate) earlier: Option<Learned>,
     /// Present if the caller asks for them.
     pub(crate) kept_rows: Option<RefCell<KeptRows>>,
+    /// The files of each bag, if bags have files of their own.
+    pub(crate) point_files: RefCell<Vec<Vec<PathBuf>>>,
     /// `settings` as text, for the recipe.
     in_force: BTreeMap<String, String>,
     learned: RefCell<Learned>,
@@ -71,6 +73,7 @@ impl<'a> Job<'a> {
             context,
             earlier,
             kept_rows: None,
+            point_files: RefCell::default(),
             in_force,
             learned: RefCell::default(),
         })

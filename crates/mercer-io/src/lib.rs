@@ -33,6 +33,7 @@ mod job;
 mod layouts;
 mod limits;
 mod options;
+mod origins;
 mod points;
 mod read;
 mod readers;
@@ -49,11 +50,12 @@ pub use frame::{Column, Frame};
 #[doc(hidden)]
 pub use layouts::units::numbers_with_unit;
 pub use options::ReadOptions;
+pub use origins::{Annotation, Origins};
 #[doc(hidden)]
 pub use points::open_cohort;
-pub use read::read;
 #[doc(hidden)]
-pub use read::{read_frame, read_with_places};
+pub use read::read_frame;
+pub use read::{read, read_with_origins};
 #[doc(hidden)]
 pub use readers::libsvm::read_libsvm;
 #[doc(hidden)]

@@ -7,14 +7,16 @@ use mercer::data::Dataset;
 use mercer::{Context, Result, setting};
 
 use crate::frame::Frame;
-use crate::job::{Job, KeptRows};
-use crate::layouts::{self, graphs, label_file};
+use crate::job::Job;
+use crate::layouts::{self, folder, graphs, label_file};
 use crate::options::ReadOptions;
+use crate::origins::Origins;
 use crate::readers::source::{self, Source};
 use crate::schema::parts::DatasetParts;
 use crate::settings::Missing;
 
-/// Reads a file or a folder of graphs. `-` is standard input.
+/// Reads a file, a folder of graphs or of FCS files, or the files of points that match a pattern
+/// such as `tubes/*.fcs`. `-` is standard input.
 ///
 /// The data set always has ids and column names, and a recipe for [`ReadOptions::like`]. Guesses go
 /// to the context's observer as notes, and doubts as warnings.
@@ -23,20 +25,23 @@ pub fn read(path: &Path, options: &ReadOptions, context: &Context) -> Result<Dat
     read().map_err(|error| error.at(source::title(path)))
 }
 
-/// As [`read`], and also gives the place that each point, bin or reading has among its example's
-/// rows in the file. The list is empty unless some rows may have been dropped or not drawn.
-pub fn read_with_places(
+/// As [`read`], and also says where each example's points lie in the files.
+pub fn read_with_origins(
     path: &Path,
     options: &ReadOptions,
     context: &Context,
-) -> Result<(Dataset, KeptRows)> {
+) -> Result<(Dataset, Origins)> {
     let read = || -> Result<_> {
         let mut job = Job::new(options, context)?;
         if job.settings.subsample.is_some() || job.settings.missing == Some(Missing::Drop) {
             job.kept_rows = Some(RefCell::default());
         }
         let data = read_path(path, &mut job)?;
-        Ok((data, job.kept_rows.unwrap_or_default().into_inner()))
+        let origins = Origins {
+            places: job.kept_rows.unwrap_or_default().into_inner(),
+            files: job.point_files.into_inner(),
+        };
+        Ok((data, origins))
     };
     read().map_err(|error| error.at(source::title(path)))
 }
@@ -51,7 +56,9 @@ pub fn read_frame(frame: Frame, options: &ReadOptions, context: &Context) -> Res
 }
 
 fn read_path(path: &Path, job: &mut Job) -> Result<Dataset> {
-    let parts = if path.is_dir() {
+    let parts = if let Some(files) = folder::list(path)? {
+        folder::read(&files, job)?
+    } else if path.is_dir() {
         graphs::read(path, job)?
     } else {
         layouts::read_file(&job.open_source(path)?, job)?

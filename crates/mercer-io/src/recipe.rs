@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use mercer::data::{Dataset, Kind};
+use mercer::data::{Dataset, Kind, Markers, markers_in};
 use mercer::{Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +35,8 @@ const REPLAYED_OPTIONS: &[&str] = &[
 
 /// The entry that holds [`Learned`].
 const LEARNED: &str = "learned";
+/// The entry that says that files of points with one id make one example. Release 0.1 had none.
+const POOLS_FILES: &str = "pools-files";
 
 /// What was taken from the data itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -75,6 +77,9 @@ pub(crate) struct Learned {
     /// The unit that the headings of a wide table of signals named.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) axis_unit: Option<String>,
+    /// The recipe has these in an entry of their own, which the core reads too.
+    #[serde(skip)]
+    pub(crate) markers: Markers,
 }
 
 /// What the line that opens a FASTA record holds.
@@ -96,7 +101,19 @@ pub(crate) struct EarlierData {
 }
 
 impl EarlierData {
+    /// Whether it was read when each row of a sample sheet was an example, whatever its id.
+    pub(crate) fn keeps_files_apart(&self) -> bool {
+        self.recipe.contains_key(LEARNED) && !self.recipe.contains_key(POOLS_FILES)
+    }
+
     pub(crate) fn learned(&self) -> Result<Learned> {
+        Ok(Learned {
+            markers: markers_in(&self.recipe),
+            ..self.learned_entry()?
+        })
+    }
+
+    fn learned_entry(&self) -> Result<Learned> {
         if let Some(json) = self.recipe.get(LEARNED) {
             return serde_json::from_str(json).map_err(|why| {
                 Error::data(format!(
@@ -134,6 +151,10 @@ pub(crate) fn attach(
         data = data.with_recipe(&name, value);
     }
     let json = serde_json::to_string(learned).map_err(|why| Error::data(why.to_string()))?;
+    if learned.kind == Kind::Distribution.to_string() {
+        data = data.with_recipe(POOLS_FILES, "yes".to_owned());
+    }
+    let data = data.with_markers(&learned.markers);
     Ok(data.with_recipe(LEARNED, json))
 }
 

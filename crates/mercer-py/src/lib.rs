@@ -37,7 +37,7 @@ mod extension {
     #[pymodule_export]
     use crate::prediction::Prediction;
     #[pymodule_export]
-    use crate::reading::{read, read_frame};
+    use crate::reading::{read, read_frame, write_fcs};
     #[pymodule_export]
     use crate::remote::perform;
     #[pymodule_export]

@@ -1,15 +1,16 @@
 //! Files and frames, through the one reader that the command uses too.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use mercer::data::{Dataset, Targets};
-use mercer_io::{Column, Frame, ReadOptions};
-use numpy::Element;
+use mercer_io::{Annotation, Column, Frame, Origins, ReadOptions};
+use numpy::{Element, PyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use crate::arrays::{NumpyMatrix, numpy_matrix, vector};
+use crate::arrays::{NumpyMatrix, indices, numpy_matrix, vector};
 use crate::dataset::FeatureMark;
 use crate::inputs::Held;
 use crate::messages::Caller;
@@ -28,10 +29,45 @@ pub(crate) fn read<'py>(
     session: &Session,
 ) -> PyResult<Contents<'py>> {
     let options = read_options(&settings, like)?;
-    let data = session.run_for(Caller::Read, py, |context| {
-        mercer_io::read(&path, &options, context)
+    let (data, origins) = session.run_for(Caller::Read, py, |context| {
+        mercer_io::read_with_origins(&path, &options, context)
     })?;
-    Contents::new(py, &data)
+    let mut contents = Contents::new(py, &data)?;
+    for files in origins.files {
+        // The working directory may change before the files are copied.
+        let absolute = |path| Ok(std::path::absolute(path)?.into_os_string());
+        let files = files.into_iter().map(absolute);
+        contents.files.push(files.collect::<PyResult<_>>()?);
+    }
+    for places in origins.places {
+        let places = places.into_iter().map(|place| place as isize);
+        contents.places.push(PyArray1::from_iter(py, places));
+    }
+    Ok(contents)
+}
+
+/// Copies the FCS `files` of each bag into `folder`, with a channel of `values` at their `places`.
+#[pyfunction]
+pub(crate) fn write_fcs(
+    py: Python<'_>,
+    files: Vec<Vec<PathBuf>>,
+    places: Vec<Bound<'_, PyAny>>,
+    folder: PathBuf,
+    annotation: &str,
+    values: Vec<Bound<'_, PyAny>>,
+    session: &Session,
+) -> PyResult<()> {
+    let mut origins = Origins::default();
+    origins.files = files;
+    origins.places = places.iter().map(indices).collect::<PyResult<_>>()?;
+    let values: Vec<Vec<f64>> = values.iter().map(vector).collect::<PyResult<_>>()?;
+    let annotation = match annotation {
+        "population" => Annotation::Population,
+        _ => Annotation::Contribution,
+    };
+    session.run(py, |context| {
+        origins.write_fcs(&folder, annotation, &|bag| values[bag].clone(), context)
+    })
 }
 
 #[pyfunction]
@@ -129,6 +165,9 @@ pub(crate) struct Contents<'py> {
     batches: Option<Vec<String>>,
     weights: Option<Vec<f64>>,
     feature_marks: Vec<FeatureMark>,
+    /// These two are the fields of [`Origins`].
+    files: Vec<Vec<OsString>>,
+    places: Vec<Bound<'py, PyArray1<isize>>>,
 }
 
 #[derive(IntoPyObject)]
@@ -161,6 +200,8 @@ impl<'py> Contents<'py> {
             batches: data.batches().map(<[String]>::to_vec),
             weights: data.weights().map(<[f64]>::to_vec),
             feature_marks: data.feature_marks().into_iter().map(Into::into).collect(),
+            files: Vec::new(),
+            places: Vec::new(),
         })
     }
 }

@@ -113,6 +113,7 @@ impl<'py> ExplainedExample<'py> {
 struct Contrast {
     label: Option<String>,
     column: String,
+    marker: Option<String>,
     top: f64,
     rest: f64,
     effect: f64,
@@ -123,6 +124,7 @@ impl Contrast {
         Self {
             label: contrast.class,
             column: contrast.column,
+            marker: contrast.marker,
             top: contrast.top,
             rest: contrast.rest,
             effect: contrast.effect,
@@ -136,6 +138,7 @@ pub(crate) fn explain_examples<'py>(
     model: &Model,
     batch: Batch<'_>,
     ids: Option<Vec<String>>,
+    label: Option<String>,
     session: &Session,
 ) -> PyResult<Explanation<'py>> {
     let batch = batch.copy(session)?;
@@ -144,7 +147,10 @@ pub(crate) fn explain_examples<'py>(
         if let Some(ids) = ids {
             data = data.with_ids(ids)?;
         }
-        let explanation = model.0.explain(&data, context)?;
+        let explanation = match &label {
+            Some(label) => model.0.explain_class(&data, label, context)?,
+            None => model.0.explain(&data, context)?,
+        };
         let report = Page::from(Report::explanation(&model.0, &data, &explanation));
         Ok((explanation, report))
     })?;

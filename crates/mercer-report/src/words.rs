@@ -42,9 +42,10 @@ pub(crate) fn name(name: &str) -> String {
     clip(name, MAX_NAME)
 }
 
-/// The name of a value column of `data`.
+/// The marker or else the name of a value column of `data`.
 pub(crate) fn column_name(data: &Dataset, index: usize) -> String {
     match data.columns().and_then(|names| names.get(index)) {
+        Some(column) if data.markers().contains_key(column) => name(&data.column_titles()[index]),
         Some(column) => name(column),
         None => format!("column {index}"),
     }

@@ -4,9 +4,10 @@ use std::io;
 use std::path::PathBuf;
 
 use clap::Args;
-use mercer::Result;
 use mercer::data::{Dataset, Inputs, Kind};
 use mercer::explain::{Contrast, Explained, Explanation};
+use mercer::{Error, Result};
+use mercer_io::Annotation;
 use mercer_report::Report;
 use serde_json::{Value, json};
 
@@ -24,16 +25,24 @@ const MAX_NOTED: usize = 5;
 /// Show what each point, bin, reading, character or node adds to a prediction, as CSV
 ///
 /// An example's contributions add up to its score less the reference, the score of the mean
-/// training embedding. Positive is towards the predicted class.
+/// training embedding. Positive is towards the predicted class, or that of --class.
 #[derive(Args)]
 #[command(after_help = "Examples:
   mercer explain model.mercer new.csv -o contributions.csv
-  mercer explain model.mercer new.csv -o contributions.csv --report why.html")]
+  mercer explain model.mercer new.csv -o contributions.csv --report why.html
+  mercer explain model.mercer tubes/ --class sick -o contributions.csv --fcs scored/")]
 pub(crate) struct Explain {
     /// A model saved by `mercer fit`
     model: PathBuf,
     /// The examples to explain
     data: PathBuf,
+    /// Explain this class's score for every example, so that one sign holds across a study
+    /// [default: each example's predicted class]
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
+    class: Option<String>,
+    /// Also copy the FCS files to this folder, with a channel of each event's contribution
+    #[arg(long, value_name = "FOLDER")]
+    fcs: Option<PathBuf>,
     #[command(flatten)]
     table: TableArgs,
     #[command(flatten)]
@@ -51,13 +60,20 @@ impl Explain {
         let session = Session::for_files(&self.running, &inputs, &outputs)?;
         let model = load_model(&self.model)?;
         let reading = self.reading.options_for_model(&model)?;
-        let (data, places) = session.read_with(mercer_io::read_with_places, &self.data, reading)?;
-        let explanation = session.work(&self.data, |context| model.explain(&data, context))?;
+        let (data, origins) =
+            session.read_with(mercer_io::read_with_origins, &self.data, reading)?;
+        if let Some(folder) = &self.fcs {
+            origins.check_fcs(folder, &session.context)?;
+        }
+        let explanation = session.work(&self.data, |context| match &self.class {
+            Some(label) => model.explain_class(&data, label, context),
+            None => model.explain(&data, context),
+        })?;
 
         let listing = Listing {
             data: &data,
             explanation: &explanation,
-            places: &places,
+            places: &origins.places,
         };
         if session.json {
             session.write_json(self.table.output.as_deref(), &listing.to_json())?;
@@ -65,6 +81,17 @@ impl Explain {
             let names_inputs = model.kind() == Kind::Mixed;
             session.write_csv(&self.table, |csv| listing.write(csv, names_inputs))?;
             listing.note_highlights(&session);
+        }
+        if let Some(folder) = &self.fcs {
+            let input = listing.main_input();
+            let Some(input) = explanation.inputs.iter().position(|name| name == input) else {
+                return Err(Error::usage(
+                    "the model does not use the events; leave out --fcs",
+                ));
+            };
+            let values = |i: usize| explanation.examples[i].contributions[input].clone();
+            origins.write_fcs(folder, Annotation::Contribution, &values, &session.context)?;
+            session.note(format!("the copies are in {}", folder.display()));
         }
         self.report.write(&session, "explain", &self.data, |_| {
             Ok(Report::explanation(&model, &data, &explanation))
@@ -82,14 +109,23 @@ struct Listing<'a> {
 }
 
 impl Listing<'_> {
+    fn main_input(&self) -> &str {
+        match self.data.inputs() {
+            Inputs::Named(inputs) => &inputs[0].0,
+            _ => "",
+        }
+    }
+
+    /// The class that an example's score and contributions are of.
+    fn class_of<'a>(&'a self, example: &'a Explained) -> Option<&'a str> {
+        let class = self.explanation.towards.as_ref().or(example.class.as_ref());
+        class.map(String::as_str)
+    }
+
     /// Where the parts of one input of an example lie in the file, if not at their own indices.
     fn places_of(&self, example: usize, input: &str) -> &[usize] {
-        let main_input = match self.data.inputs() {
-            Inputs::Named(inputs) => inputs[0].0.as_str(),
-            _ => "",
-        };
         match self.places.get(example) {
-            Some(places) if input == main_input => places,
+            Some(places) if input == self.main_input() => places,
             _ => &[],
         }
     }
@@ -114,7 +150,7 @@ impl Listing<'_> {
                     csv.text(&id)?;
                     csv.text(&places.get(part).unwrap_or(&part).to_string())?;
                     csv.number(contribution)?;
-                    csv.text(example.class.as_deref().unwrap_or_default())?;
+                    csv.text(self.class_of(example).unwrap_or_default())?;
                     csv.text(&score)?;
                     csv.text(&reference)?;
                     if names_inputs {
@@ -178,7 +214,8 @@ impl Listing<'_> {
         let similar_json = |(id, cosine): &(String, f64)| json!({"id": id, "cosine": cosine});
         json!({
             "id": self.data.id(index),
-            "class": example.class,
+            "class": self.class_of(example),
+            "prediction": example.class,
             "score": example.score,
             "reference": example.reference,
             "contributions": contributions,
@@ -195,7 +232,7 @@ fn describe_contrast(contrast: &Contrast) -> String {
     };
     format!(
         "the points that contribute most{to_class} have a mean {} of {}, against {} in the rest",
-        contrast.column,
+        contrast.title(),
         short(contrast.top),
         short(contrast.rest)
     )
@@ -205,6 +242,7 @@ fn contrast_json(contrast: &Contrast) -> Value {
     json!({
         "class": contrast.class,
         "column": contrast.column,
+        "marker": contrast.marker,
         "top": contrast.top,
         "rest": contrast.rest,
         "effect": contrast.effect,

@@ -99,6 +99,18 @@ fn class_counts(data: &Dataset) -> Option<Vec<(String, usize)>> {
 }
 
 fn to_json(data: &Dataset, columns: &[Column]) -> Value {
+    let markers = data.markers();
+    let column_json = |column: &Column| {
+        let marker = markers.get(&column.name);
+        let Column {
+            name,
+            mean,
+            min,
+            max,
+            ..
+        } = column;
+        json!({"name": name, "marker": marker, "mean": mean, "min": min, "max": max})
+    };
     json!({
         "kind": data.inputs().kind().to_string(),
         "examples": data.inputs().len(),
@@ -109,10 +121,6 @@ fn to_json(data: &Dataset, columns: &[Column]) -> Value {
     })
 }
 
-fn column_json(column: &Column) -> Value {
-    json!({"name": column.name, "mean": column.mean, "min": column.min, "max": column.max})
-}
-
 fn to_text(data: &Dataset, columns: &[Column]) -> String {
     let mut facts = Facts::default();
     facts.add("Read", show::data(data));
@@ -120,8 +128,12 @@ fn to_text(data: &Dataset, columns: &[Column]) -> String {
     let mut text = facts.to_text();
     if !columns.is_empty() {
         let mut rows = vec![["column", "mean", "min", "max"].map(String::from).to_vec()];
+        let markers = data.markers();
         for column in columns.iter().take(MAX_COLUMNS) {
-            let mut row = vec![column.name.clone()];
+            let mut row = vec![match markers.get(&column.name) {
+                Some(marker) => format!("{marker} ({})", column.name),
+                None => column.name.clone(),
+            }];
             row.extend([column.mean, column.min, column.max].map(short));
             rows.push(row);
         }

@@ -6,6 +6,8 @@
 mod arrays;
 mod bags;
 mod bins;
+mod file_index;
+pub(crate) mod folder;
 pub(crate) mod graphs;
 mod grouping;
 mod guess;

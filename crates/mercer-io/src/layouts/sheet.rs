@@ -1,4 +1,5 @@
-//! Sample sheets: a row an example, whose data is in a file of its own.
+//! Sample sheets: a row an example, whose data is in a file of its own. Files of points that share
+//! an id are pooled.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,7 @@ use mercer::{Context, Result, message, setting};
 use rustc_hash::FxHashSet;
 
 use super::bins::BinColumns;
-use super::layout::Layout;
+use super::layout::{Layout, Scanned};
 use super::readings::TIME_NAMES;
 use super::{point_files, recordings, strings};
 use crate::job::Job;
@@ -18,7 +19,7 @@ use crate::readers::text::{self, Text};
 use crate::schema::columns::Selector;
 use crate::schema::example_index::Span;
 use crate::schema::features::Features;
-use crate::schema::parts::{DatasetParts, Metadata};
+use crate::schema::parts::DatasetParts;
 use crate::schema::roles::Roles;
 use crate::settings::Dialect;
 use crate::wording::{quoted, see};
@@ -68,15 +69,27 @@ pub(super) fn assign_dialects(source: &Source, job: &mut Job) {
 /// `column` is the one that names the files.
 pub(super) fn read(mut layout: Layout, column: usize) -> Result<DatasetParts> {
     let job = layout.job;
-    layout.settle_inputs("file", Span::OneRow)?;
+    let span = if pools_files(&layout, column)? {
+        Span::ManyRows
+    } else {
+        Span::OneRow
+    };
+    layout.settle_inputs("file", span)?;
     layout.note_unused();
-    let (files, metadata) = scan(&mut layout, column)?;
+    let (files, scanned) = scan(&mut layout, column, span)?;
+    let metadata = scanned.metadata;
     // The option `drop` may name the sheet's columns as well as the files'.
     let mut selector = Selector::of(job);
     selector.drop.retain(|name| layout.roles.names.lacks(name));
 
     let first = look_at(&files[0], job).map_err(|error| files[0].locate(error))?;
     let kind = first.kind;
+    if job.wanted_kind().is_none() {
+        job.note(message![
+            "read as a sample sheet of kind {kind}, going by its first file",
+            see("kind")
+        ]);
+    }
     let allow = |options: &[&str]| {
         let what = format!("a sample sheet of kind {kind}");
         job.allow_table_options(&what, &[&["file"], options].concat())
@@ -85,7 +98,8 @@ pub(super) fn read(mut layout: Layout, column: usize) -> Result<DatasetParts> {
         (Kind::Distribution, _) => {
             let transforms = ["compensate", "spillover", "arcsinh", "subsample"];
             allow(&[&["columns", "time", "weight"][..], &transforms].concat())?;
-            point_files::read(&files, selector, metadata, job)
+            let bags = point_files::pool(files, &scanned.example_of_row, job);
+            point_files::read(&bags, selector, metadata, job)
         }
         (Kind::Signal, _) => {
             allow(&["columns", "time", "dates"])?;
@@ -97,6 +111,7 @@ pub(super) fn read(mut layout: Layout, column: usize) -> Result<DatasetParts> {
                 columns,
                 ..Selector::default()
             };
+            let files = point_files::pool(files, &scanned.example_of_row, job);
             let rows = points::survey(&files, selector, None, job)?.load(job.context)?;
             bins.into_parts(rows.points.values(), rows.offsets, metadata, job)
         }
@@ -113,13 +128,35 @@ pub(super) fn read(mut layout: Layout, column: usize) -> Result<DatasetParts> {
     }
 }
 
-/// Each example's file, and what the sheet says about it.
-fn scan(layout: &mut Layout, column: usize) -> Result<(Vec<Source>, Metadata)> {
+/// Whether some id is on several rows, whose files hold points and so can be pooled.
+fn pools_files(layout: &Layout, column: usize) -> Result<bool> {
+    let job = layout.job;
+    let earlier = job.options.earlier.as_ref();
+    let keeps_apart = earlier.is_some_and(|earlier| earlier.keeps_files_apart());
+    let (Some(id), false) = (layout.roles.id, keeps_apart) else {
+        return Ok(false);
+    };
+    let mut table = layout.reopen()?;
+    let mut ids = FxHashSet::default();
+    while let Some(row) = table.next()? {
+        if !row.bytes(id).is_empty() && !ids.insert(row.text(id).into_owned()) {
+            let name = text::decode(row.bytes(column));
+            let path = find_file(&name, layout.source.folder(), row, column);
+            let looked = path.and_then(|path| look_at(&job.open_source(&path)?, job));
+            // A fault in the file is reported when the sheet is scanned.
+            return Ok(looked.is_ok_and(|file| file.kind == Kind::Distribution));
+        }
+    }
+    Ok(false)
+}
+
+/// Each row's file, and what the sheet says about the examples.
+fn scan(layout: &mut Layout, column: usize, span: Span) -> Result<(Vec<Source>, Scanned)> {
     let job = layout.job;
     let folder = layout.source.folder();
     let mut files = Vec::new();
     let mut names = Vec::new();
-    let scanned = layout.scan_with(Span::OneRow, &mut Features::none(), &mut |row, _| {
+    let mut scanned = layout.scan_with(span, &mut Features::none(), &mut |row, _| {
         // Accents stay as they are, since the file system may tell their forms apart.
         let name = text::decode(row.bytes(column));
         let path = find_file(&name, folder, row, column)?;
@@ -135,11 +172,10 @@ fn scan(layout: &mut Layout, column: usize) -> Result<(Vec<Source>, Metadata)> {
             quoted(name)
         ));
     }
-    let mut metadata = scanned.metadata;
     if layout.roles.id.is_none() {
-        metadata.ids = names;
+        scanned.metadata.ids = names;
     }
-    Ok((files, metadata))
+    Ok((files, scanned))
 }
 
 /// The path of the file that a cell calls `name`.
@@ -197,12 +233,6 @@ fn look_at(file: &Source, job: &Job) -> Result<FirstFile> {
         (_, None | Some(Kind::Histogram)) => Kind::Distribution,
         (_, Some(wanted)) => wanted,
     };
-    if wanted.is_none() {
-        job.note(message![
-            "read as a sample sheet of kind {kind}, going by its first file",
-            see("kind")
-        ]);
-    }
     Ok(FirstFile { kind, bins })
 }
 

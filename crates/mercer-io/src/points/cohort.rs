@@ -18,7 +18,8 @@ const CHANGED: &str = "the file has changed since it was first read; run again";
 
 pub(crate) struct PointFiles {
     plan: Plan,
-    members: Vec<Member>,
+    /// The files of each bag, whose points are pooled.
+    bags: Vec<Vec<Member>>,
     /// The points of each bag, after subsampling.
     sizes: Vec<usize>,
     /// If one bag has weights, all have.
@@ -46,13 +47,13 @@ struct Chunk {
 }
 
 impl PointFiles {
-    pub(super) fn new(plan: Plan, members: Vec<Member>, context: Context) -> Self {
-        let size = |member: &Member| plan.transform.kept(member.contents.count);
+    pub(super) fn new(plan: Plan, bags: Vec<Vec<Member>>, context: Context) -> Self {
+        let size = |members: &Vec<Member>| plan.transform.kept(count_points(members));
         Self {
-            sizes: members.iter().map(size).collect(),
-            is_weighted: members.iter().any(|member| member.contents.is_weighted),
+            sizes: bags.iter().map(size).collect(),
+            is_weighted: bags.iter().flatten().any(|it| it.contents.is_weighted),
             plan,
-            members,
+            bags,
             context,
         }
     }
@@ -70,7 +71,7 @@ impl PointFiles {
         let dim = self.dim();
         // Each value is held twice: with its own bag, and then with all.
         limits::check_memory(self.total_points().saturating_mul(2 * dim), context)?;
-        let bags = batch::map_indices(self.members.len(), context, |bag| {
+        let bags = batch::map_indices(self.bags.len(), context, |bag| {
             self.load_with_gaps(bag, context)
         })?;
         let mut all = Chunk::default();
@@ -124,15 +125,14 @@ impl PointFiles {
         preparations
     }
 
-    /// The row in its file of each point of each bag.
+    /// The row of each point of each bag, counted on through the bag's files.
     pub(super) fn kept_rows(&self, context: &Context) -> Result<KeptRows> {
         let mut all = Vec::new();
-        for member in &self.members {
+        for members in &self.bags {
             let mut rows = if self.plan.missing == Missing::Drop {
-                let complete = self.complete_rows(member, context);
-                complete.map_err(|error| member.source.locate(error))?
+                self.complete_rows(members, context)?
             } else {
-                (0..member.contents.count).collect()
+                (0..count_points(members)).collect()
             };
             self.plan.transform.subsample(&mut rows);
             rows.shrink_to_fit();
@@ -141,19 +141,22 @@ impl PointFiles {
         Ok(all)
     }
 
-    /// The rows of a file that lack no value.
-    fn complete_rows(&self, member: &Member, context: &Context) -> Result<Vec<usize>> {
-        let columns = &member.contents.columns;
-        let mut file = PointFile::open(&member.source, &self.plan, &self.context)?;
+    /// The rows of a bag's files that lack no value.
+    fn complete_rows(&self, members: &[Member], context: &Context) -> Result<Vec<usize>> {
         let mut rows = Vec::new();
         let mut row = 0;
-        while let Some(values) = file.next_chunk(columns, Missing::Drop)? {
-            context.check()?;
-            for point in values.chunks_exact(columns.len()) {
-                if !has_gap(point) {
-                    rows.push(row);
+        for Member { source, contents } in members {
+            let locate = |error: Error| source.locate(error);
+            let columns = &contents.columns;
+            let mut file = PointFile::open(source, &self.plan, &self.context).map_err(locate)?;
+            while let Some(values) = file.next_chunk(columns, Missing::Drop).map_err(locate)? {
+                context.check()?;
+                for point in values.chunks_exact(columns.len()) {
+                    if !has_gap(point) {
+                        rows.push(row);
+                    }
+                    row += 1;
                 }
-                row += 1;
             }
         }
         Ok(rows)
@@ -162,17 +165,52 @@ impl PointFiles {
     /// Passes a bag to `take`, with `fills` for its missing values. Faults of the file name it,
     /// while the errors of `take` come back as they are.
     fn stream_with(&self, bag: usize, fills: &[f64], take: &mut ChunkSink) -> Result<()> {
-        let member = &self.members[bag];
-        let locate = |error: Error| member.source.locate(error);
-        let mut pass = Pass::start(self, member, fills).map_err(locate)?;
-        while let Some(Chunk { values, weights }) = pass.next_chunk().map_err(locate)? {
-            if !values.is_empty() {
-                let points = Matrix::new(values.len() / self.dim(), self.dim(), values)?;
-                take(points, self.is_weighted.then_some(&weights))?;
+        let members = &self.bags[bag];
+        // One draw runs through all the files, so each gives its fair share of the sample.
+        let mut draw = self.plan.transform.draw(count_points(members));
+        let mut has_mass = false;
+        for member in members {
+            let locate = |error: Error| member.source.locate(error);
+            let mut pass = Pass::start(self, member, fills, &mut draw).map_err(locate)?;
+            while let Some(Chunk { values, weights }) = pass.next_chunk().map_err(locate)? {
+                if !values.is_empty() {
+                    let points = Matrix::new(values.len() / self.dim(), self.dim(), values)?;
+                    take(points, self.is_weighted.then_some(&weights))?;
+                }
             }
+            has_mass |= pass.finish().map_err(locate)?;
         }
-        pass.finish().map_err(locate)
+        if !has_mass {
+            let why = "the weights are all zero; drop the file, or give it some mass";
+            return Err(members[0].source.locate(Error::data(why)));
+        }
+        Ok(())
     }
+
+    /// The file, its size and time, and all settings that bear on its points.
+    fn fingerprint_of(&self, Member { source, contents }: &Member) -> Option<String> {
+        let path = source.path().canonicalize().ok()?;
+        let metadata = path.metadata().ok().filter(|it| it.is_file())?;
+        let size = metadata.len();
+        let modified = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+        let modified = modified.as_nanos();
+        let plan = &self.plan;
+        let settings: [&dyn std::fmt::Debug; 7] = [
+            &contents.columns,
+            &contents.is_weighted,
+            &plan.dialect,
+            &plan.compensation,
+            &plan.missing,
+            &plan.fills,
+            &plan.transform,
+        ];
+        Some(format!("{} {size} {modified} {settings:?}", path.display()))
+    }
+}
+
+/// The points of a bag's files, before subsampling.
+fn count_points(members: &[Member]) -> usize {
+    members.iter().map(|member| member.contents.count).sum()
 }
 
 fn has_gap(point: &[f64]) -> bool {
@@ -185,7 +223,7 @@ struct Pass<'a> {
     member: &'a Member,
     fills: &'a [f64],
     file: PointFile,
-    draw: Draw,
+    draw: &'a mut Draw,
     /// The points so far that were not dropped.
     seen: usize,
     /// Whether some kept point has a weight above zero.
@@ -193,7 +231,12 @@ struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    fn start(files: &'a PointFiles, member: &'a Member, fills: &'a [f64]) -> Result<Self> {
+    fn start(
+        files: &'a PointFiles,
+        member: &'a Member,
+        fills: &'a [f64],
+        draw: &'a mut Draw,
+    ) -> Result<Self> {
         let file = PointFile::open(&member.source, &files.plan, &files.context)?;
         ensure!(file.names.all == member.contents.names, CHANGED);
         Ok(Self {
@@ -201,7 +244,7 @@ impl<'a> Pass<'a> {
             member,
             fills,
             file,
-            draw: files.plan.transform.draw(member.contents.count),
+            draw,
             seen: 0,
             has_mass: !member.contents.is_weighted,
         })
@@ -214,9 +257,8 @@ impl<'a> Pass<'a> {
         let Some(values) = self.file.next_chunk(&contents.columns, plan.missing)? else {
             return Ok(None);
         };
-        let keeps_all_as_read = plan.missing == Missing::Refuse
-            && plan.transform.kept(contents.count) == contents.count
-            && !self.files.is_weighted;
+        let keeps_all_as_read =
+            plan.missing == Missing::Refuse && self.draw.keeps_all() && !self.files.is_weighted;
         let mut chunk = if keeps_all_as_read {
             self.seen += values.len() / contents.columns.len();
             Chunk {
@@ -259,13 +301,10 @@ impl<'a> Pass<'a> {
         Ok(chunk)
     }
 
-    fn finish(self) -> Result<()> {
+    /// Says whether the file gave any mass.
+    fn finish(self) -> Result<bool> {
         ensure!(self.seen == self.member.contents.count, CHANGED);
-        ensure!(
-            self.has_mass,
-            "the weights are all zero; drop the file, or give it some mass"
-        );
-        Ok(())
+        Ok(self.has_mass)
     }
 }
 
@@ -283,27 +322,11 @@ impl BagSource for PointFiles {
     }
 
     fn address(&self, bag: usize) -> Option<String> {
-        address::encode(&self.members[bag], &self.plan)
+        address::encode(&self.bags[bag], &self.plan)
     }
 
-    /// The file, its size and time, and all settings that bear on its points.
     fn fingerprint(&self, bag: usize) -> Option<String> {
-        let Member { source, contents } = &self.members[bag];
-        let path = source.path().canonicalize().ok()?;
-        let metadata = path.metadata().ok().filter(|it| it.is_file())?;
-        let size = metadata.len();
-        let modified = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-        let modified = modified.as_nanos();
-        let plan = &self.plan;
-        let settings: [&dyn std::fmt::Debug; 7] = [
-            &contents.columns,
-            &contents.is_weighted,
-            &plan.dialect,
-            &plan.compensation,
-            &plan.missing,
-            &plan.fills,
-            &plan.transform,
-        ];
-        Some(format!("{} {size} {modified} {settings:?}", path.display()))
+        let members = self.bags[bag].iter();
+        members.map(|member| self.fingerprint_of(member)).collect()
     }
 }

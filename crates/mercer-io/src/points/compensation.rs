@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::job::Job;
 use crate::limits;
 use crate::readers::fcs::Fcs;
-use crate::readers::spillover::Spillover;
+use crate::readers::spillover::{self, Spillover};
 use crate::schema::columns::ColumnNames;
 use crate::wording::{listed, quoted};
 
@@ -85,7 +85,13 @@ impl Unmixing {
         );
         let mut columns = Vec::new();
         for name in &spillover.channels {
-            match names.find(name)? {
+            let alike = || {
+                names
+                    .all
+                    .iter()
+                    .position(|it| spillover::is_alike(it, name))
+            };
+            match names.find(name)?.or_else(alike) {
                 Some(column) if !columns.contains(&column) => columns.push(column),
                 _ => bail!(
                     "the spillover matrix names ",

@@ -93,8 +93,7 @@ impl PointFile {
             channels.iter().map(|it| it.name.clone()).collect(),
             channels.iter().map(|it| it.marker.clone()).collect(),
         );
-        // Time measures no cell.
-        let free = (0..channels.len()).filter(|&column| !channels[column].is_time);
+        let free = (0..channels.len()).filter(|&column| !channels[column].is_bookkeeping);
         let free = free.collect();
         let unmixing = plan.compensation.unmixing(&fcs, &names, context)?;
         Ok(Self::new(Reader::Fcs(Box::new(fcs), unmixing), names, free))
@@ -109,6 +108,13 @@ impl PointFile {
         }
     }
 
+    pub(super) fn fcs(&self) -> Option<&Fcs> {
+        match &self.reader {
+            Reader::Fcs(fcs, _) => Some(fcs),
+            _ => None,
+        }
+    }
+
     /// Whether its events are compensated, now or before.
     pub(super) fn is_compensated(&self) -> bool {
         let Reader::Fcs(fcs, unmixing) = &self.reader else {
@@ -119,10 +125,7 @@ impl PointFile {
 
     /// What a column is stained for. It is empty if the file does not say.
     pub(super) fn marker(&self, column: usize) -> &str {
-        match &self.reader {
-            Reader::Fcs(fcs, _) => &fcs.channels[column].marker,
-            _ => "",
-        }
+        self.fcs().map_or("", |fcs| &fcs.channels[column].marker)
     }
 
     /// The number of rows, which a table has to be gone through for.

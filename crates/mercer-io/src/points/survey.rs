@@ -1,21 +1,22 @@
 //! The first pass over the files of a cohort. It lines their columns up with the first file's,
 //! counts their points, and learns what stands in for missing values.
 
-use mercer::data::Kind;
-use mercer::{Context, Result, message, setting};
+use mercer::data::{Kind, Markers};
+use mercer::{Context, Error, Result, message, setting};
 
 use super::cohort::PointFiles;
 use super::compensation::Compensation;
 use super::file::PointFile;
 use super::plan::{Contents, Member, Plan};
 use super::transform::Transform;
+use super::{markers, screening};
 use crate::batch;
 use crate::job::Job;
 use crate::readers::source::{self, Source};
 use crate::schema::columns::{self, NamedColumn, Selector};
 use crate::schema::features;
 use crate::settings::Missing;
-use crate::wording::{all_dropped, counted, listed, quoted, see};
+use crate::wording::{all_dropped, counted, listed, see};
 
 /// What a look at one file found.
 struct Findings {
@@ -34,16 +35,20 @@ struct Total {
 }
 
 /// What each file is compared with.
-struct FirstFile {
-    /// The marker of each coordinate.
-    markers: Vec<String>,
-    /// Whether its columns were taken without anyone naming them.
+struct Panel {
+    /// The markers of the model's training data, or else of the first file.
+    markers: Markers,
+    /// Whether those are the model's, which new files must not contradict.
+    is_binding: bool,
+    /// Whether the first file's columns were taken without anyone naming them.
     gave_all_columns: bool,
+    /// The channels that were left out for what they hold.
+    counters: Vec<String>,
 }
 
-/// `weight` names the column of the points' weights.
+/// `bags` has the files of each bag, and `weight` names the column of the points' weights.
 pub(crate) fn survey(
-    sources: &[Source],
+    bags: &[Vec<Source>],
     mut selector: Selector,
     weight: Option<&str>,
     job: &Job,
@@ -58,17 +63,19 @@ pub(crate) fn survey(
         fills: Vec::new(),
         transform: Transform::default(),
     };
-    let first = choose_columns(&sources[0], &mut selector, &mut plan, job)?;
-    let findings = batch::map_files(sources, job.context, |source, context| {
+    let sources = bags.concat();
+    let panel = choose_columns(&sources, &mut selector, &mut plan, job)?;
+    let findings = batch::map_files(&sources, job.context, |source, context| {
         let file = PointFile::open(source, &plan, context)?;
-        let selected = selector.select(&file.names, &file.free)?;
-        first.warn_of_differences(&file, &selected, &selector, context);
+        let selected = panel.line_up(&file, &selector, context)?;
         inspect(source, file, columns::indices_of(&selected), &plan, context)
     })?;
     check_compensation(&findings, &plan.compensation, job)?;
     settle_gaps(&findings, &mut plan, job)?;
 
-    let members = findings.into_iter().map(|it| it.member).collect();
+    let mut members = findings.into_iter().map(|it| it.member);
+    let members_of = |files: &Vec<Source>| members.by_ref().take(files.len()).collect();
+    let members = bags.iter().map(members_of).collect();
     let files = PointFiles::new(plan, members, job.quiet().detached());
     // With the kind vector, each point is an example, and has no rows of its own.
     if let Some(kept_rows) = &job.kept_rows
@@ -81,84 +88,102 @@ pub(crate) fn survey(
 
 /// Takes the plan's columns from the first file, and makes `selector` follow them.
 fn choose_columns(
-    source: &Source,
+    sources: &[Source],
     selector: &mut Selector,
     plan: &mut Plan,
     job: &Job,
-) -> Result<FirstFile> {
-    let locate = |error| source.locate(error);
-    let file = PointFile::open(source, plan, &job.quiet()).map_err(locate)?;
-    let selected = selector.select(&file.names, &file.free).map_err(locate)?;
-    let gave_all_columns = selector.takes_all();
-    if gave_all_columns {
-        remark_on_default_columns(&file, &selected, job);
+) -> Result<Panel> {
+    let locate = |error| sources[0].locate(error);
+    let mut file = PointFile::open(&sources[0], plan, &job.quiet()).map_err(locate)?;
+    let earlier = job.earlier.as_ref().filter(|_| selector.columns.is_empty());
+    let mut panel = Panel {
+        markers: earlier.map(|it| it.markers.clone()).unwrap_or_default(),
+        is_binding: earlier.is_some_and(|it| !it.markers.is_empty()),
+        gave_all_columns: selector.takes_all(),
+        counters: Vec::new(),
+    };
+    if panel.gave_all_columns {
+        for column in screening::counters(sources, plan, job)? {
+            file.free.retain(|&free| free != column);
+            panel.counters.push(file.names.all[column].clone());
+        }
+        note_bookkeeping(&file, job);
     }
+    let names = markers::follow(&file, &panel.markers, &job.quiet());
+    let selected = selector.select(&names, &file.free).map_err(locate)?;
     let find_alias = |name: &str| {
-        let index = file.names.get(name)?;
+        let index = names.get(name)?;
         selected.iter().position(|column| column.index == index)
     };
     plan.columns = columns::names_of(&selected);
     plan.transform = Transform::new(&plan.columns, &find_alias, job)?;
+    if !panel.is_binding {
+        panel.markers = markers::of_columns(&file, &selected);
+    }
+    job.learn().markers.clone_from(&panel.markers);
     job.learn().value_columns.clone_from(&plan.columns);
     job.learn().unnamed = !selector.follow(&plan.columns, file.names.named);
-    let marker = |column: &NamedColumn| file.marker(column.index).to_owned();
-    Ok(FirstFile {
-        markers: selected.iter().map(marker).collect(),
-        gave_all_columns,
-    })
+    if job.settings.arcsinh.is_empty() && !job.is_replay() {
+        screening::note_raw_intensities(file, &selected, job);
+    }
+    Ok(panel)
 }
 
-fn remark_on_default_columns(file: &PointFile, selected: &[NamedColumn], job: &Job) {
-    for (column, name) in file.names.all.iter().enumerate() {
-        if name.eq_ignore_ascii_case("time") && !file.free.contains(&column) {
-            job.note(message![
-                "left out the channel ",
-                quoted(name),
-                see("columns")
-            ]);
-            break;
-        }
-    }
-    // Miltenyi's instruments keep their clock and counters under these names.
-    let names = selected.iter().map(|column| &column.name);
-    let counters = listed(names.filter(|name| name.starts_with("HDR-")));
-    if !counters.is_empty() {
-        job.warn(message![
-            "the channels {counters} describe the run and not the cells; consider ",
-            setting("drop")
+fn note_bookkeeping(file: &PointFile, job: &Job) {
+    let is_left_out = |column: &usize| !file.free.contains(column) && file.weight != Some(*column);
+    let left_out: Vec<usize> = (0..file.names.all.len()).filter(is_left_out).collect();
+    if file.fcs().is_some() && !left_out.is_empty() {
+        let noun = if left_out.len() == 1 {
+            "channel"
+        } else {
+            "channels"
+        };
+        let names = listed(left_out.iter().map(|&column| &file.names.all[column]));
+        job.note(message![
+            "left out the {noun} {names}, as clocks, counters and numbers of samples measure no \
+             cell",
+            see("columns")
         ]);
     }
 }
 
-impl FirstFile {
-    fn warn_of_differences(
+impl Panel {
+    /// The file's columns that match those of the cohort, in their order.
+    fn line_up(
         &self,
         file: &PointFile,
-        selected: &[NamedColumn],
         selector: &Selector,
         context: &Context,
-    ) {
-        let available = selector.select_afresh(&file.names, &file.free);
-        let mut extra = available.unwrap_or_default();
-        if self.gave_all_columns && extra.len() > selected.len() {
-            extra.retain(|column| selected.iter().all(|used| used.index != column.index));
-            let extra = listed(columns::names_of(&extra));
-            context.warn(format!("left out {extra}, which the first file lacks"));
-        }
-        for (column, expected) in selected.iter().zip(&self.markers) {
-            let marker = file.marker(column.index);
-            if !marker.is_empty() && !expected.is_empty() && marker != expected {
-                return context.warn(message![
-                    quoted(&column.name),
-                    " has the marker ",
-                    quoted(marker),
-                    ", but in the first file ",
-                    quoted(expected),
-                    "; see ",
-                    setting("columns")
-                ]);
+    ) -> Result<Vec<NamedColumn>> {
+        // Channels that the user lists are taken as listed.
+        let names = if selector.columns.is_empty() {
+            markers::follow(file, &self.markers, context)
+        } else {
+            file.names.clone()
+        };
+        let selected = selector.select(&names, &file.free)?;
+        if self.gave_all_columns {
+            let mut extra = selector
+                .select_afresh(&file.names, &file.free)
+                .unwrap_or_default();
+            extra.retain(|column| !self.counters.contains(&column.name));
+            if extra.len() > selected.len() {
+                extra.retain(|column| selected.iter().all(|used| used.index != column.index));
+                let extra = listed(columns::names_of(&extra));
+                context.warn(format!("left out {extra}, which the first file lacks"));
             }
         }
+        let expected_in = if self.is_binding {
+            "the earlier data"
+        } else {
+            "the first file"
+        };
+        match markers::conflict(file, &selected, &self.markers, expected_in) {
+            Some(why) if self.is_binding => return Err(Error::data(why)),
+            Some(why) => context.warn(why),
+            None => {}
+        }
+        Ok(selected)
     }
 }
 

@@ -135,8 +135,13 @@ fn cofactors(
 }
 
 impl Draw {
+    /// Whether every point that is left is in the sample.
+    pub(super) fn keeps_all(&self) -> bool {
+        self.wanted >= self.left
+    }
+
     pub(super) fn keeps_next(&mut self) -> bool {
-        let keeps = self.wanted >= self.left || self.uniform_below(self.left) < self.wanted;
+        let keeps = self.keeps_all() || self.uniform_below(self.left) < self.wanted;
         self.left = self.left.saturating_sub(1);
         self.wanted = self.wanted.saturating_sub(keeps.into());
         keeps

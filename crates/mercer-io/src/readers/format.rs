@@ -48,6 +48,9 @@ impl Format {
             [0xd0, 0xcf, 0x11, 0xe0, ..] => {
                 bail!("this is an old or encrypted Excel file; save it as xlsx or CSV")
             }
+            [0x89, b'H', b'D', b'F', ..] => {
+                bail!("this is an HDF5 file; in Python, `mercer.read` takes those named `.h5ad`")
+            }
             [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => {
                 bail!("TIFF is not supported; convert it to PNG")
             }

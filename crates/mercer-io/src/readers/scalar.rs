@@ -42,6 +42,22 @@ impl Scalar {
         }
     }
 
+    /// Appends the bytes of `value`, which this type must be able to hold.
+    pub(super) fn encode(self, value: f64, big_endian: bool, out: &mut Vec<u8>) {
+        let bits = match self {
+            Self::Unsigned(_) => value as u64,
+            Self::Signed(_) => value as i64 as u64,
+            Self::Half => f16::from_f64(value).to_bits().into(),
+            Self::Single => (value as f32).to_bits().into(),
+            Self::Double => value.to_bits(),
+        };
+        let start = out.len();
+        out.extend_from_slice(&bits.to_le_bytes()[..self.size()]);
+        if big_endian {
+            out[start..].reverse();
+        }
+    }
+
     /// Appends all the numbers in `bytes` to `out`. The common cases have loops of their own, which
     /// are vectorised.
     pub(super) fn decode_all(self, bytes: &[u8], big_endian: bool, out: &mut Vec<f64>) {

@@ -5,7 +5,7 @@ use mercer::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::source::Source;
-use super::table::{HeaderHints, Table};
+use super::table::{HeaderHints, Row, Table};
 use crate::settings::Dialect;
 use crate::wording::counted;
 
@@ -27,13 +27,9 @@ struct Dye {
 impl Spillover {
     /// Reads a square table whose header names the channels. A first column may name the rows.
     pub(crate) fn read(source: &Source, context: &Context) -> Result<Self> {
-        let dialect = Dialect {
-            header: Some(true),
-            ..Dialect::default()
-        };
-        let mut table = Table::open(source, &dialect, &HeaderHints::default(), context)?;
+        let mut table = open_table(source, context)?;
         let names = &table.header.names;
-        let has_row_names = names[0].is_empty() || table.sample().all(|row| !row.is_numeric(0));
+        let has_row_names = names[0].is_empty() || table.sample().all(|row| share(row, 0).is_err());
         let columns = usize::from(has_row_names)..names.len();
         let headings = names[columns.clone()].iter();
         let channels: Vec<String> = headings.map(|name| channel_name(name)).collect();
@@ -41,9 +37,10 @@ impl Spillover {
         let mut dyes = Vec::new();
         while let Some(row) = table.next()? {
             let row_name = has_row_names.then(|| channel_name(&row.text(0)));
-            let shares = columns.clone().map(|column| row.number(column));
+            let shares = columns.clone().map(|column| share(row, column));
+            let channel_of = |name: String| channels.iter().position(|it| is_alike(it, &name));
             dyes.push(Dye {
-                channel: row_name.and_then(|name| channels.iter().position(|each| *each == name)),
+                channel: row_name.and_then(channel_of),
                 shares: shares.collect::<Result<_>>()?,
             });
         }
@@ -79,8 +76,51 @@ impl Spillover {
     }
 }
 
-/// FlowJo writes the marker after the channel, as `FITC-A :: CD3`.
+fn open_table(source: &Source, context: &Context) -> Result<Table> {
+    let open = |header: Option<bool>| {
+        let dialect = Dialect {
+            header,
+            ..Dialect::default()
+        };
+        Table::open(source, &dialect, &HeaderHints::default(), context)
+    };
+    // NumPy writes its header as a remark, which only a search for the header finds.
+    let is_remarked = source.head(1)? == b"#";
+    open((!is_remarked).then_some(true))
+}
+
+/// A cell's number, which a spreadsheet may have written as `20%`.
+fn share(row: Row, column: usize) -> Result<f64> {
+    let text = row.text(column);
+    let percent = text.strip_suffix('%').map(|it| it.trim().replace(',', "."));
+    match percent.and_then(|number| number.parse::<f64>().ok()) {
+        Some(percent) => Ok(percent / 100.0),
+        None => row.number(column),
+    }
+}
+
+/// A channel's bare name, if analysis software has marked it as compensated.
+pub(super) fn without_compensation_mark(name: &str) -> Option<&str> {
+    ["Comp-", "FJComp-", "Comp_"]
+        .into_iter()
+        .find_map(|mark| name.strip_prefix(mark))
+        .or_else(|| name.strip_prefix('<')?.strip_suffix('>'))
+}
+
+/// FlowJo marks the channel and writes the marker after it, as in `Comp-FITC-A :: CD3`.
 fn channel_name(heading: &str) -> String {
-    let channel = heading.split(" :: ").next().unwrap_or(heading);
-    channel.trim().to_owned()
+    let channel = heading.split(" :: ").next().unwrap_or(heading).trim();
+    let channel = without_compensation_mark(channel).unwrap_or(channel);
+    channel.to_owned()
+}
+
+/// Whether two names are the same once R has made them valid. It writes `.` for other punctuation,
+/// and puts `X` before a digit, so `7-AAD` becomes `X7.AAD`.
+pub(crate) fn is_alike(first: &str, second: &str) -> bool {
+    let as_in_r = |name: &str| {
+        let starts_with_digit = name.starts_with(|it: char| it.is_ascii_digit());
+        let prefix = if starts_with_digit { "X" } else { "" };
+        prefix.to_owned() + &name.replace(|it: char| !it.is_alphanumeric(), ".")
+    };
+    as_in_r(first) == as_in_r(second)
 }

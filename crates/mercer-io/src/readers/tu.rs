@@ -49,7 +49,7 @@ impl<'a> Collection<'a> {
         names.dedup();
         match &names[..] {
             [] => bail!(
-                "this is a folder, but has no NAME{INDICATOR} as graphs do; \
+                "this is a folder, but has no FCS files, and no NAME{INDICATOR} as graphs do; \
                  for other files, list them in a sample sheet"
             ),
             [name] => Ok(Self {

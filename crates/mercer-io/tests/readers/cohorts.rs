@@ -173,8 +173,8 @@ fn points_keep_their_places_when_others_are_dropped_or_not_drawn() {
             "missing=impute subsample=4",
         ] {
             let path = desk.put("data.csv", &table);
-            let (data, places) =
-                mercer_io::read_with_places(&path, &options(given), &desk.context).unwrap();
+            let (data, mercer_io::Origins { places, .. }) =
+                mercer_io::read_with_origins(&path, &options(given), &desk.context).unwrap();
             // The first coordinate of each point is its place.
             let firsts = |bag| {
                 bags(&data)
@@ -196,7 +196,8 @@ fn a_file_of_labels_leaves_the_places_of_points_alone() {
     let labels = desk.put("labels.csv", "id,label\nb,well\na,sick\n");
     let mut options = options("missing=drop");
     options.set("labels", labels.to_str().unwrap()).unwrap();
-    let (_, places) = mercer_io::read_with_places(&path, &options, &desk.context).unwrap();
+    let (_, mercer_io::Origins { places, .. }) =
+        mercer_io::read_with_origins(&path, &options, &desk.context).unwrap();
     assert_eq!(places, [vec![0, 2], vec![0]]);
 }
 

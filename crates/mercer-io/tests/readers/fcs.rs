@@ -3,7 +3,7 @@
 use crate::*;
 
 /// An FCS file in the making. `text` has `|` for the delimiter, and gets the data's offsets.
-struct File {
+pub(crate) struct File {
     text: String,
     data: Vec<u8>,
     delimiter: char,
@@ -13,7 +13,7 @@ struct File {
 }
 
 impl File {
-    fn new(text: &str, data: Vec<u8>) -> Self {
+    pub(crate) fn new(text: &str, data: Vec<u8>) -> Self {
         Self {
             text: text.into(),
             data,
@@ -25,7 +25,7 @@ impl File {
     }
 
     /// Floats in channels with these names, which may be followed by `|` and further keywords.
-    fn floats(names: &[&str], values: &[f32]) -> Self {
+    pub(crate) fn floats(names: &[&str], values: &[f32]) -> Self {
         let mut text = format!(
             "$BYTEORD|1,2,3,4|$DATATYPE|F|$PAR|{}|$TOT|{}",
             names.len(),
@@ -43,7 +43,7 @@ impl File {
         )
     }
 
-    fn bytes(&self) -> Vec<u8> {
+    pub(crate) fn bytes(&self) -> Vec<u8> {
         let text = |begin: usize, end: usize| {
             let text = format!(
                 "|$BEGINDATA|{begin:08}|$ENDDATA|{end:08}|{}{}",

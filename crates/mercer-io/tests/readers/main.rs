@@ -10,6 +10,7 @@ mod layouts;
 mod molecules;
 mod refusals;
 mod replay;
+mod studies;
 mod workbooks;
 mod writing;
 

@@ -30,7 +30,7 @@ impl Plane {
     /// The two columns that best set high-scoring points apart, or else the first two.
     fn choose(columns: &[String], contrasts: &[Contrast]) -> Self {
         let index_of = |contrast: &Contrast| {
-            let wanted = name(&contrast.column);
+            let wanted = name(contrast.title());
             let by_name = columns.iter().position(|column| *column == wanted);
             // A contrast gives the index of a column that has no name.
             let by_index = contrast

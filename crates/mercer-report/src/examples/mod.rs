@@ -132,7 +132,9 @@ pub(crate) fn gallery(
         .first()
         .is_some_and(|example| example.class.is_some());
     let colour = |fraction: f64| Colour::diverging(2.0 * fraction - 1.0);
-    let mut blocks = vec![if predicts_classes {
+    let mut blocks = vec![if let Some(class) = &explanation.towards {
+        ramp_key(&format!("against {}", name(class)), "for it", colour)
+    } else if predicts_classes {
         ramp_key("against the prediction", "for it", colour)
     } else {
         ramp_key("lowers the prediction", "raises it", colour)
@@ -148,10 +150,10 @@ pub(crate) fn gallery(
         ));
     }
 
-    let score = if predicts_classes {
-        "the predicted class's margin over the others"
-    } else {
-        "the predicted value"
+    let score = match &explanation.towards {
+        Some(class) => format!("the margin of class {} over the others", name(class)),
+        None if predicts_classes => "the predicted class's margin over the others".to_owned(),
+        None => "the predicted value".to_owned(),
     };
     let guide = format!(
         "Each part is coloured by its contribution to the score, which is {score}. The \
@@ -193,7 +195,7 @@ pub(crate) fn contrasts(explanation: &Explanation) -> Option<Markup> {
     }
     let header = [
         "Column",
-        "Prediction",
+        "Class",
         "Mean of the top 5%",
         "Mean of the rest",
         "Difference, in deviations",
@@ -201,7 +203,7 @@ pub(crate) fn contrasts(explanation: &Explanation) -> Option<Markup> {
     let mut rows = Vec::new();
     for contrast in explanation.contrasts.iter().take(MAX_CONTRASTS) {
         rows.push(vec![
-            name(&contrast.column),
+            name(contrast.title()),
             contrast.class.as_deref().map_or("any".into(), name),
             short(contrast.top),
             short(contrast.rest),

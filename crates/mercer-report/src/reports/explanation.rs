@@ -85,7 +85,7 @@ fn lead(explanation: &Explanation, classes: &RowsByClass) -> String {
         } else {
             "lower"
         };
-        lead += &format!(" have {side} {}.", name(&strongest.column));
+        lead += &format!(" have {side} {}.", name(strongest.title()));
     }
     lead
 }

@@ -38,6 +38,7 @@ mod histograms;
 mod inputs;
 mod kind;
 mod labels;
+mod markers;
 mod matrix;
 pub(crate) mod molecules;
 mod nucleic;
@@ -60,6 +61,8 @@ pub use histograms::Histograms;
 pub use inputs::Inputs;
 pub use kind::Kind;
 pub(crate) use labels::Labels;
+#[doc(hidden)]
+pub use markers::{Markers, markers_in};
 pub use matrix::Matrix;
 pub use molecules::Molecule;
 #[doc(hidden)]

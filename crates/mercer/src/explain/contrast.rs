@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Explained;
+use super::Explanation;
 use crate::data::{Dataset, Inputs, Matrix};
 use crate::stats::moments;
 
@@ -15,16 +15,25 @@ const TOP_SHARE: f64 = 0.05;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Contrast {
-    /// The predicted class of the bags compared; `None` for a regressor.
+    /// The class that the contributions are towards; `None` for a regressor.
     pub class: Option<String>,
     /// The column's name, or else its 0-based position.
     pub column: String,
+    /// What the column is stained for, if the data says.
+    pub marker: Option<String>,
     /// Its mean over the top points, before any scaling.
     pub top: f64,
     /// Its mean over the other points.
     pub rest: f64,
     /// `top − rest`, in units of the column's standard deviation within a bag.
     pub effect: f64,
+}
+
+impl Contrast {
+    /// What to call the column before a reader: its marker, or else its name.
+    pub fn title(&self) -> &str {
+        self.marker.as_ref().unwrap_or(&self.column)
+    }
 }
 
 /// The weighted mean of some points, as they are added.
@@ -92,20 +101,19 @@ impl ClassMeans {
 }
 
 /// The contrasts of each class and column, strongest first. There are none unless the main input of
-/// `data` is bags, and is among `input_names`, the inputs that were explained.
-pub(super) fn contrasts(
-    data: &Dataset,
-    input_names: &[String],
-    examples: &[Explained],
-) -> Vec<Contrast> {
+/// `data` is bags, and is among the inputs that were explained.
+pub(super) fn contrasts(data: &Dataset, explanation: &Explanation) -> Vec<Contrast> {
     let mut contrasts = Vec::new();
-    for (class, means) in means_by_class(data, input_names, examples) {
-        for column in 0..means.top.sums.len() {
+    for (class, means) in means_by_class(data, explanation) {
+        let titles = data.column_titles().into_iter();
+        for (column, title) in titles.enumerate().take(means.top.sums.len()) {
+            let name = data.column_name(column);
             let top = means.top.of_column(column);
             let rest = means.rest.of_column(column);
             contrasts.push(Contrast {
                 class: class.clone(),
-                column: data.column_name(column),
+                marker: (title != name).then_some(title),
+                column: name,
                 top,
                 rest,
                 effect: (top - rest) / means.deviations.of_column(column),
@@ -120,21 +128,23 @@ pub(super) fn contrasts(
 
 fn means_by_class(
     data: &Dataset,
-    input_names: &[String],
-    examples: &[Explained],
+    explanation: &Explanation,
 ) -> BTreeMap<Option<String>, ClassMeans> {
     let mut classes = BTreeMap::new();
     let (main_input, input_index) = match data.inputs() {
         Inputs::Named(parts) => {
             let (name, part) = &parts[0];
-            (part, input_names.iter().position(|known| known == name))
+            (
+                part,
+                explanation.inputs.iter().position(|known| known == name),
+            )
         }
         inputs => (inputs, Some(0)),
     };
     let Some(input_index) = input_index else {
         return classes;
     };
-    for (i, example) in examples.iter().enumerate() {
+    for (i, example) in explanation.examples.iter().enumerate() {
         // A cohort is read one bag at a time. Contrasts are an extra, so they go on without a bag
         // that can no longer be read.
         let bag = match main_input.select(&[i]) {
@@ -147,8 +157,9 @@ fn means_by_class(
         };
         let contributions = &example.contributions[input_index];
         if bag.points().rows() == contributions.len() {
+            let class = explanation.towards.as_ref().or(example.class.as_ref());
             classes
-                .entry(example.class.clone())
+                .entry(class.cloned())
                 .or_insert_with(|| ClassMeans::new(bag.dim()))
                 .add_bag(bag.points(), contributions);
         }

@@ -33,11 +33,11 @@ mod term;
 pub use contrast::Contrast;
 
 use self::explainer::Explainer;
-use crate::data::{Dataset, Kind, Task};
+use crate::data::{Dataset, Kind, Task, class_key};
 use crate::error::ensure;
 use crate::learner::{Link, pairs};
 use crate::stage::Stage;
-use crate::{Context, Model, Prediction, Result, Run, stats};
+use crate::{Context, Error, Model, Prediction, Result, Run, stats};
 
 /// Examples explained at once, which bounds the memory.
 const BATCH_SIZE: usize = 256;
@@ -48,12 +48,13 @@ const BATCH_SIZE: usize = 256;
 pub struct Explained {
     /// The predicted label; `None` for a regressor.
     pub class: Option<String>,
-    /// The predicted class's mean margin over the others, or the predicted value.
+    /// The explained class's mean margin over the others, or the predicted value. That class is
+    /// [`Explanation::towards`], or else the predicted one.
     pub score: f64,
     /// The same score at the mean training embedding: what a typical example would get.
     pub reference: f64,
     /// For each of [`Explanation::inputs`], the contribution of each point, bin, reading,
-    /// character, node or coordinate, in the order read. Positive is towards the predicted class,
+    /// character, node or coordinate, in the order read. Positive is towards the explained class,
     /// or a higher value. All together add up to `score − reference`.
     pub contributions: Vec<Vec<f64>>,
     /// The ids of the most similar training examples that the model holds, most similar first, with
@@ -67,6 +68,8 @@ pub struct Explained {
 pub struct Explanation {
     /// The names of the inputs that the model uses. Data with one input has one empty name.
     pub inputs: Vec<String>,
+    /// The class that every score is of, if [`Model::explain_class`] was given one.
+    pub towards: Option<String>,
     /// One for each example, in order.
     pub examples: Vec<Explained>,
     /// For bags, the columns that set the points with the highest contributions apart, strongest
@@ -86,6 +89,41 @@ impl Model {
     /// If the model cannot predict for `data`, or its examples have no parts, as with precomputed
     /// kernel values.
     pub fn explain(&self, data: &Dataset, context: &Context) -> Result<Explanation> {
+        self.explain_towards(data, None, context)
+    }
+
+    /// As [`explain`](Self::explain), but explains the score of the class `label` for every example,
+    /// whichever is predicted. One sign then holds across a study.
+    ///
+    /// # Errors
+    /// Also if the model has no such class.
+    pub fn explain_class(
+        &self,
+        data: &Dataset,
+        label: &str,
+        context: &Context,
+    ) -> Result<Explanation> {
+        let classes = self.classes();
+        ensure!(
+            !classes.is_empty(),
+            usage: "this model predicts no classes, so it cannot explain the class `{label}`"
+        );
+        let same = classes.iter().position(|class| class == label);
+        let is_alike = |class: &String| class_key(class) == class_key(label);
+        let Some(class) = same.or_else(|| classes.iter().position(is_alike)) else {
+            let classes = classes.join(", ");
+            let why = format!("the model has no class `{label}`; its classes are {classes}");
+            return Err(Error::usage(why));
+        };
+        self.explain_towards(data, Some(class), context)
+    }
+
+    fn explain_towards(
+        &self,
+        data: &Dataset,
+        class: Option<usize>,
+        context: &Context,
+    ) -> Result<Explanation> {
         ensure!(
             self.kind() != Kind::Precomputed,
             usage: "precomputed kernel values have no parts, so they cannot be explained"
@@ -95,11 +133,11 @@ impl Model {
             usage: "this model does not know its training mean, so it cannot be explained"
         );
         let run = self.encoder.run(context);
-        context.install(|| explain(self, data, &run))
+        context.install(|| explain(self, data, class, &run))
     }
 }
 
-fn explain(model: &Model, data: &Dataset, run: &Run) -> Result<Explanation> {
+fn explain(model: &Model, data: &Dataset, class: Option<usize>, run: &Run) -> Result<Explanation> {
     let [predicting, embedding, explaining] =
         run.stages([Stage::Predict, Stage::Embed, Stage::Explain]);
 
@@ -118,7 +156,7 @@ fn explain(model: &Model, data: &Dataset, run: &Run) -> Result<Explanation> {
     for batch in all.chunks(BATCH_SIZE) {
         let weights: Vec<Vec<f64>> = batch
             .iter()
-            .map(|&i| function_weights(model, &prediction, i))
+            .map(|&i| function_weights(model, &prediction, i, class))
             .collect();
         let attributions = model.encoder.prepare(&data.select(batch), |inputs| {
             explainer.explain(inputs, &weights, &run.untracked())
@@ -135,15 +173,24 @@ fn explain(model: &Model, data: &Dataset, run: &Run) -> Result<Explanation> {
         explaining.progress("explaining", examples.len() as f64 / all.len() as f64);
     }
 
-    Ok(Explanation {
-        contrasts: contrast::contrasts(data, &explainer.input_names, &examples),
+    let mut explanation = Explanation {
         inputs: explainer.input_names,
+        towards: class.map(|class| model.classes()[class].clone()),
         examples,
-    })
+        contrasts: Vec::new(),
+    };
+    explanation.contrasts = contrast::contrasts(data, &explanation);
+    Ok(explanation)
 }
 
-/// The weight of each of the model's functions in the score of example `i`.
-fn function_weights(model: &Model, prediction: &Prediction, i: usize) -> Vec<f64> {
+/// The weight of each of the model's functions in the score of example `i` for `class`, or else for
+/// the predicted one.
+fn function_weights(
+    model: &Model,
+    prediction: &Prediction,
+    i: usize,
+    class: Option<usize>,
+) -> Vec<f64> {
     let decisions = prediction.decisions().row(i);
     let functions = 0..decisions.len();
     let classes = prediction.classes().len();
@@ -153,7 +200,7 @@ fn function_weights(model: &Model, prediction: &Prediction, i: usize) -> Vec<f64
         let nearest = functions.clone().min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
         return functions.map(|k| f64::from(Some(k) == nearest)).collect();
     }
-    let class = prediction.class(i);
+    let class = class.unwrap_or_else(|| prediction.class(i));
     let rivals = (classes - 1) as f64;
     if model.task() == Task::Describe {
         // One function, which is positive for inliers.

@@ -9,13 +9,15 @@ use rustc_hash::FxHashSet;
 use super::keywords::Keywords;
 use crate::limits;
 use crate::readers::scalar::Scalar;
+use crate::readers::spillover::without_compensation_mark;
 use crate::wording::quoted;
 
 pub(crate) struct Channel {
     pub(crate) name: String,
     /// What it is stained for, if the file says.
     pub(crate) marker: String,
-    pub(crate) is_time: bool,
+    /// Whether its name or type says that it keeps a record, such as the time, and measures no cell.
+    pub(crate) is_bookkeeping: bool,
     /// Whether its name says that it is compensated.
     pub(crate) is_compensated: bool,
     pub(super) scalar: Scalar,
@@ -37,13 +39,28 @@ impl Channel {
         self.amplifier.is_some() || self.gain != 1.0
     }
 
-    /// The scale value that a stored one stands for.
-    pub(super) fn scale(&self, stored: f64) -> f64 {
-        let linear = match self.amplifier {
+    pub(super) fn is_logarithmic(&self) -> bool {
+        self.amplifier.is_some()
+    }
+
+    /// Whether it measures scattered light, for which no stain is needed.
+    pub(crate) fn is_scatter(&self) -> bool {
+        let name = self.name.to_uppercase();
+        let starts = ["FSC", "SSC", "FS ", "SS ", "FS-", "SS-"];
+        starts.iter().any(|start| name.starts_with(start))
+    }
+
+    /// A stored value, with a logarithmic amplifier undone.
+    pub(super) fn linear(&self, stored: f64) -> f64 {
+        match self.amplifier {
             Some(log) => 10_f64.powf(log.decades_per_step * stored) * log.at_zero,
             None => stored,
-        };
-        linear / self.gain
+        }
+    }
+
+    /// The scale value that a stored one stands for.
+    pub(super) fn scale(&self, stored: f64) -> f64 {
+        self.linear(stored) / self.gain
     }
 }
 
@@ -83,13 +100,6 @@ fn strip_compensation_marks(channels: &mut [Channel]) {
     }
 }
 
-fn without_compensation_mark(name: &str) -> Option<&str> {
-    ["Comp-", "FJComp-", "Comp_"]
-        .into_iter()
-        .find_map(|mark| name.strip_prefix(mark))
-        .or_else(|| name.strip_prefix('<')?.strip_suffix('>'))
-}
-
 fn rename_duplicates(channels: &mut [Channel], context: &Context) {
     let mut names = FxHashSet::default();
     for (channel, number) in channels.iter_mut().zip(1..) {
@@ -115,29 +125,58 @@ fn read_channel(keywords: &Keywords, number: usize) -> Result<Channel> {
         (Scalar::Unsigned(_), Some(range)) => (range.ceil() as u64).checked_next_power_of_two(),
         _ => None,
     };
-    let amplifier = read_amplifier(keywords, number, range)?;
+    // Floats are always stored linear, and a $PnE beside them is left over from the instrument.
+    let amplifier = match scalar {
+        Scalar::Unsigned(_) => read_amplifier(keywords, number, range)?,
+        _ => None,
+    };
     let name = match keywords.get(&key("N")) {
         Some(name) => name.to_owned(),
         None => format!("P{number}"),
     };
     let channel_type = keywords.get(&key("TYPE")).unwrap_or("");
     let is_time = name.eq_ignore_ascii_case("time") || channel_type.eq_ignore_ascii_case("time");
+    let is_index = channel_type.eq_ignore_ascii_case("index");
+    let is_bookkeeping = is_time || is_index || names_a_record(&name);
     let gain = if is_time {
         // Time is stored in steps of so many seconds.
         factor(keywords, "$TIMESTEP").map_or(1.0, f64::recip)
+    } else if amplifier.is_some() {
+        // $PnE alone gives the scale of a logarithmic channel.
+        1.0
     } else {
         factor(keywords, &key("G"))?
     };
     Ok(Channel {
         name,
         marker: keywords.get(&key("S")).unwrap_or("").to_owned(),
-        is_time,
+        is_bookkeeping,
         is_compensated: false,
         scalar,
         mask: ceiling.map_or(u64::MAX, |ceiling| ceiling - 1),
         amplifier,
         gain,
     })
+}
+
+/// Whether a channel is called as instruments and analysis software call their clocks, counters
+/// and numbers of samples.
+fn names_a_record(name: &str) -> bool {
+    const SUBJECTS: [&str; 9] = [
+        "event", "cell", "sample", "file", "well", "tube", "row", "batch", "original",
+    ];
+    const RECORDS: [&str; 7] = ["#", "id", "no", "num", "number", "index", "count"];
+    const CLOCKS: [&str; 6] = ["time", "timemsw", "timelsw", "timestamp", "tmsw", "tlsw"];
+
+    let mut key = name.to_lowercase();
+    key.retain(|character| character.is_alphanumeric() || character == '#');
+    let is_numbering = |subject: &&str| match key.strip_prefix(subject) {
+        Some(rest) => rest.is_empty() || RECORDS.contains(&rest),
+        None => false,
+    };
+    // Miltenyi's instruments start theirs with `HDR-`. Our own channels come from the labels.
+    let has_prefix = name.starts_with("HDR-") || name.starts_with("mercer_");
+    has_prefix || CLOCKS.contains(&key.as_str()) || SUBJECTS.iter().any(is_numbering)
 }
 
 fn read_scalar(keywords: &Keywords, number: usize) -> Result<Scalar> {

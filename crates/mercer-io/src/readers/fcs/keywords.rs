@@ -1,5 +1,6 @@
 //! The TEXT segment of an FCS file: keywords and values with one delimiter between them all.
 
+use std::collections::BTreeMap;
 use std::io::SeekFrom;
 
 use mercer::Result;
@@ -98,6 +99,10 @@ impl Keywords {
     pub(super) fn get(&self, key: &str) -> Option<&str> {
         let value = self.0.get(key)?;
         (!value.is_empty()).then_some(value)
+    }
+
+    pub(super) fn sorted(&self) -> BTreeMap<String, String> {
+        self.0.clone().into_iter().collect()
     }
 
     pub(super) fn require(&self, key: &str) -> Result<&str> {

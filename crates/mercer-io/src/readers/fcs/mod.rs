@@ -4,6 +4,7 @@
 //! and DATA, with a row of numbers for each event (a cell, as a rule).
 
 mod channels;
+mod copy;
 mod keywords;
 mod segment;
 
@@ -33,6 +34,8 @@ pub(crate) struct Fcs {
     keywords: Keywords,
     file: Box<dyn Seekable>,
     big_endian: bool,
+    /// Whether each number of four bytes has its two halves the other way round.
+    swaps_halves: bool,
     events_read: usize,
     buffer: Vec<u8>,
 }
@@ -58,8 +61,8 @@ impl Fcs {
             quoted(mode),
             ", which holds no events; export list mode"
         );
-        let big_endian = is_big_endian(&keywords)?;
         let channels = channels::read(&keywords, context)?;
+        let (big_endian, swaps_halves) = byte_order(&keywords, &channels)?;
         let data = Segment::parse(&header[DATA_OFFSETS..]);
         let event_size = event_size(&channels) as u64;
         let (start, events) = locate_events(data, &keywords, event_size, length, context)?;
@@ -73,6 +76,7 @@ impl Fcs {
             keywords,
             file,
             big_endian,
+            swaps_halves,
             events_read: 0,
             buffer: Vec::new(),
         })
@@ -80,13 +84,15 @@ impl Fcs {
 
     /// The file's own matrix. Its keyword holds a count, that many channels, and then the rows.
     pub(crate) fn spillover(&self) -> Result<Option<Spillover>> {
-        let keys = ["$SPILLOVER", "SPILL", "$SPILL", "SPILLOVER"];
-        let Some(text) = keys.iter().find_map(|key| self.keywords.get(key)) else {
+        let keys = ["$SPILLOVER", "SPILL", "$SPILL", "SPILLOVER", "$COMP"];
+        let with_text = |key| Some((key, self.keywords.get(key)?));
+        let Some((key, text)) = keys.into_iter().find_map(with_text) else {
             return Ok(None);
         };
         let Some(matrix) = self.parse_spillover(text) else {
+            // The $COMP of FCS 3.0 names no channels, and vendors differ on what its numbers mean.
             bail!(
-                "its spillover matrix is damaged; give one with ",
+                "its spillover matrix under {key} is damaged or names no channels; give one with ",
                 setting("spillover").to("FILE")
             );
         };
@@ -108,14 +114,50 @@ impl Fcs {
         (values.len() == size * size).then_some(Spillover { channels, values })
     }
 
+    /// The technique that the file is from, and the arcsinh cofactor that is usual for it.
+    pub(crate) fn usual_cofactor(&self) -> (&'static str, u32) {
+        let instrument = self.keywords.get("$CYT").unwrap_or("").to_lowercase();
+        let is_one_of = |names: &[&str]| names.iter().any(|name| instrument.contains(name));
+        // A mass cytometer names its channels after isotopes, as in `Nd142Di` or `(Nd142)Dd`.
+        let is_isotope = |it: &Channel| it.name.ends_with("Di") || it.name.ends_with("Dd");
+        if is_one_of(&["cytof", "helios", "dvs"]) || self.channels.iter().any(is_isotope) {
+            ("mass cytometry", 5)
+        } else if is_one_of(&["aurora", "northern lights"]) {
+            ("spectral flow cytometry", 6000)
+        } else {
+            ("flow cytometry", 150)
+        }
+    }
+
+    /// Reads the bytes of the next `count` events, with each number plainly little- or big-endian.
+    fn fill_buffer(&mut self, count: usize) -> Result<()> {
+        self.buffer.resize(count * event_size(&self.channels), 0);
+        self.file.read_exact(&mut self.buffer).map_err(unreadable)?;
+        self.events_read += count;
+        if self.swaps_halves {
+            let mut start = 0;
+            for channel in self
+                .channels
+                .iter()
+                .cycle()
+                .take(count * self.channels.len())
+            {
+                let size = channel.scalar.size();
+                if size == 4 {
+                    self.buffer[start..start + size].rotate_left(2);
+                }
+                start += size;
+            }
+        }
+        Ok(())
+    }
+
     /// Appends up to `count` more events to `out`, with all channels, as scale values.
     pub(crate) fn read(&mut self, count: usize, out: &mut Vec<f64>) -> Result<()> {
         let count = count.min(self.events - self.events_read);
-        let channels = &self.channels;
-        self.buffer.resize(count * event_size(channels), 0);
-        self.file.read_exact(&mut self.buffer).map_err(unreadable)?;
-        self.events_read += count;
+        self.fill_buffer(count)?;
 
+        let channels = &self.channels;
         let first = out.len();
         if channels.iter().all(|each| each.scalar == Scalar::Single) {
             Scalar::Single.decode_all(&self.buffer, self.big_endian, out);
@@ -146,10 +188,16 @@ fn event_size(channels: &[Channel]) -> usize {
     channels.iter().map(|channel| channel.scalar.size()).sum()
 }
 
-fn is_big_endian(keywords: &Keywords) -> Result<bool> {
+/// Whether numbers are big-endian, and whether the halves of those of four bytes must be swapped
+/// first. The mixed orders are those of the PDP-11 and its mirror image.
+fn byte_order(keywords: &Keywords, channels: &[Channel]) -> Result<(bool, bool)> {
+    let has_halves = |channel: &Channel| matches!(channel.scalar.size(), 1 | 2 | 4);
+    let can_mix = channels.iter().all(has_halves);
     match keywords.require("$BYTEORD")?.replace(' ', "").as_str() {
-        "1" | "1,2" | "1,2,3,4" | "1,2,3,4,5,6,7,8" => Ok(false),
-        "2,1" | "4,3,2,1" | "8,7,6,5,4,3,2,1" => Ok(true),
+        "1" | "1,2" | "1,2,3,4" | "1,2,3,4,5,6,7,8" => Ok((false, false)),
+        "2,1" | "4,3,2,1" | "8,7,6,5,4,3,2,1" => Ok((true, false)),
+        "3,4,1,2" if can_mix => Ok((false, true)),
+        "2,1,4,3" if can_mix => Ok((true, true)),
         other => bail!(
             "the byte order ",
             quoted(other),
@@ -177,6 +225,11 @@ fn locate_events(
     let candidates = [in_keywords, in_header].into_iter();
     let Some(data) = candidates.filter(Segment::is_set).min_by_key(misfit) else {
         bail!("neither the header nor $BEGINDATA says where the events are; export the file again");
+    };
+    let data = if total.is_some() && misfit(&data) > 0 {
+        data.without_placeholder()
+    } else {
+        data
     };
     let size = data.size();
     let events = total.unwrap_or(size / event_size);

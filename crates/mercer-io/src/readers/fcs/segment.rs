@@ -4,6 +4,8 @@
 pub(super) const HEADER_BYTES: u64 = 58;
 /// The header writes each offset as text of this width.
 const OFFSET_BYTES: usize = 8;
+/// Some writers put this where the true offset has too many digits, or is not known.
+const ALL_NINES: u64 = 99_999_999;
 
 /// The offsets of a segment's first and last byte. An offset that is absent or malformed is 0.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,6 +25,12 @@ impl Segment {
             first: offset(0),
             last: offset(OFFSET_BYTES),
         }
+    }
+
+    /// The same segment, with no end if that is only a placeholder.
+    pub(super) fn without_placeholder(self) -> Self {
+        let last = if self.last == ALL_NINES { 0 } else { self.last };
+        Self { last, ..self }
     }
 
     pub(super) fn is_set(&self) -> bool {
