@@ -17,6 +17,9 @@ const BAR_INTERVAL: Duration = Duration::from_millis(100);
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 /// Until this fraction of a job is done, an estimate of the time left would be noise.
 const MIN_FRACTION_TO_ESTIMATE: f64 = 0.002;
+/// Once a stage has run this long, its own pace gives the time left. Each stage's share of the bar
+/// is only a guess, so the pace of the earlier ones can be far from it.
+const MIN_TIME_FOR_PACE: Duration = Duration::from_secs(1);
 
 /// Prints a line, and does not mind if standard error is closed.
 pub(crate) fn say(line: &str) {
@@ -28,7 +31,15 @@ struct Progress {
     started: Instant,
     last_shown: Instant,
     fraction: f64,
+    stage: StageStart,
     bar: Option<ProgressBar>,
+}
+
+/// Where the current stage began.
+struct StageStart {
+    name: String,
+    time: Instant,
+    fraction: f64,
 }
 
 impl Progress {
@@ -38,8 +49,36 @@ impl Progress {
             started: now,
             last_shown: now,
             fraction: 0.0,
+            stage: StageStart {
+                name: String::new(),
+                time: now,
+                fraction: 0.0,
+            },
             bar: None,
         }
+    }
+
+    fn advance(&mut self, stage: &str, fraction: f64, now: Instant) {
+        // Threads report out of order, and the bar must not go back.
+        self.fraction = self.fraction.max(fraction);
+        if stage != self.stage.name {
+            self.stage = StageStart {
+                name: stage.to_owned(),
+                time: now,
+                fraction: self.fraction,
+            };
+        }
+    }
+
+    fn time_left(&self, now: Instant) -> Option<Duration> {
+        let in_stage = now - self.stage.time;
+        let (elapsed, done) = if in_stage >= MIN_TIME_FOR_PACE {
+            (in_stage, self.fraction - self.stage.fraction)
+        } else {
+            (now - self.started, self.fraction)
+        };
+        let left = (1.0 - self.fraction).max(0.0);
+        (done > MIN_FRACTION_TO_ESTIMATE).then(|| elapsed.mul_f64(left / done))
     }
 
     fn percent(&self) -> u64 {
@@ -48,9 +87,7 @@ impl Progress {
 
     fn describe(&self, stage: &str) -> String {
         let mut text = format!("{stage}: {}%", self.percent());
-        if self.fraction > MIN_FRACTION_TO_ESTIMATE {
-            let left_per_done = (1.0 - self.fraction).max(0.0) / self.fraction;
-            let time_left = self.started.elapsed().mul_f64(left_per_done);
+        if let Some(time_left) = self.time_left(Instant::now()) {
             text += &format!(", about {} left", HumanDuration(time_left));
         }
         text
@@ -129,8 +166,7 @@ impl Observer for Console {
             return;
         };
         let progress = &mut state.progress;
-        // Threads report out of order, and the bar must not go back.
-        progress.fraction = progress.fraction.max(fraction);
+        progress.advance(stage, fraction, Instant::now());
         let interval = if self.is_terminal {
             BAR_INTERVAL
         } else {
@@ -162,5 +198,24 @@ impl Observer for Console {
             RemarkKind::Note => self.note(&spelled(message)),
             _ => self.warn(&spelled(message)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_time_left_follows_the_pace_of_a_slow_last_stage() {
+        let mut progress = Progress::new();
+        let start = progress.started;
+        let after = |seconds| start + Duration::from_secs(seconds);
+        progress.advance("tuning", 0.0, start);
+        progress.advance("tuning", 0.5, after(2));
+        assert_eq!(progress.time_left(after(2)), Some(Duration::from_secs(2)));
+        // A quarter of the factorisation takes 10 s. The job's mean pace would say 3 s.
+        progress.advance("factorising", 0.75, after(3));
+        progress.advance("factorising", 0.8125, after(13));
+        assert_eq!(progress.time_left(after(13)), Some(Duration::from_secs(30)));
     }
 }

@@ -7,15 +7,18 @@ mod args;
 mod commands;
 mod console;
 mod input;
+mod links;
 mod output;
 mod reading;
 mod session;
 mod show;
+mod signals;
 mod spelling;
 mod table;
 mod text;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::Parser;
 use mercer::ErrorKind;
@@ -23,14 +26,19 @@ use mercer::ErrorKind;
 const EXIT_DONE: u8 = 0;
 const EXIT_FAILED: u8 = 1;
 const EXIT_USAGE: u8 = 2;
-/// What shells report for a process that SIGINT ended: 128 + 2.
-const EXIT_INTERRUPTED: u8 = 130;
 
 /// Runs the command with these arguments, the first being the program's name. The exit code is 0
-/// when done, 1 for bad data or a failed run, 2 for bad usage and 130 when interrupted.
+/// when done, 1 for bad data or a failed run, 2 for bad usage, 130 after Ctrl-C and 143 after
+/// SIGTERM.
 ///
-/// It installs a handler for Ctrl-C, so it is meant to be the whole of a process.
-pub fn run(args: Vec<OsString>) -> u8 {
+/// It installs handlers for signals and panics, so it is meant to be the whole of a process.
+pub fn run(mut args: Vec<OsString>) -> u8 {
+    // A panic is reported below, as an error. Whoever asks for its backtrace still gets that.
+    if std::env::var_os("RUST_BACKTRACE").is_none_or(|value| value == "0") {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+    links::expand(&mut args);
+    let called = args.first().map(PathBuf::from).unwrap_or_default();
     let is_fcs = |arg: &&OsString| arg.to_string_lossy().to_lowercase().ends_with(".fcs");
     let lists_fcs_files = args.iter().filter(is_fcs).count() > 1;
     let command = match commands::Command::try_parse_from(args) {
@@ -48,13 +56,13 @@ pub fn run(args: Vec<OsString>) -> u8 {
             };
         }
     };
-    let Err(error) = command.run() else {
+    let Err(error) = mercer::catch_faults(|| command.run(&called)) else {
         return EXIT_DONE;
     };
     console::say(&format!("error: {}", spelling::spelled(error.message())));
     match error.kind() {
         ErrorKind::Usage => EXIT_USAGE,
-        ErrorKind::Interrupted => EXIT_INTERRUPTED,
+        ErrorKind::Interrupted => signals::exit_code(),
         _ => EXIT_FAILED,
     }
 }

@@ -1,9 +1,9 @@
 //! Writes results, to standard output or to a file.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
-use mercer::{Context, Error, ErrorKind, Model, Result};
+use mercer::{Context, Model, Result};
 use serde_json::Value;
 
 use crate::args::TableArgs;
@@ -23,10 +23,7 @@ impl Session {
         let context = &self.context;
         context.check()?;
         let write = |out: &mut dyn Write| contents(&mut Interruptible { out, context });
-        let result = match path {
-            Some(path) if path != Path::new("-") => mercer_io::write_atomic(path, write),
-            _ => write_to_stdout(write),
-        };
+        let result = mercer_io::write_atomic(path.unwrap_or(Path::new("-")), write);
         if result.is_err() {
             // A write that Ctrl-C stopped is an interruption, and no fault of the file's.
             context.check()?;
@@ -85,19 +82,6 @@ impl Session {
             ));
         }
         Ok(())
-    }
-}
-
-fn write_to_stdout(contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    match contents(&mut out).and_then(|()| out.flush()) {
-        Ok(()) => Ok(()),
-        // A reader such as `head` may stop once it has enough.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        Err(error) => Err(Error::new(
-            ErrorKind::Io,
-            format!("cannot write to standard output: {error}"),
-        )),
     }
 }
 

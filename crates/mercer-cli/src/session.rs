@@ -4,16 +4,12 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use mercer::{Context, ErrorKind, Message, Result};
 
-use crate::EXIT_INTERRUPTED;
 use crate::args::RunArgs;
 use crate::console::Console;
-
-/// How long work has, after Ctrl-C, to stop and remove its temporary files.
-const GRACE_PERIOD: Duration = Duration::from_millis(700);
+use crate::signals::cancel_on_signal;
 
 pub(crate) struct Session {
     pub(crate) context: Context,
@@ -37,7 +33,7 @@ impl Session {
         if let Some(memory) = args.memory {
             context = context.with_memory(memory);
         }
-        cancel_on_ctrl_c(context.clone());
+        cancel_on_signal(context.clone());
         Self {
             context,
             json: args.json,
@@ -107,14 +103,4 @@ impl Session {
 
 fn given<'a>(paths: &[Option<&'a PathBuf>]) -> Vec<&'a Path> {
     paths.iter().flatten().map(|&path| path.as_path()).collect()
-}
-
-fn cancel_on_ctrl_c(context: Context) {
-    let _ = ctrlc::set_handler(move || {
-        context.cancel();
-        // The work normally notices. If it is blocked, as on standard input, the process must
-        // end all the same.
-        std::thread::sleep(GRACE_PERIOD);
-        std::process::exit(EXIT_INTERRUPTED.into());
-    });
 }

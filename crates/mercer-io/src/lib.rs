@@ -40,6 +40,7 @@ mod readers;
 mod recipe;
 mod schema;
 mod settings;
+mod temporary;
 mod wording;
 mod write;
 
@@ -60,6 +61,8 @@ pub use read::{read, read_with_origins};
 pub use readers::libsvm::read_libsvm;
 #[doc(hidden)]
 pub use readers::npy::write_npy;
+#[doc(hidden)]
+pub use temporary::remove_temporary_files;
 #[doc(hidden)]
 pub use write::check_outputs;
 pub use write::write_atomic;

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use mercer::{Error, ErrorKind, Result};
 use same_file::Handle;
 
+use crate::temporary;
+
 const BUFFER_BYTES: usize = 1 << 16;
 /// The longest chain of symbolic links that Linux follows.
 const MAX_LINKS: usize = 40;
@@ -15,7 +17,8 @@ const MAX_LINKS: usize = 40;
 /// file whole.
 ///
 /// A symbolic link is followed, and an earlier file's permissions are kept. Pipes and devices, such
-/// as `/dev/stdout`, are written directly, and so is standard output if `path` is `-`.
+/// as `/dev/stdout`, are written directly, and so is standard output if `path` is `-`. It is no
+/// error if their reader, such as `head`, stops once it has enough.
 pub fn write_atomic(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -25,7 +28,10 @@ pub fn write_atomic(
         Destination::Stream => write_buffered(OpenOptions::new().append(true).open(path)?, write),
         Destination::File(target) => replace(&target, write),
     });
-    written.map_err(|error| unwritable(path, &error))
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(unwritable(path, &error)),
+        _ => Ok(()),
+    }
 }
 
 /// Checks, before the work, that each of `outputs` can be written, and is no other output, none of
@@ -62,7 +68,7 @@ fn check_output(output: &Path, inputs: &[&Path]) -> Result<PathBuf> {
         return Err(failure(io::Error::other(why)));
     }
     // Only creating a file shows for sure that the folder can be written to.
-    temporary_beside(&target).map_err(failure)?;
+    temporary::create_in(folder).map_err(failure)?;
     let folder = folder.canonicalize().map_err(failure)?;
     Ok(folder.join(target.file_name().unwrap_or_default()))
 }
@@ -142,18 +148,8 @@ fn write_buffered(
     out.flush()
 }
 
-fn temporary_beside(target: &Path) -> io::Result<tempfile::NamedTempFile> {
-    // Opening it ourselves gives the permissions of any new file, where a temporary one would be
-    // private.
-    let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-    tempfile::Builder::new()
-        .prefix(".mercer-")
-        .suffix(".tmp")
-        .make_in(folder_of(target), create)
-}
-
 fn replace(target: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let file = temporary_beside(target)?;
+    let (file, _listing) = temporary::create_in(folder_of(target))?;
     if let Ok(earlier) = target.metadata() {
         // Some file systems have no permissions to set.
         let _ = file.as_file().set_permissions(earlier.permissions());
@@ -165,8 +161,10 @@ fn replace(target: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Error {
-    Error::new(
-        ErrorKind::Io,
-        format!("cannot write {}: {error}", path.display()),
-    )
+    let message = if path == Path::new("-") {
+        format!("cannot write to standard output: {error}")
+    } else {
+        format!("cannot write {}: {error}", path.display())
+    };
+    Error::new(ErrorKind::Io, message)
 }

@@ -17,6 +17,6 @@ mod triangular;
 pub use cholesky::{Cholesky, Failure};
 pub use eigen::{symmetric_eigen, symmetric_eigen_while};
 pub use leading::{Leading, leading_eigen};
-pub use memory::zeros;
+pub use memory::{OutOfMemory, zeros};
 pub use mercer_simd::matrix::View;
 pub use product::multiply;

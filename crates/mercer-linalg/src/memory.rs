@@ -2,10 +2,21 @@
 
 use bytemuck::Zeroable;
 
+/// What [`zeros`] unwinds with if the system refuses it.
+#[derive(Clone, Copy, Debug)]
+pub struct OutOfMemory {
+    /// The size that was asked for.
+    pub bytes: usize,
+}
+
 /// `len` zeros. On Linux a large vector asks for huge pages, which makes the first touch several
 /// times faster, but takes memory even for parts that are never written.
 pub fn zeros<T: Zeroable>(len: usize) -> Vec<T> {
-    let mut values = bytemuck::zeroed_vec(len);
+    let Ok(mut values) = bytemuck::try_zeroed_vec(len) else {
+        let bytes = len.saturating_mul(size_of::<T>());
+        // Unlike a panic, this prints nothing. Whoever started the job makes an error of it.
+        std::panic::resume_unwind(Box::new(OutOfMemory { bytes }));
+    };
     ask_for_huge_pages(&mut values);
     values
 }

@@ -50,7 +50,8 @@ fn copy_matrix<T: Copy + Sync + Into<f64>>(
         let values = source.iter().map(|&value| value.into()).collect();
         return Matrix::new(rows, columns, values).map_err(raise);
     }
-    let mut values = mercer_linalg::zeros(source.len());
+    let allocate = || Ok(mercer_linalg::zeros(source.len()));
+    let mut values = mercer::catch_faults(allocate).map_err(raise)?;
     let rows_per_task = VALUES_PER_TASK.div_ceil(columns);
     session.install(py, || {
         let tasks = values.par_chunks_mut(rows_per_task * columns).enumerate();

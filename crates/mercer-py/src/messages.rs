@@ -2,7 +2,7 @@
 
 use mercer::{Error, ErrorKind, Message, Setting};
 use pyo3::PyErr;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
 
 /// What the user called. `read` names its options as the command does, while the estimators and
 /// the other functions follow scikit-learn.
@@ -25,6 +25,7 @@ impl Caller {
             ErrorKind::Memory => PyMemoryError::new_err(message),
             ErrorKind::Io => PyOSError::new_err(message),
             ErrorKind::Interrupted => PyKeyboardInterrupt::new_err(message),
+            ErrorKind::Internal => PyRuntimeError::new_err(message),
             _ => PyValueError::new_err(message),
         }
     }

@@ -194,7 +194,7 @@ impl Session {
             let worker = thread.spawn_scoped(scope, move || {
                 // Dropping the sender wakes the calling thread, after a panic too.
                 let _running = running;
-                work(context)
+                mercer::catch_faults(|| work(context))
             })?;
             let polled = poll_until(py, finished, || {
                 py.check_signals()?;

@@ -8,6 +8,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::device::DeviceState;
 use crate::executor::Executor;
+use crate::fault::catch_faults;
 use crate::observer::Silent;
 use crate::{Device, Error, ErrorKind, Message, Observer, RemarkKind, Result};
 
@@ -211,7 +212,8 @@ impl Context {
     #[doc(hidden)]
     pub fn install<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         self.check_device()?;
-        let result = self.pool.get(self.threads)?.install(work);
+        let pool = self.pool.get(self.threads)?;
+        let result = catch_faults(|| pool.install(work));
         // Inner loops stop early when cancelled and leave their output unfinished.
         self.check()?;
         result

@@ -12,12 +12,14 @@ pub enum ErrorKind {
     Data,
     /// An option or parameter is unknown, out of range, or at odds with another.
     Usage,
-    /// The work does not fit the memory budget.
+    /// The work does not fit the memory budget, or the system has too little memory.
     Memory,
     /// A file could not be read or written.
     Io,
     /// [`Context::cancel`](crate::Context::cancel) was called.
     Interrupted,
+    /// A bug in Mercer, or a panic in code that it called.
+    Internal,
 }
 
 /// A failure, with a message that names its place, cause and cure.

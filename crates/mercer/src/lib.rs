@@ -41,6 +41,7 @@ mod error;
 mod evaluation;
 mod executor;
 pub mod explain;
+mod fault;
 mod feature;
 mod finding;
 mod gram;
@@ -81,6 +82,8 @@ pub use error::{Error, ErrorKind, Result};
 pub use evaluation::{Answers, PredictionTable};
 pub use evaluation::{Baseline, Evaluation, Folds, PermutationTest, Protocol};
 pub use evaluation::{evaluate, evaluate_on, evaluate_with};
+#[doc(hidden)]
+pub use fault::catch_faults;
 #[doc(hidden)]
 pub use feature::FeatureMark;
 pub use finding::Finding;

@@ -1,13 +1,14 @@
 //! `mercer libsvm`, which hands its words to one of the programs of `mercer-libsvm`.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, Args, Subcommand};
 use mercer::{Context, Result};
 use mercer_libsvm::{Contents, Host, predict, scale, train};
 
 use crate::args::RunArgs;
+use crate::links;
 use crate::session::Session;
 
 /// LIBSVM's three programs, with their flags, defaults and files
@@ -28,6 +29,14 @@ enum Program {
     /// Scale features to a range, as svm-scale does
     #[command(override_usage = scale::USAGE, after_help = scale::FLAGS)]
     Scale(Words),
+    /// Make links named svm-train, svm-predict and svm-scale, for scripts such as grid.py
+    Link {
+        /// Where to put them
+        folder: PathBuf,
+        /// Replace other files of those names
+        #[arg(long)]
+        force: bool,
+    },
 }
 
 // Flags such as `-w-1 5` and `-h 0` fit no usual parser, so the words are taken as they come.
@@ -47,11 +56,18 @@ struct Words {
 }
 
 impl Libsvm {
-    pub(super) fn run(self) -> Result<()> {
+    /// `called` is the path by which the process was started.
+    pub(super) fn run(self, called: &Path) -> Result<()> {
         match self.program {
             Program::Train(Words { words, .. }) => train::run(words, start_host),
             Program::Predict(Words { words, .. }) => predict::run(words, start_host),
             Program::Scale(Words { words, .. }) => scale::run(words, start_host),
+            Program::Link { folder, force } => {
+                let links = links::make(called, &folder, force)?;
+                mercer_io::write_atomic(Path::new("-"), |out| {
+                    links.iter().try_for_each(|link| writeln!(out, "{}", link.display()))
+                })
+            }
         }
     }
 }

@@ -12,6 +12,8 @@ mod predict;
 mod project;
 mod report;
 
+use std::path::Path;
+
 use clap::Parser;
 
 /// Kernel machines for bags of points, signals, strings, graphs and vectors
@@ -44,7 +46,8 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self) -> mercer::Result<()> {
+    /// `called` is the path by which the process was started.
+    pub(crate) fn run(self, called: &Path) -> mercer::Result<()> {
         match self {
             Self::Fit(command) => command.run(),
             Self::Predict(command) => command.run(),
@@ -54,7 +57,7 @@ impl Command {
             Self::Inspect(command) => command.run(),
             Self::Project(command) => command.run(),
             Self::Compare(command) => command.run(),
-            Self::Libsvm(command) => command.run(),
+            Self::Libsvm(command) => command.run(called),
             Self::Completions(command) => command.run(),
             Self::Man(command) => command.run(),
         }

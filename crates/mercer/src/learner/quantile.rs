@@ -8,7 +8,7 @@
 
 use super::basis::Basis;
 use super::loss::{Loss, Ramp};
-use super::risk::{Outputs, Risk, Smoothing};
+use super::risk::{Outputs, Risk, Smoothing, SumOfLosses};
 use super::svm::{self, Dual};
 use super::{Function, Learner, Link, Machine, Sample, Tuning, or_all_fail};
 use crate::data::Task;
@@ -142,8 +142,10 @@ fn solve_level(
             constants: 0,
         };
         let observations = sample.observations(&centred);
-        let mut risk = Risk::new(gram, basis, sample.rows, observations, outputs, run)?;
-        let solve = |spec| solve_primal(&mut risk, level, spec, deviation);
+        let pinball = Pinball { level };
+        let loss = SumOfLosses::new(&pinball, &observations);
+        let mut risk = Risk::new(gram, basis, sample.rows, outputs, run)?;
+        let solve = |spec| solve_primal(&mut risk, &loss, spec, deviation);
         specs.iter().map(solve).collect()
     } else {
         let mut dual = Dual::new(gram, sample, &centred, run);
@@ -158,8 +160,8 @@ fn solve_level(
     Ok(functions.into_iter().map(uncentred).collect())
 }
 
-/// Minimises `risk` at one `level`, for targets of this standard `deviation`.
-fn solve_primal(risk: &mut Risk, level: f64, spec: &Spec, deviation: f64) -> Result<Function> {
+/// Minimises `risk` under the `loss` of one level, for targets of this standard `deviation`.
+fn solve_primal(risk: &mut Risk, loss: &SumOfLosses, spec: &Spec, deviation: f64) -> Result<Function> {
     // By default the kink ends 1% of the deviation wide, and the objective is right to 1e-6.
     let tolerance = svm::tolerance(spec)?;
     let smoothing = Smoothing {
@@ -167,7 +169,7 @@ fn solve_primal(risk: &mut Risk, level: f64, spec: &Spec, deviation: f64) -> Res
         last: 10.0 * tolerance * deviation,
     };
     let c = spec.value("c")?;
-    let mut functions = risk.minimise(&Pinball { level }, c, smoothing, 1e-3 * tolerance)?;
+    let mut functions = risk.minimise(loss, c, smoothing, 1e-3 * tolerance)?;
     risk.report_stall();
     Ok(functions.remove(0))
 }

@@ -1,6 +1,7 @@
 //! The learners that are just the solver and a loss: logistic regression, and the user's own.
 
 use super::solver::{Outputs, Risk, Smoothing};
+use super::total_loss::SumOfLosses;
 use crate::data::Task;
 use crate::gram::Gram;
 use crate::learner::basis::Basis;
@@ -167,7 +168,8 @@ fn minimise(
         functions: function_count,
         constants: 0,
     };
-    let mut risk = Risk::new(gram, &basis, ordered.rows, observations, outputs, run)?;
+    let loss = &SumOfLosses::new(loss, &observations);
+    let mut risk = Risk::new(gram, &basis, ordered.rows, outputs, run)?;
 
     let scale = match sample.moments(0) {
         Ok((_, deviation)) if deviation > 0.0 => deviation,

@@ -16,7 +16,8 @@
 //! ```
 //!
 //! A loss may see several *outputs*: some functions, such as one a class, and then some free
-//! constants, such as a margin. Biases and constants are not penalised.
+//! constants, such as a margin. Biases and constants are not penalised. The solver sees only the
+//! [`total_loss`] of all examples, so that need not be a sum: Cox's partial likelihood is not.
 //!
 //! # How it is solved
 //!
@@ -29,6 +30,8 @@ mod lbfgs;
 mod learners;
 mod line_search;
 mod solver;
+mod total_loss;
 
 pub(super) use learners::{LOGISTIC, RISK, RISK_CLASSIFIER};
 pub(super) use solver::{Outputs, Risk, Smoothing};
+pub(super) use total_loss::{Derivatives, SumOfLosses, TotalLoss};

@@ -1,10 +1,9 @@
-//! The iteration that minimises a [regularised risk](super), and the derivatives that it needs.
-
-use rayon::prelude::*;
+//! The iteration that minimises a [regularised risk](super).
 
 use super::hessian::Hessian;
 use super::lbfgs::Lbfgs;
 use super::line_search::line_search;
+use super::total_loss::{Derivatives, TotalLoss};
 use crate::data::Matrix;
 use crate::error::ensure;
 use crate::gram::Gram;
@@ -12,9 +11,7 @@ use crate::learner::Function;
 use crate::learner::advice::scale_or_lower;
 use crate::learner::basis::{Basis, Design};
 use crate::learner::dense::{add_scaled, dot, inner_product};
-use crate::learner::loss::Loss;
-use crate::learner::sample::Observation;
-use crate::{RemarkKind, Result, Run, message, parallel};
+use crate::{RemarkKind, Result, Run, message};
 
 /// The iterations that one Hessian serves, if it covers every coordinate.
 const COMPLETE_HESSIAN_ITERATIONS: usize = 12;
@@ -24,8 +21,6 @@ const PARTIAL_HESSIAN_ITERATIONS: usize = 36;
 const MOST_ITERATIONS: usize = 1000;
 /// Each pass rounds the kinks over a stretch this many times narrower than the last.
 const NARROWING: f64 = 4.0;
-/// The examples that one task sums. It is fixed, so that threads do not change the order of a sum.
-const CHUNK: usize = 8192;
 
 /// The values that a loss sees at each example.
 #[derive(Clone, Copy)]
@@ -46,13 +41,19 @@ pub(crate) struct Smoothing {
     pub(crate) last: f64,
 }
 
+impl Smoothing {
+    /// For a loss without kinks.
+    pub(crate) const NONE: Self = Self {
+        first: 1.0,
+        last: 1.0,
+    };
+}
+
 /// A regularised risk, and the point that the solver has reached. A later call starts from there.
 pub(crate) struct Risk<'a> {
     basis: &'a Basis,
     /// Φ.
     design: Design<'a>,
-    /// One for each row of Φ.
-    observations: Vec<Observation>,
     /// How many of the outputs are functions.
     functions: usize,
     /// Whether the functions have biases.
@@ -71,27 +72,17 @@ pub(crate) struct Risk<'a> {
 /// The loss term of one pass, C·Σ wᵢ·L.
 #[derive(Clone, Copy)]
 struct LossTerm<'a> {
-    loss: &'a dyn Loss,
+    loss: &'a dyn TotalLoss,
     c: f64,
     smoothing: f64,
 }
 
-/// A loss term at the current point. Each matrix has a row an example and a column an output.
-struct Derivatives {
-    total_loss: f64,
-    /// g = C·w·L′.
-    gradients: Matrix,
-    /// h = C·w·L″.
-    curvatures: Matrix,
-}
-
 impl<'a> Risk<'a> {
-    /// The risk of `outputs` that are all 0, on `rows` of `gram` with their `observations`.
+    /// The risk of `outputs` that are all 0, on `rows` of `gram`.
     pub(crate) fn new(
         gram: &'a dyn Gram,
         basis: &'a Basis,
         rows: &'a [usize],
-        observations: Vec<Observation>,
         outputs: Outputs,
         run: &'a Run,
     ) -> Result<Self> {
@@ -99,7 +90,6 @@ impl<'a> Risk<'a> {
         Ok(Self {
             basis,
             design: basis.design(gram, rows, run)?,
-            observations,
             functions: outputs.functions,
             has_bias: true,
             point: Matrix::zeros(count, basis.rank() + 1),
@@ -110,11 +100,11 @@ impl<'a> Risk<'a> {
         })
     }
 
-    /// Minimises ½‖f‖² + `c`·Σ wᵢ·`loss`, until a step would gain less than the share `tolerance`
+    /// Minimises ½‖f‖² + `c`·`loss`, until a step would gain less than the share `tolerance`
     /// of the objective. Gives each output as a function. A constant has only a bias.
     pub(crate) fn minimise(
         &mut self,
-        loss: &dyn Loss,
+        loss: &dyn TotalLoss,
         c: f64,
         smoothing: Smoothing,
         tolerance: f64,
@@ -154,6 +144,11 @@ impl<'a> Risk<'a> {
             ..self.basis.function(&output[..rank], output[rank])
         };
         Ok(self.point.iter().map(function).collect())
+    }
+
+    /// The outputs that the last call of [`Self::minimise`] reached, a row an example.
+    pub(crate) fn values(&self) -> &Matrix {
+        &self.values
     }
 
     /// Warns if the last call of [`Self::minimise`] stalled.
@@ -210,41 +205,7 @@ impl<'a> Risk<'a> {
     }
 
     fn derivatives(&self, term: LossTerm) -> Derivatives {
-        let outputs = self.values.columns();
-        let mut gradients = Matrix::zeros(self.observations.len(), outputs);
-        let mut curvatures = Matrix::zeros(self.observations.len(), outputs);
-        let fill_chunk = |first: usize, gradients: &mut [f64], curvatures: &mut [f64]| {
-            let rows = gradients
-                .chunks_mut(outputs)
-                .zip(curvatures.chunks_mut(outputs));
-            let mut total = 0.0;
-            for (i, (gradient, curvature)) in (first..).zip(rows) {
-                let Observation { target, weight } = self.observations[i];
-                let values = self.values.row(i);
-                let loss = term
-                    .loss
-                    .evaluate(target, values, term.smoothing, gradient, curvature);
-                for derivative in gradient.iter_mut().chain(curvature) {
-                    *derivative *= term.c * weight;
-                }
-                total += term.c * weight * loss;
-            }
-            total
-        };
-        let gradient_chunks = gradients.values_mut().par_chunks_mut(CHUNK * outputs);
-        let curvature_chunks = curvatures.values_mut().par_chunks_mut(CHUNK * outputs);
-        let losses: Vec<f64> = gradient_chunks
-            .zip(curvature_chunks)
-            .enumerate()
-            .map(|(chunk, (gradients, curvatures))| {
-                fill_chunk(chunk * CHUNK, gradients, curvatures)
-            })
-            .collect();
-        Derivatives {
-            total_loss: losses.iter().sum(),
-            gradients,
-            curvatures,
-        }
+        term.loss.derivatives(&self.values, term.c, term.smoothing)
     }
 
     /// The objective's gradient, laid out as the point is: θ + Φᵀg for coordinates, Σg for a bias.
@@ -285,7 +246,7 @@ impl<'a> Risk<'a> {
             curvatures,
             self.functions,
             self.has_bias,
-            term.c * self.observations[0].weight * least_curvature,
+            term.c * term.loss.example_weight() * least_curvature,
             self.run,
         )
     }
@@ -321,43 +282,10 @@ impl<'a> Risk<'a> {
         let with_point = self.penalised_product(&self.point, direction);
         let with_itself = self.penalised_product(direction, direction);
         let derivative_at = |length: f64| {
-            let firsts = (0..self.observations.len()).step_by(CHUNK);
-            let sums = parallel::map(firsts, |first| {
-                self.loss_derivative_along(term, direction_values, length, first)
-            });
-            length * with_itself - with_point - term.c * sums.iter().sum::<f64>()
+            let LossTerm { loss, c, smoothing } = term;
+            let of_loss = loss.derivative_along(&self.values, direction_values, length, smoothing);
+            length * with_itself - with_point - c * of_loss
         };
         line_search(&derivative_at, -decrement)
-    }
-
-    /// Σ wᵢ·L′·d(xᵢ) after a step of `length`, over the chunk that begins at example `first`.
-    fn loss_derivative_along(
-        &self,
-        term: LossTerm,
-        direction_values: &Matrix,
-        length: f64,
-        first: usize,
-    ) -> f64 {
-        let outputs = self.values.columns();
-        let mut values = vec![0.0; outputs];
-        let mut gradient = vec![0.0; outputs];
-        let mut curvatures = vec![0.0; outputs];
-        let mut total = 0.0;
-        let chunk = (first..first + CHUNK).zip(&self.observations[first..]);
-        for (i, &Observation { target, weight }) in chunk {
-            let along = direction_values.row(i);
-            for ((value, now), along) in values.iter_mut().zip(self.values.row(i)).zip(along) {
-                *value = now - length * along;
-            }
-            term.loss.evaluate(
-                target,
-                &values,
-                term.smoothing,
-                &mut gradient,
-                &mut curvatures,
-            );
-            total += weight * dot(&gradient, along);
-        }
-        total
     }
 }

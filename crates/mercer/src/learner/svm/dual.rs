@@ -16,7 +16,7 @@
 //! The SVRs have two variables an example, one of each sign.
 
 use super::solver::{Constraint, Solver, Variable, scatter};
-use super::{ensure_margin, tolerance};
+use super::{ensure_margin, inlier_tolerance, tolerance};
 use crate::error::ensure;
 use crate::gram::Gram;
 use crate::learner::advice::scale_or_lower;
@@ -246,8 +246,26 @@ impl<'a> Dual<'a> {
         let nu: f64 = spec.value("nu")?;
         let mut variables = self.variables(|i, _, weight| variable(i, 0.0, weight));
         share_out(&mut variables, nu * self.total_weight());
-        let [bias, _] = self.solve(variables, tolerance(spec)?, spec)?;
-        self.function(Boundary::at(bias), bias.abs().max(1.0))
+        let reach = nu * self.total_weight() * f64::from(self.solver.state.largest_diagonal);
+
+        // The gap that is needed depends on the threshold, which is at most f's reach.
+        let mut gap = inlier_tolerance(spec, reach, reach)?;
+        let mut steps = 0;
+        loop {
+            let [bias, _] = self.solve(variables, gap, spec)?;
+            steps += self.solver.steps;
+            let needed_gap = inlier_tolerance(spec, bias, reach)?;
+            if gap <= needed_gap || self.solver.stalled {
+                let function = self.function(Boundary::at(bias), bias.abs().max(1.0))?;
+                return Ok(Function {
+                    iterations: steps,
+                    ..function
+                });
+            }
+            variables = self.solver.state.variables.clone();
+            // The threshold will still move a little.
+            gap = needed_gap / 2.0;
+        }
     }
 
     /// The pinball loss at `level`. Its tolerance is a share of the targets' deviation.

@@ -1,7 +1,7 @@
 //! From a sample to SVMs: one problem for each pair of classes, or else one for the whole sample.
 
 use super::dual::{Doubt, Dual};
-use super::{Formulation, primal, tolerance, workspace};
+use super::{Formulation, inlier_tolerance, primal, workspace};
 use crate::data::pick;
 use crate::gram::Gram;
 use crate::learner::basis::Basis;
@@ -115,9 +115,13 @@ impl Trainer<'_> {
         let machine = |(function, spec): (Result<Function>, &Spec)| {
             let function = function?;
             let link = match self.formulation {
-                Formulation::OneClass => Link::Inlier {
-                    tolerance: tolerance(spec)?,
-                },
+                Formulation::OneClass => {
+                    let diagonal = sample.rows.iter().map(|&row| self.gram.diagonal(row));
+                    let total = spec.value::<f64>("nu")? * sample.weight(sample.rows);
+                    let reach = total * diagonal.fold(0.0, f64::max);
+                    let tolerance = inlier_tolerance(spec, function.bias, reach)?;
+                    Link::Inlier { tolerance }
+                }
                 _ => Link::Value,
             };
             Ok(Machine::new(vec![function], link))

@@ -21,6 +21,10 @@ use crate::{Result, Spec};
 
 /// LIBSVM's default for the largest gap at which the solver stops.
 const DEFAULT_TOLERANCE: f64 = 1e-3;
+/// A one-class threshold of at least this size takes the tolerance as it is.
+const USUAL_THRESHOLD: f64 = 0.1;
+/// The share of its reach to which f32 resolves a function.
+const RESOLUTION: f64 = 1e-6;
 
 const TOL: Key = ("tol", Positive);
 const STEPS: Key = ("steps", Count(1, usize::MAX));
@@ -64,7 +68,7 @@ pub(super) const NU_SVC: Learner = Learner {
 pub(super) const SVR: Learner = Learner {
     name: "svr",
     task: Task::Regress,
-    keys: &[("c", Positive), ("epsilon", NonNegative), TOL, STEPS],
+    keys: &[("c", Unbounded), ("epsilon", NonNegative), TOL, STEPS],
     grid: |spec, scales| {
         let epsilons = Ladder {
             unit: 0.1 * scales.target,
@@ -128,6 +132,18 @@ fn regression_grid(spec: &Spec, scales: &Scales) -> Grid {
 /// The stopping tolerance that `spec` asks for.
 pub(super) fn tolerance(spec: &Spec) -> Result<f64> {
     spec.value_or("tol", DEFAULT_TOLERANCE)
+}
+
+/// How near a one-class SVM's `threshold` its function is resolved, if that is never above `reach`.
+///
+/// Far from the data the function falls to 0. A small nu, small weights or a narrow kernel bring
+/// the threshold within LIBSVM's tolerance of that, and nothing would be an outlier. So the
+/// tolerance shrinks with a small threshold.
+fn inlier_tolerance(spec: &Spec, threshold: f64, reach: f64) -> Result<f64> {
+    let tolerance = tolerance(spec)?;
+    let relative = tolerance * threshold.abs() / USUAL_THRESHOLD;
+    let least = (RESOLUTION * reach).max(f64::MIN_POSITIVE);
+    Ok(relative.max(least).min(tolerance))
 }
 
 /// In a pair of classes that weigh a and b, the variables of each must sum to nu·(a + b)/2, and can

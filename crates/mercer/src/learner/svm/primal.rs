@@ -16,7 +16,7 @@ use crate::error::ensure;
 use crate::gram::Gram;
 use crate::learner::basis::Basis;
 use crate::learner::loss::{Loss, Ramp};
-use crate::learner::risk::{Outputs, Risk, Smoothing};
+use crate::learner::risk::{Outputs, Risk, Smoothing, SumOfLosses};
 use crate::learner::sample::target_deviation;
 use crate::learner::{Function, Sample};
 use crate::{Result, Run, Spec, setting};
@@ -112,7 +112,8 @@ pub(super) fn solve(
     };
     let observations = sample.observations(target);
     let deviation = target_deviation(&observations);
-    let mut risk = Risk::new(gram, basis, sample.rows, observations, outputs, run)?;
+    let loss = SumOfLosses::new(&hinge, &observations);
+    let mut risk = Risk::new(gram, basis, sample.rows, outputs, run)?;
     // The one-class threshold ρ takes the place of a bias.
     risk.has_bias = formulation != OneClass;
 
@@ -124,14 +125,14 @@ pub(super) fn solve(
             // The dual coefficients sum to nu·W, so f is at most about nu·W·k(x, x).
             let kernel_scale = gram.diagonal(sample.rows[0]).max(LEAST_SCALE);
             let guess = 0.1 * nu * sample.weight(sample.rows) * kernel_scale;
-            probe_free_margin(&mut risk, &hinge, c, guess)?
+            probe_free_margin(&mut risk, formulation, &loss, c, guess)?
         }
     };
     let smoothing = Smoothing {
         first: scale,
         last: ROUNDED_SHARE * scale,
     };
-    let mut outputs = risk.minimise(&hinge, c, smoothing, TOLERANCE_SHARE * tolerance(spec)?)?;
+    let mut outputs = risk.minimise(&loss, c, smoothing, TOLERANCE_SHARE * tolerance(spec)?)?;
     risk.report_stall();
 
     let rho = outputs[outputs.len() - 1].bias;
@@ -153,15 +154,15 @@ pub(super) fn solve(
 
 /// The scale of a problem whose margin ρ is free. A hinge that is wider than the margin hides it,
 /// so the hinge is narrowed from `width` until the margin stands out.
-fn probe_free_margin(risk: &mut Risk, hinge: &Hinge, c: f64, mut width: f64) -> Result<f64> {
+fn probe_free_margin(risk: &mut Risk, formulation: Formulation, hinges: &SumOfLosses, c: f64, mut width: f64) -> Result<f64> {
     for _ in 0..MARGIN_PROBES {
         let smoothing = Smoothing {
             first: width,
             last: width,
         };
-        let margin = risk.minimise(hinge, c, smoothing, PROBE_TOLERANCE)?[1].bias;
+        let margin = risk.minimise(hinges, c, smoothing, PROBE_TOLERANCE)?[1].bias;
         if margin > width {
-            return Ok(match hinge.formulation {
+            return Ok(match formulation {
                 OneClass => margin * THRESHOLD_SHARE,
                 _ => margin,
             });

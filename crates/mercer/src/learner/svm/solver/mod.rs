@@ -37,10 +37,12 @@
 //! 3. **Shrinking.** Variables that are unlikely to move are set aside, and the rest are solved as
 //!    a problem of their own. f is then brought up to date at the others, once.
 //!
-//! [`selection`] chooses the variables for the last two.
+//! [`selection`] chooses the variables for the last two. Where f32 cannot resolve the problem,
+//! [`pivoting`] is tried first.
 
 mod block;
 mod columns;
+mod pivoting;
 mod selection;
 mod state;
 
@@ -73,6 +75,9 @@ const LEAST_STEP_LIMIT: usize = 4_000_000;
 const LEAST_TRIAL_STEP_LIMIT: usize = 50_000;
 /// A round may take at least this many steps, so that they outweigh the cost of setting it up.
 const LEAST_ROUND_STEPS: usize = 1000;
+/// The operations that pivoting may take for each step that SMO may, so that a failed attempt
+/// costs about as long as a stall.
+const PIVOT_WORK_PER_STEP: usize = 2000;
 
 /// About the bytes that a solver allocates for this many `examples`: the kernel rows of its largest
 /// block, and some 16 numbers an example.
@@ -156,9 +161,14 @@ impl<'a> Solver<'a> {
     ) -> Result<()> {
         let all: Vec<usize> = (0..variables.len()).collect();
         let usual_limit = (STEPS_PER_VARIABLE * all.len()).max(self.least_step_limit);
-        self.state.variables = variables;
         self.steps = 0;
         self.stalled = false;
+        // A limit that the user set counts the steps of SMO.
+        if step_limit.is_none() && self.solve_by_pivoting(&variables, tolerance, usual_limit)? {
+            return Ok(());
+        }
+        self.state.variables = variables;
+        self.state.is_in_double = false;
         self.step_limit = step_limit.unwrap_or(usual_limit);
         self.tolerance = tolerance;
 
@@ -181,6 +191,27 @@ impl<'a> Solver<'a> {
         self.solve_active(&all, &mut block, tolerance)?;
         self.whole_block = block;
         Ok(())
+    }
+
+    /// Says whether the problem needed pivoting, and was solved by it.
+    fn solve_by_pivoting(
+        &mut self,
+        variables: &[Variable],
+        tolerance: f64,
+        step_limit: usize,
+    ) -> Result<bool> {
+        if !self.gram.traits().double || !pivoting::is_needed(&self.state, variables, tolerance) {
+            return Ok(false);
+        }
+        let rows = &self.state.rows;
+        let most_work = PIVOT_WORK_PER_STEP.saturating_mul(step_limit);
+        let solution = pivoting::solve(self.gram, rows, variables, tolerance, most_work, self.run)?;
+        let Some((state, pivots)) = solution else {
+            return Ok(false);
+        };
+        self.state = state;
+        self.steps = pivots;
+        Ok(true)
     }
 
     /// Solves for `variables` with all others held still, and leaves f right at their examples.

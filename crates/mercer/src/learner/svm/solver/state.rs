@@ -101,6 +101,8 @@ pub(crate) struct State {
     pub(crate) coefficients: Vec<f64>,
     /// f at each example. It is stale at those that shrinking has set aside.
     pub(super) fitted: Vec<f64>,
+    /// Whether f was computed from kernel values in f64.
+    pub(super) is_in_double: bool,
 }
 
 impl State {
@@ -113,6 +115,7 @@ impl State {
             diagonal,
             coefficients: vec![0.0; rows.len()],
             fitted: vec![0.0; rows.len()],
+            is_in_double: false,
             rows,
         }
     }
@@ -244,10 +247,15 @@ impl State {
         self.squared_norm() / 2.0 - linear
     }
 
-    /// How far the rounding of kernel values to f32 may have moved f, judged by its largest term.
+    /// How far the rounding of kernel values may have moved f, judged by its largest term.
     pub(crate) fn rounding_error(&self) -> f64 {
         let terms = self.coefficients.iter().zip(&self.diagonal);
         let sizes = terms.map(|(coefficient, &entry)| (coefficient * f64::from(entry)).abs());
-        sizes.fold(0.0, f64::max) * f64::from(f32::EPSILON)
+        let epsilon = if self.is_in_double {
+            f64::EPSILON
+        } else {
+            f32::EPSILON.into()
+        };
+        sizes.fold(0.0, f64::max) * epsilon
     }
 }
