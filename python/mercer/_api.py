@@ -13,6 +13,7 @@ from mercer._reading import read
 from mercer._reports import Contrast, Explanation, Report
 from mercer._ridge import KernelRidge
 from mercer._session import MercerWarning
+from mercer._survival import SurvivalModel
 from mercer._svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from mercer._tuned import Classifier, Regressor
 
@@ -46,6 +47,7 @@ __all__ = [
     "Regressor",
     "Report",
     "Signal",
+    "SurvivalModel",
     "embeddings",
     "evaluate",
     "gram",

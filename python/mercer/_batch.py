@@ -59,8 +59,9 @@ class Batch:
     #: How the examples were read, which a model keeps so that new ones can be read alike.
     recipe: dict[str, str] = field(default_factory=dict)
     classes: list[str] | None = None
-    #: Indices into `classes`; or without those, a row of numbers for each example.
+    #: Indices into `classes`; or without those, a row of numbers for each example; or with `events`, times.
     targets: Array | None = None
+    events: list[bool] | None = None
     weights: Array | None = None
     groups: list[str] | None = None
     #: The run, plate or site of each example.

@@ -43,7 +43,7 @@ class Contents(TypedDict):
     columns: list[str] | None
     recipe: dict[str, str]
     ids: list[str]
-    labels: list[str] | _Floats | None
+    labels: list[str] | _Floats | tuple[list[float], list[bool]] | None
     groups: list[str] | None
     batches: list[str] | None
     weights: list[float] | None
@@ -99,6 +99,8 @@ class Prediction:
     def novelties(self) -> _Floats: ...
     def codes(self) -> _Indices: ...
     def probabilities(self, session: Session) -> _Floats: ...
+    def survival(self, times: list[float]) -> _Floats: ...
+    def score(self, batch: Batch, session: Session) -> float: ...
     def intervals(self, level: float) -> tuple[_Floats, _Floats]: ...
 
 @final
@@ -111,6 +113,7 @@ class Model:
     is_low_rank: bool
     task: str
     classes: list[str]
+    event_times: list[float]
     kind: str
     width: int
     examples: int

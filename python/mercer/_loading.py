@@ -22,7 +22,7 @@ _ESTIMATOR_OF_LEARNER = {
     "pca": "KernelPCA",
     "quantile": "KernelQuantileRegressor",
 }
-_ESTIMATOR_OF_TASK = {"classify": "Classifier", "regress": "Regressor"}
+_ESTIMATOR_OF_TASK = {"classify": "Classifier", "regress": "Regressor", "survival": "SurvivalModel"}
 
 #: The parameters of those estimators that a learner's spec has under another name.
 _LEARNER_KEY = {"C": "c", "n_components": "components", "normalize_y": "normalize", "max_iter": "steps"}

@@ -14,6 +14,7 @@ from mercer._data import Data
 from mercer._examples import Examples, unpack
 from mercer._frames import ColumnNames, columns_of, in_type_of_column
 from mercer._origins import FileOrigins
+from mercer._outcomes import survival_labels
 from mercer._session import Listener, open_session
 from mercer._spec import Choice, as_text
 
@@ -114,6 +115,8 @@ def _data(contents: "_core.Contents", like: Machine | None) -> Data:
     labels = contents["labels"]
     if isinstance(labels, np.ndarray) and labels.shape[1] == 1:
         labels = labels[:, 0]
+    if isinstance(labels, tuple):
+        labels = survival_labels(*labels)
     if held.kind in ("vector", "precomputed"):
         # A sparse file is only as wide as its largest index, which may be less than the model's.
         X = unpack(held.pack(), min_width=getattr(like, "n_features_in_", 0))

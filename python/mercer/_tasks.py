@@ -20,6 +20,8 @@ from mercer._spec import parameters
 def _require_y(machine: Machine, y: Any) -> None:
     if y is None:
         raise ValueError(f"{type(machine).__name__} requires y to be passed, but the target y is None")
+    if getattr(getattr(y, "dtype", None), "names", None):
+        raise ValueError("y holds records; if they are times to an event, use mercer.SurvivalModel")
 
 
 def _check_length(batch: Batch, y: Array) -> None:

@@ -30,6 +30,9 @@ pub(crate) struct ReadArgs {
     /// The column with each example's weight
     #[arg(long, value_name = "COLUMN")]
     example_weight: Option<String>,
+    /// The column that is 1 where an event was seen and 0 where censored; the label is then the time
+    #[arg(long, value_name = "COLUMN")]
+    event: Option<String>,
     /// The column with a unit, such as a donor, that no fold may split
     #[arg(long, value_name = "COLUMN")]
     group: Option<String>,
@@ -121,6 +124,7 @@ impl ReadArgs {
             ("time", &self.time),
             ("weight", &self.weight),
             ("example-weight", &self.example_weight),
+            ("event", &self.event),
             ("group", &self.group),
             ("batch", &self.batch),
             ("text", &self.text),

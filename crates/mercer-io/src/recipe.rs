@@ -17,6 +17,7 @@ use crate::readers::spillover::Spillover;
 const REPLAYED_OPTIONS: &[&str] = &[
     "id",
     "label",
+    "event",
     "time",
     "weight",
     "example-weight",

@@ -74,6 +74,7 @@ pub(crate) struct Settings {
     pub(crate) weight: Option<String>,
     pub(crate) example_weight: Option<String>,
     pub(crate) group: Option<String>,
+    pub(crate) event: Option<String>,
     pub(crate) batch: Option<String>,
     pub(crate) text: Option<String>,
     pub(crate) smiles: Option<String>,
@@ -95,7 +96,7 @@ pub(crate) struct Settings {
 const ALL_OPTIONS: &str = "kind, id, label, labels, time, weight, example-weight, group, text, \
     file, columns, drop, covariates, categorical, missing, case, delimiter, decimal, encoding, \
     quotes, skip, header, worksheet, dates, compensate, spillover, arcsinh, subsample, seed, \
-    batch, smiles, embedding";
+    batch, event, smiles, embedding";
 
 /// The words that an option takes, each with its meaning.
 type Words<T> = &'static [(&'static str, T)];
@@ -139,6 +140,11 @@ const DATE_ORDERS: Words<DateOrder> = &[
 const COFACTORS: std::ops::RangeInclusive<f64> = 1e-30..=1e30;
 
 impl Settings {
+    /// The column of events, if the labels are times to an event.
+    pub(crate) fn event_column(&self) -> Option<&str> {
+        self.event.as_deref().filter(|name| !name.is_empty())
+    }
+
     pub(crate) fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let column = || Some(value.trim().to_owned());
         let path = || (!value.is_empty()).then(|| PathBuf::from(value));
@@ -150,6 +156,7 @@ impl Settings {
             "weight" => self.weight = column(),
             "example-weight" => self.example_weight = column(),
             "group" => self.group = column(),
+            "event" => self.event = column(),
             "batch" => self.batch = column(),
             "text" => self.text = column(),
             "smiles" => self.smiles = column(),

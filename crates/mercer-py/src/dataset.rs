@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use mercer::data::{Dataset, Inputs, Targets, are_nucleic};
 use pyo3::prelude::*;
 
-use crate::arrays::{indices, matrix, optional_vector};
+use crate::arrays::{indices, matrix, optional_vector, vector};
 use crate::inputs::unpack;
 use crate::session::Session;
 
@@ -40,6 +40,8 @@ pub(crate) struct Batch<'py> {
     /// The name of each class, if the targets are indices into them.
     classes: Option<Vec<String>>,
     targets: Option<Bound<'py, PyAny>>,
+    /// Whether each example had its event, if the targets are times to one.
+    events: Option<Vec<bool>>,
     weights: Bound<'py, PyAny>,
     groups: Option<Vec<String>>,
     batches: Option<Vec<String>>,
@@ -56,7 +58,13 @@ impl Batch<'_> {
                 names,
                 codes: indices(&codes)?,
             }),
-            (Some(values), None) => Some(Targets::Values(matrix(&values, session)?)),
+            (Some(values), None) => Some(match self.events {
+                Some(events) => Targets::Survival {
+                    times: vector(&values)?,
+                    events,
+                },
+                None => Targets::Values(matrix(&values, session)?),
+            }),
             (None, _) => None,
         };
         Ok(OwnedBatch {

@@ -209,6 +209,11 @@ impl Model {
     }
 
     #[getter]
+    fn event_times(&self) -> &[f64] {
+        self.0.event_times()
+    }
+
+    #[getter]
     fn kind(&self) -> String {
         self.0.kind().to_string()
     }

@@ -1,10 +1,12 @@
 //! A model's answers for some examples.
 
+use mercer::metrics::Scores;
 use numpy::PyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::{NumpyIndices, NumpyMatrix, NumpyVector, numpy_indices, numpy_matrix};
+use crate::dataset::Batch;
 use crate::messages::raise;
 use crate::session::Session;
 
@@ -59,6 +61,20 @@ impl Prediction {
     fn probabilities<'py>(&self, py: Python<'py>, session: &Session) -> PyResult<NumpyMatrix<'py>> {
         let probabilities = session.run(py, |context| self.0.probabilities(context))?;
         numpy_matrix(py, probabilities)
+    }
+
+    /// The probability of no event up to each of `times`, a column a time.
+    fn survival<'py>(&self, py: Python<'py>, times: Vec<f64>) -> PyResult<NumpyMatrix<'py>> {
+        let curves = mercer::catch_faults(|| self.0.survival(&times));
+        numpy_matrix(py, curves.map_err(raise)?)
+    }
+
+    /// The main metric of these answers against the labels of `batch`.
+    fn score(&self, py: Python<'_>, batch: Batch<'_>, session: &Session) -> PyResult<f64> {
+        let batch = batch.copy(session)?;
+        session.run(py, |_| {
+            Ok(Scores::new(&self.0, &batch.into_dataset()?)?.score())
+        })
     }
 
     /// The lower ends and the upper ends.

@@ -174,6 +174,8 @@ pub(crate) struct Contents<'py> {
 enum Labels<'py> {
     Text(Vec<String>),
     Numbers(NumpyMatrix<'py>),
+    /// The times, and whether each ended in an event.
+    Survival(Vec<f64>, Vec<bool>),
 }
 
 impl<'py> Contents<'py> {
@@ -186,6 +188,9 @@ impl<'py> Contents<'py> {
             Some(Targets::Classes { names, codes }) => {
                 let labels = codes.iter().map(|&code| names[code].clone());
                 Some(Labels::Text(labels.collect()))
+            }
+            Some(Targets::Survival { times, events }) => {
+                Some(Labels::Survival(times.clone(), events.clone()))
             }
             _ => None,
         };

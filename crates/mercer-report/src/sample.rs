@@ -46,6 +46,7 @@ impl Labels {
         match targets.for_task(task) {
             Ok(Targets::Classes { names, codes }) => Self::Classes { names, codes },
             Ok(Targets::Values(values)) => Self::Values(values.iter().map(|row| row[0]).collect()),
+            Ok(Targets::Survival { times, .. }) => Self::Values(times),
             _ => Self::Unknown,
         }
     }

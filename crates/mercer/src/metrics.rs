@@ -110,10 +110,10 @@ impl Outcomes {
                 setting("label")
             ]));
         };
-        let task = if classes.is_empty() {
-            Task::Regress
-        } else {
-            Task::Classify
+        let task = match targets {
+            _ if !classes.is_empty() => Task::Classify,
+            Targets::Survival { .. } => Task::Survival,
+            _ => Task::Regress,
         };
         let truth = match targets.for_task(task)? {
             Targets::Classes { names, codes } => recode(&names, &codes, classes),
@@ -225,6 +225,7 @@ impl Scores {
     pub(crate) fn of_folds(folds: Vec<Outcomes>, goal: Goal) -> Self {
         let (task, classes) = match &folds[0].truth {
             Targets::Classes { names, .. } => (Task::Classify, names.clone()),
+            Targets::Survival { .. } => (Task::Survival, Vec::new()),
             _ => (Task::Regress, Vec::new()),
         };
         let all = held_out(&folds, goal.positive);

@@ -280,7 +280,7 @@ impl Options {
             let task = self.task.unwrap_or(learner.task);
             ensure!(
                 learner.task == task,
-                usage: "`{}` is a learner to {}, but the task is to {}; change one of them",
+                usage: "`{}` is a learner for the task `{}`, but the task is `{}`; change one of them",
                 learner.name,
                 learner.task.name(),
                 task.name()

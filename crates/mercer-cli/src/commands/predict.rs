@@ -36,6 +36,9 @@ pub(crate) struct Predict {
     /// The probability that an interval holds the true value
     #[arg(long, default_value_t = 0.9, requires = "intervals")]
     level: f64,
+    /// Add a survival model's probability of no event up to each of these times
+    #[arg(long, value_name = "TIMES", value_delimiter = ',')]
+    survival: Vec<f64>,
     #[command(flatten)]
     table: TableArgs,
     #[command(flatten)]
@@ -94,6 +97,10 @@ impl Predict {
             if let Some(deviations) = prediction.deviations() {
                 add_by_target(table, "deviation", deviations);
             }
+        }
+        if !self.survival.is_empty() {
+            let curves = prediction.survival(&self.survival)?;
+            table.add_matrix(&curves, |k| format!("survival_{}", self.survival[k]));
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use mercer::Result;
 use mercer::data::{Matrix, Targets};
 use rustc_hash::FxHashSet;
 
+use super::survival;
 use crate::job::Job;
 use crate::readers::table::is_missing;
 use crate::wording::{counted, listed, quoted};
@@ -16,6 +17,9 @@ const MAX_SPELLING_WARNINGS: usize = 3;
 pub(super) fn targets(mut columns: Vec<Vec<String>>, job: &Job) -> Result<Option<Targets>> {
     if !are_complete(&columns, job)? {
         return Ok(None);
+    }
+    if job.settings.event_column().is_some() && !columns.is_empty() {
+        return survival::targets(&columns).map(Some);
     }
     if columns.len() > 1 {
         return Ok(Some(Targets::Values(parse_numbers(&columns)?)));

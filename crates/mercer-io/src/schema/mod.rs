@@ -7,4 +7,5 @@ pub(crate) mod features;
 mod labels;
 pub(crate) mod parts;
 pub(crate) mod roles;
+mod survival;
 pub(crate) mod ucr;

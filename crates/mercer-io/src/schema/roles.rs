@@ -22,7 +22,9 @@ pub(crate) struct Roles {
     pub(crate) id: Option<usize>,
     /// A first column without a name.
     pub(crate) index: Option<usize>,
+    /// With the option `event`, the times and then the events.
     pub(crate) labels: Vec<usize>,
+    event: Option<usize>,
     pub(crate) example_weight: Option<usize>,
     pub(crate) group: Option<usize>,
     pub(crate) batch: Option<usize>,
@@ -62,6 +64,7 @@ impl Roles {
             id: None,
             index: nameless.into_iter().find(is_used),
             labels: Vec::new(),
+            event: None,
             example_weight: None,
             group: None,
             batch: None,
@@ -96,6 +99,7 @@ impl Roles {
             "there is no label column",
             roles.names.offer("label")
         );
+        roles.add_event_to_labels(job)?;
         Ok(roles)
     }
 
@@ -113,6 +117,9 @@ impl Roles {
             quoted(settings.label.as_deref().unwrap_or("label")),
             roles.names.offer("label")
         );
+        if settings.labels.is_none() {
+            roles.add_event_to_labels(job)?;
+        }
         roles.claim_file(table, source, job)?;
         if let Some(earlier) = &job.earlier {
             for (input, names) in &earlier.covariates {
@@ -204,7 +211,30 @@ impl Roles {
             self.claim(only_by_name("example-weight", &settings.example_weight))?;
         self.group = self.claim(only_by_name("group", &settings.group))?;
         self.batch = self.claim(only_by_name("batch", &settings.batch))?;
+        self.event = self.claim(only_by_name("event", &settings.event))?;
         self.labels = self.claim_labels(job, is_required)?;
+        Ok(())
+    }
+
+    /// A time says nothing without its event, so the two are read together or not at all.
+    fn add_event_to_labels(&mut self, job: &Job) -> Result<()> {
+        let Some(name) = job.settings.event_column() else {
+            return Ok(());
+        };
+        let is_optional = job.is_replay() && !job.options.labels_needed;
+        if self.labels.is_empty() || (self.event.is_none() && is_optional) {
+            self.labels.clear();
+            return Ok(());
+        }
+        let event = self.names.require(name, "event")?;
+        if self.labels.contains(&event) {
+            bail_usage!(
+                quoted(name),
+                " cannot be both the time and the event; name the column of times with ",
+                setting("label")
+            );
+        }
+        self.labels.push(event);
         Ok(())
     }
 
@@ -367,6 +397,7 @@ impl Roles {
             check("label", settings.label.as_ref());
             check("example-weight", settings.example_weight.as_ref());
             check("group", settings.group.as_ref());
+            check("event", settings.event.as_ref());
             check("batch", settings.batch.as_ref());
         }
         if self.file.is_none() {

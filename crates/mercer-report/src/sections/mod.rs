@@ -8,6 +8,7 @@ mod residuals;
 pub(crate) mod result;
 pub(crate) mod scatter;
 pub(crate) mod search;
+mod survival;
 
 use crate::draw::Point;
 

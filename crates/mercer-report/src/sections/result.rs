@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 
 use mercer::Evaluation;
+use mercer::data::Task;
 use mercer::metrics::{self, Metric, Scores};
 
-use super::{curves, residuals};
+use super::{curves, residuals, survival};
 use crate::draw::{Bar, Cell, Colour, Headings, bar_chart, heat_map};
 use crate::markup::Markup;
 use crate::page::{figure, paragraph, section, table};
@@ -33,7 +34,13 @@ pub(crate) fn lead(evaluation: &Evaluation) -> String {
         "training mean" => "always guessing the mean",
         name => name,
     };
-    if scores.classes.is_empty() {
+    if evaluation.model.task() == Task::Survival {
+        let [score, baseline_score] = both_scores.map(percent);
+        format!(
+            "Of two examples that it has not seen, the model tells which has its event first in \
+             {score} of pairs, against {baseline_score} for {baseline}."
+        )
+    } else if scores.classes.is_empty() {
         let [score, baseline_score] =
             both_scores.map(|score| written_as(&scores.metrics[0], score));
         format!(
@@ -52,7 +59,9 @@ pub(crate) fn lead(evaluation: &Evaluation) -> String {
 /// What follows the lead: the method, all the metrics, and the figures of the errors.
 pub(crate) fn blocks(evaluation: &Evaluation) -> [Markup; 3] {
     let scores = &evaluation.scores;
-    let figures = if scores.classes.is_empty() {
+    let figures = if evaluation.model.task() == Task::Survival {
+        vec![survival::risk_groups(scores)]
+    } else if scores.classes.is_empty() {
         residuals::figures(scores)
     } else {
         let mut figures = vec![confusion(scores), curves::roc(scores)];
@@ -79,7 +88,7 @@ fn method(evaluation: &Evaluation) -> String {
     } else if spreads.is_some_and(|(a, b)| gain <= a.max(b)) {
         text += "The gain is within the variation between folds, so it may be luck. ";
     }
-    if scores.classes.is_empty() {
+    if evaluation.model.task() == Task::Regress {
         text += "R² is the share of the variance explained; 1 is perfect. ";
     }
     text + &match &scores.folds[..] {

@@ -30,6 +30,8 @@ pub enum Task {
     Regress,
     /// What is learned without labels: inliers, a density, or principal components.
     Describe,
+    /// The risk of an event, learned from times that may be censored.
+    Survival,
 }
 
 impl Task {
@@ -39,6 +41,7 @@ impl Task {
             Self::Classify => "classify",
             Self::Regress => "regress",
             Self::Describe => "describe",
+            Self::Survival => "survival",
         }
     }
 }
@@ -47,12 +50,12 @@ impl FromStr for Task {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let found = [Self::Classify, Self::Regress, Self::Describe]
+        let found = [Self::Classify, Self::Regress, Self::Describe, Self::Survival]
             .into_iter()
             .find(|task| task.name() == text);
         found.ok_or_else(|| {
             Error::usage(format!(
-                "unknown task `{text}`; use classify, regress or describe"
+                "unknown task `{text}`; use classify, regress, survival or describe"
             ))
         })
     }
@@ -75,6 +78,13 @@ pub enum Targets {
     },
     /// Numbers: a row an example, a column a target.
     Values(Matrix),
+    /// Times to an event.
+    Survival {
+        /// When each example had its event, or was last seen without it.
+        times: Vec<f64>,
+        /// Whether the event was seen. If not, the example is censored at its time.
+        events: Vec<bool>,
+    },
 }
 
 impl Targets {
@@ -86,6 +96,9 @@ impl Targets {
                 f64::from(codes[rows[i]] == k)
             }),
             Self::Values(values) => values.select(rows),
+            Self::Survival { times, events } => {
+                martingale_residuals(&pick(times, rows), &pick(events, rows))
+            }
         }
     }
 
@@ -95,6 +108,7 @@ impl Targets {
             Self::Text(labels) => labels.len(),
             Self::Classes { codes, .. } => codes.len(),
             Self::Values(values) => values.rows(),
+            Self::Survival { times, .. } => times.len(),
         }
     }
 
@@ -106,6 +120,10 @@ impl Targets {
                 codes: pick(codes, examples),
             },
             Self::Values(values) => Self::Values(values.select(examples)),
+            Self::Survival { times, events } => Self::Survival {
+                times: pick(times, examples),
+                events: pick(events, examples),
+            },
         }
     }
 
@@ -117,6 +135,7 @@ impl Targets {
             Self::Text(labels) => numbers(labels).is_some_and(|values| !are_class_codes(values)),
             Self::Classes { .. } => false,
             Self::Values(_) => true,
+            Self::Survival { .. } => return Task::Survival,
         };
         if is_measured {
             Task::Regress
@@ -125,14 +144,24 @@ impl Targets {
         }
     }
 
-    /// The targets as [`Classes`](Self::Classes) or [`Values`](Self::Values), whichever `task`
-    /// needs.
+    /// The targets as [`Classes`](Self::Classes), [`Values`](Self::Values) or
+    /// [`Survival`](Self::Survival), whichever `task` needs.
     ///
     /// Classes are sorted, by value if they are all numbers. `1`, `+1` and `1.0` are one class,
     /// spelled as first seen, and so are `True` and `TRUE`.
     #[doc(hidden)]
     pub fn for_task(&self, task: Task) -> Result<Self> {
         match (self, task) {
+            (Self::Survival { .. }, Task::Classify | Task::Regress) => Err(Error::usage(message![
+                "the labels are times to an event, which only the learner `cox` takes; \
+                 use that, or leave out ",
+                setting("event")
+            ])),
+            (Self::Survival { .. }, _) => Ok(self.clone()),
+            (_, Task::Survival) => Err(Error::usage(message![
+                "a survival model needs to know which examples had their event; give that with ",
+                setting("event")
+            ])),
             (Self::Text(labels), Task::Classify) => as_classes(labels),
             (Self::Text(labels), _) => as_values(labels),
             (Self::Values(values), Task::Classify) => {
@@ -167,9 +196,43 @@ impl Targets {
                     .check_values()
                     .map_err(|error| error.at("the targets"))?;
             }
+            Self::Survival { times, events } => {
+                ensure!(
+                    times.len() == events.len(),
+                    "there are {} times and {} events; give one of each an example",
+                    times.len(),
+                    events.len()
+                );
+                for (example, time) in times.iter().enumerate() {
+                    ensure!(
+                        time.is_finite() && *time >= 0.0,
+                        "example {example} (from 0) has the time {time}; \
+                         a time to an event must be finite and not negative"
+                    );
+                }
+            }
         }
         Ok(())
     }
+}
+
+/// Each example's events less those that were to be expected by its time, if all had one hazard.
+/// That is the gradient of Cox's likelihood at equal risks, so what predicts it predicts risk.
+fn martingale_residuals(times: &[f64], events: &[bool]) -> Matrix {
+    let mut order: Vec<usize> = (0..times.len()).collect();
+    order.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
+    let mut residuals = Matrix::zeros(times.len(), 1);
+    let mut at_risk = times.len();
+    // Nelson and Aalen's estimate of the cumulative hazard.
+    let mut hazard = 0.0;
+    for tied in order.chunk_by(|&a, &b| times[a] == times[b]) {
+        hazard += tied.iter().filter(|&&i| events[i]).count() as f64 / at_risk as f64;
+        at_risk -= tied.len();
+        for &i in tied {
+            residuals.row_mut(i)[0] = f64::from(events[i]) - hazard;
+        }
+    }
+    residuals
 }
 
 /// The finite number that `label` spells, if any.

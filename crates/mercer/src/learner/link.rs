@@ -41,6 +41,8 @@ pub(crate) enum Link {
     Value,
     /// The functions' values, once sorted, are the target's quantiles at these ascending levels.
     Quantiles { levels: Vec<f64> },
+    /// One function, the logarithm of the hazard of an event, up to a term that depends on time.
+    Risk,
     /// One function, which is a density once divided by the exponential of this.
     Density { log_volume: f64 },
     /// One function, the mean kernel value, whose shortfall from 1 is the answer.
@@ -69,7 +71,7 @@ impl Link {
                 classes,
                 first_wins,
             } => count_votes(values, classes, first_wins, scores),
-            Self::Highest | Self::Softmax | Self::Value | Self::Coordinates => {
+            Self::Highest | Self::Softmax | Self::Value | Self::Risk | Self::Coordinates => {
                 scores.copy_from_slice(values);
             }
             Self::Quantiles { ref levels } => scores[0] = median(values, levels),
@@ -104,7 +106,7 @@ impl Link {
     pub(crate) fn width(&self, functions: usize) -> usize {
         match *self {
             Self::Vote { classes, .. } => classes,
-            Self::Highest | Self::Softmax | Self::Value | Self::Coordinates => functions,
+            Self::Highest | Self::Softmax | Self::Value | Self::Risk | Self::Coordinates => functions,
             Self::Quantiles { .. } | Self::Density { .. } | Self::Novelty => 1,
             Self::Inlier { .. } => 2,
         }

@@ -2,7 +2,7 @@
 
 use super::link::Link;
 use super::posterior::Posterior;
-use super::{Expansion, Function};
+use super::{BaselineHazard, Expansion, Function};
 use crate::data::Matrix;
 
 /// The axes that a machine projects examples on.
@@ -25,6 +25,8 @@ pub(crate) struct Machine {
     pub(crate) axes: Option<Axes>,
     /// A Gaussian process's uncertainty, and the rows, ascending, that it rests on.
     pub(crate) posterior: Option<(Posterior, Vec<usize>)>,
+    /// What turns a survival model's risks into curves, as its training examples tell it.
+    pub(crate) hazard: Option<BaselineHazard>,
 }
 
 impl Machine {
@@ -34,6 +36,7 @@ impl Machine {
             link,
             axes: None,
             posterior: None,
+            hazard: None,
         }
     }
 

@@ -6,12 +6,13 @@
 //! | Solver | Solves | Serves |
 //! |---|---|---|
 //! | [`svm`] | A quadratic over a box, by SMO | The five SVMs, quantiles |
-//! | [`risk`] | Any convex loss, by L-BFGS | Logistic, a user's loss, low-rank SVMs |
+//! | [`risk`] | Any convex loss, by L-BFGS | Logistic, Cox, a user's loss, low-rank SVMs |
 //! | [`ridge`] | A linear system, by Cholesky | Ridge, Gaussian processes, discriminants |
 
 mod advice;
 pub(crate) mod basis;
 mod calibration;
+mod cox;
 pub(crate) mod dense;
 mod density;
 mod discriminant;
@@ -34,6 +35,7 @@ mod svm;
 mod tests;
 
 pub(crate) use calibration::{Calibration, Logits, nested, reconcile};
+pub(crate) use cox::{BaselineHazard, PartialLikelihood};
 pub use expansion::{Expansion, Function};
 pub(crate) use leave_out::RidgePath;
 pub(crate) use link::{Link, pairs, softmax};
@@ -60,6 +62,7 @@ const LEARNERS: &[&Learner] = &[
     &risk::LOGISTIC,
     &quantile::QUANTILE,
     &discriminant::DISCRIMINANT,
+    &cox::COX,
     &density::DENSITY,
     &pca::PCA,
     &risk::RISK,
@@ -149,6 +152,7 @@ pub(crate) fn default(task: Task, on_views: bool) -> Spec {
         Task::Classify if on_views => ridge::RIDGE_CLASSIFIER.name,
         Task::Classify => svm::SVC.name,
         Task::Regress => ridge::RIDGE.name,
+        Task::Survival => cox::COX.name,
         Task::Describe => svm::ONE_CLASS.name,
     })
 }

@@ -91,6 +91,14 @@ impl<'a> Sample<'a> {
         })
     }
 
+    /// The time of every example, and whether it had its event then.
+    pub(super) fn survival(&self) -> Result<(&'a [f64], &'a [bool])> {
+        match self.targets {
+            Some(Targets::Survival { times, events }) => Ok((times, events)),
+            _ => Err(Error::data("a survival model needs times and events")),
+        }
+    }
+
     /// Refuses several targets for the learner of `spec`, and names `alternatives` that take them.
     pub(super) fn check_one_target(&self, spec: &Spec, alternatives: &str) -> Result<()> {
         let name = spec.name();

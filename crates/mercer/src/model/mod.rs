@@ -9,6 +9,7 @@ mod prediction;
 mod reference;
 mod rkhs;
 mod schema;
+mod survival;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -240,8 +241,8 @@ impl Model {
 
     /// What [`search_score`](Self::search_score) and the scores of the [`trials`](Self::trials)
     /// measure: the [metric](crate::Options::metric) that was asked for, or else `accuracy`, `r2`,
-    /// `log_likelihood`, `one_minus_brier`, `pinball_d2` or `one_minus_loss`. Higher is better, but
-    /// for `log_loss`, `rmse` and `mae`.
+    /// `concordance`, `log_likelihood`, `one_minus_brier`, `pinball_d2` or `one_minus_loss`. Higher
+    /// is better, but for `log_loss`, `rmse` and `mae`.
     pub fn search_metric(&self) -> &'static str {
         match learner::find(&self.learner) {
             Ok(learner) => select::metric_for(self.head.goal, learner, &self.head.link).name,

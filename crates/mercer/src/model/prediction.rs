@@ -47,6 +47,7 @@ impl Head {
         match self.link {
             Link::Vote { .. } | Link::Highest | Link::Softmax => Task::Classify,
             Link::Value | Link::Quantiles { .. } => Task::Regress,
+            Link::Risk => Task::Survival,
             Link::Inlier { .. } | Link::Density { .. } | Link::Novelty | Link::Coordinates => {
                 Task::Describe
             }
@@ -123,7 +124,8 @@ impl Prediction {
 
     /// For a classifier a column a class, where the first of the highest is the prediction; for a
     /// regressor the predicted values, which for `quantile` are medians, or the quantile nearest to
-    /// that. For `density` it is the density or the novelty, and for `pca` the coordinates.
+    /// that. For `cox` it is the risk, for `density` the density or the novelty, and for `pca` the
+    /// coordinates.
     pub fn scores(&self) -> &Matrix {
         &self.scores
     }

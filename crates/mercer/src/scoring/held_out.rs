@@ -19,9 +19,10 @@ pub(crate) struct Case<'a> {
     /// The predicted class, which is that of the first of the highest scores unless a threshold
     /// has moved it.
     pub(crate) predicted: usize,
-    /// The true class, or 0 if there are no classes. It may be one that has no score.
+    /// The true class, or 0 if there are no classes. It may be one that has no score. For a time to
+    /// an event it is 1 if the event was seen.
     pub(crate) class: usize,
-    /// The true values, if the labels are numbers.
+    /// The true values, if the labels are numbers or times.
     pub(crate) values: &'a [f64],
     /// What it counts for, which may be 0.
     pub(crate) weight: f64,
@@ -43,10 +44,12 @@ impl<'a> Case<'a> {
             predicted: argmax(scores),
             class: match labels {
                 Some(Targets::Classes { codes, .. }) => codes[example],
+                Some(Targets::Survival { events, .. }) => events[example].into(),
                 _ => 0,
             },
             values: match labels {
                 Some(Targets::Values(values)) => values.row(example),
+                Some(Targets::Survival { times, .. }) => &times[example..=example],
                 _ => &[],
             },
             weight: weights[example],

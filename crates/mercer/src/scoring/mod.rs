@@ -32,6 +32,7 @@ register! {
         r2,
         rmse,
         mae,
+        concordance,
         brier,
         pinball,
         custom_loss,

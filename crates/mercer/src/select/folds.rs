@@ -1,6 +1,6 @@
 //! Seeded folds that keep the balance of labels and never split a group.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
 use rustc_hash::FxHashMap;
 
@@ -50,21 +50,31 @@ impl Strata {
             },
             Some(Targets::Values(values)) => {
                 let label = |place: usize| values.row(rows[place])[0];
-                let mut ranked: Vec<usize> = (0..rows.len()).collect();
-                ranked.sort_by(|&a, &b| label(a).total_cmp(&label(b)));
-                let mut of_place = vec![0; rows.len()];
-                for (rank, place) in ranked.into_iter().enumerate() {
-                    of_place[place] = rank * BINS / rows.len();
-                }
-                Self {
-                    of_place,
-                    count: BINS,
-                }
+                Self::by_rank(rows.len(), &|a, b| label(a).total_cmp(&label(b)))
             }
+            // Each fold needs its share of the events, and of early and late ones.
+            Some(Targets::Survival { times, events }) => Self::by_rank(rows.len(), &|a, b| {
+                let by_event = events[rows[a]].cmp(&events[rows[b]]);
+                by_event.then(times[rows[a]].total_cmp(&times[rows[b]]))
+            }),
             _ => Self {
                 of_place: vec![0; rows.len()],
                 count: 1,
             },
+        }
+    }
+
+    /// Equal bins of this many `places`, in their `order`.
+    fn by_rank(places: usize, order: &dyn Fn(usize, usize) -> Ordering) -> Self {
+        let mut ranked: Vec<usize> = (0..places).collect();
+        ranked.sort_by(|&a, &b| order(a, b));
+        let mut of_place = vec![0; places];
+        for (rank, place) in ranked.into_iter().enumerate() {
+            of_place[place] = rank * BINS / places;
+        }
+        Self {
+            of_place,
+            count: BINS,
         }
     }
 }

@@ -56,6 +56,7 @@ pub(crate) fn metric_for(goal: Goal, learner: &Learner, link: &Link) -> &'static
         (Link::Softmax, _) if learner.tuning() == Tuning::Folds => &scoring::brier::SCORER,
         (Link::Value, _) if learner.takes_loss() => &scoring::custom_loss::SCORER,
         (Link::Value, _) => &scoring::r2::SCORER,
+        (Link::Risk, _) => &scoring::concordance::SCORER,
         _ => &scoring::accuracy::SCORER,
     }
 }

@@ -1,11 +1,11 @@
-//! The calibration stage: probabilities, prediction intervals and the decision threshold, from
-//! held-out predictions.
+//! The calibration stage: probabilities, prediction intervals, survival curves and the decision
+//! threshold, from held-out predictions.
 
 use super::choice::Choice;
 use super::job::Job;
 use super::problem::Problem;
 use crate::data::{Kind, Matrix, Targets, pick};
-use crate::learner::{Calibration, Link, Logits, Machine, Sample, Tuning};
+use crate::learner::{BaselineHazard, Calibration, Link, Logits, Machine, PartialLikelihood, Sample, Tuning};
 use crate::model::Head;
 use crate::scoring::Goal;
 use crate::select::{self, OutOfFold, Split};
@@ -31,6 +31,7 @@ pub(super) fn calibrate(
         head.calibration = Some(Calibration::Posterior(posterior.clone()));
         return Ok(head);
     }
+    head.calibration = machine.hazard.clone().map(Calibration::Hazard);
     let needs_calibration = job.needs_calibration() && machine.link != Link::Softmax;
     if !needs_calibration && job.goal.decision_metric().is_none() {
         return Ok(head);
@@ -109,6 +110,13 @@ fn fit_calibration(held_out: OutOfFold, sample: &Sample) -> Result<Option<Calibr
             Calibration::of_quantiles(values, truth.select(&rows).values())
         }
         Some(Targets::Values(truth)) => Calibration::of_errors(&values, &truth.select(&rows)),
+        Some(Targets::Survival { .. }) => {
+            let likelihood = PartialLikelihood::of(&Sample {
+                rows: &rows,
+                ..*sample
+            })?;
+            Calibration::Hazard(BaselineHazard::calibrated(&likelihood, values.values()))
+        }
         _ => return Ok(None),
     };
     Ok(Some(calibration))

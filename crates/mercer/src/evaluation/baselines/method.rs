@@ -48,6 +48,8 @@ fn as_numbers(targets: Option<&Targets>) -> Result<(Vec<&str>, Matrix)> {
             }),
         )),
         Some(Targets::Values(values)) => Ok((Vec::new(), values.clone())),
+        // Only the order of risks counts, so any constant will do.
+        Some(Targets::Survival { times, .. }) => Ok((Vec::new(), Matrix::zeros(times.len(), 1))),
         _ => Err(Error::data("the data has no classes or numbers as labels")),
     }
 }

@@ -108,7 +108,7 @@ pub(super) fn compare(
     let mut plainest_name = match study.task {
         Task::Classify => "commonest class",
         Task::Regress => "training mean",
-        _ => "constant",
+        _ => "equal risks",
     };
     let constant = Contender::on(plainest_name, Method::Constant, &labels_only(&study.sides)?);
     let mut all = vec![score(&constant, quiet)?];

@@ -12,6 +12,7 @@ pub(crate) use coupling::reconcile;
 pub(crate) use logits::Logits;
 use platt::{HeldOut, Sigmoid};
 
+use super::cox::BaselineHazard;
 use super::link::pairs;
 use super::posterior::Posterior;
 use crate::data::Matrix;
@@ -32,6 +33,8 @@ pub(crate) enum Calibration {
     Errors(Matrix),
     /// A Gaussian process's own uncertainty, which needs no held-out examples.
     Posterior(Posterior),
+    /// What turns a risk into a survival curve.
+    Hazard(BaselineHazard),
 }
 
 /// The number of nested pairs among this many levels: the outermost two, the next two, and so on.

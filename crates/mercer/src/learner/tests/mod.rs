@@ -3,6 +3,7 @@
 mod classes;
 mod everything;
 mod regression;
+mod survival;
 mod unlabelled;
 
 use std::sync::{Arc, Mutex};

@@ -21,13 +21,14 @@ pub(super) fn store(head: &Head, arrays: &mut Arrays) -> SavedLink {
                 Reduction::LowRank(matrix) => arrays.put_matrix("posterior/reduction", matrix),
             }
         }
-        None => {}
+        // A section of format 2 holds a hazard, and makes a risk of the value.
+        Some(Calibration::Hazard(_)) | None => {}
     }
     match head.link.clone() {
         Link::Vote { first_wins, .. } => SavedLink::Vote { first_wins },
         Link::Highest => SavedLink::Highest,
         Link::Softmax => SavedLink::Softmax,
-        Link::Value => SavedLink::Value,
+        Link::Value | Link::Risk => SavedLink::Value,
         Link::Quantiles { levels } => SavedLink::Quantiles { levels },
         Link::Density { log_volume } => SavedLink::Density { log_volume },
         Link::Novelty => SavedLink::Novelty,
@@ -52,7 +53,7 @@ pub(super) fn load(
         Link::Highest | Link::Softmax => class_count,
         Link::Value | Link::Coordinates => functions,
         Link::Quantiles { levels } => levels.len(),
-        Link::Density { .. } | Link::Novelty | Link::Inlier { .. } => 1,
+        Link::Density { .. } | Link::Novelty | Link::Inlier { .. } | Link::Risk => 1,
     };
     let classes_suit_task = match head.task() {
         Task::Classify => class_count >= 2,
@@ -76,7 +77,7 @@ pub(super) fn load(
             let errors = shaped(arrays, "calibration/errors", rows, None)?.map(Calibration::Errors);
             errors.or(load_posterior(arrays, targets, support)?.map(Calibration::Posterior))
         }
-        Task::Describe => None,
+        Task::Describe | Task::Survival => None,
     };
     Ok(head)
 }

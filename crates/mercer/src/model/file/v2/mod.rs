@@ -7,6 +7,7 @@
 
 mod goal;
 mod novelty;
+mod survival;
 
 use super::archive::Archive;
 use super::{damaged, v1};
@@ -30,7 +31,7 @@ struct Section {
 }
 
 /// Every section, in the order in which they are restored.
-const SECTIONS: &[Section] = &[goal::SECTION, novelty::SECTION];
+const SECTIONS: &[Section] = &[goal::SECTION, novelty::SECTION, survival::SECTION];
 
 pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
     let mut sections = Arrays::default();
