@@ -228,11 +228,11 @@ class Machine(BaseEstimator):
             sample_weight = X.weights if sample_weight is None else sample_weight
         batch = self._training_batch(X)
         metadata = self._describe(X, batch)
-        self._add_targets(batch, y, metadata)
         if isinstance(sample_weight, Real):
             sample_weight = np.full(batch.count, sample_weight)
         if sample_weight is not None:
             batch.weights = float_vector("sample_weight", sample_weight, batch.count)
+        self._add_targets(batch, y, metadata)
         batch.set_groups(groups)
         choices = Choices(
             embedding=embedding_spec(self.embedding),

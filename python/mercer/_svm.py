@@ -126,20 +126,14 @@ class BaseSVC(BaseSVM, BaseClassifier):
     decision_function_shape: str = "ovr"
     break_ties: bool = False
 
+    # scikit-learn's SVMs balance the numbers of examples, whatever their weights.
+    _BALANCE_USES_WEIGHTS: ClassVar[bool] = False
+
     def decision_function(self, X: Any) -> Floats:
         """For two classes one value, positive for the second; for more, as `decision_function_shape` says."""
-        values = self._predict(X).decisions()
-        if len(self.classes_) == 2:
-            return -values.ravel()
-        if self.decision_function_shape == "ovo":
-            return values
-        # These two have a row for each pair, with a 1 in the column of its first class, or of its second.
-        identity = sparse.eye(len(self.classes_), format="csr")
-        first, second = (identity[classes] for classes in np.transpose(self._class_pairs()))
-        votes = (values >= 0) @ first + (values < 0) @ second
-        margins = values @ (first - second)
-        # As in scikit-learn, the margins are squeezed into (−1/3, 1/3), so that they only break ties of votes.
-        return votes + margins / (3 * (np.abs(margins) + 1))
+        if len(self._fitted_model().classes) == 2:
+            return -self._predict(X).decisions().ravel()
+        return self._predict(X).decisions() if self.decision_function_shape == "ovo" else self._classify(X, "untied")
 
     def margins(self) -> Floats:
         """For each pair of classes, the distance in feature space from the boundary to where the function is ±1."""

@@ -1,6 +1,6 @@
 """Labels in and answers out, for classifiers and for regressors."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
@@ -36,27 +36,33 @@ class BaseClassifier(ClassifierMixin, Machine):
 
     class_weight: dict[Any, float] | str | None = None
 
+    #: Whether `class_weight="balanced"` counts examples by their weights.
+    _BALANCE_USES_WEIGHTS: ClassVar[bool] = True
+
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn from the examples `X` and their labels `y`. No fold of tuning or calibration splits one of `groups`."""
         return self._fit(X, y, sample_weight, groups)
 
     def predict(self, X: Any) -> Array:
         """The label of each example."""
-        codes = self._predict(X).codes()
+        codes = self._classify(X, "codes").ravel().astype(np.intp)
         return self.classes_.take(codes)
 
     def decision_function(self, X: Any) -> Floats:
         """A score for each class, of which the highest is predicted. For two, one that favours the second."""
-        scores = self._predict(X).scores()
+        scores = self._classify(X, "scores")
         if scores.shape[1] > 2:
             return scores
         # An SVM's two scores are each other's negatives, while the others' are log-probabilities.
         return scores[:, 1].copy() if self._sign < 0 else scores[:, 1] - scores[:, 0]
 
     def _probabilities(self, X: Any) -> Floats:
-        prediction = self._predict(X)
+        return self._classify(X, "probabilities")
+
+    def _classify(self, X: Any, answer: Literal["codes", "scores", "untied", "probabilities"]) -> Floats:
+        batch = self._new_batch(X)
         with self._session() as session:
-            return prediction.probabilities(session)
+            return self._model.classify(batch, answer, session)
 
     def _add_targets(self, batch: Batch, y: Any, metadata: Metadata) -> None:
         _require_y(self, y)
@@ -67,7 +73,12 @@ class BaseClassifier(ClassifierMixin, Machine):
         check_classification_targets(y)
         classes = batch.set_classes(y)
         metadata["dtype"] = classes.dtype.str
-        if self.class_weight is not None:
+        if self.class_weight == "balanced" and batch.weights is not None and self._BALANCE_USES_WEIGHTS:
+            totals = np.bincount(np.searchsorted(classes, y), batch.weights)
+            # A class whose examples all weigh 0 has nothing to balance.
+            even_total = totals.sum() / max(np.count_nonzero(totals), 1)
+            metadata["class_weights"] = [even_total / total if total > 0 else 1.0 for total in totals.tolist()]
+        elif self.class_weight is not None:
             metadata["class_weights"] = compute_class_weight(self.class_weight, classes=classes, y=y).tolist()
 
     def _add_choices(self, choices: Choices, batch: Batch, metadata: Metadata) -> None:

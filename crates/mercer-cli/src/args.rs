@@ -57,7 +57,7 @@ pub(crate) struct LearnArgs {
     /// What to train, such as svc:c=1,10,100; a list is searched [default: svc or ridge]
     #[arg(long, value_name = "SPEC", value_parser = parsed::<Spec>)]
     learner: Option<Spec>,
-    /// classify, regress, or describe, which needs no labels [default: guessed from the labels]
+    /// classify, regress, survival, or describe, which needs no labels [default: guessed from the labels]
     #[arg(long, value_parser = parsed::<Task>)]
     task: Option<Task>,
     /// What to tune for, set the decision threshold by, and report first: accuracy,

@@ -10,6 +10,7 @@ mod input;
 mod links;
 mod output;
 mod reading;
+mod scoring;
 mod session;
 mod show;
 mod signals;

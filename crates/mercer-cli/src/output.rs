@@ -63,6 +63,37 @@ impl Session {
         }
     }
 
+    /// As [`show_table`](Self::show_table), for a table that comes in `blocks` of rows. CSV is
+    /// written as they come.
+    pub(crate) fn show_blocks(
+        &self,
+        args: &TableArgs,
+        blocks: &mut dyn Iterator<Item = Result<Table>>,
+    ) -> Result<()> {
+        // Most errors show in the first block, and then nothing is written.
+        let Some(mut table) = blocks.next().transpose()? else {
+            return Ok(());
+        };
+        if self.json {
+            for block in blocks {
+                table.append(block?);
+            }
+            return self.show_table(args, &table);
+        }
+        let mut failure = None;
+        let written = self.write_csv(args, |csv| {
+            table.write(csv)?;
+            for block in blocks {
+                match block {
+                    Ok(table) => table.write_rows(csv)?,
+                    Err(error) => return Err(io::Error::other(failure.insert(error).clone())),
+                }
+            }
+            Ok(())
+        });
+        failure.map_or(written, Err)
+    }
+
     pub(crate) fn write_csv(
         &self,
         args: &TableArgs,

@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use mercer::{Context, ErrorKind, Message, Result};
+use mercer::{Context, Error, ErrorKind, Message, Result};
 
 use crate::args::RunArgs;
 use crate::console::Console;
@@ -77,10 +77,7 @@ impl Session {
     ) -> Result<T> {
         let result = job(&self.context);
         self.end_progress();
-        result.map_err(|error| match error.kind() {
-            ErrorKind::Data => error.at(path.display()),
-            _ => error,
-        })
+        result.map_err(|error| placed(error, path))
     }
 
     pub(crate) fn end_progress(&self) {
@@ -98,6 +95,14 @@ impl Session {
 
     pub(crate) fn warn(&self, message: impl Into<Message>) {
         self.context.warn(message);
+    }
+}
+
+/// `error`, with the file `path` as its place if the data is at fault.
+pub(crate) fn placed(error: Error, path: &Path) -> Error {
+    match error.kind() {
+        ErrorKind::Data => error.at(path.display()),
+        _ => error,
     }
 }
 

@@ -1,6 +1,7 @@
 //! Tables of results, as CSV that is safe to open in a spreadsheet, or as JSON.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use mercer::data::{Dataset, Matrix};
 use serde_json::{Map, Value, json};
@@ -86,12 +87,29 @@ pub(crate) struct Table {
 impl Table {
     /// A table whose one column so far is the `id` of each example.
     pub(crate) fn of_examples(data: &Dataset) -> Self {
+        Self::of_block(data, 0..data.inputs().len())
+    }
+
+    /// The same for only these `examples`.
+    pub(crate) fn of_block(data: &Dataset, examples: Range<usize>) -> Self {
         let mut table = Self {
-            rows: data.inputs().len(),
+            rows: examples.len(),
             columns: Vec::new(),
         };
-        table.add_text("id", ids(data));
+        table.add_text("id", examples.map(|i| data.id(i)).collect());
         table
+    }
+
+    /// Adds the rows of `more`, which has the same columns.
+    pub(crate) fn append(&mut self, more: Self) {
+        self.rows += more.rows;
+        for (column, more) in self.columns.iter_mut().zip(more.columns) {
+            match (&mut column.cells, more.cells) {
+                (Cells::Text(texts), Cells::Text(more)) => texts.extend(more),
+                (Cells::Numbers(numbers), Cells::Numbers(more)) => numbers.extend(more),
+                _ => unreachable!("the blocks of a table have the same columns"),
+            }
+        }
     }
 
     pub(crate) fn add_text(&mut self, name: &str, texts: Vec<String>) {
@@ -133,6 +151,11 @@ impl Table {
             csv.text(&column.name)?;
         }
         csv.end_row()?;
+        self.write_rows(csv)
+    }
+
+    /// Writes it without the header.
+    pub(crate) fn write_rows(&self, csv: &mut CsvWriter) -> io::Result<()> {
         for row in 0..self.rows {
             for column in &self.columns {
                 match &column.cells {

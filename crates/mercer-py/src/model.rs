@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use mercer::data::Matrix;
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
@@ -111,6 +112,36 @@ impl Model {
             }
         })?;
         Ok(Prediction(prediction))
+    }
+
+    /// One `answer` of a classifier, a row an example. It predicts in blocks, so it never holds the
+    /// value of every pair of classes.
+    fn classify<'py>(
+        &self,
+        py: Python<'py>,
+        batch: Batch<'_>,
+        answer: &str,
+        session: &Session,
+    ) -> PyResult<NumpyMatrix<'py>> {
+        let batch = batch.copy(session)?;
+        let width = if answer == "codes" { 1 } else { self.0.classes().len() };
+        let answers = session.run(py, |context| {
+            let data = batch.into_dataset()?;
+            let count = data.inputs().len();
+            let mut answers = mercer_linalg::zeros(count * width);
+            for block in self.0.predict_blocks(&data, mercer::Extras::default(), context)? {
+                let (examples, prediction) = block?;
+                let rows = match answer {
+                    "codes" => Matrix::from_fn(examples.len(), 1, |i, _| prediction.class(i) as f64),
+                    "probabilities" => prediction.probabilities(context)?,
+                    "untied" => prediction.scores_without_ties(),
+                    _ => prediction.scores().clone(),
+                };
+                answers[examples.start * width..examples.end * width].copy_from_slice(rows.values());
+            }
+            Matrix::new(count, width, answers)
+        })?;
+        numpy_matrix(py, answers)
     }
 
     fn project<'py>(

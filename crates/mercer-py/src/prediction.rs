@@ -58,11 +58,6 @@ impl Prediction {
         Ok(PyArray1::from_slice(py, novelties))
     }
 
-    fn probabilities<'py>(&self, py: Python<'py>, session: &Session) -> PyResult<NumpyMatrix<'py>> {
-        let probabilities = session.run(py, |context| self.0.probabilities(context))?;
-        numpy_matrix(py, probabilities)
-    }
-
     /// The probability of no event up to each of `times`, a column a time.
     fn survival<'py>(&self, py: Python<'py>, times: Vec<f64>) -> PyResult<NumpyMatrix<'py>> {
         let curves = mercer::catch_faults(|| self.0.survival(&times));

@@ -94,7 +94,7 @@ pub use memory::parse_memory;
 #[doc(hidden)]
 pub use message::setting;
 pub use message::{Message, Setting};
-pub use model::{Extras, Model, Prediction};
+pub use model::{Blocks, Extras, Model, Prediction};
 pub use observer::Observer;
 #[doc(hidden)]
 pub use observer::RemarkKind;

@@ -211,14 +211,20 @@ impl Metric {
 impl Scores {
     /// Scores `prediction` against the labels of `data`, by its example weights.
     pub fn new(prediction: &Prediction, data: &Dataset) -> Result<Self> {
-        let answers = prediction.scores().rows();
+        Self::of_matrix(prediction.scores().clone(), prediction, data)
+    }
+
+    /// As [`new`](Self::new), for `scores` from the model that gave the prediction `like`.
+    #[doc(hidden)]
+    pub fn of_matrix(scores: Matrix, like: &Prediction, data: &Dataset) -> Result<Self> {
+        let answers = scores.rows();
         let examples = data.inputs.len();
         ensure!(
             answers == examples,
             "there are {answers} predictions for {examples} examples"
         );
-        let outcomes = Outcomes::new(data, &prediction.classes(), prediction.scores().clone())?;
-        Ok(Self::of_folds(vec![outcomes], prediction.goal()))
+        let outcomes = Outcomes::new(data, &like.classes(), scores)?;
+        Ok(Self::of_folds(vec![outcomes], like.goal()))
     }
 
     /// There is at least one fold, and all have the same classes.

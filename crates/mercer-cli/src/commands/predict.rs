@@ -3,15 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use mercer::data::{Dataset, Matrix, Task};
-use mercer::metrics::Scores;
-use mercer::{Context, Error, Prediction, Result, message};
+use mercer::data::Matrix;
+use mercer::{Context, Error, Extras, Prediction, Result};
 
 use crate::args::{RunArgs, TableArgs};
 use crate::input::load_model;
 use crate::reading::ReadArgs;
-use crate::session::Session;
-use crate::show;
+use crate::scoring::Scoring;
+use crate::session::{Session, placed};
 use crate::table::Table;
 
 /// Predict for new examples, as CSV in their order
@@ -53,21 +52,27 @@ impl Predict {
         let session = Session::for_files(&self.running, &inputs, &[self.table.output.as_ref()])?;
         let model = load_model(&self.model)?;
         let data = session.read_for_model(&self.data, &self.reading, &model)?;
-        let prediction = session.work(&self.data, |context| {
-            if self.intervals {
-                model.predict_with_intervals(&data, context)
-            } else {
-                model.predict(&data, context)
-            }
-        })?;
+        let context = &session.context;
+        let count = data.inputs().len();
+        let mut extras = Extras::default();
+        extras.intervals = self.intervals;
+        let blocks = model.predict_blocks(&data, extras, context)?;
 
-        let mut table = Table::of_examples(&data);
-        add_predictions(&mut table, &prediction);
-        self.add_requested_columns(&mut table, &prediction, &session.context)?;
-        session.show_table(&self.table, &table)?;
-        if data.targets().is_some() {
-            note_scores(&session, model.task(), &prediction, &data);
-        }
+        let mut scoring = Scoring::new(&data);
+        let mut tables = blocks.map(|block| {
+            // The bar must be gone before the last rows, or an error, are printed.
+            if !block.as_ref().is_ok_and(|(examples, _)| examples.end < count) {
+                session.end_progress();
+            }
+            let (examples, prediction) = block.map_err(|error| placed(error, &self.data))?;
+            let mut table = Table::of_block(&data, examples.clone());
+            add_predictions(&mut table, &prediction);
+            self.add_requested_columns(&mut table, &prediction, context)?;
+            scoring.add(examples, prediction);
+            Ok(table)
+        });
+        session.show_blocks(&self.table, &mut tables)?;
+        scoring.note(&session, model.task());
         Ok(())
     }
 
@@ -134,27 +139,4 @@ fn add_by_target(table: &mut Table, name: &str, values: &Matrix) {
         1 => name.to_owned(),
         _ => format!("{name}_{}", k + 1),
     });
-}
-
-/// Says how well the predictions match the labels of `data`.
-fn note_scores(session: &Session, task: Task, prediction: &Prediction, data: &Dataset) {
-    // A model that learnt without labels is scored only by those that it predicts, 1 and -1. Any
-    // others just happen to be in the file, and deserve no warning.
-    let unsupervised = task == Task::Describe;
-    let predicted_classes = prediction.classes().len();
-    if unsupervised && predicted_classes == 0 {
-        return;
-    }
-    match Scores::new(prediction, data) {
-        Ok(scores) if unsupervised && scores.classes.len() > predicted_classes => {}
-        Ok(scores) => {
-            scores.warn_of_new_classes(&session.context);
-            session.note(show::scores_line(&scores));
-        }
-        Err(_) if unsupervised => {}
-        Err(error) => {
-            let reason = error.message().clone();
-            session.warn(message!["the predictions are not scored: ", reason]);
-        }
-    }
 }

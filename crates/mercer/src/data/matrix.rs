@@ -135,6 +135,12 @@ impl Matrix {
         Self::from_fn(self.rows, columns.len(), |i, j| self.row(i)[columns[j]])
     }
 
+    /// Adds the rows of `more`, which has as many columns.
+    pub(crate) fn append(&mut self, more: &Self) {
+        self.values.extend_from_slice(&more.values);
+        self.rows += more.rows;
+    }
+
     pub(crate) fn transposed(&self) -> Self {
         Self::from_fn(self.columns, self.rows, |i, j| self.row(j)[i])
     }

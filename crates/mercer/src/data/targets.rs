@@ -88,7 +88,8 @@ pub enum Targets {
 }
 
 impl Targets {
-    /// A row for each of `rows`: its numbers, or a 1 in the column of its class. Text has no columns.
+    /// A row for each of `rows`: its numbers, or a 1 in the column of its class, or for a time to
+    /// an event how much sooner than usual it came. Text has no columns.
     pub(crate) fn as_numbers(&self, rows: &[usize]) -> Matrix {
         match self {
             Self::Text(_) => Matrix::zeros(rows.len(), 0),

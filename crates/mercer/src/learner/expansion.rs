@@ -6,6 +6,13 @@ use crate::data::Matrix;
 use crate::gram::{self, Gram};
 use crate::{Result, Run};
 
+/// The values that are evaluated at once, if the budget allows: 32 MiB of them.
+const BLOCK_VALUES: usize = 1 << 22;
+/// Sorting the terms costs about as much as evaluating them at this many examples.
+const LEAST_BLOCK: usize = 128;
+/// The budget for each value of a block, so that it and its sums take a quarter.
+const BYTES_PER_VALUE: usize = 64;
+
 /// One function Σ αᵢk(xᵢ, ·) + b.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -29,6 +36,7 @@ impl Function {
             .into_iter()
             .filter(|&(_, alpha)| alpha != 0.0)
             .collect();
+        terms.shrink_to_fit();
         terms.sort_unstable_by_key(|&(i, _)| i);
         Self {
             terms,
@@ -76,6 +84,13 @@ impl Expansion {
                 *example = places[*example];
             }
         }
+    }
+
+    /// The number of examples at which to [`evaluate`](Self::evaluate) so many `functions` at once.
+    pub(crate) fn block_size(functions: usize, run: &Run) -> usize {
+        let functions = functions.max(1);
+        let affordable = run.memory() / BYTES_PER_VALUE / functions;
+        (BLOCK_VALUES / functions).max(LEAST_BLOCK).min(affordable).max(1)
     }
 
     /// Every function's value at these columns of `gram`: a row an example, a column a function.

@@ -112,18 +112,36 @@ impl Link {
         }
     }
 
-    /// What calibration sees: for each of the [`pairs`] of classes, a margin for the first.
+    /// For each of the [`pairs`] of classes, a margin for the first.
     pub(crate) fn margins(&self, values: &[f64]) -> Vec<f64> {
-        if let Self::Vote { .. } = self {
-            return values.to_vec();
+        match self {
+            Self::Vote { .. } => values.to_vec(),
+            _ => pairs(values.len()).map(|(a, b)| self.margin(values, a, b)).collect(),
+        }
+    }
+
+    /// What calibration needs of an example of `class`: for each other class, the margin of the pair
+    /// that the two make. Its own entry is 0.
+    pub(crate) fn own_margins(&self, values: &[f64], class: usize) -> Vec<f64> {
+        let against = |other: usize| {
+            if other == class {
+                return 0.0;
+            }
+            self.margin(values, class.min(other), class.max(other))
+        };
+        (0..self.width(values.len())).map(against).collect()
+    }
+
+    /// How far `values` favour class `a` over a later class `b`.
+    fn margin(&self, values: &[f64], a: usize, b: usize) -> f64 {
+        if let Self::Vote { classes, .. } = self {
+            let earlier_pairs = a * (2 * classes - a - 1) / 2;
+            return values[earlier_pairs + b - a - 1];
         }
         // Log-odds can be huge where classes are far apart, and a few such would decide a
         // calibration. asinh leaves small ones as they are, and grows like a logarithm.
-        let margin = |(a, b): (usize, usize)| {
-            let difference = values[a] - values[b];
-            difference.clamp(-LARGEST_MARGIN, LARGEST_MARGIN).asinh()
-        };
-        pairs(values.len()).map(margin).collect()
+        let difference = values[a] - values[b];
+        difference.clamp(-LARGEST_MARGIN, LARGEST_MARGIN).asinh()
     }
 }
 

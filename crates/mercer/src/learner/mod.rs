@@ -31,6 +31,7 @@ mod risk;
 mod sample;
 mod spectrum;
 mod svm;
+pub(crate) mod tails;
 #[cfg(test)]
 mod tests;
 
@@ -122,6 +123,13 @@ impl Learner {
         } else {
             svm::workspace(examples)
         }
+    }
+
+    /// About the bytes that one of its machines for `sample` takes, if that is more than a few
+    /// numbers an example.
+    pub(crate) fn solution_bytes(&self, sample: &Sample) -> usize {
+        let has_pairs = [svm::SVC.name, svm::NU_SVC.name].contains(&self.name);
+        if has_pairs { svm::pairs_bytes(sample) } else { 0 }
     }
 
     /// Whether it minimises [`Sample::loss`].

@@ -100,7 +100,8 @@ impl Prediction {
     #[doc(hidden)]
     pub fn fit_sigmoid(held_out: &[(f64, bool)]) -> [f64; 2] {
         let (values, is_first): (Vec<f64>, Vec<bool>) = held_out.iter().copied().unzip();
-        let values = Matrix::from_fn(values.len(), 1, |i, _| values[i]);
+        // Either class has this one margin against the other.
+        let values = Matrix::from_fn(values.len(), 2, |i, _| values[i]);
         let codes: Vec<usize> = is_first.iter().map(|&first| usize::from(!first)).collect();
         match Calibration::of_pairs(&values, 2, &codes, &vec![1.0; codes.len()]) {
             Calibration::Pairs(sigmoids) => [sigmoids.row(0)[0], sigmoids.row(0)[1]],

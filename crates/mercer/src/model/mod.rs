@@ -1,5 +1,7 @@
 //! A fitted model.
 
+mod blocks;
+mod density;
 mod encoder;
 mod file;
 mod intervals;
@@ -14,6 +16,7 @@ mod survival;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use blocks::Blocks;
 pub(crate) use encoder::Encoder;
 pub(crate) use prediction::Head;
 pub use prediction::{Extras, Prediction};
@@ -21,12 +24,10 @@ pub(crate) use reference::Reference;
 pub(crate) use schema::Schema;
 
 use crate::data::{Dataset, Inputs, Kind, Task};
-use crate::gram::Gram;
-use crate::learner::{self, Axes, Calibration, Expansion};
-use crate::novelty::{NewExamples, Novelty};
+use crate::learner::{self, Axes, Expansion};
+use crate::novelty::Novelty;
 use crate::scoring::Standardiser;
-use crate::stage::Stage;
-use crate::{Approximation, Claim, Context, Finding, Result, Run, Spec, Trial, select};
+use crate::{Approximation, Claim, Context, Finding, Result, Spec, Trial, select};
 
 /// How a model came about. Prediction uses none of it.
 #[derive(Clone, Debug, Default)]
@@ -64,6 +65,9 @@ pub struct Model {
 
 impl Model {
     /// Predicts for each example of `data`. Columns are matched by name, and labels are ignored.
+    ///
+    /// The result holds every function's value at every example. If those are many, as with an SVM
+    /// of many classes, use [`predict_blocks`](Self::predict_blocks).
     pub fn predict(&self, data: &Dataset, context: &Context) -> Result<Prediction> {
         self.predict_with(data, Extras::default(), context)
     }
@@ -90,68 +94,6 @@ impl Model {
         let prediction = context.install(|| self.predict_with_extras(data, extras, run))?;
         run.report(prediction.findings());
         Ok(prediction)
-    }
-
-    /// The bare prediction, with no check for drift.
-    pub(crate) fn predict_in(&self, data: &Dataset, run: &Run) -> Result<Prediction> {
-        let [embedding, predicting] = run.stages([Stage::EmbedNew, Stage::Predict]);
-        let encoder = &self.encoder;
-        let gram = encoder.prepare(data, |inputs| encoder.gram(inputs, &embedding))?;
-        self.predict_columns(&*gram, &predicting)
-    }
-
-    pub(crate) fn predict_with_extras(
-        &self,
-        data: &Dataset,
-        extras: Extras,
-        run: &Run,
-    ) -> Result<Prediction> {
-        let posterior = match &self.head.calibration {
-            Some(Calibration::Posterior(posterior)) if extras.intervals => Some(posterior),
-            _ => None,
-        };
-        let solve = Stage::Solve.only_if(posterior.is_some());
-        let [embedding, predicting, solving] = run.stages([Stage::EmbedNew, Stage::Predict, solve]);
-        let novelty = self.novelty_for(extras)?;
-        let encoder = &self.encoder;
-        encoder.prepare(data, |inputs| {
-            let (gram, diagonal) = if posterior.is_some() || novelty.is_some() {
-                encoder.gram_and_diagonal(inputs, &embedding)?
-            } else {
-                (encoder.gram(inputs, &embedding)?, Vec::new())
-            };
-            let gram = &*gram;
-            let mut prediction = self.predict_columns(gram, &predicting)?;
-            if let Some(novelty) = novelty {
-                let new = NewExamples {
-                    inputs,
-                    gram,
-                    diagonal: &diagonal,
-                };
-                self.add_novelty(
-                    &mut prediction,
-                    novelty,
-                    &new,
-                    data,
-                    extras,
-                    &run.untracked(),
-                )?;
-            }
-            if let Some(posterior) = posterior {
-                let among_support = |run: &Run| encoder.among_support(run);
-                prediction.deviations =
-                    Some(posterior.deviations(gram, diagonal, among_support, &solving)?);
-            }
-            Ok(prediction)
-        })
-    }
-
-    /// Predicts for each column of `gram`, whose rows are the support examples.
-    fn predict_columns(&self, gram: &dyn Gram, run: &Run) -> Result<Prediction> {
-        let (_, count) = gram.shape();
-        let columns: Vec<usize> = (0..count).collect();
-        let decisions = self.expansion.evaluate(gram, &columns, run)?;
-        Prediction::new(self.head.clone(), decisions)
     }
 
     /// The embedding, with every parameter.

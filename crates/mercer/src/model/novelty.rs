@@ -1,10 +1,12 @@
 //! What a prediction says of how unusual its examples are.
 
-use super::{Extras, Model, Prediction};
+use std::ops::Range;
+
+use super::{Extras, Model};
 use crate::data::{Dataset, Kind, Task, pick};
 use crate::error::ensure;
 use crate::novelty::{NewExamples, Novelty, drift};
-use crate::{Result, Run};
+use crate::{Finding, Result, Run};
 
 impl Model {
     /// The model's novelty, if a prediction with these `extras` uses it.
@@ -28,37 +30,55 @@ impl Model {
         );
         Ok(self.novelty.as_ref())
     }
+}
 
-    /// Checks the `new` examples, which are those of `data`, for drift, and gives each its p-value
-    /// if `extras` ask for that.
-    pub(super) fn add_novelty(
-        &self,
-        prediction: &mut Prediction,
-        novelty: &Novelty,
+/// Measures how unusual the examples of some data are, a block at a time.
+pub(super) struct NoveltyCheck<'a> {
+    novelty: &'a Novelty,
+    /// The examples by which drift is judged, or none if it cannot be.
+    witnesses: Vec<usize>,
+    /// Those of the witnesses so far.
+    p_values: Vec<f64>,
+}
+
+impl<'a> NoveltyCheck<'a> {
+    pub(super) fn new(model: &Model, novelty: &'a Novelty, data: &Dataset, run: &Run) -> Self {
+        let mut witnesses = drift::witnesses(data, run);
+        if model.task() == Task::Describe || !drift::could_show(witnesses.len(), novelty) {
+            witnesses.clear();
+        }
+        Self {
+            novelty,
+            witnesses,
+            p_values: Vec::new(),
+        }
+    }
+
+    /// Looks at the `new` examples, which are the data's `examples`, and gives each its p-value if
+    /// `extras` ask for that.
+    pub(super) fn measure(
+        &mut self,
         new: &NewExamples,
-        data: &Dataset,
+        examples: Range<usize>,
         extras: Extras,
         run: &Run,
-    ) -> Result<()> {
-        let witnesses = drift::witnesses(data, run);
-        let p_values = if extras.novelty {
-            let all: Vec<usize> = (0..data.inputs.len()).collect();
-            pick(
-                prediction
-                    .novelty_p
-                    .insert(novelty.p_values(new, &all, run)?),
-                &witnesses,
-            )
-        } else if drift::could_show(witnesses.len(), novelty) {
-            novelty.p_values(new, &witnesses, run)?
-        } else {
-            return Ok(());
-        };
-        if self.task() != Task::Describe {
-            prediction
-                .findings
-                .extend(drift::finding(&p_values, novelty));
+    ) -> Result<Option<Vec<f64>>> {
+        let among = self.witnesses.iter().filter(|witness| examples.contains(witness));
+        let places: Vec<usize> = among.map(|witness| witness - examples.start).collect();
+        if extras.novelty {
+            let all: Vec<usize> = (0..examples.len()).collect();
+            let p_values = self.novelty.p_values(new, &all, run)?;
+            self.p_values.extend(pick(&p_values, &places));
+            return Ok(Some(p_values));
         }
-        Ok(())
+        if !places.is_empty() {
+            self.p_values.extend(self.novelty.p_values(new, &places, run)?);
+        }
+        Ok(None)
+    }
+
+    /// The finding `drift`, if all the examples together show that.
+    pub(super) fn finding(&self) -> Option<Finding> {
+        drift::finding(&self.p_values, self.novelty).filter(|_| !self.witnesses.is_empty())
     }
 }

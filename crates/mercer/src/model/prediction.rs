@@ -75,16 +75,12 @@ pub struct Prediction {
     pub(super) deviations: Option<Matrix>,
     pub(super) novelty_p: Option<Vec<f64>>,
     pub(super) findings: Vec<Finding>,
+    /// For a density, the logarithm of each decision, which may itself have underflowed.
+    log_mixtures: Vec<f64>,
 }
 
 impl Prediction {
-    pub(crate) fn new(head: Arc<Head>, decisions: Matrix) -> Result<Self> {
-        let overflows = |row: &[f64]| row.iter().any(|value| !value.is_finite());
-        if let Some(example) = decisions.iter().position(overflows) {
-            return Err(Error::data(format!(
-                "the model overflows on example {example}, which lies far outside the training data"
-            )));
-        }
+    pub(super) fn new(head: Arc<Head>, decisions: Matrix) -> Self {
         let mut scores = Matrix::zeros(decisions.rows(), head.link.width(decisions.columns()));
         let width = scores.columns();
         let rows = scores
@@ -93,14 +89,39 @@ impl Prediction {
             .enumerate()
             .with_min_len(ROWS_A_TASK);
         rows.for_each(|(i, scores)| head.scores(decisions.row(i), scores));
-        Ok(Self {
+        Self {
             head,
             decisions,
             scores,
             deviations: None,
             novelty_p: None,
             findings: Vec::new(),
-        })
+            log_mixtures: Vec::new(),
+        }
+    }
+
+    pub(super) fn with_log_mixtures(mut self, log_mixtures: Vec<f64>) -> Self {
+        self.log_mixtures = log_mixtures;
+        if let Some(log_densities) = self.log_densities() {
+            for (score, log_density) in self.scores.values_mut().iter_mut().zip(log_densities) {
+                *score = log_density.exp().min(f64::MAX);
+            }
+        }
+        self
+    }
+
+    /// Adds the answers for `later` examples.
+    pub(super) fn append(&mut self, later: Self) {
+        self.decisions.append(&later.decisions);
+        self.scores.append(&later.scores);
+        if let Some((deviations, more)) = self.deviations.as_mut().zip(later.deviations) {
+            deviations.append(&more);
+        }
+        if let Some((p_values, more)) = self.novelty_p.as_mut().zip(later.novelty_p) {
+            p_values.extend(more);
+        }
+        self.findings.extend(later.findings);
+        self.log_mixtures.extend(later.log_mixtures);
     }
 
     pub(crate) fn goal(&self) -> Goal {
@@ -128,6 +149,21 @@ impl Prediction {
     /// coordinates.
     pub fn scores(&self) -> &Matrix {
         &self.scores
+    }
+
+    /// The [`scores`](Self::scores), with ties of an SVM's votes broken by its margins whatever the
+    /// model's own rule is. That is scikit-learn's `decision_function`.
+    #[doc(hidden)]
+    pub fn scores_without_ties(&self) -> Matrix {
+        let mut scores = self.scores.clone();
+        if let Link::Vote { classes, .. } = self.head.link {
+            let first_wins = false;
+            let link = Link::Vote { classes, first_wins };
+            for (i, values) in self.decisions.iter().enumerate() {
+                link.scores(values, scores.row_mut(i));
+            }
+        }
+        scores
     }
 
     /// The label of each column of [`scores`](Self::scores): a classifier's classes, or `-1` and
@@ -179,8 +215,8 @@ impl Prediction {
         let Link::Density { log_volume } = self.head.link else {
             return None;
         };
-        let log_density = |value: &f64| value.max(f64::MIN_POSITIVE).ln() - log_volume;
-        Some(self.decisions.values().iter().map(log_density).collect())
+        let log_density = |log_mixture: &f64| log_mixture - log_volume;
+        Some(self.log_mixtures.iter().map(log_density).collect())
     }
 
     /// What a `density` model gives where no density exists: 1 less each example's mean kernel

@@ -120,9 +120,12 @@ impl<'a> Race<'_, 'a> {
             meter.add(1)?;
             Ok(outcomes.unwrap_or_else(|error| specs.iter().map(|_| Err(error.clone())).collect()))
         };
+        let Search { learner, sample, .. } = self.search;
+        let longest = paths.iter().map(|path| path.candidates.len()).max();
+        let solutions = longest.unwrap_or(0) * learner.solution_bytes(sample);
         let footprint = Footprint {
             shared: self.shared_bytes,
-            each: self.search.learner.workspace(self.search.sample.rows.len()),
+            each: learner.workspace(sample.rows.len()) + solutions,
         };
         let outcomes = parallel::try_map_within(&tasks, footprint, &run.untracked(), validate)?;
         for ((path, _), outcomes) in tasks.iter().zip(outcomes) {
@@ -163,7 +166,8 @@ impl<'a> Race<'_, 'a> {
                 outcomes.push(best.map(|(_, likelihood)| Outcome::Likelihood(likelihood)));
             }
         } else {
-            for fold in validation::predict_held_out(learner, specs, gram, sample, split, run)? {
+            let scores = &validation::scores;
+            for fold in validation::predict_held_out(learner, specs, gram, sample, split, scores, run)? {
                 outcomes.push(fold.map(|decisions| Outcome::Scores(decisions.into_scores(split))));
             }
         }

@@ -4,7 +4,7 @@
 use super::choice::Choice;
 use super::job::Job;
 use super::problem::Problem;
-use crate::data::{Kind, Matrix, Targets, pick};
+use crate::data::{Kind, Targets, pick};
 use crate::learner::{BaselineHazard, Calibration, Link, Logits, Machine, PartialLikelihood, Sample, Tuning};
 use crate::model::Head;
 use crate::scoring::Goal;
@@ -58,10 +58,10 @@ pub(super) fn calibrate(
 }
 
 fn fit_offsets(goal: Goal, held_out: &OutOfFold, sample: &Sample) -> Option<Vec<f64>> {
-    let OutOfFold { link, rows, values } = held_out;
+    let rows = &held_out.rows;
     let labels = sample.targets?.select(rows);
     goal.offsets(
-        &link.score_rows(values),
+        &held_out.scores(),
         &labels,
         &pick(sample.weights, rows),
     )
@@ -94,18 +94,14 @@ fn predict_held_out(job: &Job, problem: &Problem, run: &Run) -> Result<Option<Ou
 }
 
 fn fit_calibration(held_out: OutOfFold, sample: &Sample) -> Result<Option<Calibration>> {
+    if let Some(Targets::Classes { names, codes }) = sample.targets {
+        let margins = held_out.own_margins(codes)?;
+        let codes = pick(codes, &held_out.rows);
+        let weights = pick(sample.weights, &held_out.rows);
+        return Ok(Some(Calibration::of_pairs(&margins, names.len(), &codes, &weights)));
+    }
     let OutOfFold { link, rows, values } = held_out;
     let calibration = match sample.targets {
-        Some(Targets::Classes { names, codes }) => {
-            let margins = if matches!(link, Link::Vote { .. }) {
-                values
-            } else {
-                let margins: Vec<_> = values.iter().map(|row| link.margins(row)).collect();
-                Matrix::from_rows(&margins)?
-            };
-            let weights = pick(sample.weights, &rows);
-            Calibration::of_pairs(&margins, names.len(), &pick(codes, &rows), &weights)
-        }
         Some(Targets::Values(truth)) if matches!(link, Link::Quantiles { .. }) => {
             Calibration::of_quantiles(values, truth.select(&rows).values())
         }

@@ -6,21 +6,22 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::choice::Choice;
 use super::density::Volume;
 use super::job::Job;
-use crate::data::Inputs;
+use crate::data::{Inputs, pick};
 use crate::embedding::Images;
 use crate::error::ensure;
 use crate::kernel::{self, Kernel};
 use crate::learner::gp::Evidence;
+use crate::learner::tails::{self, Tails};
 use crate::learner::{Sample, Tuning};
 use crate::memory::Footprint;
-use crate::scoring::{Case, HeldOut, log_likelihood};
+use crate::select::{OutOfFold, Split};
 use crate::spec::tidy;
-use crate::stats::argmax;
+use crate::stats::{argmax, moments};
 use crate::{Result, Run, Spec, Trial, parallel, select};
 
 /// Gamma is multiplied and divided by this factor, at most this many times, while that helps.
@@ -157,16 +158,7 @@ impl Climb<'_> {
 
         let learner_spec = job.learner_outline().usual();
         let likelihood = |kernel: &Spec, run: &Run| {
-            let gram = self
-                .images
-                .gram(&Kernel::new(kernel)?, job.tile_precision)?;
-            let held_out =
-                select::out_of_fold(job.learner, &learner_spec, &*gram, &sample, &folds, run)?;
-            let mean_log = held_out.map_or(f64::MIN, |held_out| {
-                let rows = held_out.rows.into_iter();
-                let cases = Case::list(rows, &held_out.values, None, sample.weights);
-                (log_likelihood::SCORER.value)(&HeldOut::new(vec![cases]))
-            });
+            let mean_log = self.mean_log_mixture(kernel, &learner_spec, &sample, &folds, run)?;
             let log_integral = volume.log_integral(kernel).unwrap_or(0.0);
             Ok((learner_spec.clone(), mean_log - log_integral))
         };
@@ -176,6 +168,49 @@ impl Climb<'_> {
             &[]
         };
         self.ascend(kernels, strides, &likelihood)
+    }
+
+    /// The weighted mean, over the examples that `folds` hold out, of the logarithm of a density's
+    /// mixture.
+    fn mean_log_mixture(
+        &self,
+        kernel: &Spec,
+        learner_spec: &Spec,
+        sample: &Sample,
+        folds: &[Split],
+        run: &Run,
+    ) -> Result<f64> {
+        let job = self.job;
+        let gram_of = |kernel: &Kernel, precision| self.images.gram(kernel, precision);
+        let gram = gram_of(&Kernel::new(kernel)?, job.tile_precision)?;
+        let held_out = select::out_of_fold(job.learner, learner_spec, &*gram, sample, folds, run)?;
+        let Some(OutOfFold { rows, values, .. }) = held_out else {
+            return Ok(f64::MIN);
+        };
+        let mut logarithms = Vec::new();
+        let mut far = FxHashSet::default();
+        for (&row, &value) in rows.iter().zip(values.values()) {
+            if tails::underflows(value) {
+                far.insert(row);
+            } else {
+                logarithms.push((value.ln(), sample.weights[row]));
+            }
+        }
+        if !far.is_empty() {
+            // There the Parzen estimate stands in for a sparse one, whose centres are not kept.
+            let tails = Tails::new(kernel, &gram_of)?;
+            for Split { train, test } in folds {
+                let total = sample.weight(train);
+                let share = |&row: &usize| (row, sample.weights[row] / total);
+                let terms: Vec<_> = train.iter().map(share).collect();
+                let mut columns = test.clone();
+                columns.retain(|row| far.contains(row));
+                let found = tails.log_mixture(&terms, &columns, run)?;
+                logarithms.extend(found.into_iter().zip(pick(sample.weights, &columns)));
+            }
+        }
+        let (mean, _) = moments(logarithms.into_iter());
+        Ok(mean)
     }
 
     /// Tries `kernels`, and then moves the best one's gamma by each of `strides` in turn.

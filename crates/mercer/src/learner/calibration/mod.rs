@@ -50,7 +50,7 @@ fn sort_each_row(matrix: &mut Matrix) {
 }
 
 impl Calibration {
-    /// From held-out `margins`, a column a pair of classes, with each row's class and weight.
+    /// From held-out [`own_margins`](super::Link::own_margins), with each row's class and weight.
     pub(crate) fn of_pairs(
         margins: &Matrix,
         classes: usize,
@@ -64,7 +64,7 @@ impl Calibration {
         let mut fits = Matrix::zeros(pairs(classes).count(), 2);
         for (pair, (first, second)) in pairs(classes).enumerate() {
             let held_out = |&row: &usize| HeldOut {
-                margin: margins.row(row)[pair],
+                margin: margins.row(row)[first + second - codes[row]],
                 is_first: codes[row] == first,
                 weight: weights[row],
             };

@@ -18,6 +18,22 @@ const PILOT_PER_LANDMARK: usize = 12;
 /// classes keeps its examples' coordinates if they fit in its share.
 const LOW_RANK_SHARES: usize = 8;
 
+/// The bytes of a function apart from its terms, while it is gathered and once it is kept.
+const FUNCTION_BYTES: usize = 256;
+/// The bytes of a term, and of its share of the copy that evaluating makes.
+const TERM_BYTES: usize = 24;
+
+/// About the bytes of a classifier's functions. Each example may support all pairs with its class.
+pub(in crate::learner) fn pairs_bytes(sample: &Sample) -> usize {
+    let classes = sample.classes().map_or(1, |(names, _)| names.len());
+    let functions = classes * (classes - 1) / 2;
+    let terms = match sample.rank {
+        Some(rank) => functions * rank,
+        None => sample.rows.len() * (classes - 1),
+    };
+    FUNCTION_BYTES * functions + TERM_BYTES * terms
+}
+
 /// A machine for each of `specs`.
 pub(super) fn fit(
     formulation: Formulation,
@@ -132,6 +148,13 @@ impl Trainer<'_> {
     /// Classification, which is a problem for each pair of classes. They run side by side.
     fn one_against_one(&self, sample: &Sample, run: &Run) -> Result<Vec<Result<Machine>>> {
         let members = sample.by_class()?;
+        if members.len() > 2 {
+            run.afford(
+                (self.specs.len() * pairs_bytes(sample)) as f64,
+                &format!("an SVM for each pair of {} classes", members.len()),
+                "use the learner `logistic` or `discriminant`, which have one function a class",
+            )?;
+        }
         let class_pairs: Vec<(usize, usize)> = pairs(members.len()).collect();
         let meter = Meter::new(run, "solving", class_pairs.len());
         // A lone pair shows its solver's progress. Several are counted as they finish.

@@ -10,6 +10,7 @@ mod solver;
 
 pub(super) use dual::Dual;
 use fit::fit;
+pub(super) use fit::pairs_bytes;
 pub(super) use solver::workspace;
 
 use super::{Learner, Sample, Scales, Tuning};

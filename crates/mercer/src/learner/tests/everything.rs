@@ -61,12 +61,18 @@ fn kinds() -> Vec<Inputs> {
     ]
 }
 
-fn labelled(inputs: Inputs) -> Dataset {
-    let labels = (0..inputs.len()).map(|i| (i % 2).to_string()).collect();
-    Dataset::new(inputs)
-        .unwrap()
-        .with_targets(Targets::Text(labels))
-        .unwrap()
+/// Labels of the two sorts that suit `learner`. The second sort has its events first.
+fn labelled(inputs: &Inputs, learner: &Learner) -> Dataset {
+    let sorts = (0..inputs.len()).map(|i| i % 2);
+    let targets = match learner.task {
+        Task::Survival => Targets::Survival {
+            times: sorts.map(|sort| 2.0 - sort as f64).collect(),
+            events: vec![true; inputs.len()],
+        },
+        _ => Targets::Text(sorts.map(|sort| sort.to_string()).collect()),
+    };
+    let data = Dataset::new(inputs.clone()).unwrap();
+    data.with_targets(targets).unwrap()
 }
 
 /// Least squares on the target, or on the indicators of the classes.
@@ -112,10 +118,11 @@ fn defaults(learner: &Learner) -> Options {
 #[test]
 fn every_learner_fits_saves_loads_and_predicts_on_every_kind() {
     let context = context();
-    for data in kinds().into_iter().map(labelled) {
+    for inputs in kinds() {
         for (learner, rank) in crate::learner::all()
             .flat_map(|learner| [(learner, Rank::Exact), (learner, Rank::Fixed(9))])
         {
+            let data = labelled(&inputs, learner);
             let case = format!(
                 "{} on {} data at {rank:?}",
                 learner.name,
@@ -156,6 +163,12 @@ fn every_learner_fits_saves_loads_and_predicts_on_every_kind() {
                         "{case}"
                     );
                 }
+                Task::Survival => {
+                    let mut pairs = after.scores().values().chunks(2);
+                    assert!(pairs.all(|risks| risks[0] < risks[1]), "{case}");
+                    let curves = [before, after].map(|it| it.survival(&[1.5]).unwrap());
+                    assert_eq!(curves[0], curves[1], "{case}");
+                }
                 Task::Describe => assert!(
                     after.decisions().values().iter().any(|&value| value != 0.0),
                     "{case}"
@@ -166,9 +179,29 @@ fn every_learner_fits_saves_loads_and_predicts_on_every_kind() {
 }
 
 #[test]
-fn every_learner_tunes_alike_on_any_number_of_threads() {
-    let data = labelled(kinds().remove(0));
+fn every_learner_predicts_alike_in_blocks() {
+    // This budget cuts the examples into several blocks, to embed and to evaluate.
+    let small = context().with_memory(400);
     for learner in crate::learner::all() {
+        let data = labelled(&kinds()[0], learner);
+        let model = crate::fit(&data, &defaults(learner), &context()).unwrap();
+        let whole = model.predict(&data, &context()).unwrap();
+        let joined = model.predict(&data, &small).unwrap();
+        assert_close(joined.scores().values(), whole.scores().values(), 1e-5);
+        let mut scores = Vec::new();
+        for block in model.predict_blocks(&data, crate::Extras::default(), &small).unwrap() {
+            let (examples, prediction) = block.unwrap();
+            assert!(examples.len() < COUNT && examples.len() == prediction.scores().rows());
+            scores.extend(prediction.scores().values());
+        }
+        assert_close(&scores, whole.scores().values(), 1e-5);
+    }
+}
+
+#[test]
+fn every_learner_tunes_alike_on_any_number_of_threads() {
+    for learner in crate::learner::all() {
+        let data = labelled(&kinds()[0], learner);
         let options = Options {
             search: true,
             ..defaults(learner)
@@ -192,10 +225,11 @@ fn cubic_learners_refuse_an_indefinite_matrix_and_keep_to_the_budget() {
             1.5 * f64::from(i / 2 == j / 2)
         }
     });
-    let indefinite = labelled(Inputs::Precomputed(Precomputed::new(indefinite).unwrap()));
-    let many = labelled(Inputs::Dense(normals(200, 2, 1)));
+    let indefinite = Inputs::Precomputed(Precomputed::new(indefinite).unwrap());
     let small = context().with_memory(100_000);
     for learner in crate::learner::all().filter(|learner| learner.cubic) {
+        let indefinite = labelled(&indefinite, learner);
+        let many = labelled(&Inputs::Dense(normals(200, 2, 1)), learner);
         let mut options = Options {
             calibrate: false,
             ..defaults(learner)
