@@ -25,7 +25,8 @@ pub(crate) const DIALECT_OPTIONS: &[&str] = &[
     "worksheet",
 ];
 /// The options that name a column about a whole example. A file of labels may have those too.
-pub(crate) const METADATA_OPTIONS: &[&str] = &["id", "label", "event", "example-weight", "group", "batch"];
+pub(crate) const METADATA_OPTIONS: &[&str] =
+    &["id", "label", "event", "example-weight", "group", "batch"];
 /// The further options that every layout of a table takes.
 const FEATURE_OPTIONS: &[&str] = &["drop", "covariates", "categorical", "missing"];
 

@@ -2,7 +2,9 @@
 
 use mercer::{Error, ErrorKind, Message, Setting};
 use pyo3::PyErr;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{
+    PyKeyboardInterrupt, PyMemoryError, PyOSError, PyRuntimeError, PyValueError,
+};
 
 /// What the user called. `read` names its options as the command does, while the estimators and
 /// the other functions follow scikit-learn.

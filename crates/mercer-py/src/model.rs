@@ -124,20 +124,30 @@ impl Model {
         session: &Session,
     ) -> PyResult<NumpyMatrix<'py>> {
         let batch = batch.copy(session)?;
-        let width = if answer == "codes" { 1 } else { self.0.classes().len() };
+        let width = if answer == "codes" {
+            1
+        } else {
+            self.0.classes().len()
+        };
         let answers = session.run(py, |context| {
             let data = batch.into_dataset()?;
             let count = data.inputs().len();
             let mut answers = mercer_linalg::zeros(count * width);
-            for block in self.0.predict_blocks(&data, mercer::Extras::default(), context)? {
+            for block in self
+                .0
+                .predict_blocks(&data, mercer::Extras::default(), context)?
+            {
                 let (examples, prediction) = block?;
                 let rows = match answer {
-                    "codes" => Matrix::from_fn(examples.len(), 1, |i, _| prediction.class(i) as f64),
+                    "codes" => {
+                        Matrix::from_fn(examples.len(), 1, |i, _| prediction.class(i) as f64)
+                    }
                     "probabilities" => prediction.probabilities(context)?,
                     "untied" => prediction.scores_without_ties(),
                     _ => prediction.scores().clone(),
                 };
-                answers[examples.start * width..examples.end * width].copy_from_slice(rows.values());
+                answers[examples.start * width..examples.end * width]
+                    .copy_from_slice(rows.values());
             }
             Matrix::new(count, width, answers)
         })?;

@@ -4,7 +4,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mercer_linalg::OutOfMemory;
 
-use crate::memory::size;
 use crate::{Error, ErrorKind, Result, message, setting};
 
 /// The result of `work`, or an error if a matrix could not be allocated or a bug made it panic.
@@ -13,9 +12,9 @@ pub fn catch_faults<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     // What the work had built is dropped as it unwinds, and is never looked at again.
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
         if let Some(&OutOfMemory { bytes }) = payload.downcast_ref() {
-            let refused = size(bytes as f64);
+            let refused = bytes.div_ceil(1 << 20);
             let message = message![
-                "out of memory, as the system refused a further {refused}; set ",
+                "out of memory, as the system refused a further {refused} MiB; set ",
                 setting("memory"),
                 " below what is free, or use less data"
             ];
@@ -44,7 +43,7 @@ mod tests {
         let huge = || Ok(parallel::map(0..4, |_| Matrix::zeros(1 << 28, 1 << 28)));
         let error = catch_faults(huge).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Memory);
-        assert!(error.to_string().contains("524288.0 TiB"), "{error}");
+        assert!(error.to_string().contains("549755813888 MiB"), "{error}");
 
         let error = catch_faults(|| Ok(Matrix::zeros(1, 1).row(1).len())).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Internal);

@@ -65,7 +65,9 @@ impl Libsvm {
             Program::Link { folder, force } => {
                 let links = links::make(called, &folder, force)?;
                 mercer_io::write_atomic(Path::new("-"), |out| {
-                    links.iter().try_for_each(|link| writeln!(out, "{}", link.display()))
+                    links
+                        .iter()
+                        .try_for_each(|link| writeln!(out, "{}", link.display()))
                 })
             }
         }

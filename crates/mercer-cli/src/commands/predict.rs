@@ -61,7 +61,10 @@ impl Predict {
         let mut scoring = Scoring::new(&data);
         let mut tables = blocks.map(|block| {
             // The bar must be gone before the last rows, or an error, are printed.
-            if !block.as_ref().is_ok_and(|(examples, _)| examples.end < count) {
+            if !block
+                .as_ref()
+                .is_ok_and(|(examples, _)| examples.end < count)
+            {
                 session.end_progress();
             }
             let (examples, prediction) = block.map_err(|error| placed(error, &self.data))?;

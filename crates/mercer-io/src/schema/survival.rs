@@ -27,15 +27,17 @@ pub(super) fn targets(columns: &[Vec<String>]) -> Result<Targets> {
         };
         times.push(number);
         // Words such as `dead`, and R's coding by 1 and 2, leave it open which means what.
-        events.push(match (event.to_lowercase().as_str(), event.parse::<f64>()) {
-            ("true" | "yes", _) | (_, Ok(1.0)) => true,
-            ("false" | "no", _) | (_, Ok(0.0)) => false,
-            _ => bail!(
-                "example {example} (from 0) has the event ",
-                quoted(event),
-                "; write 1 where the event was seen, and 0 where the example was censored"
-            ),
-        });
+        events.push(
+            match (event.to_lowercase().as_str(), event.parse::<f64>()) {
+                ("true" | "yes", _) | (_, Ok(1.0)) => true,
+                ("false" | "no", _) | (_, Ok(0.0)) => false,
+                _ => bail!(
+                    "example {example} (from 0) has the event ",
+                    quoted(event),
+                    "; write 1 where the event was seen, and 0 where the example was censored"
+                ),
+            },
+        );
     }
     Ok(Targets::Survival { times, events })
 }

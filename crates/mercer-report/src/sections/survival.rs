@@ -112,7 +112,10 @@ pub(super) fn risk_groups(scores: &Scores) -> Markup {
         plot.class_marks(group, &thin(&censored, MAX_MARKS));
         if let Some(&end) = corners.last() {
             // The name sits just inside the frame, above the curve's end.
-            plot.annotate([end[0].min(0.93 * last_time), (end[1] + 0.04).min(0.97)], name);
+            plot.annotate(
+                [end[0].min(0.93 * last_time), (end[1] + 0.04).min(0.97)],
+                name,
+            );
         }
         let events = members.iter().filter(|one| one.had_event).count();
         let events = count(events, "event");

@@ -50,9 +50,14 @@ impl FromStr for Task {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let found = [Self::Classify, Self::Regress, Self::Describe, Self::Survival]
-            .into_iter()
-            .find(|task| task.name() == text);
+        let found = [
+            Self::Classify,
+            Self::Regress,
+            Self::Describe,
+            Self::Survival,
+        ]
+        .into_iter()
+        .find(|task| task.name() == text);
         found.ok_or_else(|| {
             Error::usage(format!(
                 "unknown task `{text}`; use classify, regress, survival or describe"

@@ -90,7 +90,10 @@ impl Expansion {
     pub(crate) fn block_size(functions: usize, run: &Run) -> usize {
         let functions = functions.max(1);
         let affordable = run.memory() / BYTES_PER_VALUE / functions;
-        (BLOCK_VALUES / functions).max(LEAST_BLOCK).min(affordable).max(1)
+        (BLOCK_VALUES / functions)
+            .max(LEAST_BLOCK)
+            .min(affordable)
+            .max(1)
     }
 
     /// Every function's value at these columns of `gram`: a row an example, a column a function.

@@ -106,7 +106,9 @@ impl Link {
     pub(crate) fn width(&self, functions: usize) -> usize {
         match *self {
             Self::Vote { classes, .. } => classes,
-            Self::Highest | Self::Softmax | Self::Value | Self::Risk | Self::Coordinates => functions,
+            Self::Highest | Self::Softmax | Self::Value | Self::Risk | Self::Coordinates => {
+                functions
+            }
             Self::Quantiles { .. } | Self::Density { .. } | Self::Novelty => 1,
             Self::Inlier { .. } => 2,
         }
@@ -116,7 +118,9 @@ impl Link {
     pub(crate) fn margins(&self, values: &[f64]) -> Vec<f64> {
         match self {
             Self::Vote { .. } => values.to_vec(),
-            _ => pairs(values.len()).map(|(a, b)| self.margin(values, a, b)).collect(),
+            _ => pairs(values.len())
+                .map(|(a, b)| self.margin(values, a, b))
+                .collect(),
         }
     }
 

@@ -18,6 +18,7 @@ mod density;
 mod discriminant;
 mod expansion;
 pub(crate) mod gp;
+mod hazard;
 pub(crate) mod leave_out;
 mod link;
 mod loss;
@@ -36,8 +37,9 @@ pub(crate) mod tails;
 mod tests;
 
 pub(crate) use calibration::{Calibration, Logits, nested, reconcile};
-pub(crate) use cox::{BaselineHazard, PartialLikelihood};
+pub(crate) use cox::PartialLikelihood;
 pub use expansion::{Expansion, Function};
+pub(crate) use hazard::BaselineHazard;
 pub(crate) use leave_out::RidgePath;
 pub(crate) use link::{Link, pairs, softmax};
 pub use loss::Loss;
@@ -129,7 +131,11 @@ impl Learner {
     /// numbers an example.
     pub(crate) fn solution_bytes(&self, sample: &Sample) -> usize {
         let has_pairs = [svm::SVC.name, svm::NU_SVC.name].contains(&self.name);
-        if has_pairs { svm::pairs_bytes(sample) } else { 0 }
+        if has_pairs {
+            svm::pairs_bytes(sample)
+        } else {
+            0
+        }
     }
 
     /// Whether it minimises [`Sample::loss`].

@@ -161,7 +161,12 @@ fn solve_level(
 }
 
 /// Minimises `risk` under the `loss` of one level, for targets of this standard `deviation`.
-fn solve_primal(risk: &mut Risk, loss: &SumOfLosses, spec: &Spec, deviation: f64) -> Result<Function> {
+fn solve_primal(
+    risk: &mut Risk,
+    loss: &SumOfLosses,
+    spec: &Spec,
+    deviation: f64,
+) -> Result<Function> {
     // By default the kink ends 1% of the deviation wide, and the objective is right to 1e-6.
     let tolerance = svm::tolerance(spec)?;
     let smoothing = Smoothing {

@@ -212,7 +212,11 @@ impl<'a> Blocks<'a> {
         prediction.deviations = embedded.deviations.as_ref().map(|all| all.select(&columns));
         prediction.novelty_p = embedded.novelty_p.as_ref().map(|all| pick(all, &columns));
         if examples.end == self.data.inputs.len() {
-            prediction.findings = self.novelty.iter().flat_map(NoveltyCheck::finding).collect();
+            prediction.findings = self
+                .novelty
+                .iter()
+                .flat_map(NoveltyCheck::finding)
+                .collect();
         }
         self.next = examples.end;
         self.embedded = Some(embedded).filter(|_| examples.end < end);

@@ -30,7 +30,9 @@ impl Model {
         let run = &run.untracked();
         let tails = encoder.prepare(&data.select(&far), |inputs| {
             let images = encoder.composite.embed_new(&encoder.kept, inputs, run)?;
-            Tails::new(self.kernel(), &|kernel, precision| images.gram(kernel, precision))
+            Tails::new(self.kernel(), &|kernel, precision| {
+                images.gram(kernel, precision)
+            })
         })?;
         let columns: Vec<usize> = (0..far.len()).collect();
         let terms = &self.expansion.functions()[0].terms;

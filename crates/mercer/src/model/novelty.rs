@@ -63,7 +63,10 @@ impl<'a> NoveltyCheck<'a> {
         extras: Extras,
         run: &Run,
     ) -> Result<Option<Vec<f64>>> {
-        let among = self.witnesses.iter().filter(|witness| examples.contains(witness));
+        let among = self
+            .witnesses
+            .iter()
+            .filter(|witness| examples.contains(witness));
         let places: Vec<usize> = among.map(|witness| witness - examples.start).collect();
         if extras.novelty {
             let all: Vec<usize> = (0..examples.len()).collect();
@@ -72,7 +75,8 @@ impl<'a> NoveltyCheck<'a> {
             return Ok(Some(p_values));
         }
         if !places.is_empty() {
-            self.p_values.extend(self.novelty.p_values(new, &places, run)?);
+            self.p_values
+                .extend(self.novelty.p_values(new, &places, run)?);
         }
         Ok(None)
     }

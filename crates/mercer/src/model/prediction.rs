@@ -158,7 +158,10 @@ impl Prediction {
         let mut scores = self.scores.clone();
         if let Link::Vote { classes, .. } = self.head.link {
             let first_wins = false;
-            let link = Link::Vote { classes, first_wins };
+            let link = Link::Vote {
+                classes,
+                first_wins,
+            };
             for (i, values) in self.decisions.iter().enumerate() {
                 link.scores(values, scores.row_mut(i));
             }

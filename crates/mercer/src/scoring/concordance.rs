@@ -117,7 +117,8 @@ mod tests {
         for i in (0..count).filter(|&i| events[i]) {
             let is_later = |&j: &usize| times[j] > times[i] || (times[j] == times[i] && !events[j]);
             for j in (0..count).filter(is_later) {
-                let credit = (f64::from(risks[i] > risks[j]) + f64::from(risks[i] >= risks[j])) / 2.0;
+                let credit =
+                    (f64::from(risks[i] > risks[j]) + f64::from(risks[i] >= risks[j])) / 2.0;
                 pairs.concordant += weights[i] * weights[j] * credit;
                 pairs.comparable += weights[i] * weights[j];
             }

@@ -120,7 +120,9 @@ impl<'a> Race<'_, 'a> {
             meter.add(1)?;
             Ok(outcomes.unwrap_or_else(|error| specs.iter().map(|_| Err(error.clone())).collect()))
         };
-        let Search { learner, sample, .. } = self.search;
+        let Search {
+            learner, sample, ..
+        } = self.search;
         let longest = paths.iter().map(|path| path.candidates.len()).max();
         let solutions = longest.unwrap_or(0) * learner.solution_bytes(sample);
         let footprint = Footprint {
@@ -167,7 +169,9 @@ impl<'a> Race<'_, 'a> {
             }
         } else {
             let scores = &validation::scores;
-            for fold in validation::predict_held_out(learner, specs, gram, sample, split, scores, run)? {
+            for fold in
+                validation::predict_held_out(learner, specs, gram, sample, split, scores, run)?
+            {
                 outcomes.push(fold.map(|decisions| Outcome::Scores(decisions.into_scores(split))));
             }
         }

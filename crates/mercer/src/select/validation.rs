@@ -200,12 +200,17 @@ pub(crate) fn out_of_fold(
 ) -> Result<Option<OutOfFold>> {
     let meter = Meter::new(run, "calibrating", splits.len());
     let summary = |link: &Link, values: &[f64], row: usize| match (link, sample.classes()) {
-        (Link::Vote { .. }, Ok((_, codes))) => [scores(link, values, row), link.own_margins(values, codes[row])].concat(),
+        (Link::Vote { .. }, Ok((_, codes))) => [
+            scores(link, values, row),
+            link.own_margins(values, codes[row]),
+        ]
+        .concat(),
         _ => values.to_vec(),
     };
     let predict = |split: &Split, run: &Run| {
         let specs = slice::from_ref(spec);
-        let decisions = predict_held_out(learner, specs, gram, sample, split, &summary, run)?.remove(0);
+        let decisions =
+            predict_held_out(learner, specs, gram, sample, split, &summary, run)?.remove(0);
         meter.add(1)?;
         Ok(decisions.ok())
     };

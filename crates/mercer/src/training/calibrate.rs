@@ -5,7 +5,9 @@ use super::choice::Choice;
 use super::job::Job;
 use super::problem::Problem;
 use crate::data::{Kind, Targets, pick};
-use crate::learner::{BaselineHazard, Calibration, Link, Logits, Machine, PartialLikelihood, Sample, Tuning};
+use crate::learner::{
+    BaselineHazard, Calibration, Link, Logits, Machine, PartialLikelihood, Sample, Tuning,
+};
 use crate::model::Head;
 use crate::scoring::Goal;
 use crate::select::{self, OutOfFold, Split};
@@ -60,11 +62,7 @@ pub(super) fn calibrate(
 fn fit_offsets(goal: Goal, held_out: &OutOfFold, sample: &Sample) -> Option<Vec<f64>> {
     let rows = &held_out.rows;
     let labels = sample.targets?.select(rows);
-    goal.offsets(
-        &held_out.scores(),
-        &labels,
-        &pick(sample.weights, rows),
-    )
+    goal.offsets(&held_out.scores(), &labels, &pick(sample.weights, rows))
 }
 
 /// Scales and shifts the function of each class, so that their softmax is the probabilities. The
@@ -98,7 +96,12 @@ fn fit_calibration(held_out: OutOfFold, sample: &Sample) -> Result<Option<Calibr
         let margins = held_out.own_margins(codes)?;
         let codes = pick(codes, &held_out.rows);
         let weights = pick(sample.weights, &held_out.rows);
-        return Ok(Some(Calibration::of_pairs(&margins, names.len(), &codes, &weights)));
+        return Ok(Some(Calibration::of_pairs(
+            &margins,
+            names.len(),
+            &codes,
+            &weights,
+        )));
     }
     let OutOfFold { link, rows, values } = held_out;
     let calibration = match sample.targets {

@@ -12,7 +12,7 @@ pub(crate) use coupling::reconcile;
 pub(crate) use logits::Logits;
 use platt::{HeldOut, Sigmoid};
 
-use super::cox::BaselineHazard;
+use super::hazard::BaselineHazard;
 use super::link::pairs;
 use super::posterior::Posterior;
 use crate::data::Matrix;

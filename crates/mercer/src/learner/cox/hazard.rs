@@ -1,14 +1,8 @@
-//! From risks to survival curves. An example of risk f has no event up to the time t with the
-//! probability
-//!
-//! ```text
-//! S(t) = exp(−H₀(t)·exp(slope·f))
-//! ```
-//!
-//! H₀ is the cumulative baseline hazard, which rises in a step at each time of an event.
+//! Estimates of the baseline hazard, from the risks of examples whose times are known.
 
 use super::likelihood::PartialLikelihood;
 use crate::learner::dense::dot;
+use crate::learner::hazard::BaselineHazard;
 use crate::stats;
 
 /// The steepest slope, as a log hazard ratio for one deviation of the risks. It is reached only if
@@ -16,16 +10,6 @@ use crate::stats;
 const STEEPEST: f64 = 5.0;
 /// The halvings of the slope's range, which leave 1e-9 of it.
 const BISECTIONS: usize = 30;
-
-/// What turns a risk into a survival curve.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct BaselineHazard {
-    /// The distinct times of events, ascending.
-    pub(crate) times: Vec<f64>,
-    /// log H₀ from each of those on.
-    pub(crate) log_hazards: Vec<f64>,
-    pub(crate) slope: f64,
-}
 
 fn scaled(risks: &[f64], factor: f64) -> Vec<f64> {
     risks.iter().map(|risk| factor * risk).collect()
@@ -46,7 +30,11 @@ impl BaselineHazard {
 
     /// The estimate from `held_out` risks, at the slope under which they are likeliest.
     pub(crate) fn calibrated(likelihood: &PartialLikelihood, held_out: &[f64]) -> Self {
-        Self::new(likelihood, held_out, Self::likeliest_slope(likelihood, held_out))
+        Self::new(
+            likelihood,
+            held_out,
+            Self::likeliest_slope(likelihood, held_out),
+        )
     }
 
     /// Concordance ignores the scale of the risks, so the penalty that it picks may leave them too
@@ -69,14 +57,5 @@ impl BaselineHazard {
             }
         }
         low
-    }
-
-    /// The probability that an example of this `risk` has no event up to and including `time`.
-    pub(crate) fn survival(&self, risk: f64, time: f64) -> f64 {
-        let steps = self.times.partition_point(|&step| step <= time);
-        match self.log_hazards[..steps].last() {
-            Some(log_hazard) => (-(log_hazard + self.slope * risk).exp()).exp(),
-            None => 1.0,
-        }
     }
 }

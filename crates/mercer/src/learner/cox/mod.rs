@@ -13,12 +13,11 @@
 mod hazard;
 mod likelihood;
 
-pub(crate) use hazard::BaselineHazard;
 pub(crate) use likelihood::PartialLikelihood;
 
 use super::basis::Basis;
 use super::risk::{Outputs, Risk, Smoothing};
-use super::{Learner, Link, Machine, Sample, Tuning, or_all_fail};
+use super::{BaselineHazard, Learner, Link, Machine, Sample, Tuning, or_all_fail};
 use crate::data::Task;
 use crate::error::ensure;
 use crate::gram::Gram;

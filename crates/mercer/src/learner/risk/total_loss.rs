@@ -66,9 +66,9 @@ impl TotalLoss for SumOfLosses<'_> {
             let mut total = 0.0;
             for (i, (gradient, curvature)) in (first..).zip(rows) {
                 let Observation { target, weight } = self.observations[i];
-                let loss = self
-                    .loss
-                    .evaluate(target, values.row(i), smoothing, gradient, curvature);
+                let loss =
+                    self.loss
+                        .evaluate(target, values.row(i), smoothing, gradient, curvature);
                 for derivative in gradient.iter_mut().chain(curvature) {
                     *derivative *= c * weight;
                 }

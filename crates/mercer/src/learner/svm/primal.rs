@@ -154,7 +154,13 @@ pub(super) fn solve(
 
 /// The scale of a problem whose margin ρ is free. A hinge that is wider than the margin hides it,
 /// so the hinge is narrowed from `width` until the margin stands out.
-fn probe_free_margin(risk: &mut Risk, formulation: Formulation, hinges: &SumOfLosses, c: f64, mut width: f64) -> Result<f64> {
+fn probe_free_margin(
+    risk: &mut Risk,
+    formulation: Formulation,
+    hinges: &SumOfLosses,
+    c: f64,
+    mut width: f64,
+) -> Result<f64> {
     for _ in 0..MARGIN_PROBES {
         let smoothing = Smoothing {
             first: width,

@@ -189,7 +189,10 @@ fn every_learner_predicts_alike_in_blocks() {
         let joined = model.predict(&data, &small).unwrap();
         assert_close(joined.scores().values(), whole.scores().values(), 1e-5);
         let mut scores = Vec::new();
-        for block in model.predict_blocks(&data, crate::Extras::default(), &small).unwrap() {
+        for block in model
+            .predict_blocks(&data, crate::Extras::default(), &small)
+            .unwrap()
+        {
             let (examples, prediction) = block.unwrap();
             assert!(examples.len() < COUNT && examples.len() == prediction.scores().rows());
             scores.extend(prediction.scores().values());

@@ -48,7 +48,8 @@ impl Study {
             let tied: Vec<usize> = all.clone().filter(is_tied).collect();
             let gone = tied.iter().filter(|&&j| j < i).count() as f64 / tied.len() as f64;
             let mass = |j: usize| {
-                let share = f64::from(self.times[j] >= self.times[i]) - gone * f64::from(is_tied(&j));
+                let share =
+                    f64::from(self.times[j] >= self.times[i]) - gone * f64::from(is_tied(&j));
                 share * self.weights[j] * risks[j].exp()
             };
             let weight = tied.iter().map(|&j| self.weights[j]).sum::<f64>() / tied.len() as f64;
@@ -120,7 +121,9 @@ fn a_kernel_model_is_stationary_and_its_curves_are_breslows() {
     let denominators = study.denominators(risks);
     for (k, time) in times.into_iter().enumerate() {
         let earlier = denominators.iter().filter(|(at, ..)| *at <= time);
-        let hazard: f64 = earlier.map(|(_, w, masses)| w / masses.iter().sum::<f64>()).sum();
+        let hazard: f64 = earlier
+            .map(|(_, w, masses)| w / masses.iter().sum::<f64>())
+            .sum();
         let wanted: Vec<f64> = risks.iter().map(|f| (-hazard * f.exp()).exp()).collect();
         assert_close(&column(&curves, k), &wanted, 1e-6);
     }

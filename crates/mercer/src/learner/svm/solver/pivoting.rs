@@ -22,7 +22,9 @@ const RIDGE: f64 = 64.0 * f64::EPSILON;
 
 /// Whether the terms of f may be too large for f32 to meet `tolerance`, and not for f64.
 pub(super) fn is_needed(state: &State, variables: &[Variable], tolerance: f64) -> bool {
-    let ranges = variables.iter().map(|variable| variable.high - variable.low);
+    let ranges = variables
+        .iter()
+        .map(|variable| variable.high - variable.low);
     let largest_term = ranges.fold(0.0, f64::max) * f64::from(state.largest_diagonal);
     largest_term * f64::from(f32::EPSILON) > TRUSTED_ROUNDING * tolerance
         && largest_term * f64::EPSILON < tolerance
@@ -117,7 +119,11 @@ impl<'a> Pivoting<'a> {
     }
 
     fn admit(&mut self, variable: usize) {
-        if self.members.iter().all(|member| member.variable != variable) {
+        if self
+            .members
+            .iter()
+            .all(|member| member.variable != variable)
+        {
             let kernel_row = self.kernel_row(self.state.variables[variable].example);
             self.members.push(Member {
                 variable,
@@ -226,7 +232,11 @@ impl<'a> Pivoting<'a> {
             } else {
                 (variable.value + length * change).clamp(variable.low, variable.high)
             };
-            add_multiple(&mut state.fitted, value - variable.value, &member.kernel_row);
+            add_multiple(
+                &mut state.fitted,
+                value - variable.value,
+                &member.kernel_row,
+            );
             variable.value = value;
         }
         if let Some(place) = blocked {

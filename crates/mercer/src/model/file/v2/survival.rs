@@ -43,6 +43,8 @@ fn restore(model: &mut Model, arrays: &Arrays) -> Result<()> {
             }));
             Ok(())
         }
-        _ => Err(Error::data("its baseline hazard does not match its functions")),
+        _ => Err(Error::data(
+            "its baseline hazard does not match its functions",
+        )),
     }
 }
