@@ -3,8 +3,10 @@
 from mercer import embeddings, kernels
 from mercer._base import Approximation, Claim, Machine
 from mercer._data import Data
+from mercer._evaluation import Baseline, Evaluation, evaluate
 from mercer._examples import Examples
-from mercer._functions import Comparison, Evaluation, evaluate, gram, two_sample_test
+from mercer._findings import Finding
+from mercer._functions import Comparison, gram, two_sample_test
 from mercer._kinds import Bag, Graph, Histogram, Signal
 from mercer._loading import load
 from mercer._methods import DensityEstimator, GaussianProcess, KernelLogisticRegression, KernelQuantileRegressor
@@ -22,6 +24,7 @@ __all__ = [
     "SVR",
     "Approximation",
     "Bag",
+    "Baseline",
     "Claim",
     "Classifier",
     "Comparison",
@@ -31,6 +34,7 @@ __all__ = [
     "Evaluation",
     "Examples",
     "Explanation",
+    "Finding",
     "GaussianProcess",
     "Graph",
     "Histogram",

@@ -66,6 +66,9 @@ class Batch:
     groups: list[str] | None = None
     #: The run, plate or site of each example.
     batches: list[str] | None = None
+    #: The fold in which `evaluate` holds out each example, or else its time.
+    folds: list[str] | None = None
+    order: list[float] | None = None
     #: Where the reader filled gaps or encoded categories, which `evaluate` does anew in each fold.
     feature_marks: list[dict[str, Any]] = field(default_factory=list)
 

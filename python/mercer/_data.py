@@ -20,6 +20,8 @@ class Data(Packable):
         An array or sparse matrix for vectors and kernel values, and otherwise `Examples`.
     y, ids, groups, weights, batches
         One for each example; `None` where the source has none.
+    folds, order
+        Likewise, from `fold_column=` and `order=`: the fold of each example in `evaluate`, and its time.
     kind, columns
         What one example is, and the names of its value columns.
     """
@@ -32,6 +34,8 @@ class Data(Packable):
     kind: str
     columns: list[str] | None
     batches: Array | None = None
+    folds: Array | None = None
+    order: Array | None = None
     _recipe: dict[str, str] = field(default_factory=dict)
     #: See `Batch.feature_marks`. They count rows, so they hold only for the `X` that was read.
     _feature_marks: tuple[dict[str, Any], ...] = ()

@@ -12,7 +12,7 @@ from mercer._arrays import Array, numeric_axis
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 #: The reading options that name one column, and those that list columns, which the reader splits at commas.
-_NAME_OPTIONS = ("id", "time", "weight", "example_weight", "group", "text", "file")
+_NAME_OPTIONS = ("id", "time", "weight", "example_weight", "group", "fold_column", "order", "text", "file")
 _LIST_OPTIONS = ("label", "columns", "drop", "covariates", "categorical")
 #: What stands for a comma within a listed name. Unicode reserves this character for private use.
 _COMMA_STAND_IN = "\ue000"

@@ -1,15 +1,14 @@
-"""What can be done without keeping an estimator: kernel matrices, two-sample tests and honest scores."""
+"""What can be done without keeping an estimator: kernel matrices and two-sample tests."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
-from sklearn.base import clone
-
 from mercer import _core
 from mercer._arrays import Floats, float_vector
-from mercer._base import Approximation, Machine
+from mercer._base import Approximation
 from mercer._batch import Batch
 from mercer._data import Data
+from mercer._findings import Finding, make_findings
 from mercer._function_embedding import EmbeddingLike, embedding_spec, pack_for
 from mercer._matching import align_columns, check_preparation, frame_names
 from mercer._packing import as_rows
@@ -90,6 +89,7 @@ class Comparison:
     kernel: str
     approximation: Approximation | None
     report: Report = field(repr=False)
+    findings: tuple[Finding, ...] = ()
 
     def _repr_html_(self) -> str:
         return self.report._repr_html_()
@@ -140,48 +140,5 @@ def two_sample_test(
     if outcome["approximation"] is not None:
         outcome["approximation"] = Approximation(**outcome["approximation"])
     outcome["report"] = Report(**outcome["report"])
+    outcome["findings"] = make_findings(outcome["findings"])
     return Comparison(**outcome)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Evaluation:
-    """The `score` by `metric` (accuracy or R²), all `metrics` by name, and the same for a simple baseline.
-
-    `spreads` holds each metric's deviation between folds. `confusion[i][j]` counts the examples of `classes[i]` that
-    were predicted as `classes[j]`, over all repeats. The classes are given as text, and both are empty in regression.
-    """
-
-    metric: str
-    score: float
-    metrics: dict[str, float]
-    spreads: dict[str, float]
-    baseline: str
-    baseline_score: float
-    baseline_metrics: dict[str, float]
-    classes: list[str]
-    confusion: list[list[int]]
-
-
-def evaluate(
-    estimator: Machine,
-    X: Any,
-    y: Any = None,
-    *,
-    sample_weight: Any = None,
-    groups: Any = None,
-    folds: int = 5,
-    repeats: int = 1,
-) -> Evaluation:
-    """Score an estimator's whole procedure, tuning included, by nested cross-validation, as `mercer evaluate` does.
-
-    The `folds` are stratified, never split one of `groups`, and are cut anew `repeats` times.
-    """
-    if not isinstance(estimator, Machine):
-        raise TypeError(f"evaluate takes one of Mercer's estimators, not a {type(estimator).__name__}")
-    folds = whole_number("folds", folds)
-    repeats = whole_number("repeats", repeats)
-    # Preparing a job may set attributes, which the caller's estimator should not get.
-    estimator = clone(estimator)
-    batch, choices = estimator._training_job(X, y, sample_weight, groups)
-    with estimator._session() as session:
-        return Evaluation(**_core.evaluate(batch, choices, folds, repeats, session))

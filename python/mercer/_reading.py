@@ -128,6 +128,8 @@ def _data(contents: "_core.Contents", like: Machine | None) -> Data:
         ids=np.array(contents["ids"]),
         groups=None if contents["groups"] is None else np.array(contents["groups"]),
         batches=None if contents["batches"] is None else np.array(contents["batches"]),
+        folds=None if contents["folds"] is None else np.array(contents["folds"]),
+        order=None if contents["order"] is None else np.array(contents["order"]),
         weights=None if contents["weights"] is None else np.array(contents["weights"]),
         kind=held.kind,
         columns=columns,

@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from mercer._arrays import Floats
 from mercer._base import Machine
 from mercer._batch import Batch
+from mercer._findings import Finding, make_findings
 from mercer._metadata import Metadata
 from mercer._scoring import class_name, metric_name
 from mercer._session import Choices, whole_number
@@ -51,6 +52,17 @@ class TunedMachine(Machine):
     def trials_(self) -> list[dict[str, Any]]:
         """Each candidate that was scored: its three specs, its `score`, and whether its folds were `complete`."""
         return self._fitted_model().trials
+
+    @property
+    def findings_(self) -> tuple[Finding, ...]:
+        """What the fit found wrong with the training data. Files and pickles do not keep them."""
+        return make_findings(self._fitted_model().findings)
+
+    def novelty_p(self, X: Any) -> Floats:
+        """For each example, the chance that one like the training data is at least as unusual. It needs `calibrate`."""
+        batch = self._new_batch(X)
+        with self._session() as session:
+            return self._model.novelty_p(batch, session)
 
     def _add_choices(self, choices: Choices, batch: Batch, metadata: Metadata) -> None:
         super()._add_choices(choices, batch, metadata)

@@ -61,7 +61,7 @@ pub(crate) struct LearnArgs {
     #[arg(long, value_parser = parsed::<Task>)]
     task: Option<Task>,
     /// What to tune for, set the decision threshold by, and report first: accuracy,
-    /// balanced_accuracy, auc, average_precision, f1, log_loss, r2, rmse or mae
+    /// balanced_accuracy, auc, average_precision, f1, log_loss, r2, rmse, mae or concordance
     #[arg(long, value_name = "NAME")]
     metric: Option<String>,
     /// The class of interest [default: the rarer of two]

@@ -39,6 +39,11 @@ pub(crate) struct ReadArgs {
     /// The column with each example's run, plate or site; the batches' columns are then aligned
     #[arg(long, value_name = "COLUMN")]
     batch: Option<String>,
+    /// Only `evaluate` has flags for these two.
+    #[arg(skip)]
+    pub(crate) folds_by: Option<String>,
+    #[arg(skip)]
+    pub(crate) ordered_by: Option<String>,
     /// The column with each string or tree [default: text]
     #[arg(long, value_name = "COLUMN")]
     text: Option<String>,
@@ -127,6 +132,8 @@ impl ReadArgs {
             ("event", &self.event),
             ("group", &self.group),
             ("batch", &self.batch),
+            ("fold-column", &self.folds_by),
+            ("order", &self.ordered_by),
             ("text", &self.text),
             ("smiles", &self.smiles),
             ("file", &self.file),

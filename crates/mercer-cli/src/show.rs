@@ -2,9 +2,10 @@
 
 use mercer::data::{Dataset, Kind};
 use mercer::metrics::{self, Metric, Scores, title};
-use mercer::{Approximation, Model};
+use mercer::{Approximation, Finding, Model};
 use serde_json::{Value, json};
 
+use crate::spelling::spelled;
 use crate::text::{Facts, short, short_list};
 
 /// The size and the columns of `data`, in a line.
@@ -44,6 +45,12 @@ pub(crate) fn approximation_json(approximation: Option<&Approximation>) -> Value
         "size": approximation.size,
         "error": approximation.error,
     })
+}
+
+pub(crate) fn findings_json(findings: &[Finding]) -> Value {
+    let object =
+        |finding: &Finding| json!({"code": finding.code, "message": spelled(&finding.message)});
+    findings.iter().map(object).collect()
 }
 
 pub(crate) fn model_json(model: &Model) -> Value {
@@ -98,22 +105,19 @@ pub(crate) fn add_model_facts(facts: &mut Facts, model: &Model) {
 }
 
 /// A value as the metric of this name is usually written.
-fn metric_value(name: &str, value: f64) -> String {
+pub(crate) fn metric_value(name: &str, value: f64) -> String {
     metrics::figure(name, value).unwrap_or_else(|| short(value))
-}
-
-/// A metric's value, with its deviation between folds if it has one.
-pub(crate) fn metric(metric: &Metric) -> String {
-    let value = metric_value(metric.name, metric.value);
-    match metric.spread {
-        Some(spread) => format!("{value} ± {}", metric_value(metric.name, spread)),
-        None => value,
-    }
 }
 
 /// All metrics on one line.
 pub(crate) fn scores_line(scores: &Scores) -> String {
-    let titled = |entry: &Metric| format!("{} {}", title(entry.name), metric(entry));
+    let titled = |entry: &Metric| {
+        format!(
+            "{} {}",
+            title(entry.name),
+            metric_value(entry.name, entry.pooled)
+        )
+    };
     let entries: Vec<String> = scores.metrics.iter().map(titled).collect();
     entries.join(", ")
 }

@@ -3,9 +3,11 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
+use mercer::Finding;
 use mercer::data::{Dataset, Matrix};
 use serde_json::{Map, Value, json};
 
+use crate::show::findings_json;
 use crate::text::exact;
 
 /// Writes CSV a cell at a time.
@@ -82,6 +84,8 @@ struct Column {
 pub(crate) struct Table {
     rows: usize,
     columns: Vec<Column>,
+    /// Reasons to doubt the rows, if anything looked for them. Only JSON holds them.
+    pub(crate) findings: Option<Vec<Finding>>,
 }
 
 impl Table {
@@ -92,17 +96,24 @@ impl Table {
 
     /// The same for only these `examples`.
     pub(crate) fn of_block(data: &Dataset, examples: Range<usize>) -> Self {
+        Self::of_ids(examples.map(|i| data.id(i)).collect())
+    }
+
+    pub(crate) fn of_ids(ids: Vec<String>) -> Self {
         let mut table = Self {
-            rows: examples.len(),
+            rows: ids.len(),
             columns: Vec::new(),
+            findings: None,
         };
-        table.add_text("id", examples.map(|i| data.id(i)).collect());
+        table.add_text("id", ids);
         table
     }
 
     /// Adds the rows of `more`, which has the same columns.
     pub(crate) fn append(&mut self, more: Self) {
         self.rows += more.rows;
+        // Findings are about all the blocks, and come with the last.
+        self.findings = more.findings;
         for (column, more) in self.columns.iter_mut().zip(more.columns) {
             match (&mut column.cells, more.cells) {
                 (Cells::Text(texts), Cells::Text(more)) => texts.extend(more),
@@ -133,6 +144,14 @@ impl Table {
         }
     }
 
+    /// Adds a column for each target, numbered if there are several.
+    pub(crate) fn add_by_target(&mut self, name: &str, values: &Matrix) {
+        self.add_matrix(values, |k| match values.columns() {
+            1 => name.to_owned(),
+            _ => format!("{name}_{}", k + 1),
+        });
+    }
+
     /// One object, with a list for each column.
     pub(crate) fn to_json(&self) -> Value {
         let mut object = Map::new();
@@ -142,6 +161,9 @@ impl Table {
                 Cells::Numbers(numbers) => json!(numbers),
             };
             object.insert(name.clone(), list);
+        }
+        if let Some(findings) = &self.findings {
+            object.insert("findings".into(), findings_json(findings));
         }
         object.into()
     }

@@ -25,8 +25,16 @@ pub(crate) const DIALECT_OPTIONS: &[&str] = &[
     "worksheet",
 ];
 /// The options that name a column about a whole example. A file of labels may have those too.
-pub(crate) const METADATA_OPTIONS: &[&str] =
-    &["id", "label", "event", "example-weight", "group", "batch"];
+pub(crate) const METADATA_OPTIONS: &[&str] = &[
+    "id",
+    "label",
+    "event",
+    "example-weight",
+    "group",
+    "batch",
+    "fold-column",
+    "order",
+];
 /// The further options that every layout of a table takes.
 const FEATURE_OPTIONS: &[&str] = &["drop", "covariates", "categorical", "missing"];
 
@@ -181,6 +189,8 @@ impl<'a> Job<'a> {
             &settings.weight,
             &settings.group,
             &settings.batch,
+            &settings.fold_column,
+            &settings.order,
             &settings.text,
             &settings.smiles,
             &settings.file,

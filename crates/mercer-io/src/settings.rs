@@ -76,6 +76,8 @@ pub(crate) struct Settings {
     pub(crate) group: Option<String>,
     pub(crate) event: Option<String>,
     pub(crate) batch: Option<String>,
+    pub(crate) fold_column: Option<String>,
+    pub(crate) order: Option<String>,
     pub(crate) text: Option<String>,
     pub(crate) smiles: Option<String>,
     pub(crate) file: Option<String>,
@@ -94,6 +96,7 @@ pub(crate) struct Settings {
 }
 
 const ALL_OPTIONS: &str = "kind, id, label, labels, time, weight, example-weight, group, text, \
+    fold-column, order, \
     file, columns, drop, covariates, categorical, missing, case, delimiter, decimal, encoding, \
     quotes, skip, header, worksheet, dates, compensate, spillover, arcsinh, subsample, seed, \
     batch, event, smiles, embedding";
@@ -158,6 +161,8 @@ impl Settings {
             "group" => self.group = column(),
             "event" => self.event = column(),
             "batch" => self.batch = column(),
+            "fold-column" => self.fold_column = column(),
+            "order" => self.order = column(),
             "text" => self.text = column(),
             "smiles" => self.smiles = column(),
             "file" => self.file = column(),

@@ -45,6 +45,8 @@ pub(crate) struct Batch<'py> {
     weights: Bound<'py, PyAny>,
     groups: Option<Vec<String>>,
     batches: Option<Vec<String>>,
+    folds: Option<Vec<String>>,
+    order: Option<Vec<f64>>,
     feature_marks: Vec<FeatureMark>,
 }
 
@@ -75,6 +77,8 @@ impl Batch<'_> {
             weights,
             groups: self.groups,
             batches: self.batches,
+            folds: self.folds,
+            order: self.order,
             feature_marks: self.feature_marks,
         })
     }
@@ -89,6 +93,8 @@ pub(crate) struct OwnedBatch {
     weights: Option<Vec<f64>>,
     groups: Option<Vec<String>>,
     batches: Option<Vec<String>>,
+    folds: Option<Vec<String>>,
+    order: Option<Vec<f64>>,
     feature_marks: Vec<FeatureMark>,
 }
 
@@ -122,6 +128,12 @@ impl OwnedBatch {
         }
         if let Some(batches) = self.batches {
             data = data.with_batches(batches)?;
+        }
+        if let Some(folds) = self.folds {
+            data = data.with_folds(folds)?;
+        }
+        if let Some(order) = self.order {
+            data = data.with_order(order)?;
         }
         for mark in self.feature_marks {
             data = if mark.is_categorical {

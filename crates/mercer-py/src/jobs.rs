@@ -1,15 +1,14 @@
-//! The core's functions: fitting, kernel matrices, evaluation, two-sample tests and the command.
+//! The core's functions: fitting, kernel matrices, two-sample tests and the command.
 
 use std::ffi::OsString;
 
-use mercer::metrics::Scores;
 use mercer_report::Report;
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
 use crate::arrays::{NumpyMatrix, NumpyVector, numpy_matrix};
 use crate::dataset::{Batch, OwnedBatch};
+use crate::messages::{Finding, findings};
 use crate::model::{Approximation, Model};
 use crate::options::Choices;
 use crate::reports::Page;
@@ -51,60 +50,6 @@ pub(crate) fn gram<'py>(
     numpy_matrix(py, matrix.values)
 }
 
-/// The fields of `mercer.Evaluation`.
-#[derive(IntoPyObject)]
-pub(crate) struct Evaluation<'py> {
-    metric: String,
-    score: f64,
-    metrics: Bound<'py, PyDict>,
-    spreads: Bound<'py, PyDict>,
-    baseline: String,
-    baseline_score: f64,
-    baseline_metrics: Bound<'py, PyDict>,
-    classes: Vec<String>,
-    confusion: Vec<Vec<usize>>,
-}
-
-#[pyfunction]
-pub(crate) fn evaluate<'py>(
-    py: Python<'py>,
-    batch: Batch<'_>,
-    choices: Choices,
-    folds: usize,
-    repeats: usize,
-    session: &Session,
-) -> PyResult<Evaluation<'py>> {
-    let batch = batch.copy(session)?;
-    let evaluation = session.run(py, |context| {
-        let data = batch.into_training_set()?;
-        mercer::evaluate(&data, &choices.into_options()?, folds, repeats, context)
-    })?;
-    let scores = evaluation.scores;
-    let spreads = PyDict::new(py);
-    for metric in &scores.metrics {
-        spreads.set_item(metric.name, metric.spread.unwrap_or(f64::NAN))?;
-    }
-    Ok(Evaluation {
-        metric: scores.metrics[0].name.to_owned(),
-        score: scores.score(),
-        metrics: values_by_name(py, &scores)?,
-        spreads,
-        baseline: evaluation.baseline_name.to_owned(),
-        baseline_score: evaluation.baseline.score(),
-        baseline_metrics: values_by_name(py, &evaluation.baseline)?,
-        classes: scores.classes,
-        confusion: scores.confusion,
-    })
-}
-
-fn values_by_name<'py>(py: Python<'py>, scores: &Scores) -> PyResult<Bound<'py, PyDict>> {
-    let values = PyDict::new(py);
-    for metric in &scores.metrics {
-        values.set_item(metric.name, metric.value)?;
-    }
-    Ok(values)
-}
-
 /// The fields of `mercer.Comparison`.
 #[derive(IntoPyObject)]
 pub(crate) struct Comparison<'py> {
@@ -115,6 +60,7 @@ pub(crate) struct Comparison<'py> {
     embedding: String,
     kernel: String,
     approximation: Option<Approximation>,
+    findings: Vec<Finding>,
     report: Page,
 }
 
@@ -144,6 +90,7 @@ pub(crate) fn compare<'py>(
         statistic: comparison.statistic,
         p_value: comparison.p_value,
         biased: comparison.biased,
+        findings: findings(&comparison.findings),
         null: PyArray1::from_vec(py, comparison.null),
         embedding: comparison.embedding.to_string(),
         kernel: comparison.kernel.to_string(),

@@ -7,6 +7,7 @@
 mod arrays;
 mod axes;
 mod dataset;
+mod evaluation;
 mod inputs;
 mod jobs;
 mod messages;
@@ -29,9 +30,11 @@ mod extension {
     #[pymodule_export]
     use crate::axes::{are_channels_first, numbers_with_unit};
     #[pymodule_export]
+    use crate::evaluation::evaluate;
+    #[pymodule_export]
     use crate::inputs::{Held, check_kind};
     #[pymodule_export]
-    use crate::jobs::{command, compare, evaluate, fit, gram};
+    use crate::jobs::{command, compare, fit, gram};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

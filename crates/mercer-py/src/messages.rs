@@ -1,10 +1,10 @@
 //! The core's errors and remarks in Python's terms: exceptions, and options spelled as arguments.
 
 use mercer::{Error, ErrorKind, Message, Setting};
-use pyo3::PyErr;
 use pyo3::exceptions::{
     PyKeyboardInterrupt, PyMemoryError, PyOSError, PyRuntimeError, PyValueError,
 };
+use pyo3::{IntoPyObject, PyErr};
 
 /// What the user called. `read` names its options as the command does, while the estimators and
 /// the other functions follow scikit-learn.
@@ -61,6 +61,21 @@ pub(crate) fn raise(error: Error) -> PyErr {
     Caller::Estimator.exception(&error)
 }
 
+/// The fields of `mercer.Finding`.
+#[derive(IntoPyObject)]
+pub(crate) struct Finding {
+    code: &'static str,
+    message: String,
+}
+
+pub(crate) fn findings(findings: &[mercer::Finding]) -> Vec<Finding> {
+    let convert = |finding: &mercer::Finding| Finding {
+        code: finding.code,
+        message: Caller::Estimator.word(&finding.message),
+    };
+    findings.iter().map(convert).collect()
+}
+
 /// What a Python user has in place of an option that is no argument.
 fn stand_in(setting: &Setting) -> Option<&'static str> {
     match (setting.name(), setting.value()) {
@@ -68,6 +83,7 @@ fn stand_in(setting: &Setting) -> Option<&'static str> {
         ("task", Some("regress")) => Some("mercer.Regressor"),
         ("task", _) => Some("the estimator's class"),
         ("test", _) => Some("a separate test set"),
+        ("novelty", _) => Some("novelty_p(X)"),
         ("cache", _) => Some("the command's cache folder"),
         _ => None,
     }

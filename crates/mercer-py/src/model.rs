@@ -12,7 +12,7 @@ use pyo3::types::{PyBytes, PyTuple};
 use crate::arrays::{NumpyIndices, NumpyMatrix, NumpyVector, numpy_indices, numpy_matrix};
 use crate::dataset::Batch;
 use crate::inputs::pack;
-use crate::messages::raise;
+use crate::messages::{Finding, findings, raise};
 use crate::options::FunctionEmbedding;
 use crate::prediction::Prediction;
 use crate::session::Session;
@@ -152,6 +152,24 @@ impl Model {
             Matrix::new(count, width, answers)
         })?;
         numpy_matrix(py, answers)
+    }
+
+    fn novelty_p<'py>(
+        &self,
+        py: Python<'py>,
+        batch: Batch<'_>,
+        session: &Session,
+    ) -> PyResult<NumpyVector<'py>> {
+        let batch = batch.copy(session)?;
+        let mut extras = mercer::Extras::default();
+        extras.novelty = true;
+        let prediction = session.run(py, |context| {
+            self.0.predict_with(&batch.into_dataset()?, extras, context)
+        })?;
+        Ok(PyArray1::from_slice(
+            py,
+            prediction.novelty_p().unwrap_or_default(),
+        ))
     }
 
     fn project<'py>(
@@ -303,6 +321,11 @@ impl Model {
             });
         }
         functions
+    }
+
+    #[getter]
+    fn findings(&self) -> Vec<Finding> {
+        findings(self.0.findings())
     }
 
     #[getter]

@@ -163,6 +163,8 @@ pub(crate) struct Contents<'py> {
     labels: Option<Labels<'py>>,
     groups: Option<Vec<String>>,
     batches: Option<Vec<String>>,
+    folds: Option<Vec<String>>,
+    order: Option<Vec<f64>>,
     weights: Option<Vec<f64>>,
     feature_marks: Vec<FeatureMark>,
     /// These two are the fields of [`Origins`].
@@ -203,6 +205,8 @@ impl<'py> Contents<'py> {
             labels,
             groups: data.groups().map(<[String]>::to_vec),
             batches: data.batches().map(<[String]>::to_vec),
+            folds: data.folds().map(<[String]>::to_vec),
+            order: data.order().map(<[f64]>::to_vec),
             weights: data.weights().map(<[f64]>::to_vec),
             feature_marks: data.feature_marks().into_iter().map(Into::into).collect(),
             files: Vec::new(),

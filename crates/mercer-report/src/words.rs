@@ -21,6 +21,16 @@ pub(crate) fn short(value: f64) -> String {
     }
 }
 
+/// A value of the metric of this `name`, as that is usually written.
+pub(crate) fn metric_value(name: &str, value: f64) -> String {
+    mercer::metrics::figure(name, value).unwrap_or_else(|| short(value))
+}
+
+pub(crate) fn metric_interval(name: &str, interval: Option<[f64; 2]>) -> String {
+    let written = |ends: [f64; 2]| ends.map(|end| metric_value(name, end)).join(" to ");
+    interval.map_or_else(|| "undefined".into(), written)
+}
+
 pub(crate) fn percent(fraction: f64) -> String {
     if fraction.is_nan() {
         short(fraction)

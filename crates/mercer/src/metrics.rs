@@ -48,10 +48,10 @@ pub fn figure(name: &str, value: f64) -> Option<String> {
     }
 }
 
-/// Whether a higher value of the metric of this `name` is better.
+/// 1 if a higher value of the metric of this `name` is better, and otherwise −1.
 #[doc(hidden)]
-pub fn higher_is_better(name: &str) -> bool {
-    Scorer::find(name).is_none_or(|scorer| scorer.higher_is_better)
+pub fn sign(name: &str) -> f64 {
+    Scorer::find(name).map_or(1.0, Scorer::sign)
 }
 
 /// As [`figure`], and otherwise to three significant digits.
@@ -308,9 +308,9 @@ impl Scores {
         self.metrics.iter().find(|metric| metric.name == name)
     }
 
-    /// The main figure: that of the metric that was asked for, or else accuracy or R².
+    /// The main figure, pooled: that of the metric that was asked for, or else accuracy or R².
     pub fn score(&self) -> f64 {
-        self.metrics[0].value
+        self.metrics[0].pooled
     }
 }
 

@@ -96,6 +96,7 @@ fn to_json(comparison: &Comparison) -> Value {
         "groups": comparison.groups,
         "embedding": comparison.embedding.to_string(),
         "kernel": comparison.kernel.to_string(),
+        "findings": show::findings_json(&comparison.findings),
         "approximation": show::approximation_json(comparison.approximation.as_ref()),
     })
 }

@@ -82,6 +82,7 @@ impl Fit {
     fn show(&self, session: &Session, data_summary: &str, model: &Model) -> Result<()> {
         let json = || {
             let mut object = show::model_json(model);
+            object["findings"] = show::findings_json(model.findings());
             object["device"] = session.context.device_used().into();
             object
         };

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use mercer::data::Matrix;
 use mercer::{Context, Error, Extras, Prediction, Result};
 
 use crate::args::{RunArgs, TableArgs};
@@ -38,6 +37,9 @@ pub(crate) struct Predict {
     /// Add a survival model's probability of no event up to each of these times
     #[arg(long, value_name = "TIMES", value_delimiter = ',')]
     survival: Vec<f64>,
+    /// Add novelty_p, which is small for an example unlike the training data
+    #[arg(long)]
+    novelty: bool,
     #[command(flatten)]
     table: TableArgs,
     #[command(flatten)]
@@ -56,6 +58,7 @@ impl Predict {
         let count = data.inputs().len();
         let mut extras = Extras::default();
         extras.intervals = self.intervals;
+        extras.novelty = self.novelty;
         let blocks = model.predict_blocks(&data, extras, context)?;
 
         let mut scoring = Scoring::new(&data);
@@ -71,6 +74,7 @@ impl Predict {
             let mut table = Table::of_block(&data, examples.clone());
             add_predictions(&mut table, &prediction);
             self.add_requested_columns(&mut table, &prediction, context)?;
+            table.findings = Some(prediction.findings().to_vec());
             scoring.add(examples, prediction);
             Ok(table)
         });
@@ -100,15 +104,18 @@ impl Predict {
         }
         if self.intervals {
             let (lower, upper) = prediction.intervals(self.level)?;
-            add_by_target(table, "lower", &lower);
-            add_by_target(table, "upper", &upper);
+            table.add_by_target("lower", &lower);
+            table.add_by_target("upper", &upper);
             if let Some(deviations) = prediction.deviations() {
-                add_by_target(table, "deviation", deviations);
+                table.add_by_target("deviation", deviations);
             }
         }
         if !self.survival.is_empty() {
             let curves = prediction.survival(&self.survival)?;
             table.add_matrix(&curves, |k| format!("survival_{}", self.survival[k]));
+        }
+        if let Some(p_values) = prediction.novelty_p() {
+            table.add_numbers("novelty_p", p_values.to_vec());
         }
         Ok(())
     }
@@ -117,7 +124,7 @@ impl Predict {
 /// The columns that a model gives unasked.
 fn add_predictions(table: &mut Table, prediction: &Prediction) {
     if prediction.classes().is_empty() {
-        add_by_target(table, "prediction", prediction.scores());
+        table.add_by_target("prediction", prediction.scores());
     } else {
         let labels = (0..prediction.scores().rows()).map(|i| prediction.label(i));
         table.add_text("prediction", labels.collect());
@@ -134,12 +141,4 @@ fn add_predictions(table: &mut Table, prediction: &Prediction) {
     if let Some(novelties) = prediction.novelties() {
         table.add_numbers("novelty", novelties.to_vec());
     }
-}
-
-/// Adds a column for each target, numbered if there are several.
-fn add_by_target(table: &mut Table, name: &str, values: &Matrix) {
-    table.add_matrix(values, |k| match values.columns() {
-        1 => name.to_owned(),
-        _ => format!("{name}_{}", k + 1),
-    });
 }

@@ -47,6 +47,12 @@ fn adopt(found: &Metadata, rows: &[usize], metadata: &mut Metadata) {
     if !found.batches.is_empty() {
         metadata.batches = take(&found.batches, rows);
     }
+    if !found.folds.is_empty() {
+        metadata.folds = take(&found.folds, rows);
+    }
+    if !found.order.is_empty() {
+        metadata.order = take(&found.order, rows);
+    }
 }
 
 /// What the table at `path` says about the examples that `files` make, and the example of each file.

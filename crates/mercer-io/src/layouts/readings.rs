@@ -32,15 +32,7 @@ pub(super) fn counting_axis(length: usize) -> impl Iterator<Item = f64> {
 
 /// Adds a cell's number, date or time of day to `axis`.
 pub(super) fn push_time(row: Row, column: usize, axis: &mut Axis) -> Result<()> {
-    let pushed = match row.number(column) {
-        Ok(value) if value.is_nan() => {
-            return Err(row.missing(column, "every reading needs its place on the axis"));
-        }
-        Ok(value) => axis.push_number(value),
-        Err(error) if row.is_numeric(column) => return Err(error),
-        Err(_) => axis.push_text(&row.text(column)),
-    };
-    pushed.map_err(|error| row.error(column, error.message().clone()))
+    axis.push_cell(row, column, "every reading needs its place on the axis")
 }
 
 /// A row of `matrix` a signal, on a shared `axis` or else a counting one. Missing values at the end

@@ -4,6 +4,7 @@ use chrono::format::{Parsed, StrftimeItems};
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime};
 use mercer::{Context, Result, setting};
 
+use super::table::Row;
 use crate::settings::DateOrder;
 use crate::wording::quoted;
 
@@ -53,6 +54,17 @@ impl Axis {
             month_first: Vec::new(),
             ambiguous: None,
         }
+    }
+
+    /// Adds a cell's number, date or time of day. `cure` is for a cell that has none.
+    pub(crate) fn push_cell(&mut self, row: Row, column: usize, cure: &str) -> Result<()> {
+        let pushed = match row.number(column) {
+            Ok(value) if value.is_nan() => return Err(row.missing(column, cure)),
+            Ok(value) => self.push_number(value),
+            Err(error) if row.is_numeric(column) => return Err(error),
+            Err(_) => self.push_text(&row.text(column)),
+        };
+        pushed.map_err(|error| row.error(column, error.message().clone()))
     }
 
     pub(crate) fn push_number(&mut self, value: f64) -> Result<()> {

@@ -10,6 +10,7 @@ use super::features::Features;
 use super::parts::{Covariate, Metadata};
 use super::roles::Roles;
 use crate::job::Job;
+use crate::readers::axis::Axis;
 use crate::readers::source::Source;
 use crate::readers::table::{Row, Table, is_missing};
 use crate::readers::text;
@@ -40,6 +41,7 @@ pub(crate) struct ExampleIndex<'a> {
     /// The first label column's cells, with their stray spaces.
     label_spellings: FxHashSet<Vec<u8>>,
     covariates: Vec<CovariateValues>,
+    order: Axis,
     metadata: Metadata,
 }
 
@@ -79,6 +81,8 @@ impl<'a> ExampleIndex<'a> {
         let mut constant_columns = roles.labels.clone();
         constant_columns.extend(roles.group);
         constant_columns.extend(roles.batch);
+        constant_columns.extend(roles.fold);
+        constant_columns.extend(roles.order);
         constant_columns.extend(roles.example_weight);
         let mut covariates = Vec::new();
         for input in &roles.covariates {
@@ -110,6 +114,7 @@ impl<'a> ExampleIndex<'a> {
             label_columns: roles.labels.iter().map(label_column).collect(),
             label_spellings: FxHashSet::default(),
             covariates,
+            order: Axis::new(job.settings.dates),
             metadata,
         })
     }
@@ -206,6 +211,8 @@ impl<'a> ExampleIndex<'a> {
             self.roles.text.filter(|_| needs_text),
             self.roles.group.filter(|_| self.is_training()),
             self.roles.batch,
+            self.roles.fold,
+            self.roles.order,
         ];
         let mut needed = needed.into_iter().flatten();
         let mut lacking = needed.find(|&column| row.bytes(column).is_empty());
@@ -251,6 +258,13 @@ impl<'a> ExampleIndex<'a> {
         if let Some(column) = self.roles.batch {
             self.metadata.batches.push(row.text(column).into_owned());
         }
+        if let Some(column) = self.roles.fold {
+            self.metadata.folds.push(row.text(column).into_owned());
+        }
+        if let Some(column) = self.roles.order {
+            self.order
+                .push_cell(row, column, "every example needs its time")?;
+        }
         self.push_labels(row);
         if let Some(column) = self.id_column {
             let id = row.text(column).into_owned();
@@ -291,6 +305,7 @@ impl<'a> ExampleIndex<'a> {
         self.warn_of_repeated_id();
         self.warn_of_spaced_label();
         let job = self.job;
+        self.metadata.order = self.order.finish(&job.quiet())?;
         for (input, columns) in self.covariates.into_iter().zip(&self.roles.covariates) {
             let name = columns.input.clone();
             let learned = (name.clone(), input.features.names());

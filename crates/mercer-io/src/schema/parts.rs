@@ -30,6 +30,9 @@ pub(crate) struct Metadata {
     pub(crate) weights: Vec<f64>,
     pub(crate) groups: Vec<String>,
     pub(crate) batches: Vec<String>,
+    pub(crate) folds: Vec<String>,
+    /// The time of each example.
+    pub(crate) order: Vec<f64>,
     pub(crate) covariates: Vec<Covariate>,
 }
 
@@ -116,8 +119,16 @@ impl DatasetParts {
         check_found("example-weight", !metadata.weights.is_empty(), job)?;
         check_found("group", !metadata.groups.is_empty(), job)?;
         check_found("batch", !metadata.batches.is_empty(), job)?;
+        check_found("fold-column", !metadata.folds.is_empty(), job)?;
+        check_found("order", !metadata.order.is_empty(), job)?;
         if are_usable_weights(&metadata.weights, count, job) {
             data = data.with_weights(metadata.weights)?;
+        }
+        if !metadata.folds.is_empty() {
+            data = data.with_folds(metadata.folds)?;
+        }
+        if !metadata.order.is_empty() {
+            data = data.with_order(metadata.order)?;
         }
         if !metadata.groups.is_empty() {
             data = data.with_groups(metadata.groups)?;

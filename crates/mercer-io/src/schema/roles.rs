@@ -28,6 +28,8 @@ pub(crate) struct Roles {
     pub(crate) example_weight: Option<usize>,
     pub(crate) group: Option<usize>,
     pub(crate) batch: Option<usize>,
+    pub(crate) fold: Option<usize>,
+    pub(crate) order: Option<usize>,
     pub(crate) file: Option<usize>,
     pub(crate) text: Option<usize>,
     pub(crate) covariates: Vec<CovariateColumns>,
@@ -68,6 +70,8 @@ impl Roles {
             example_weight: None,
             group: None,
             batch: None,
+            fold: None,
+            order: None,
             file: None,
             text: None,
             covariates: Vec::new(),
@@ -212,6 +216,8 @@ impl Roles {
         self.group = self.claim(only_by_name("group", &settings.group))?;
         self.batch = self.claim(only_by_name("batch", &settings.batch))?;
         self.event = self.claim(only_by_name("event", &settings.event))?;
+        self.fold = self.claim(only_by_name("fold-column", &settings.fold_column))?;
+        self.order = self.claim(only_by_name("order", &settings.order))?;
         self.labels = self.claim_labels(job, is_required)?;
         Ok(())
     }

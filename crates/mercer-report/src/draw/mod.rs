@@ -8,6 +8,7 @@ mod bars;
 mod colour;
 mod contour;
 mod heat;
+mod intervals;
 mod key;
 mod plot;
 
@@ -16,6 +17,7 @@ pub(crate) use bars::{Bar, bar_chart};
 pub(crate) use colour::Colour;
 pub(crate) use contour::contour;
 pub(crate) use heat::{Cell, Headings, heat_map};
+pub(crate) use intervals::{Estimate, interval_chart};
 pub(crate) use key::{CLASS_STYLES, class_key, ramp_key};
 pub(crate) use plot::Plot;
 

@@ -4,24 +4,24 @@ use mercer::data::{Dataset, Task};
 use mercer::{Comparison, Context, Options, Result};
 
 use super::{KERNEL_VIEW, silent};
-use crate::draw::{Colour, Plot, extent};
 use crate::markup::Markup;
-use crate::page::{Report, figure, or_reason, paragraph, section, table};
+use crate::page::{Report, or_reason, paragraph, section, table};
 use crate::sample::Labels;
-use crate::sections::geometry;
+use crate::sections::evidence::null_histogram;
 use crate::sections::model::approximation_or_none;
+use crate::sections::{findings, geometry};
 use crate::words::{MAX_FACT, clip, count, name, short};
 
 /// The largest p-value that the first sentence calls a difference.
 const SIGNIFICANCE: f64 = 0.05;
-/// The bins of the histogram of the null distribution.
-const BINS: usize = 30;
 
 impl Report {
     /// The report on a two-sample test.
     pub fn comparison(comparison: &Comparison) -> Self {
-        let figures = [null_histogram(comparison), facts(comparison)];
+        let histogram = null_histogram("squared MMD", &comparison.null, comparison.statistic);
+        let figures = [histogram, facts(comparison)];
         Self::new("Two-sample test", lead(comparison)).and([
+            findings::list(&comparison.findings),
             paragraph(method(comparison)),
             section("The test", "", figures),
         ])
@@ -102,30 +102,4 @@ fn facts(comparison: &Comparison) -> Markup {
         approximation_or_none(comparison.approximation.as_ref()),
     );
     table(&[], rows)
-}
-
-/// The statistics of the relabellings, with a line at the observed one.
-fn null_histogram(comparison: &Comparison) -> Markup {
-    let [low, high] = extent(comparison.null.iter().copied());
-    let width = (high - low) / BINS as f64;
-    let mut counts = [0.0; BINS];
-    for statistic in &comparison.null {
-        let bin = ((statistic - low) / width) as usize;
-        counts[bin.min(BINS - 1)] += 1.0;
-    }
-    let observed = comparison.statistic;
-    let [_, tallest] = extent(counts);
-    // The line stands out above the bars.
-    let line_top = [observed, 1.1 * tallest];
-
-    let titles = ["squared MMD", "relabellings"];
-    let mut plot = Plot::around([530.0, 280.0], titles, &[[low, 0.0], [high, 0.0], line_top]);
-    let edge = |bin: usize| low + width * bin as f64;
-    for (bin, count) in counts.into_iter().enumerate() {
-        plot.block([edge(bin), count], [edge(bin + 1), 0.0], Colour::SKY_BLUE);
-    }
-    plot.line(&[[observed, 0.0], line_top], Colour::VERMILION);
-    let caption =
-        "The bars are what random labels give, and the orange line is what the true labels give.";
-    figure("Observed against chance", [plot.finish()], caption)
 }

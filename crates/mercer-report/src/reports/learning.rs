@@ -8,7 +8,7 @@ use crate::examples::{self, MAX_PICTURES};
 use crate::markup::Markup;
 use crate::page::{Report, or_reason, paragraph};
 use crate::sample::{Labels, runs_by_class, spaced_indices, thin};
-use crate::sections::{geometry, model::facts, regions::regions, result, search::search};
+use crate::sections::{findings, geometry, model::facts, regions::regions, result, search::search};
 use crate::words::count;
 
 /// The folds of the evaluation that scores a fit.
@@ -20,7 +20,7 @@ impl Report {
     /// What a model holds by itself: its settings, its search and whether it is universal.
     pub fn model(model: &Model) -> Self {
         Self::new("Model", describe(model))
-            .and([facts(model)])
+            .and([findings::list(model.findings()), facts(model)])
             .and(search(model))
     }
 
@@ -43,7 +43,7 @@ impl Report {
             Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
             Err(error) => {
                 let reason = paragraph(format!("There is no score: {error}."));
-                Self::new("Model", describe(model)).and([reason])
+                Self::new("Model", describe(model)).and([findings::list(model.findings()), reason])
             }
         };
         Ok(report.and(model_sections(model, data, options, context)?))

@@ -1,8 +1,8 @@
-//! A classifier's ROC and calibration curves, from its held-out predictions. Each example counts
-//! once, whatever its weight.
+//! A classifier's ROC, precision-recall and calibration curves, from its held-out predictions. Each
+//! example counts once, whatever its weight.
 
-use mercer::data::Targets;
-use mercer::metrics::Scores;
+use mercer::data::{Matrix, Targets};
+use mercer::metrics::{Outcomes, Scores};
 
 use super::THIRD_OF_PAGE;
 use crate::draw::{CLASS_STYLES, Colour, Plot, Point, class_key};
@@ -11,7 +11,7 @@ use crate::page::figure;
 use crate::words::{clip, name};
 
 const DIAGONAL: [Point; 2] = [[0.0; 2], [1.0; 2]];
-/// A step of a ROC curve that is shorter than this, about a pixel, is not drawn.
+/// A step of a curve that is shorter than this, about a pixel, is not drawn.
 const MIN_STEP: f64 = 0.003;
 /// With fewer predictions in a bin, the share that came true is mostly noise.
 const MIN_BIN_SIZE: usize = 15;
@@ -21,7 +21,7 @@ const MAX_CLASS_NAME: usize = 22;
 
 struct HeldOut<'a> {
     true_class: usize,
-    /// For each class its probability, or its score if the model is not calibrated.
+    /// For each class, its probability or what ranks it.
     values: &'a [f64],
 }
 
@@ -46,45 +46,32 @@ impl HeldOut<'_> {
     }
 }
 
-fn is_calibrated(scores: &Scores) -> bool {
-    scores.folds.iter().all(|fold| fold.probabilities.is_some())
-}
-
 /// The number of classes that the model knows. Test data may have others.
 fn known_classes(scores: &Scores) -> usize {
     scores.folds[0].scores.columns()
 }
 
-fn held_out(scores: &Scores) -> Vec<HeldOut<'_>> {
-    let calibrated = is_calibrated(scores);
+/// Each held-out example with its row of `values`, unless a fold has none.
+fn held_out<'a>(
+    scores: &'a Scores,
+    values: fn(&Outcomes) -> Option<&Matrix>,
+) -> Option<Vec<HeldOut<'a>>> {
     let mut examples = Vec::new();
     for fold in &scores.folds {
         let Targets::Classes { codes, .. } = &fold.truth else {
             continue;
         };
-        let rows = match &fold.probabilities {
-            Some(probabilities) if calibrated => probabilities,
-            _ => &fold.scores,
-        };
-        for (&true_class, values) in codes.iter().zip(rows.iter()) {
+        for (&true_class, values) in codes.iter().zip(values(fold)?.iter()) {
             examples.push(HeldOut { true_class, values });
         }
     }
-    examples
+    Some(examples)
 }
 
-/// The false and true positive rates as the threshold falls, unless one side has no example.
-fn roc_curve(mut forecasts: Vec<Forecast>) -> Option<Vec<Point>> {
-    let positives = forecasts
-        .iter()
-        .filter(|forecast| forecast.came_true)
-        .count();
-    let negatives = forecasts.len() - positives;
-    if positives == 0 || negatives == 0 {
-        return None;
-    }
+/// The numbers of false and of true positives as the threshold falls, unless either stays 0.
+fn counts_by_threshold(mut forecasts: Vec<Forecast>) -> Option<Vec<Point>> {
     forecasts.sort_by(|a, b| b.value.total_cmp(&a.value));
-    let mut curve = vec![[0.0; 2]];
+    let mut counts = Vec::new();
     let mut false_positives = 0.0;
     let mut true_positives = 0.0;
     // No threshold can part equal values, so they make one step together.
@@ -93,58 +80,112 @@ fn roc_curve(mut forecasts: Vec<Forecast>) -> Option<Vec<Point>> {
             true_positives += f64::from(forecast.came_true);
             false_positives += f64::from(!forecast.came_true);
         }
-        curve.push([
-            false_positives / negatives as f64,
-            true_positives / positives as f64,
-        ]);
+        counts.push([false_positives, true_positives]);
     }
-    curve.dedup_by(|next, kept| next[0] + next[1] - kept[0] - kept[1] < MIN_STEP);
-    curve.push([1.0; 2]);
-    Some(curve)
+    (false_positives > 0.0 && true_positives > 0.0).then_some(counts)
 }
 
-pub(super) fn roc(scores: &Scores) -> Markup {
-    let examples = held_out(scores);
+/// `curve` without the steps that are too short to see.
+fn simplified(mut curve: Vec<Point>) -> Vec<Point> {
+    let end = curve.pop();
+    curve.dedup_by(|next, kept| (next[0] - kept[0]).abs() + (next[1] - kept[1]).abs() < MIN_STEP);
+    curve.extend(end);
+    curve
+}
+
+/// The false and true positive rates as the threshold falls.
+fn roc_curve(forecasts: Vec<Forecast>) -> Option<Vec<Point>> {
+    let counts = counts_by_threshold(forecasts)?;
+    let [negatives, positives] = *counts.last()?;
+    let mut curve = vec![[0.0; 2]];
+    curve.extend(
+        counts
+            .iter()
+            .map(|[wrong, right]| [wrong / negatives, right / positives]),
+    );
+    Some(simplified(curve))
+}
+
+/// Recall and precision as the threshold falls, in steps whose area is the average precision.
+fn precision_recall_curve(forecasts: Vec<Forecast>) -> Option<Vec<Point>> {
+    let counts = counts_by_threshold(forecasts)?;
+    let [_, positives] = *counts.last()?;
+    let mut curve = Vec::new();
+    let mut recalled = 0.0;
+    for [wrong, right] in counts {
+        let precision = right / (right + wrong);
+        let recall = right / positives;
+        if recall > recalled {
+            curve.extend([[recalled, precision], [recall, precision]]);
+            recalled = recall;
+        }
+    }
+    Some(simplified(curve))
+}
+
+/// Draws the `curve_of` the positive class, or else of each class against the rest. Gives the key,
+/// and words for what is drawn.
+fn draw_curves(
+    plot: &mut Plot,
+    scores: &Scores,
+    curve_of: fn(Vec<Forecast>) -> Option<Vec<Point>>,
+) -> (Markup, String) {
+    let examples = held_out(scores, |fold| Some(&fold.ranking)).unwrap_or_default();
     let curve_of = |class| {
-        roc_curve(
+        curve_of(
             examples
                 .iter()
                 .map(|example| example.forecast_of(class))
                 .collect(),
         )
     };
+    if let Some(positive) = scores.positive {
+        plot.line(&curve_of(positive).unwrap_or_default(), Colour::BLUE);
+        let subject = format!("The positive class is {}", name(&scores.classes[positive]));
+        return (Markup::default(), subject);
+    }
+    let known = known_classes(scores);
+    let drawn = known.min(CLASS_STYLES);
+    for class in 0..drawn {
+        let Some(curve) = curve_of(class) else {
+            continue;
+        };
+        plot.line(&curve, Colour::of_class(class));
+        // Colour alone must not tell the curves apart, so each has its class's mark.
+        plot.class_marks(class, &[curve[curve.len() / 2]]);
+    }
+    let subject = if drawn == known {
+        "Each class against the rest".to_owned()
+    } else {
+        format!("Each of the first {drawn} classes against the rest")
+    };
+    (class_key(&scores.classes[..drawn]), subject)
+}
+
+pub(super) fn roc(scores: &Scores) -> Markup {
     let titles = ["false positive rate", "true positive rate"];
     let mut plot = Plot::around(THIRD_OF_PAGE, titles, &DIAGONAL);
     plot.dashed_line(&DIAGONAL, Colour::GREY);
-
-    let known = known_classes(scores);
-    let mut key = Markup::default();
-    let subject = if known == 2 {
-        if let Some(curve) = curve_of(1) {
-            plot.line(&curve, Colour::BLUE);
-        }
-        format!("The positive class is {}", name(&scores.classes[1]))
-    } else {
-        let drawn = known.min(CLASS_STYLES);
-        for class in 0..drawn {
-            let Some(curve) = curve_of(class) else {
-                continue;
-            };
-            plot.line(&curve, Colour::of_class(class));
-            // Colour alone must not tell the curves apart, so each has its class's mark where it
-            // is farthest from chance.
-            let by_gain = |a: &Point, b: &Point| (a[1] - a[0]).total_cmp(&(b[1] - b[0]));
-            plot.class_marks(class, curve.into_iter().max_by(by_gain).as_slice());
-        }
-        key = class_key(&scores.classes[..drawn]);
-        if drawn == known {
-            "Each class against the rest".to_owned()
-        } else {
-            format!("Each of the first {drawn} classes against the rest")
-        }
-    };
+    let (key, subject) = draw_curves(&mut plot, scores, roc_curve);
     let caption = format!("{subject}. The top left is perfect; the dashes are chance.");
     figure("ROC", [plot.finish(), key], &caption)
+}
+
+pub(super) fn precision_recall(scores: &Scores) -> Markup {
+    let mut plot = Plot::around(THIRD_OF_PAGE, ["recall", "precision"], &DIAGONAL);
+    let mut guide = "The top right is perfect";
+    if let Some(positive) = scores.positive {
+        let total: usize = scores.confusion.iter().flatten().sum();
+        let share = scores.confusion[positive].iter().sum::<usize>() as f64 / total.max(1) as f64;
+        plot.dashed_line(&[[0.0, share], [1.0, share]], Colour::GREY);
+        guide = "The top right is perfect; the dashes are chance";
+    }
+    let (key, subject) = draw_curves(&mut plot, scores, precision_recall_curve);
+    figure(
+        "Precision and recall",
+        [plot.finish(), key],
+        &format!("{subject}. {guide}."),
+    )
 }
 
 /// The mean probability and the share that came true, in bins of equal count.
@@ -163,28 +204,21 @@ fn reliability(mut forecasts: Vec<Forecast>) -> Vec<Point> {
 }
 
 pub(super) fn calibration(scores: &Scores) -> Option<Markup> {
-    if !is_calibrated(scores) {
-        return None;
-    }
-    let is_binary = known_classes(scores) == 2;
     let mut forecasts = Vec::new();
-    for example in held_out(scores) {
-        let class = if is_binary {
-            1
-        } else {
-            example.most_likely_class()
-        };
+    for example in held_out(scores, |fold| fold.probabilities.as_ref())? {
+        let class = scores
+            .positive
+            .unwrap_or_else(|| example.most_likely_class());
         forecasts.push(example.forecast_of(class));
     }
     let points = reliability(forecasts);
 
-    let x_title = if is_binary {
-        format!(
+    let x_title = match scores.positive {
+        Some(class) => format!(
             "probability of class {}",
-            clip(&scores.classes[1], MAX_CLASS_NAME)
-        )
-    } else {
-        "probability of the predicted class".to_owned()
+            clip(&scores.classes[class], MAX_CLASS_NAME)
+        ),
+        None => "probability of the predicted class".to_owned(),
     };
     let mut plot = Plot::around(THIRD_OF_PAGE, [&x_title, "share that came true"], &DIAGONAL);
     plot.dashed_line(&DIAGONAL, Colour::GREY);
@@ -222,6 +256,17 @@ mod tests {
             .sum();
         assert!((area - 4.5 / 6.0).abs() < 1e-12);
         assert_eq!(roc_curve(forecasts(&[(1.0, true)])), None);
+    }
+
+    #[test]
+    fn the_area_under_precision_and_recall_is_the_average_precision() {
+        let cases = [(4.0, true), (3.0, false), (2.0, true), (1.0, false)];
+        let points = precision_recall_curve(forecasts(&cases)).unwrap();
+        let area: f64 = points
+            .windows(2)
+            .map(|pair| (pair[1][0] - pair[0][0]) * pair[1][1])
+            .sum();
+        assert!((area - (1.0 + 2.0 / 3.0) / 2.0).abs() < 1e-12);
     }
 
     #[test]

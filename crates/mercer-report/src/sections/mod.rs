@@ -1,7 +1,10 @@
 //! The parts of a report, a file each.
 
 mod curves;
+pub(crate) mod evidence;
+pub(crate) mod findings;
 pub(crate) mod geometry;
+mod methods;
 pub(crate) mod model;
 pub(crate) mod regions;
 mod residuals;
@@ -9,6 +12,7 @@ pub(crate) mod result;
 pub(crate) mod scatter;
 pub(crate) mod search;
 mod survival;
+mod worst;
 
 use crate::draw::Point;
 

@@ -1,16 +1,16 @@
-//! The held-out score beside the baseline's, and where the errors fall.
+//! The held-out score beside the baselines', and where the errors fall.
 
 use std::cmp::Reverse;
 
 use mercer::Evaluation;
 use mercer::data::Task;
-use mercer::metrics::{self, Metric, Scores};
+use mercer::metrics::{Scores, title};
 
-use super::{curves, residuals, survival};
+use super::{curves, evidence, findings, methods, residuals, survival, worst};
 use crate::draw::{Bar, Cell, Colour, Headings, bar_chart, heat_map};
 use crate::markup::Markup;
 use crate::page::{figure, paragraph, section, table};
-use crate::words::{clip, count, name, percent, short};
+use crate::words::{MAX_FACT, clip, metric_interval, metric_value, name};
 
 /// The most classes whose confusion matrix is drawn whole.
 const MAX_CONFUSION_CLASSES: usize = 30;
@@ -19,115 +19,92 @@ const MAX_ERRORS: usize = 15;
 /// The most characters of a class's name, of which a bar's name holds two.
 const MAX_CLASS_NAME: usize = 18;
 
-/// `value` as `metric` is usually written.
-fn written_as(metric: &Metric, value: f64) -> String {
-    metrics::figure(metric.name, value).unwrap_or_else(|| short(value))
-}
-
-/// The result in a sentence.
+/// The result in a sentence, beside the plainest baseline and the strongest.
 pub(crate) fn lead(evaluation: &Evaluation) -> String {
-    let scores = &evaluation.scores;
-    let both_scores = [scores.score(), evaluation.baseline.score()];
-    let baseline = match evaluation.baseline_name {
+    let main = evaluation.scores.metrics[0].name;
+    let score = |scores: &Scores| metric_value(main, scores.score());
+    let plainest = match evaluation.baseline_name {
         "bag means" => "a model that sees only each example's average",
         "commonest class" => "always guessing the commonest class",
         "training mean" => "always guessing the mean",
         name => name,
     };
-    if evaluation.model.task() == Task::Survival {
-        let [score, baseline_score] = both_scores.map(percent);
-        format!(
-            "Of two examples that it has not seen, the model tells which has its event first in \
-             {score} of pairs, against {baseline_score} for {baseline}."
-        )
-    } else if scores.classes.is_empty() {
-        let [score, baseline_score] =
-            both_scores.map(|score| written_as(&scores.metrics[0], score));
-        format!(
-            "On examples that it has not seen, the model reaches an R² of {score}, \
-             against {baseline_score} for {baseline}."
-        )
+    let mut against = format!("against {} for {plainest}", score(&evaluation.baseline));
+    let strongest = &evaluation.baselines[0];
+    if strongest.name != evaluation.baseline_name {
+        against += &format!(
+            " and {} for the strongest baseline",
+            score(&strongest.scores)
+        );
+    }
+    let ours = score(&evaluation.scores);
+    if main == "accuracy" {
+        format!("The model is right on {ours} of examples that it has not seen, {against}.")
     } else {
-        let [score, baseline_score] = both_scores.map(percent);
-        format!(
-            "The model is right on {score} of examples that it has not seen, \
-             against {baseline_score} for {baseline}."
-        )
+        let metric = title(main);
+        format!("On examples that it has not seen, the model's {metric} is {ours}, {against}.")
     }
 }
 
-/// What follows the lead: the method, all the metrics, and the figures of the errors.
-pub(crate) fn blocks(evaluation: &Evaluation) -> [Markup; 3] {
+/// What follows the lead: reasons for doubt, all the metrics, the evidence, and the errors.
+pub(crate) fn blocks(evaluation: &Evaluation) -> Vec<Markup> {
     let scores = &evaluation.scores;
-    let figures = if evaluation.model.task() == Task::Survival {
+    let mut figures = if evaluation.model.task() == Task::Survival {
         vec![survival::risk_groups(scores)]
     } else if scores.classes.is_empty() {
         residuals::figures(scores)
     } else {
-        let mut figures = vec![confusion(scores), curves::roc(scores)];
+        let mut figures = vec![
+            confusion(scores),
+            curves::roc(scores),
+            curves::precision_recall(scores),
+        ];
         figures.extend(curves::calibration(scores));
         figures
     };
-    [
-        paragraph(method(evaluation)),
+    figures.extend(worst::examples(evaluation));
+    vec![
+        findings::list(&evaluation.findings),
+        paragraph(clip(&evaluation.verdict(), MAX_FACT)),
         metrics_table(evaluation),
+        evidence::section(evaluation),
         section("Where it is right and wrong", "", figures),
+        methods::section(evaluation),
     ]
 }
 
-/// Whether the gain over the baseline is more than noise, and how the score was measured.
-fn method(evaluation: &Evaluation) -> String {
-    let Evaluation {
-        scores, baseline, ..
-    } = evaluation;
-    let mut text = String::new();
-    let gain = scores.score() - baseline.score();
-    let spreads = scores.metrics[0].spread.zip(baseline.metrics[0].spread);
-    if gain <= 0.0 {
-        text += "The model does no better than the baseline. ";
-    } else if spreads.is_some_and(|(a, b)| gain <= a.max(b)) {
-        text += "The gain is within the variation between folds, so it may be luck. ";
-    }
-    if evaluation.model.task() == Task::Regress {
-        text += "R² is the share of the variance explained; 1 is perfect. ";
-    }
-    text + &match &scores.folds[..] {
-        [test_set] => format!(
-            "The scores are on a test set of {}.",
-            count(test_set.examples.len(), "example")
-        ),
-        folds => format!(
-            "The scores are from {} folds of nested cross-validation: scaling, tuning and \
-             training never saw the examples they were scored on. ± is the deviation between \
-             folds.",
-            folds.len()
-        ),
-    }
-}
-
+/// A column for the model and one for the strongest baseline, each with its intervals.
 fn metrics_table(evaluation: &Evaluation) -> Markup {
-    let mut header = vec![""];
-    for metric in &evaluation.scores.metrics {
-        header.push(metrics::title(metric.name));
-    }
-    let baseline_title = format!("Baseline: {}", name(evaluation.baseline_name));
-    let rows = vec![
-        metrics_row("Model".to_owned(), &evaluation.scores),
-        metrics_row(baseline_title, &evaluation.baseline),
+    let strongest = &evaluation.baselines[0];
+    let baseline_title = format!("Baseline: {}", name(&strongest.name));
+    let mut columns = vec![
+        ("Model (95% interval)", &evaluation.scores),
+        (&baseline_title, &strongest.scores),
     ];
-    table(&header, rows)
-}
-
-fn metrics_row(title: String, scores: &Scores) -> Vec<String> {
-    let mut row = vec![title];
-    for metric in &scores.metrics {
-        let mut cell = written_as(metric, metric.value);
-        if let Some(spread) = metric.spread {
-            cell += &format!(" ± {}", written_as(metric, spread));
-        }
-        row.push(cell);
+    if let Some(scores) = &evaluation.batches_left_out {
+        columns.push(("Model, with whole batches left out", scores));
     }
-    row
+    let mut header = vec![""];
+    header.extend(columns.iter().map(|(heading, _)| heading));
+    let mut rows = Vec::new();
+    for metric in &evaluation.scores.metrics {
+        let mut row = vec![title(metric.name).to_owned()];
+        for (_, scores) in &columns {
+            row.push(
+                scores
+                    .metric(metric.name)
+                    .map_or_else(String::new, |metric| {
+                        let value = metric_value(metric.name, metric.pooled);
+                        format!(
+                            "{value} ({})",
+                            metric_interval(metric.name, metric.interval)
+                        )
+                    }),
+            );
+        }
+        rows.push(row);
+    }
+    table(&header, rows)
 }
 
 fn confusion(scores: &Scores) -> Markup {

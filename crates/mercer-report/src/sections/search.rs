@@ -22,7 +22,11 @@ pub(crate) fn search(model: &Model) -> Option<Markup> {
         trials.len(),
         mercer::metrics::title(model.search_metric())
     );
-    let figures = [score_map(trials, chosen), embedding_chart(trials, chosen)];
+    let sign = mercer::metrics::sign(model.search_metric());
+    let figures = [
+        score_map(trials, chosen, sign),
+        embedding_chart(trials, chosen, sign),
+    ];
     Some(section("The search", &guide, figures.into_iter().flatten()))
 }
 
@@ -134,8 +138,9 @@ impl<'a> Side<'a> {
     }
 }
 
-/// The trials that have the chosen embedding, with a row for each kernel.
-fn score_map(trials: &[Trial], chosen: &Trial) -> Option<Markup> {
+/// The trials that have the chosen embedding, with a row for each kernel. `sign` is −1 if lower
+/// scores are better.
+fn score_map(trials: &[Trial], chosen: &Trial, sign: f64) -> Option<Markup> {
     let trials: Vec<&Trial> = trials
         .iter()
         .filter(|trial| trial.embedding == chosen.embedding)
@@ -167,7 +172,7 @@ fn score_map(trials: &[Trial], chosen: &Trial) -> Option<Markup> {
     };
 
     let complete = trials.iter().filter(|trial| trial.complete);
-    let score_range = extent(complete.map(|trial| trial.score));
+    let score_range = extent(complete.map(|trial| sign * trial.score));
     let cell = |row: usize, column: usize| {
         let kernel = kernels.specs[row];
         let learners = &learners_by_row[row];
@@ -175,7 +180,7 @@ fn score_map(trials: &[Trial], chosen: &Trial) -> Option<Markup> {
         let trial = *trials
             .iter()
             .find(|trial| trial.kernel == *kernel && trial.learner == *learner)?;
-        let mut cell = score_cell(trial, score_range, trial == chosen);
+        let mut cell = score_cell(trial, sign, score_range, trial == chosen);
         if !rows_agree {
             cell.text += &format!("\n{}", learners.headings.names[column]);
         }
@@ -187,7 +192,7 @@ fn score_map(trials: &[Trial], chosen: &Trial) -> Option<Markup> {
     Some(figure("Kernel and learner", [map], caption))
 }
 
-fn score_cell(trial: &Trial, [low, high]: [f64; 2], chosen: bool) -> Cell {
+fn score_cell(trial: &Trial, sign: f64, [low, high]: [f64; 2], chosen: bool) -> Cell {
     let score = if trial.score.abs() < 10.0 {
         format!("{:.3}", trial.score)
     } else {
@@ -201,7 +206,7 @@ fn score_cell(trial: &Trial, [low, high]: [f64; 2], chosen: bool) -> Cell {
         };
     }
     // Measured from the best, so that scores that are all equal are all dark.
-    let closeness = 1.0 - (high - trial.score) / (high - low).max(1e-9);
+    let closeness = 1.0 - (high - sign * trial.score) / (high - low).max(1e-9);
     // Squaring spreads the shades over the best scores, among which the choice is made.
     let colour = Colour::sequential(0.1 + 0.9 * closeness.powi(2));
     Cell {
@@ -212,7 +217,7 @@ fn score_cell(trial: &Trial, [low, high]: [f64; 2], chosen: bool) -> Cell {
 }
 
 /// The best trial of each embedding, the best first. Those that were dropped come after the others.
-fn best_by_embedding(trials: &[Trial]) -> Vec<&Trial> {
+fn best_by_embedding(trials: &[Trial], sign: f64) -> Vec<&Trial> {
     let mut ranked: Vec<&Trial> = trials
         .iter()
         .filter(|trial| trial.score.is_finite())
@@ -220,7 +225,7 @@ fn best_by_embedding(trials: &[Trial]) -> Vec<&Trial> {
     ranked.sort_by(|a, b| {
         b.complete
             .cmp(&a.complete)
-            .then(b.score.total_cmp(&a.score))
+            .then((sign * b.score).total_cmp(&(sign * a.score)))
     });
     let mut best: Vec<&Trial> = Vec::new();
     for trial in ranked {
@@ -232,8 +237,8 @@ fn best_by_embedding(trials: &[Trial]) -> Vec<&Trial> {
     best
 }
 
-fn embedding_chart(trials: &[Trial], chosen: &Trial) -> Option<Markup> {
-    let best = best_by_embedding(trials);
+fn embedding_chart(trials: &[Trial], chosen: &Trial, sign: f64) -> Option<Markup> {
+    let best = best_by_embedding(trials, sign);
     if best.len() < 2 {
         return None;
     }

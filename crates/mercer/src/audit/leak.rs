@@ -3,6 +3,8 @@
 //! A measurement may separate the classes too, so a perfect column is not enough. It must also look
 //! like a copy of the label, a counter or a clock.
 
+use std::ops::Range;
+
 use super::association::{LabelValues, Labels, correlation, distinct, ranks, share_between};
 use crate::data::{Dataset, Inputs, Matrix};
 use crate::stats::argmax;
@@ -15,23 +17,16 @@ const RARITY: f64 = 1000.0;
 /// A column is tried on so many examples first, which rules out nearly all at little cost.
 const SCREENED: usize = 64;
 /// Words in the name of a column that counts or dates the examples.
-const CLOCK_WORDS: [&str; 9] = [
-    "time",
-    "date",
-    "timestamp",
-    "datetime",
-    "index",
-    "id",
-    "row",
-    "order",
-    "serial",
-];
+const CLOCK_WORDS: &str = "time date timestamp datetime stamp clock day week month year acquired created \
+    index idx id row order serial seq sequence counter run";
+/// The seconds or milliseconds from 1970 to the years 2001 to 2096 have such values.
+const TIMESTAMPS: [Range<f64>; 2] = [1e9..4e9, 1e12..4e12];
 
 /// One column, or the several that encode one category.
 struct Column<'a> {
     /// A row for each example.
     table: &'a Matrix,
-    places: std::ops::Range<usize>,
+    places: Range<usize>,
     name: String,
 }
 
@@ -146,7 +141,7 @@ fn suspicion(column: &Column, labels: &Labels, width: usize) -> Option<&'static 
     if explained >= COPY {
         Some("a copy of it")
     } else {
-        is_counter(&values, &column.name).then_some("a counter or a clock")
+        is_counter(&values, &labels.values, &column.name).then_some("a counter or a clock")
     }
 }
 
@@ -172,15 +167,29 @@ fn is_perfect(values: &[f64], labels: &LabelValues, stride: usize) -> bool {
     }
 }
 
-/// Whether the values only rise or only fall down the file, are whole numbers that never repeat, or
-/// are named as a counter or a clock is.
-fn is_counter(values: &[f64], name: &str) -> bool {
-    let is_monotone = values.is_sorted() || values.iter().rev().is_sorted();
+/// Whether the values only rise or only fall down the file in each class, are whole numbers that
+/// never repeat, are timestamps, or are named as a counter or a clock is.
+fn is_counter(values: &[f64], labels: &LabelValues, name: &str) -> bool {
+    let is_monotone = |values: &[f64]| values.is_sorted() || values.iter().rev().is_sorted();
+    let follows_file = match labels {
+        LabelValues::Classes { names, codes } => {
+            let mut by_class = vec![Vec::new(); names.len()];
+            for (&value, &class) in values.iter().zip(codes) {
+                by_class[class].push(value);
+            }
+            by_class.iter().all(|values| is_monotone(values))
+        }
+        LabelValues::Numbers(_) => is_monotone(values),
+    };
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
     let are_serial = sorted.windows(2).all(|pair| pair[0] < pair[1])
         && sorted.iter().all(|value| value.fract() == 0.0);
+    let are_timestamps = TIMESTAMPS
+        .iter()
+        .any(|range| values.iter().all(|value| range.contains(value)));
     let name = name.to_lowercase();
     let mut words = name.split(|c: char| !c.is_alphabetic());
-    is_monotone || are_serial || words.any(|word| CLOCK_WORDS.contains(&word))
+    let is_named = words.any(|word| CLOCK_WORDS.split(' ').any(|clock| clock == word));
+    follows_file || are_serial || are_timestamps || is_named
 }

@@ -5,7 +5,6 @@ use crate::metrics::Scores;
 
 /// The true or the predicted label of each row of a [`PredictionTable`].
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Answers {
     /// Places in [`Scores::classes`].
     Classes(Vec<usize>),
@@ -34,7 +33,8 @@ pub struct PredictionTable {
 }
 
 impl super::Evaluation {
-    /// Every held-out prediction.
+    /// Every held-out prediction, as the front ends show them.
+    #[doc(hidden)]
     pub fn predictions(&self) -> PredictionTable {
         let Scores { folds, .. } = &self.scores;
         let mut rows = Vec::new();

@@ -41,9 +41,9 @@ fn value(held_out: &HeldOut) -> f64 {
 impl Pairs {
     /// Goes backwards in time, and compares each event with the cases that outlived it.
     fn count(&mut self, mut cases: Vec<&Case>) {
-        let mut risks: Vec<f64> = cases.iter().map(|case| case.scores[0]).collect();
+        let mut risks: Vec<f64> = cases.iter().map(|case| case.ranking[0]).collect();
         risks.sort_by(f64::total_cmp);
-        let rank = |case: &Case| risks.partition_point(|&risk| risk < case.scores[0]);
+        let rank = |case: &Case| risks.partition_point(|&risk| risk < case.ranking[0]);
 
         let mut outlived = WeightsByRank::new(risks.len());
         cases.sort_by(|a, b| b.values[0].total_cmp(&a.values[0]));

@@ -112,7 +112,8 @@ impl Spec {
     }
 
     /// The terms, or the spec itself if it has none.
-    pub(crate) fn leaves(&self) -> &[Spec] {
+    #[doc(hidden)]
+    pub fn leaves(&self) -> &[Spec] {
         if self.terms.is_empty() {
             std::slice::from_ref(self)
         } else {

@@ -80,7 +80,7 @@ fn standardiser(
     machine: &Machine,
     run: &Run,
 ) -> Result<Option<Standardiser>> {
-    if job.learner.task != Task::Classify {
+    if !matches!(job.learner.task, Task::Classify | Task::Survival) {
         return Ok(None);
     }
     let targets = job.training_set.targets.as_ref();

@@ -12,7 +12,7 @@ use summaries::{Clusters, Summaries};
 use super::plan::Plan;
 use super::study::{Sides, Study};
 use crate::data::{Dataset, Inputs, Kind, Matrix, Task};
-use crate::metrics::{Scores, higher_is_better, title, written};
+use crate::metrics::{Scores, sign, title, written};
 use crate::{ErrorKind, Options, Rank, Result, Run, Spec, message};
 
 const BAG_MEANS: &str = "bag means";
@@ -44,11 +44,7 @@ impl super::Evaluation {
         else {
             return "There are too few examples to tell Mercer from a baseline.".into();
         };
-        let sign = if higher_is_better(metric.name) {
-            1.0
-        } else {
-            -1.0
-        };
+        let sign = sign(metric.name);
         let outcome = if difference.iter().all(|end| sign * end > 0.0) {
             "Mercer beat"
         } else if difference.iter().all(|end| sign * end < 0.0) {
@@ -135,10 +131,8 @@ pub(super) fn compare(
     }
     let main = scores.metrics[0].name;
     let loss = |baseline: &Baseline| match baseline.scores.metric(main) {
-        Some(metric) if metric.pooled.is_nan() => f64::INFINITY,
-        Some(metric) if higher_is_better(main) => -metric.pooled,
-        Some(metric) => metric.pooled,
-        None => f64::INFINITY,
+        Some(metric) if !metric.pooled.is_nan() => -sign(main) * metric.pooled,
+        _ => f64::INFINITY,
     };
     all.sort_by(|a, b| loss(a).total_cmp(&loss(b)));
     Ok(Compared {
