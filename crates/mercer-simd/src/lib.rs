@@ -33,6 +33,6 @@ pub use float::Float;
 pub use panels::{Panels, Row};
 pub use real::{Real, SumGaussians};
 pub use shape::Shape;
-pub use sort::sort;
+pub use sort::{SORTED_COLUMNS, sort, sort_columns};
 pub use sums::{axpy, dot};
 pub use tile::{Metric, TALL};

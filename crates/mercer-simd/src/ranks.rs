@@ -58,7 +58,45 @@ impl WithSimd for Ranks<'_> {
 /// The exact dot product of two lists of ranks.
 pub fn dot(a: &[u8], b: &[u8]) -> u64 {
     assert_eq!(a.len(), b.len());
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = pulp::x86::V3::try_new() {
+        return Simd::vectorize(simd, Avx2Dot { simd, a, b });
+    }
     dispatch(Dot { a, b })
+}
+
+/// AVX2 multiplies 32 pairs of bytes at once and adds neighbours in 16 bits, which is exact for
+/// seven-bit ranks. The compiler cannot know that they are so small.
+#[cfg(target_arch = "x86_64")]
+struct Avx2Dot<'a> {
+    simd: pulp::x86::V3,
+    a: &'a [u8],
+    b: &'a [u8],
+}
+
+#[cfg(target_arch = "x86_64")]
+impl WithSimd for Avx2Dot<'_> {
+    type Output = u64;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> u64 {
+        let avx2 = self.simd.avx2;
+        let (a_registers, a) = self.a.as_chunks::<32>();
+        let (b_registers, b) = self.b.as_chunks::<32>();
+        let mut total = Dot { a, b }.with_simd(simd);
+        let ones = bytemuck::cast([1_i16; 16]);
+        let parts = a_registers.chunks(PRODUCTS_PER_SUM / 32);
+        for (a, b) in parts.zip(b_registers.chunks(PRODUCTS_PER_SUM / 32)) {
+            let mut sums = bytemuck::cast([0_u32; 8]);
+            for (&a, &b) in a.iter().zip(b) {
+                let pairs = avx2._mm256_maddubs_epi16(bytemuck::cast(a), bytemuck::cast(b));
+                sums = avx2._mm256_add_epi32(sums, avx2._mm256_madd_epi16(pairs, ones));
+            }
+            let sums: [u32; 8] = bytemuck::cast(sums);
+            total += sums.map(u64::from).iter().sum::<u64>();
+        }
+        total
+    }
 }
 
 struct Dot<'a> {
@@ -106,6 +144,7 @@ mod tests {
     fn a_dot_product_is_exact_beyond_32_bits() {
         let a: Vec<u8> = (0..400_001).map(|i| TOP - (i % 5) as u8).collect();
         let want: u64 = a.iter().map(|&rank| u64::from(rank).pow(2)).sum();
-        at_every_width(|| assert_eq!(dot(&a, &a), want));
+        assert_eq!(dot(&a, &a), want);
+        at_every_width(|| assert_eq!(dispatch(Dot { a: &a, b: &a }), want));
     }
 }

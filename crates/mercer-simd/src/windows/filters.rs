@@ -2,7 +2,7 @@
 
 use pulp::{Simd, WithSimd};
 
-use super::{TILE, Windows};
+use super::{BLOCK, Windows};
 use crate::dispatch::dispatch;
 
 /// The filters that compete for each window. They lie `BANK / RIVALS` columns apart.
@@ -59,50 +59,49 @@ impl WithSimd for Pool<'_> {
         let (thresholds, _) = S::as_simd_f32s(self.filters.thresholds);
         self.out.fill(0.0);
         let (sums, _) = S::as_mut_simd_f32s(self.out);
-        let width = sums.len() / Filters::OUTPUTS;
+        let width = Filters::BANK / S::F32_LANES;
         let rival_stride = width / RIVALS;
         let zero = simd.splat_f32s(0.0);
         let one = simd.splat_f32s(1.0);
 
-        for group in 0..rival_stride {
-            for first in (0..windows.count).step_by(TILE) {
-                let mut responses = [[zero; TILE]; RIVALS];
-                let mut strongest = [zero; TILE];
-                for rival in 0..RIVALS {
-                    let register = group + rival * rival_stride;
-                    responses[rival] = windows.responses(simd, first, weights, width, register);
-                    for t in 0..TILE {
-                        let size = simd.abs_f32s(responses[rival][t]);
-                        strongest[t] = simd.max_f32s(strongest[t], size);
+        let mut block = vec![zero; BLOCK * width];
+        let mut strongest = [zero; BLOCK];
+        for first in (0..windows.count).step_by(BLOCK) {
+            let responses = windows.respond(simd, first, weights, &mut block);
+            for group in 0..rival_stride {
+                for (largest, row) in strongest.iter_mut().zip(responses.chunks_exact(width)) {
+                    *largest = simd.abs_f32s(row[group]);
+                    for rival in 1..RIVALS {
+                        let size = simd.abs_f32s(row[group + rival * rival_stride]);
+                        *largest = simd.max_f32s(*largest, size);
                     }
                 }
-                for rival in 0..RIVALS {
-                    let register = group + rival * rival_stride;
+                for register in (group..width).step_by(rival_stride) {
                     let mut totals = [zero; Filters::OUTPUTS];
                     let mut levels = [zero; THRESHOLDS];
-                    for row in 0..Filters::OUTPUTS {
-                        totals[row] = sums[row * width + register];
+                    for output in 0..Filters::OUTPUTS {
+                        totals[output] = sums[output * width + register];
                     }
-                    for row in 0..THRESHOLDS {
-                        levels[row] = thresholds[row * width + register];
+                    for level in 0..THRESHOLDS {
+                        levels[level] = thresholds[level * width + register];
                     }
-                    for t in 0..TILE.min(windows.count - first) {
-                        let response = responses[rival][t];
-                        for row in 0..THRESHOLDS {
-                            let is_above = simd.greater_than_f32s(response, levels[row]);
-                            let counted = simd.add_f32s(totals[row], one);
-                            totals[row] = simd.select_f32s(is_above, counted, totals[row]);
+                    for (row, &largest) in responses.chunks_exact(width).zip(&strongest) {
+                        let response = row[register];
+                        for level in 0..THRESHOLDS {
+                            let is_above = simd.greater_than_f32s(response, levels[level]);
+                            let count = simd.select_f32s(is_above, one, zero);
+                            totals[level] = simd.add_f32s(totals[level], count);
                         }
-                        let signed = [response, simd.sub_f32s(zero, response)];
+                        let signed = [response, simd.neg_f32s(response)];
                         for sign in 0..2 {
-                            let row = THRESHOLDS + sign;
-                            let wins = simd.greater_than_or_equal_f32s(signed[sign], strongest[t]);
-                            let counted = simd.add_f32s(totals[row], strongest[t]);
-                            totals[row] = simd.select_f32s(wins, counted, totals[row]);
+                            let wins = simd.greater_than_or_equal_f32s(signed[sign], largest);
+                            let gain = simd.select_f32s(wins, largest, zero);
+                            let output = THRESHOLDS + sign;
+                            totals[output] = simd.add_f32s(totals[output], gain);
                         }
                     }
-                    for row in 0..Filters::OUTPUTS {
-                        sums[row * width + register] = totals[row];
+                    for output in 0..Filters::OUTPUTS {
+                        sums[output * width + register] = totals[output];
                     }
                 }
             }

@@ -2,7 +2,7 @@
 
 use pulp::{Simd, WithSimd};
 
-use super::{TILE, Windows};
+use super::{BLOCK, Windows};
 use crate::dispatch::dispatch;
 
 /// Added to a window's squared norm, so that a flat window correlates with nothing.
@@ -56,29 +56,52 @@ struct Pool<'a> {
     out: &'a mut [f32],
 }
 
-/// The squared norm of each window, once each of its channels has mean 0. The means are taken off
-/// before squaring, or a high level would drown a faint shape.
-#[inline(always)]
-fn centred_squares(windows: Windows) -> Vec<f32> {
-    let mut squares = vec![0.0; windows.count];
-    let mut sums = vec![0.0; windows.count];
-    let share = 1.0 / windows.taps as f32;
-    for channel in windows.starts.chunks(windows.taps) {
-        sums.fill(0.0);
-        for &start in channel {
-            for (sum, value) in sums.iter_mut().zip(&windows.values[start..]) {
-                *sum += value;
+/// What the pooling needs to know of each window of a block.
+struct Traits {
+    /// −‖w‖², once each channel has mean 0.
+    negated_squares: [f32; BLOCK],
+    inverse_norms: [f32; BLOCK],
+    /// From 0 to the root of [`STIFFNESS`].
+    positions: [f32; BLOCK],
+}
+
+impl Traits {
+    /// Those of the windows from `first` on. The loops run along the signal, where they vectorise.
+    #[inline(always)]
+    fn of(windows: Windows, first: usize) -> Self {
+        let taps_from = |start: usize| &windows.values[start + first..][..BLOCK];
+        let share = 1.0 / windows.taps as f32;
+        let mut negated_squares = [0.0; BLOCK];
+        for channel in windows.starts.chunks(windows.taps) {
+            // The means are taken off before squaring, or a high level would drown a faint shape.
+            let mut sums = [0.0_f32; BLOCK];
+            for &start in channel {
+                let taps = taps_from(start);
+                for t in 0..BLOCK {
+                    sums[t] += taps[t];
+                }
+            }
+            let means = sums.map(|sum| sum * share);
+            for &start in channel {
+                let taps = taps_from(start);
+                for t in 0..BLOCK {
+                    negated_squares[t] -= (taps[t] - means[t]) * (taps[t] - means[t]);
+                }
             }
         }
-        for &start in channel {
-            let taps = sums.iter().zip(&windows.values[start..]);
-            for (square, (sum, value)) in squares.iter_mut().zip(taps) {
-                let centred = value - sum * share;
-                *square += centred * centred;
-            }
+        let step = STIFFNESS.sqrt() / windows.count as f32;
+        let mut inverse_norms = [0.0; BLOCK];
+        let mut positions = [0.0; BLOCK];
+        for t in 0..BLOCK {
+            inverse_norms[t] = 1.0 / (FLATNESS - negated_squares[t]).sqrt();
+            positions[t] = (first as f32 + 0.5 + t as i32 as f32) * step;
+        }
+        Self {
+            negated_squares,
+            inverse_norms,
+            positions,
         }
     }
-    squares
 }
 
 impl WithSimd for Pool<'_> {
@@ -90,43 +113,35 @@ impl WithSimd for Pool<'_> {
         let (shapes, _) = S::as_simd_f32s(self.shapelets.shapes);
         let (norms, _) = S::as_simd_f32s(self.shapelets.norms);
         let (positions, _) = S::as_simd_f32s(self.shapelets.positions);
-        let (out, _) = S::as_mut_simd_f32s(self.out);
-        let width = norms.len();
-
-        // What depends on the window alone is worked out along the signal, where it vectorises.
-        let share = 1.0 / windows.count as f32;
-        let mut negated_squares = centred_squares(windows);
-        let mut inverse_norms = vec![0.0; windows.count];
-        let mut window_positions = vec![0.0; windows.count];
-        for t in 0..windows.count {
-            inverse_norms[t] = 1.0 / (negated_squares[t] + FLATNESS).sqrt();
-            negated_squares[t] = -negated_squares[t];
-            window_positions[t] = (t as i32 as f32 + 0.5) * share * STIFFNESS.sqrt();
+        let starts = [f32::MIN, f32::MAX, f32::MIN, 0.0, f32::MIN];
+        for (row, start) in self.out.chunks_mut(Shapelets::BANK).zip(starts) {
+            row.fill(start);
         }
-
+        let (out, _) = S::as_mut_simd_f32s(self.out);
+        let width = Shapelets::BANK / S::F32_LANES;
         let zero = simd.splat_f32s(0.0);
         let least_occurrence = simd.splat_f32s(LEAST_OCCURRENCE);
-        for register in 0..width {
-            let twice_norm = simd.add_f32s(norms[register], norms[register]);
-            let home = simd.mul_f32s(positions[register], simd.splat_f32s(STIFFNESS.sqrt()));
-            let mut highest = simd.splat_f32s(f32::MIN);
-            let mut lowest = simd.splat_f32s(f32::MAX);
-            let mut highest_nearby = highest;
-            let mut occurrences = zero;
-            let mut closest = highest;
-            for first in (0..windows.count).step_by(TILE) {
-                let responses = windows.responses(simd, first, shapes, width, register);
-                for offset in 0..TILE {
-                    let t = first + offset;
-                    if t >= windows.count {
-                        break;
-                    }
-                    let response = responses[offset];
-                    let correlation = simd.mul_f32s(response, simd.splat_f32s(inverse_norms[t]));
+
+        let mut block = vec![zero; BLOCK * width];
+        for first in (0..windows.count).step_by(BLOCK) {
+            let traits = Traits::of(windows, first);
+            let responses = windows.respond(simd, first, shapes, &mut block);
+            for register in 0..width {
+                let twice_norm = simd.add_f32s(norms[register], norms[register]);
+                let home = simd.mul_f32s(positions[register], simd.splat_f32s(STIFFNESS.sqrt()));
+                let mut highest = out[register];
+                let mut lowest = out[width + register];
+                let mut highest_nearby = out[2 * width + register];
+                let mut occurrences = out[3 * width + register];
+                let mut closest = out[4 * width + register];
+                for (t, row) in (0..BLOCK).zip(responses.chunks_exact(width)) {
+                    let response = row[register];
+                    let inverse_norm = simd.splat_f32s(traits.inverse_norms[t]);
+                    let correlation = simd.mul_f32s(response, inverse_norm);
                     highest = simd.max_f32s(highest, correlation);
                     lowest = simd.min_f32s(lowest, correlation);
 
-                    let shift = simd.sub_f32s(home, simd.splat_f32s(window_positions[t]));
+                    let shift = simd.sub_f32s(home, simd.splat_f32s(traits.positions[t]));
                     let nearby = simd.negate_mul_add_e_f32s(shift, shift, correlation);
                     highest_nearby = simd.max_f32s(highest_nearby, nearby);
 
@@ -134,16 +149,18 @@ impl WithSimd for Pool<'_> {
                     occurrences = simd.add_f32s(occurrences, excess);
 
                     // −‖w − s‖² = 2⟨w, s⟩ − ‖w‖² − ‖s‖², and the last term is the constant.
-                    let negated_square = simd.splat_f32s(negated_squares[t]);
+                    let negated_square = simd.splat_f32s(traits.negated_squares[t]);
                     let closeness = simd.mul_add_e_f32s(response, twice_norm, negated_square);
                     closest = simd.max_f32s(closest, closeness);
                 }
+                let pooled = [highest, lowest, highest_nearby, occurrences, closest];
+                for output in 0..Shapelets::OUTPUTS {
+                    out[output * width + register] = pooled[output];
+                }
             }
-            out[register] = highest;
-            out[width + register] = lowest;
-            out[2 * width + register] = highest_nearby;
-            out[3 * width + register] = simd.mul_f32s(occurrences, simd.splat_f32s(share));
-            out[4 * width + register] = closest;
+        }
+        for occurrences in &mut self.out[3 * Shapelets::BANK..][..Shapelets::BANK] {
+            *occurrences /= windows.count as f32;
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::filters::RIVALS;
 use super::shapelets::{FLATNESS, LEAST_OCCURRENCE, STIFFNESS};
-use super::{Filters, Shapelets, TILE, Windows, moving_means};
+use super::{BLOCK, Filters, Shapelets, TILE, Windows, moving_means};
 use crate::dispatch::forced::at_every_width;
 
 /// Two channels of three taps.
@@ -15,9 +15,9 @@ fn numbers(len: usize, seed: usize) -> Vec<f32> {
 
 fn for_each_length(test: impl Fn(Windows)) {
     at_every_width(|| {
-        for count in [1, TILE, 21] {
+        for count in [1, TILE, BLOCK + 5] {
             test(Windows {
-                values: &numbers(34 + count + TILE, 3),
+                values: &numbers(34 + count + BLOCK, 3),
                 starts: &STARTS,
                 taps: 3,
                 count,
@@ -105,6 +105,8 @@ fn shapelets_match_a_plain_loop() {
 #[test]
 fn moving_means_come_from_running_sums() {
     let mut means = [0.0; 3];
-    moving_means(&[0.0, 1.0, 4.0, 9.0, 16.0], 2, &mut means);
+    moving_means(&[0.0, 1.0, 4.0, 9.0, 16.0], 2, 1, &mut means);
     assert_eq!(means, [2.0, 4.0, 6.0]);
+    moving_means(&[0.0, 1.0, 4.0, 9.0, 16.0], 2, 2, &mut means[..2]);
+    assert_eq!(means[..2], [2.0, 6.0]);
 }

@@ -1,12 +1,12 @@
 //! How each bank of filters or shapelets cuts a signal into windows.
 //!
 //! A window has a few evenly spaced taps on up to three channels, and there is one around each
-//! reading. The spacings run from one reading to a window as long as a typical signal.
+//! reading, or fewer where the taps are means of many readings. The spacings run from one reading to a window as long as a typical signal.
 //!
 //! Beyond its ends a signal is taken to be 0, its channel's mean. That shows a long window where it
 //! is, and was a point more accurate than holding the end values.
 
-use mercer_simd::windows::{TILE, Windows, moving_means};
+use mercer_simd::windows::{BLOCK, Windows, moving_means};
 
 use super::even::{EvenSignal, Sampler};
 use super::malformed;
@@ -19,6 +19,8 @@ const MAX_CHANNELS: usize = 3;
 /// With fewer taps, all windows have one shape but for its sign.
 const MIN_TAPS: usize = 3;
 const MAX_TAPS: usize = 32;
+/// Windows whose taps overlap by all but this share of their width would be much alike.
+const STRIDES_PER_WIDTH: usize = 3;
 /// A saved cut is its taps, spacing and width, and then its channels.
 const SAVED_FIELDS: usize = 3;
 
@@ -37,6 +39,13 @@ impl Cut {
     /// The number of coordinates of a window.
     pub(super) fn dimension(&self) -> usize {
         self.taps * self.channels.len()
+    }
+
+    /// The number of readings from one window to the next. It divides the spacing.
+    fn stride(&self) -> usize {
+        let longest = (self.width / STRIDES_PER_WIDTH).max(1);
+        let divides = |stride: &usize| self.spacing.is_multiple_of(*stride);
+        (1..=longest).rfind(divides).unwrap_or(1)
     }
 
     /// How many readings before its centre a window begins.
@@ -71,10 +80,13 @@ impl Cuts {
             // Each octave of spacings gets an equal share of the banks.
             let level = (bank as f64 + random.uniform()) / count as f64;
             let spacing = (((widest + 1) as f64).powf(level) as usize).min(widest);
+            let width = if bank % 2 == 0 { spacing } else { 1 };
+            // Rounding the spacing down lets the longest stride divide it.
+            let spacing = spacing - spacing % (width / STRIDES_PER_WIDTH).max(1);
             cuts.push(Cut {
                 taps,
                 spacing,
-                width: if bank % 2 == 0 { spacing } else { 1 },
+                width: width.min(spacing),
                 channels: deck.split_off(deck.len() - per_window),
             });
         }
@@ -115,7 +127,7 @@ impl Cuts {
     pub(super) fn cutter(&self, signal: &EvenSignal) -> Cutter {
         let longest_lead = self.0.iter().map(Cut::lead).max().unwrap_or(0);
         // A window may trail its centre by one reading more than it leads, and so may its last tap.
-        let margin = longest_lead + 2 + TILE;
+        let margin = longest_lead + 2;
         let running_sums = |channel: &[f32]| {
             let mut sums = vec![0.0; margin + 1];
             let mut sum = 0.0;
@@ -148,21 +160,25 @@ pub(super) struct Cutter {
 
 impl Cutter {
     pub(super) fn windows(&mut self, cut: &Cut) -> Windows<'_> {
-        let padded_len = self.len + (cut.taps - 1) * cut.spacing + TILE;
-        self.values.resize(padded_len * cut.channels.len(), 0.0);
+        let stride = cut.stride();
+        let count = self.len.div_ceil(stride);
+        let gap = cut.spacing / stride;
+        let means = count + (cut.taps - 1) * gap;
+        // The last block of windows may run past the last channel.
+        self.values.resize(means * cut.channels.len() + BLOCK, 0.0);
         self.starts.clear();
         for (place, &channel) in cut.channels.iter().enumerate() {
-            let start = place * padded_len;
+            let start = place * means;
             let sums = &self.running_sums[channel][self.margin - cut.lead()..];
-            moving_means(sums, cut.width, &mut self.values[start..][..padded_len]);
-            let taps = (0..cut.taps).map(|tap| start + tap * cut.spacing);
-            self.starts.extend(taps);
+            moving_means(sums, cut.width, stride, &mut self.values[start..][..means]);
+            self.starts
+                .extend((0..cut.taps).map(|tap| start + tap * gap));
         }
         Windows {
             values: &self.values,
             starts: &self.starts,
             taps: cut.taps,
-            count: self.len,
+            count,
         }
     }
 }

@@ -22,7 +22,7 @@ mod shapelets;
 
 use std::sync::Arc;
 
-use mercer_simd::ranks;
+use mercer_simd::{SORTED_COLUMNS, ranks};
 use rustc_hash::FxHashMap;
 
 pub(super) use filters::FILTERS;
@@ -43,12 +43,10 @@ use even::{EvenSignal, Sampler};
 const QUANTILES: usize = 9;
 /// This many training signals give steady quantiles, and varied thresholds and shapelets.
 const SAMPLE_SIZE: usize = 192;
-/// The features whose quantiles one task finds.
-const FEATURES_PER_TASK: usize = 256;
 /// The words of a fit are held by the embedding, by its Gram matrix and by the model.
 const COPIES_OF_WORDS: usize = 3;
 /// About how many ranks a dot product takes in a nanosecond.
-const RANKS_PER_NANOSECOND: f64 = 25.0;
+const RANKS_PER_NANOSECOND: f64 = 50.0;
 
 /// A way to summarise a signal.
 trait Transform: Send + Sync {
@@ -247,21 +245,24 @@ impl Embedding for Ranked {
 fn quantiles_of(features: &[Vec<f32>]) -> Vec<f32> {
     let len = features[0].len();
     let last = features.len() - 1;
-    let parts = parallel::map((0..len).step_by(FEATURES_PER_TASK), |first| {
-        let mut column = vec![0.0; features.len()];
-        let of_feature = |feature: usize| -> [f32; QUANTILES] {
-            for (value, signal) in column.iter_mut().zip(features) {
-                *value = signal[feature];
-            }
-            mercer_simd::sort(&mut column);
-            std::array::from_fn(|level| column[nearest_index(level, QUANTILES - 1, last)])
-        };
-        let part = first..len.min(first + FEATURES_PER_TASK);
-        part.map(of_feature).collect::<Vec<_>>()
+    let parts = parallel::map((0..len).step_by(SORTED_COLUMNS), |first| {
+        let part = first..len.min(first + SORTED_COLUMNS);
+        let mut rows = vec![[0.0; SORTED_COLUMNS]; features.len()];
+        for (row, signal) in rows.iter_mut().zip(features) {
+            row[..part.len()].copy_from_slice(&signal[part.clone()]);
+        }
+        mercer_simd::sort_columns(&mut rows);
+        let at_level = |level: usize| rows[nearest_index(level, QUANTILES - 1, last)];
+        std::array::from_fn::<_, QUANTILES, _>(at_level)
     });
-    let by_feature = parts.concat();
-    let row = |level: usize| by_feature.iter().map(move |quantiles| quantiles[level]);
-    (0..QUANTILES).flat_map(row).collect()
+    let mut quantiles = Vec::new();
+    for level in 0..QUANTILES {
+        for part in &parts {
+            quantiles.extend_from_slice(&part[level]);
+        }
+        quantiles.truncate((level + 1) * len);
+    }
+    quantiles
 }
 
 /// The index that lies nearest to `step` of `steps` along the way from 0 to `last`.
