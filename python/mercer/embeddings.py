@@ -157,6 +157,7 @@ class L2(_Term):
     density: Vector = None
     snv: Flag = None
     weights: Vector = None
+    features: Count = None
 
 
 @parameters

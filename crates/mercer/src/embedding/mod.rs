@@ -56,7 +56,7 @@ mod entry;
 mod images;
 mod registry;
 mod relabelling;
-mod signals;
+pub(crate) mod signals;
 mod universality;
 mod vectors;
 mod views;

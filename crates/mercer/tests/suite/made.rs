@@ -289,6 +289,8 @@ pub fn embeddings(count: usize, seed: u64) -> Vec<(&'static str, Inputs)> {
                 "l2:derivative=0",
                 "l2:derivative=1",
                 "l2:derivative=2",
+                "l2:derivative=0:features=12",
+                "l2:derivative=1:smooth=0.3:snv=true:features=12",
                 "windows",
                 "filters:count=64",
                 "shapelets:count=32",

@@ -11,6 +11,8 @@ use crate::{Error, Result, Run};
 /// A signal barely overlaps the training axis if it covers less than this share of what the
 /// shortest training signal does.
 const LEAST_OVERLAP: f64 = 0.25;
+/// The share of an axis that counts as all of it.
+const MOST: f64 = 0.9;
 /// A signal is in another unit if its duration and the spacing of its readings are both this many
 /// times too large, or too small. One that is only longer is a longer recording.
 const LEAST_UNIT_RATIO: f64 = 5.0;
@@ -108,7 +110,11 @@ impl Coverage {
         if let Some(extent) = self.extent.filter(|extent| extent.is_aligned()) {
             let least = LEAST_OVERLAP * extent.shortest;
             let is_off = |i: usize| Span::of(new, i).overlap(self.span) < least;
-            return self.object("barely overlaps the training axis", new, &is_off, run);
+            self.object("barely overlaps the training axis", new, &is_off, run)?;
+            if extent.common >= MOST * self.span.length() {
+                self.warn_of_cropping(new, least, run);
+            }
+            return Ok(());
         }
         let span = Span::of_all(new);
         if span.overlap(self.span) < 0.0 {
@@ -119,6 +125,21 @@ impl Coverage {
             ));
         }
         Ok(())
+    }
+
+    /// Warns of signals that overlap the training axis by the `least` that is allowed, but lack a
+    /// part that every training signal had.
+    fn warn_of_cropping(&self, new: &Signals, least: f64, run: &Run) {
+        let partly = least..MOST * self.span.length();
+        let is_cropped = |&i: &usize| partly.contains(&Span::of(new, i).overlap(self.span));
+        if let Some(example) = (0..new.len()).find(is_cropped) {
+            let span = Span::of(new, example);
+            run.warn(format!(
+                "signal {example} runs from {} to {}, and lacks part of the training axis from {} \
+                 to {}, so its end values are held there; crop the training signals alike",
+                span.first, span.last, self.span.first, self.span.last
+            ));
+        }
     }
 
     /// Checks `new` for an embedding that does not mind where on the axis a signal begins.

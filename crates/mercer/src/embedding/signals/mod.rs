@@ -23,6 +23,7 @@ mod windows;
 use mercer_linalg::{View, multiply};
 
 pub(super) use defaults::defaults;
+pub(crate) use l2::EvenGrid;
 
 use super::Entry;
 use crate::data::{Inputs, Matrix, Signals};
@@ -50,7 +51,7 @@ fn canonical_spec(entry: &Entry, given: &Spec) -> Spec {
 }
 
 /// The examples of `inputs`, which must be signals.
-fn as_signals(inputs: &Inputs) -> Result<&Signals> {
+pub(crate) fn as_signals(inputs: &Inputs) -> Result<&Signals> {
     let Inputs::Signals(signals) = inputs else {
         let kind = inputs.kind();
         return Err(Error::data(message![

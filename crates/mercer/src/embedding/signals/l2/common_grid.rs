@@ -29,7 +29,11 @@ pub(super) struct CommonGrid {
 impl CommonGrid {
     /// The union of the grids of all `sets`, unless they have too little in common.
     pub(super) fn new(sets: &[&Signals], derivative: bool, measure: &Measure) -> Option<Self> {
-        let knots = union_of_grids(sets, measure)?;
+        union_of_grids(sets, measure).map(|knots| Self::on(knots, derivative, measure))
+    }
+
+    /// The grid of these ascending `knots`.
+    pub(super) fn on(knots: Vec<f64>, derivative: bool, measure: &Measure) -> Self {
         let density = measure.density.values_at(knots.iter().copied());
         // Rounding may take a density that falls to 0 just below it.
         let density: Vec<f64> = density.map(|value| value.max(0.0)).collect();
@@ -38,7 +42,7 @@ impl CommonGrid {
         } else {
             Bidiagonal::for_values(&knots, &density)
         };
-        Some(Self { knots, factor })
+        Self { knots, factor }
     }
 
     /// The number of knots, which is also the number of features of a curve.

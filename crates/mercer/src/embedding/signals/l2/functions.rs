@@ -12,9 +12,9 @@ use crate::{Claim, Result, Run, Spec, Verdict};
 
 pub(super) struct Functions {
     spec: Spec,
-    space: Space,
+    pub(super) space: Space,
     /// It tells whether the domain crops the training signals, and whether new ones lie elsewhere.
-    coverage: Coverage,
+    pub(super) coverage: Coverage,
 }
 
 impl Functions {

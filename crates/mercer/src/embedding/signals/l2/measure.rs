@@ -49,6 +49,14 @@ impl Measure {
         Ok(Self { density })
     }
 
+    /// `count` places, 2 or more, from one end of the domain to the other.
+    pub(super) fn even_places(&self, count: usize) -> Vec<f64> {
+        let Span { first, last } = self.domain();
+        let step = (last - first) / (count - 1) as f64;
+        let place = |k: usize| (first + step * k as f64).min(last);
+        (0..count - 1).map(place).chain([last]).collect()
+    }
+
     pub(super) fn domain(&self) -> Span {
         let knots = &self.density.knots;
         Span {

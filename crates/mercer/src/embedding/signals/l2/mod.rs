@@ -17,10 +17,11 @@
 //! | unsmoothed, on one grid or on parts of one | [`common_grid`] | dense vectors |
 //! | unsmoothed, each on a grid of its own | [`segments`] | only their inner products |
 //!
-//! With `weights`, the examples are vectors instead, and [`quadrature`] is the embedding.
+//! With `features`, [`finite`] stands in for it. With `weights`, the examples are vectors instead, and [`quadrature`] is the embedding.
 
 mod common_grid;
 mod explain;
+mod finite;
 mod functions;
 mod measure;
 mod quadrature;
@@ -35,14 +36,17 @@ use super::axis::{self, Span};
 use crate::data::{Inputs, Kind, Signals};
 use crate::embedding::{Embedding, Entry, Origin};
 use crate::error::ensure;
-use crate::spec::{Domain, Grid, Ladder};
+use crate::spec::{Domain, Grid, Ladder, tidy};
 use crate::{Claim, Result, Run, Spec, Verdict, setting};
+use finite::Finite;
 use functions::Functions;
 use quadrature::Quadrature;
 
 /// The default smoothing takes the domain to be at most this many mean signals long. That keeps
 /// images in proportion to the readings where signals are short beside their domain.
 const MAX_DOMAIN_IN_SIGNALS: f64 = 8.0;
+/// Its places take a few hundred megabytes.
+const MAX_FEATURES: usize = 1 << 23;
 
 pub(super) const L2: Entry = Entry {
     name: "l2",
@@ -54,6 +58,7 @@ pub(super) const L2: Entry = Entry {
         ("to", Domain::Real),
         ("density", Domain::Vector),
         ("snv", Domain::Flag),
+        ("features", Domain::Count(2, MAX_FEATURES)),
         ("weights", Domain::Vector),
     ],
     normalize: false,
@@ -78,9 +83,7 @@ fn grids(spec: &Spec, inputs: &Inputs, _: &Run) -> Result<Vec<Grid>> {
     let signals = as_signals(inputs)?;
     let domain = default_domain(signals);
     let length = spec.value_or("to", domain.last)? - spec.value_or("from", domain.first)?;
-    let readings = signals.readings().rows() as f64;
-    let min_spacing = length * signals.len() as f64 / (MAX_DOMAIN_IN_SIGNALS * readings);
-    let spacing = axis::spacing(signals).max(min_spacing);
+    let spacing = spacing_over(length, signals);
 
     let mut grids = Vec::new();
     for derivative in derivatives(spec) {
@@ -98,6 +101,49 @@ fn grids(spec: &Spec, inputs: &Inputs, _: &Run) -> Result<Vec<Grid>> {
         grids.push(grid.rougher(order));
     }
     Ok(grids)
+}
+
+/// The spacing of the readings of `signals`, or more if that would cut a domain of this `length`
+/// into too many steps.
+fn spacing_over(length: f64, signals: &Signals) -> f64 {
+    let readings: usize = (0..signals.len()).map(|i| signals.unpadded(i).len()).sum();
+    let least = length * signals.len() as f64 / (MAX_DOMAIN_IN_SIGNALS * readings as f64);
+    axis::spacing(signals).max(least)
+}
+
+/// Even steps over the whole span of some signals, about as fine as their readings. It gives the
+/// specs of [`finite`] views on that span.
+pub(crate) struct EvenGrid {
+    domain: Span,
+    steps: usize,
+}
+
+impl EvenGrid {
+    pub(crate) fn of(signals: &Signals) -> Self {
+        let domain = default_domain(signals);
+        let steps = (domain.length() / spacing_over(domain.length(), signals)).round() as usize;
+        let steps = steps.clamp(1, MAX_FEATURES - 1);
+        Self { domain, steps }
+    }
+
+    /// The curve itself.
+    pub(crate) fn curve(&self) -> Spec {
+        Spec::new(L2.name)
+            .with("derivative", 0)
+            .with("smooth", 0)
+            .with("from", self.domain.first)
+            .with("to", self.domain.last)
+            .with("features", self.steps + 1)
+    }
+
+    /// A derivative of this `order`, smoothed with a deviation of so many `steps`.
+    pub(crate) fn derivative(&self, order: usize, steps: f64) -> Spec {
+        let deviations = self.steps as f64 / steps;
+        self.curve()
+            .with("derivative", order)
+            .with("smooth", tidy(self.domain.length() / deviations))
+            .with("features", deviations.ceil().max(2.0))
+    }
 }
 
 /// The whole span of `signals`. Readings that all lie at one place get a domain of length 1.
@@ -132,10 +178,13 @@ fn deviations(spacing: f64) -> Ladder {
 }
 
 fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
-    match spec.get("weights") {
-        Some(_) => Ok(Arc::new(Quadrature::new(spec)?)),
-        None => Ok(Arc::new(Functions::new(spec, origin)?)),
-    }
+    Ok(if spec.get("weights").is_some() {
+        Arc::new(Quadrature::new(spec)?)
+    } else if spec.get("features").is_some() {
+        Arc::new(Finite::new(spec, origin)?)
+    } else {
+        Arc::new(Functions::new(spec, origin)?)
+    })
 }
 
 /// Checks that the values of the parameter `key` describe a measure.

@@ -92,6 +92,29 @@ impl Smoother {
         }
     }
 
+    /// With a node in the middle of each of `count` equal parts of the domain.
+    pub(super) fn at_midpoints(
+        deviation: f64,
+        derivative: usize,
+        measure: &Measure,
+        count: usize,
+    ) -> Self {
+        let domain = measure.domain();
+        let width = domain.length() / count as f64;
+        let places = (0..count).map(|k| domain.first + width * (k as f64 + 0.5));
+        let densities = measure.density.values_at(places.clone());
+        let node = |(at, density): (f64, f64)| Node {
+            at,
+            width,
+            mass: width * density.max(0.0),
+        };
+        Self {
+            deviation,
+            derivative,
+            nodes: places.zip(densities).map(node).collect(),
+        }
+    }
+
     /// What smoothing adds to a unit ramp, or to its derivative, at `offset` past its knot.
     fn ramp_correction(&self, offset: f64) -> f64 {
         let z = offset.abs() / self.deviation;

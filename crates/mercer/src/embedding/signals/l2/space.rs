@@ -11,7 +11,7 @@ use crate::error::ensure;
 use crate::{Result, Run, Spec, parallel};
 
 /// The signals in one parallel task. Those of a task that lie on one grid are smoothed together.
-const SIGNALS_PER_TASK: usize = 16;
+const SIGNALS_PER_TASK: usize = 32;
 /// A curve whose deviation is below this share of its mean varies by rounding alone.
 const ROUNDING: f64 = 1e-12;
 
@@ -96,6 +96,11 @@ impl Space {
             "raise `smooth`, set it to 0, or narrow the domain",
         )?;
         Ok(Smoother::new(self.smooth, self.derivative, &self.measure))
+    }
+
+    /// The smoother with so many evenly spaced `nodes`.
+    pub(super) fn midpoint_smoother(&self, nodes: usize) -> Smoother {
+        Smoother::at_midpoints(self.smooth, self.derivative, &self.measure, nodes)
     }
 
     pub(super) fn smoothed_images(

@@ -34,6 +34,7 @@ use super::{as_signals, as_signals_with, canonical_spec};
 use crate::data::{Inputs, Matrix, Signals};
 use crate::embedding::{Arrays, Embedded, Embedding, Entry, Origin, Piece};
 use crate::error::ensure;
+use crate::gram::Pairwise;
 use crate::random::Random;
 use crate::run::Meter;
 use crate::{Claim, Error, Result, Run, Spec, Verdict, parallel};
@@ -45,6 +46,9 @@ const QUANTILES: usize = 9;
 const SAMPLE_SIZE: usize = 192;
 /// The words of a fit are held by the embedding, by its Gram matrix and by the model.
 const COPIES_OF_WORDS: usize = 3;
+/// The products of more signals than this are computed on demand. A fit then needs each about once,
+/// or on the low-rank route only a few of them.
+const MOST_STORED: usize = 3000;
 /// About how many ranks a dot product takes in a nanosecond.
 const RANKS_PER_NANOSECOND: f64 = 50.0;
 
@@ -204,7 +208,18 @@ impl Embedding for Ranked {
         let product =
             move |a: &String, b: &String| scale * ranks::dot(a.as_bytes(), b.as_bytes()) as f64;
         let nanoseconds = self.transform.len() as f64 / RANKS_PER_NANOSECOND;
-        Embedded::pairwise_costing(rows, columns, product, nanoseconds, run)
+        if columns.is_some() || rows.len() <= MOST_STORED {
+            return Embedded::pairwise_costing(rows, columns, product, nanoseconds, run);
+        }
+        let norms = parallel::map(&rows, |word| product(word, word));
+        let products = Arc::new(Pairwise {
+            rows,
+            columns,
+            function: product,
+            cost: nanoseconds,
+            run: run.clone(),
+        });
+        Embedded::across(products, norms.clone(), norms)
     }
 
     fn injective(&self, _: bool) -> Claim {
