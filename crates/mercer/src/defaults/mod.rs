@@ -4,7 +4,9 @@
 //! file here that names its views and their kernels. [`ViewSum`] computes the views and puts the
 //! kernels on one scale. A kind that has no file is left to the search.
 
+mod likelihood;
 mod named;
+mod signals;
 mod sum;
 
 pub(crate) use sum::ViewSum;
@@ -33,6 +35,7 @@ pub(crate) fn composer(inputs: &Inputs) -> Option<Compose> {
         Inputs::Named(parts) if parts.iter().any(|(_, part)| composer(part).is_some()) => {
             Some(named::compose)
         }
+        Inputs::Signals(_) => Some(signals::compose),
         _ => None,
     }
 }

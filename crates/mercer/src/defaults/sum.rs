@@ -194,7 +194,6 @@ impl ViewSum {
 }
 
 /// For a default that looks at its kernels before it settles their shares.
-#[allow(dead_code)]
 impl ViewSum {
     /// The matrix of each kernel among the training examples, with the weight that gives it a
     /// variance of 1.
