@@ -331,7 +331,7 @@ class Machine(BaseEstimator):
     def _check_width(self, batch: Batch) -> None:
         """Refuse a matrix of another width than in training, in scikit-learn's words."""
         expected = getattr(self, "n_features_in_", None)
-        if expected is None or batch.n_features in (None, expected):
+        if expected is None or batch.n_features in (None, expected, self._model.width):
             return
         # scikit-learn reports bad values before a bad shape.
         assert_all_finite(batch.inputs[1], input_name="X")

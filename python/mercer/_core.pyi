@@ -153,7 +153,12 @@ def compare(
 ) -> dict[str, Any]: ...
 def read(path: str | PathLike[str], settings: _Settings, like: Model | None, session: Session) -> Contents: ...
 def read_frame(
-    columns: list[Column], has_positional_names: bool, settings: _Settings, like: Model | None, session: Session
+    columns: list[Column],
+    has_positional_names: bool,
+    rows_are_examples: bool,
+    settings: _Settings,
+    like: Model | None,
+    session: Session,
 ) -> Contents: ...
 def write_fcs(
     files: list[list[str]],

@@ -32,6 +32,20 @@ class Column:
     ticks_per_second: int = 1
 
 
+@dataclass(frozen=True)
+class ArrayFrame:
+    """Columns of numbers under names, which the reader takes as it takes a frame. NaN is a gap."""
+
+    columns: list[str]
+    arrays: list[Array]
+
+    def __len__(self) -> int:
+        return len(self.arrays[0])
+
+    def to_numpy(self) -> Array:
+        return np.column_stack(self.arrays)
+
+
 class ColumnNames:
     """A frame's column names as text that the reader can take, in the columns and in the options alike.
 
@@ -64,6 +78,9 @@ def _listed(names: Any) -> list[str]:
 
 
 def columns_of(frame: Any) -> list[Column]:
+    if isinstance(frame, ArrayFrame):
+        pairs = zip(frame.columns, frame.arrays, strict=True)
+        return [Column(name, "floats", values, np.zeros(len(values), dtype=bool)) for name, values in pairs]
     return [_column(str(name), _series(frame, position)) for position, name in enumerate(frame.columns)]
 
 
@@ -80,7 +97,7 @@ def in_type_of_column(texts: list[str], frame: Any, name: str) -> Array | None:
     names = [str(column).strip() for column in frame.columns]
     lowered = [column.lower() for column in names]
     # The reader takes a name in any letter case, and prefers the exact one.
-    if name.lower() not in lowered:
+    if name.lower() not in lowered or isinstance(frame, ArrayFrame):
         return None
     values = _present_values(_series(frame, names.index(name) if name in names else lowered.index(name.lower())))
     if values.dtype == bool:

@@ -40,7 +40,7 @@ def pack(X: Any, kind: str | None = None, embedding: str | None = None, columns:
     if is_named(X):
         return _pack_named(X, embedding)
     if kind in (None, "mixed"):
-        kind = _implied_kind(embedding)
+        kind = implied_kind(embedding)
     if sparse.issparse(X) or is_frame(X):
         # The columns of a signal or a histogram are its channels or axes, and not those of a wide frame.
         return _pack_matrix(X if kind in ("signal", "histogram") else select_columns(X, columns), kind)
@@ -73,7 +73,7 @@ def are_samples(X: Any) -> bool:
     return isinstance(X, list | tuple) and len(X) > 0 and is_bare(X[0]) and np.ndim(X[0]) == 1
 
 
-def _implied_kind(embedding: str | None, input_name: str | None = None) -> str | None:
+def implied_kind(embedding: str | None, input_name: str | None = None) -> str | None:
     """The kind that an embedding is for, or that its term for the named input is for."""
     if embedding is None:
         return None
@@ -91,7 +91,7 @@ def _pack_named(inputs: Mapping[Any, Any], embedding: str | None) -> Batch:
         # The name has to fit into a spec, as `input=NAME`.
         if not isinstance(name, str) or not re.fullmatch(r"[^\s:;,=()\[\]]+", name):
             raise ValueError(f"{name!r} cannot name an input; use text without spaces, brackets or any of : ; , =")
-        kind = _implied_kind(embedding, name)
+        kind = implied_kind(embedding, name)
         try:
             batches[name] = pack(as_rows(X), kind)
         except (TypeError, ValueError) as error:

@@ -55,7 +55,7 @@ def read(
     if kind is not None:
         options["kind"] = kind
     if is_frame(source):
-        return _read_frame(source, options, like, memory, Listener(verbose))
+        return read_frame(source, options, like, memory, Listener(verbose))
     if not isinstance(source, str | os.PathLike):
         raise TypeError(f"read takes a path, a frame or an AnnData-like object, not a {type(source).__name__}")
     is_pattern = any(character in os.fspath(source) for character in "*?[")
@@ -67,8 +67,13 @@ def read(
     return _data(contents, like)
 
 
-def _read_frame(
-    frame: Any, options: dict[str, Any], like: Machine | None, memory: int | str | None, listener: Listener
+def read_frame(
+    frame: Any,
+    options: dict[str, Any],
+    like: Machine | None,
+    memory: int | str | None,
+    listener: Listener,
+    rows_are_examples: bool = False,
 ) -> Data:
     """Read a frame as the same table in a file is read. Its ids, labels and groups keep their types."""
     if memory is None:
@@ -77,7 +82,9 @@ def _read_frame(
     names = ColumnNames(frame, options)
     columns = [replace(column, name=names.for_reader(column.name)) for column in columns_of(frame)]
     with open_session(listener, memory=memory) as session:
-        contents = _core.read_frame(columns, names.are_positional, _settings(names.options), _model_of(like), session)
+        contents = _core.read_frame(
+            columns, names.are_positional, rows_are_examples, _settings(names.options), _model_of(like), session
+        )
     contents["columns"] = [names.restored(name) for name in contents["columns"] or []]
     contents["recipe"] = {key: names.restored(value) for key, value in contents["recipe"].items()}
     data = _data(contents, like)

@@ -8,19 +8,19 @@ from sklearn.base import MultiOutputMixin
 from sklearn.utils.metaestimators import available_if
 
 from mercer._arrays import Floats
-from mercer._base import Machine
 from mercer._batch import Batch
 from mercer._findings import Finding, make_findings
 from mercer._metadata import Metadata
 from mercer._scoring import class_name, metric_name
 from mercer._session import Choices, whole_number
 from mercer._spec import parameters, spec_of
+from mercer._tables import TableMachine
 from mercer._tasks import BaseClassifier, BaseRegressor
 from mercer.kernels import Kernel
 
 
 @parameters
-class TunedMachine(Machine):
+class TunedMachine(TableMachine):
     """A machine that searches for whatever its specs leave open."""
 
     kernel: Kernel | str | None = None

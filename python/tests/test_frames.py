@@ -56,6 +56,8 @@ LAYOUTS: dict[str, tuple[str, Table, dict[str, Any]]] = {
         },
         {"missing": "impute"},
     ),
+    "marked gaps": ("vector", {"label": LABELS, "x": GAPPY, "sex": ["f", "f", "m", None, "f", "m"]}, {}),
+    "dates": ("vector", {"label": LABELS, "day": DAYS, "when": MOMENTS}, {}),
     "dropped gaps": ("vector", {"id": list("uvwxyz"), "label": LABELS, "x": GAPPY, "y": Y}, {"missing": "drop"}),
     "bags": ("distribution", LONG | {"x": X, "y": Y}, {}),
     "bags by date": ("distribution", {"day": DAYS[:2] * 3, "label": LABELS, "x": X}, {"id": "day"}),
@@ -177,7 +179,7 @@ def test_ids_labels_and_groups_keep_their_types(make: Any, values: list[Any]) ->
 @for_each_library
 def test_a_gap_is_refused_with_its_row_and_column(make: Any) -> None:
     with pytest.raises(ValueError, match=r'the frame: row 1 .*column `x`.*missing="impute"'):
-        mercer.read(make({"x": GAPPY, "y": Y}))
+        mercer.read(make({"x": GAPPY, "y": Y}), missing="refuse")
 
 
 @pytest.mark.parametrize("width", [4, 25])

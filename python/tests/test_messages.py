@@ -32,7 +32,7 @@ CALLS: dict[str, tuple[Callable[[], Any], str]] = {
     "groups": (lambda: mercer.two_sample_test(X, labels=Y, groups=np.zeros(12)), "group"),
     "kind": (lambda: mercer.gram(mercer.Examples(X), embedding="wl"), "kind="),
     "a guess": (lambda: mercer.read(pd.DataFrame({"a": [1, 5], "b": [4, 2]})), "(see kind=)"),
-    "a gap": (lambda: mercer.read(pd.DataFrame({"a": [1, None], "b": [4, 2]})), 'missing="drop"'),
+    "a gap": (lambda: mercer.read(pd.DataFrame({"a": [1, None], "b": [4, 2]}), missing="refuse"), 'missing="drop"'),
     "a bad value": (lambda: mercer.read(__file__, missing="guess"), "missing= cannot be"),
     "the seed of reading": (lambda: mercer.read(__file__, seed=-1), "seed= takes"),
     "two words": (
@@ -64,7 +64,7 @@ def test_options_are_spelled_as_arguments(name: str, caplog: pytest.LogCaptureFi
 
 def test_the_users_own_text_is_left_alone() -> None:
     with pytest.raises(ValueError, match="column `--scale`"):
-        mercer.read(pd.DataFrame({"--scale": [1, None], "b": [4, 2]}))
+        mercer.read(pd.DataFrame({"--scale": [1, None], "b": [4, 2]}), missing="refuse")
 
 
 def test_no_string_of_the_package_names_a_flag() -> None:

@@ -65,10 +65,12 @@ impl Session {
         path: Option<&Path>,
         args: &ReadArgs,
         first: &Dataset,
+        labels: Labels,
     ) -> Result<Option<Dataset>> {
         let Some(path) = path else { return Ok(None) };
         let kind = first.inputs().kind();
-        let reading = args.options()?.like(kind, first.columns(), first.recipe());
+        let mut reading = args.options()?.like(kind, first.columns(), first.recipe());
+        reading.prefers_labels = labels == Labels::Needed;
         self.read_with(mercer_io::read, path, reading).map(Some)
     }
 

@@ -67,7 +67,7 @@ pub(crate) struct ReadArgs {
     #[arg(long, value_name = "A,B,...")]
     categorical: Vec<String>,
     /// What to do with missing values: refuse, drop (the row) or impute (the column's mean)
-    /// [default: refuse; gaps in signals]
+    /// [default: fill in and mark them in a table; gaps in signals; refuse in points]
     #[arg(long, value_name = "HOW")]
     missing: Option<String>,
     /// The letter case of strings: keep, upper or lower

@@ -11,7 +11,7 @@ use crate::options::ReadOptions;
 use crate::readers::source::Source;
 use crate::readers::table::{HeaderHints, Table};
 use crate::recipe::{self, Learned};
-use crate::settings::{self, Dialect, Settings};
+use crate::settings::{self, Dialect, Missing, Settings};
 use crate::{batch, embedding, write};
 
 /// The options on how a table is written.
@@ -36,7 +36,7 @@ pub(crate) const METADATA_OPTIONS: &[&str] = &[
     "order",
 ];
 /// The further options that every layout of a table takes.
-const FEATURE_OPTIONS: &[&str] = &["drop", "covariates", "categorical", "missing"];
+const FEATURE_OPTIONS: &[&str] = &["drop", "covariates", "categorical", "missing", "dates"];
 
 /// So many of the earlier data's columns are enough to know its header by.
 const HINTED_COLUMNS: usize = 20;
@@ -91,6 +91,12 @@ impl<'a> Job<'a> {
     /// Whether the data has to line up with earlier data, such as a model's training file.
     pub(crate) fn is_replay(&self) -> bool {
         self.earlier.is_some()
+    }
+
+    /// Whether examples without a label are left out, if others have one.
+    pub(crate) fn leaves_out_unlabelled(&self) -> bool {
+        let wants_labels = self.options.labels_needed || self.options.prefers_labels;
+        wants_labels && self.settings.missing != Some(Missing::Refuse)
     }
 
     /// What this data's recipe will hold.

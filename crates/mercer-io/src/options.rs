@@ -23,6 +23,12 @@ pub struct ReadOptions {
     pub seed: u64,
     /// Whether data without labels is an error.
     pub labels_needed: bool,
+    /// Whether to leave out the examples without a label, if others have one.
+    #[doc(hidden)]
+    pub prefers_labels: bool,
+    /// Whether the caller holds a label for each row of a table, so that each row is one example.
+    #[doc(hidden)]
+    pub rows_are_examples: bool,
     /// Files that the caller is going to write. It is an error if a sample sheet or an option names
     /// one as an input.
     pub outputs: Vec<PathBuf>,

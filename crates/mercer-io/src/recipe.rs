@@ -4,13 +4,14 @@
 //! all that was learned from the data itself, as JSON. Model files hold both, so entries and JSON
 //! keys may be added, but never changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mercer::data::{Dataset, Kind, Markers, markers_in};
 use mercer::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::readers::spillover::Spillover;
+use crate::settings::DateOrder;
 
 /// The options that go into a recipe. Those on how a file is written stay out, as the next file
 /// may differ.
@@ -51,7 +52,7 @@ pub(crate) struct Learned {
     /// Whether the file had no names for those.
     #[serde(rename = "made_up")]
     pub(crate) unnamed: bool,
-    /// The text columns that were left out, because they seldom repeat.
+    /// The columns that were left out, such as ids and constants.
     pub(crate) left_out: Vec<String>,
     /// The columns of a wide table whose header is no axis, or the one column of strings.
     #[serde(rename = "places")]
@@ -65,6 +66,20 @@ pub(crate) struct Learned {
     pub(crate) levels: BTreeMap<String, Vec<String>>,
     /// What stands in for a missing value of each column: a number, or the index of a category.
     pub(crate) fills: BTreeMap<String, f64>,
+    /// Whether every column of the examples has a fill, so that new data may have gaps anywhere.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_all_fills: bool,
+    /// The columns whose gaps are marked in a further column.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) marked: BTreeSet<String>,
+    /// The vocabulary of each column of free text.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) words: BTreeMap<String, Vec<String>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) dates: BTreeMap<String, DateColumn>,
+    /// How the cells of each column of quantities are written, with `#` for the number.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) cell_units: BTreeMap<String, String>,
     /// The matrix that was given in place of each file's own.
     pub(crate) spillover: Option<Spillover>,
     /// The arcsinh cofactor of each value column.
@@ -81,6 +96,22 @@ pub(crate) struct Learned {
     /// The recipe has these in an entry of their own, which the core reads too.
     #[serde(skip)]
     pub(crate) markers: Markers,
+}
+
+/// How a column of dates or times is read and encoded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DateColumn {
+    /// Unknown if no date depended on it.
+    pub(crate) order: Option<DateOrder>,
+    pub(crate) cycles: Vec<Cycle>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Cycle {
+    Year,
+    Week,
+    Day,
 }
 
 /// What the line that opens a FASTA record holds.

@@ -24,7 +24,8 @@ pub(crate) enum DecimalMark {
 }
 
 /// What comes first in a date such as 01/02/2024.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum DateOrder {
     DayFirst,
     MonthFirst,

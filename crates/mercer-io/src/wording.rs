@@ -25,9 +25,16 @@ pub(crate) fn quoted(text: &str) -> String {
 
 /// The first few names, and how many more there are.
 pub(crate) fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+    listed_up_to(names, MAX_LISTED_NAMES)
+}
+
+pub(crate) fn listed_up_to<S: AsRef<str>>(
+    names: impl IntoIterator<Item = S>,
+    limit: usize,
+) -> String {
     let mut names = names.into_iter();
     let mut shown = Vec::new();
-    for name in names.by_ref().take(MAX_LISTED_NAMES) {
+    for name in names.by_ref().take(limit) {
         shown.push(quoted(name.as_ref()));
     }
     let shown = shown.join(", ");
@@ -55,6 +62,12 @@ pub(crate) fn missing_value_cure() -> Message {
         " or ",
         setting("missing").to("impute")
     ]
+}
+
+/// What to say of `count` of some `item` (a row or an example) that have no label.
+pub(crate) fn left_out_unlabelled(count: usize, item: &str) -> Message {
+    let items = counted(count, item);
+    message!["left out {items} with no label", see("missing")]
 }
 
 /// What to say when dropping each `item` (a row or a point) that lacks a value has left none.

@@ -75,11 +75,13 @@ pub(crate) fn read_frame<'py>(
     py: Python<'py>,
     columns: Vec<FrameColumn<'_>>,
     has_positional_names: bool,
+    rows_are_examples: bool,
     settings: Settings,
     like: Option<Bound<'_, Model>>,
     session: &Session,
 ) -> PyResult<Contents<'py>> {
-    let options = read_options(&settings, like)?;
+    let mut options = read_options(&settings, like)?;
+    options.rows_are_examples = rows_are_examples;
     let mut copies = Vec::with_capacity(columns.len());
     for column in columns {
         let values = column.copy()?;
@@ -97,6 +99,8 @@ pub(crate) fn read_frame<'py>(
 
 fn read_options(settings: &Settings, like: Option<Bound<'_, Model>>) -> PyResult<ReadOptions> {
     let mut options = ReadOptions::default();
+    // Data that is read for a model is there to be predicted, with a label or without.
+    options.prefers_labels = like.is_none();
     for (name, value) in settings {
         let outcome = options.set(name, value);
         outcome.map_err(|error| Caller::Read.exception(&error))?;

@@ -60,7 +60,12 @@ impl Compare {
             None => Labels::Needed,
         };
         let data = session.read(&self.data, &self.reading, &options, labels)?;
-        let other = session.read_second(self.other.as_deref(), &self.reading, &data)?;
+        let other = session.read_second(
+            self.other.as_deref(),
+            &self.reading,
+            &data,
+            Labels::Optional,
+        )?;
         let mut comparison = session.work(&self.data, |context| match &other {
             Some(other) => mercer::compare_sets(&data, other, &options, self.permutations, context),
             None => mercer::compare(&data, &options, self.permutations, context),

@@ -45,7 +45,12 @@ impl Gram {
             .with_cache(self.kernel.cache.as_ref());
         let options = self.kernel.options();
         let data = session.read(&self.data, &self.reading, &options, Labels::Optional)?;
-        let other = session.read_second(self.other.as_deref(), &self.reading, &data)?;
+        let other = session.read_second(
+            self.other.as_deref(),
+            &self.reading,
+            &data,
+            Labels::Optional,
+        )?;
         let gram = session.work(&self.data, |context| {
             mercer::gram(&data, other.as_ref(), &options, context)
         })?;

@@ -101,6 +101,7 @@ impl Points {
             matrix,
             names,
             mut preparations,
+            ..
         } = self.coordinates;
         let rows = matrix.rows();
         let mut values = matrix.into_values();

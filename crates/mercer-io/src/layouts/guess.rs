@@ -112,11 +112,15 @@ fn guess(layout: &Layout, clues: &Clues) -> Result<Guess> {
     if job.is_given("time") {
         return found(Kind::Signal, message![setting("time"), " is given"]);
     }
-    if clues.has_bin_columns || clues.has_ranges {
+    let rows_are_examples = job.options.rows_are_examples;
+    if !rows_are_examples && (clues.has_bin_columns || clues.has_ranges) {
         return found(Kind::Histogram, "the columns name bins".into());
     }
     if let Some(column) = strings::text_column(layout)? {
         return found(strings_or_trees(layout, column), of_column(column));
+    }
+    if rows_are_examples {
+        return found(Kind::Vector, "each row has its own label".into());
     }
     if let Some(column) = time_column(layout)? {
         return found(Kind::Signal, of_column(column));

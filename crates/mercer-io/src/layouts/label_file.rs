@@ -24,11 +24,11 @@ pub(crate) fn join(path: &Path, metadata: &mut Metadata, count: usize, job: &Job
     let source = job.open_source(path)?;
     let found = match Format::of(&source, &Dialect::default())? {
         Format::Npy => read_array(&source, job)?,
-        _ => read_table(&source, count, job)?,
+        _ => read_table(&source, count + metadata.dropped.len(), job)?,
     };
-    let rows = match_rows(&found, &metadata.ids, count)?;
-    if metadata.ids.is_empty() {
-        metadata.ids.clone_from(&found.ids);
+    let rows = match_rows(&found, metadata, count)?;
+    if metadata.ids.is_empty() && !found.ids.is_empty() {
+        metadata.ids = take(&found.ids, &rows);
     }
     adopt(&found, &rows, metadata);
     Ok(())
@@ -160,16 +160,20 @@ fn file_column(table: &Table, roles: &Roles, files: &FileIndex, job: &Job) -> Re
 }
 
 /// The row of `found` for each example: by id if both sides have ids, and else in order.
-fn match_rows(found: &Metadata, ids: &[String], count: usize) -> Result<Vec<usize>> {
+fn match_rows(found: &Metadata, examples: &Metadata, count: usize) -> Result<Vec<usize>> {
+    let ids = &examples.ids;
     if found.ids.is_empty() || ids.is_empty() {
         let rows = found.labels.first().map_or(0, Vec::len);
-        let labels = counted(rows, "label");
-        let examples = counted(count, "example");
+        let written = count + examples.dropped.len();
         ensure!(
-            rows == count,
-            "it has {labels} for {examples}; give one each"
+            rows == written && found.dropped.is_empty(),
+            "it has ",
+            counted(rows, "label"),
+            " for ",
+            counted(written, "example"),
+            "; give one each"
         );
-        return Ok((0..count).collect());
+        return Ok(examples.places(count).collect());
     }
     let row_of_id: FxHashMap<&String, usize> = found.ids.iter().zip(0..).collect();
     let mut rows = Vec::new();
@@ -194,11 +198,9 @@ fn read_array(source: &Source, job: &Job) -> Result<Metadata> {
     let width = array.width();
     let mut labels = vec![Vec::new(); width];
     for (index, value) in array.load(job.context)?.into_iter().enumerate() {
-        ensure!(
-            value.is_finite(),
-            "a label is NaN or infinite; label every example"
-        );
-        labels[index % width].push(value.to_string());
+        ensure!(!value.is_infinite(), "a label is infinite; replace it");
+        let label = Some(value).filter(|value| !value.is_nan());
+        labels[index % width].push(label.map(|it| it.to_string()).unwrap_or_default());
     }
     Ok(Metadata {
         labels,

@@ -12,7 +12,7 @@ use crate::schema::example_index::{ExampleIndex, Span};
 use crate::schema::features::Features;
 use crate::schema::parts::Metadata;
 use crate::schema::roles::Roles;
-use crate::wording::{all_dropped, counted, listed, quoted};
+use crate::wording::{all_dropped, counted, left_out_unlabelled, listed, quoted};
 
 /// A column that counts for fewer rows may be a measurement.
 const MIN_COUNTED_ROWS: usize = 20;
@@ -120,11 +120,19 @@ impl<'a> Layout<'a> {
     }
 
     /// Chooses the value columns, and puts the choice in the recipe.
-    pub(super) fn value_columns(&self) -> Result<Vec<NamedColumn>> {
-        let selector = Selector::of(self.job);
-        let columns = selector.select(&self.roles.names, &self.roles.free)?;
+    pub(super) fn choose_value_columns(&self) -> Result<Vec<NamedColumn>> {
+        let columns = Selector::of(self.job).select(&self.roles.names, &self.roles.free)?;
         self.roles.check_values(&columns)?;
-        if columns.len() > 1 && selector.takes_all() && self.counts_rows(columns[0].index) {
+        self.job.learn().value_columns = columns::names_of(&columns);
+        self.job.learn().unnamed = !self.roles.names.named;
+        Ok(columns)
+    }
+
+    /// As [`Self::choose_value_columns`], where a counter among them is going to be kept.
+    pub(super) fn value_columns(&self) -> Result<Vec<NamedColumn>> {
+        let columns = self.choose_value_columns()?;
+        let takes_all = Selector::of(self.job).takes_all();
+        if columns.len() > 1 && takes_all && self.counts_rows(columns[0].index) {
             self.job.warn(message![
                 "the column ",
                 quoted(&columns[0].name),
@@ -134,8 +142,6 @@ impl<'a> Layout<'a> {
                 setting("id")
             ]);
         }
-        self.job.learn().value_columns = columns::names_of(&columns);
-        self.job.learn().unnamed = !self.roles.names.named;
         Ok(columns)
     }
 
@@ -201,7 +207,7 @@ impl<'a> Layout<'a> {
         let mut tracker = RowTracker::default();
         let mut example_of_row = Vec::new();
         let mut values = Vec::new();
-        let mut dropped = 0;
+        let mut dropped_rows = Vec::new();
         while let Some(row) = self.table.next()? {
             let start = values.len();
             let mut example = None;
@@ -217,21 +223,34 @@ impl<'a> Layout<'a> {
                 limits::check_memory(values.len(), job.context)?;
             } else {
                 values.truncate(start);
-                dropped += 1;
+                dropped_rows.push(example_of_row.len() + dropped_rows.len());
             }
         }
+        let unlabelled = examples.unlabelled_rows();
+        ensure!(
+            !example_of_row.is_empty() || unlabelled < dropped_rows.len(),
+            "no row has a label; fill the labels in, or check ",
+            setting("label")
+        );
         ensure!(!example_of_row.is_empty(), all_dropped("row"));
-        if dropped > 0 {
-            let rows = counted(dropped, "row");
+        if unlabelled > 0 {
+            job.warn(left_out_unlabelled(unlabelled, "row"));
+        }
+        if dropped_rows.len() > unlabelled {
+            let rows = counted(dropped_rows.len() - unlabelled, "row");
             job.warn(format!("dropped {rows} with missing values"));
         }
         if let Some(kept_rows) = kept_rows {
             kept_rows.replace(tracker.kept);
         }
+        let mut metadata = examples.finish()?;
+        if span == Span::OneRow {
+            metadata.dropped = dropped_rows;
+        }
         Ok(Scanned {
             example_of_row,
             values,
-            metadata: examples.finish()?,
+            metadata,
         })
     }
 }

@@ -7,19 +7,25 @@ use super::layout::Layout;
 use crate::job::{DIALECT_OPTIONS, METADATA_OPTIONS};
 use crate::schema::columns::{self, ColumnNames};
 use crate::schema::example_index::Span;
-use crate::schema::features::{Encoded, Features, Gaps};
+use crate::schema::features::{Encoded, Features, Gaps, Purpose};
 use crate::schema::parts::DatasetParts;
 
 pub(super) fn read(mut layout: Layout) -> Result<DatasetParts> {
     let job = layout.job;
     job.allow_table_options("vectors", &["columns"])?;
     layout.settle_inputs("vector", Span::OneRow)?;
-    let columns = layout.value_columns()?;
-    let mut features = Features::with_categories(columns, &layout.table, true, job)?;
-    // Columns of names have now been left out.
-    job.learn().value_columns = features.names();
+    let is_labelled = layout.roles.are_labelled(job);
+    let columns = if is_labelled {
+        layout.choose_value_columns()?
+    } else {
+        layout.value_columns()?
+    };
+    let mut features =
+        Features::with_roles(columns, Purpose::Vectors, &layout.table, is_labelled, job);
     let scanned = layout.scan(Span::OneRow, &mut features)?;
     let encoded = features.encode(scanned.values, job)?;
+    // New data need not have the columns that were left out.
+    job.learn().value_columns = encoded.used_columns();
     Ok(DatasetParts::of_vectors(encoded, scanned.metadata))
 }
 
@@ -27,6 +33,8 @@ pub(super) fn read_precomputed(mut layout: Layout) -> Result<DatasetParts> {
     let job = layout.job;
     let allowed = [DIALECT_OPTIONS, METADATA_OPTIONS, &["columns", "drop"]];
     job.allow_options("kernel values", &allowed.concat())?;
+    // A row that went would have to take its column with it.
+    layout.roles.keeps_unlabelled = true;
     let mut features = Features::numeric(layout.value_columns()?, Gaps::of(job));
     let scanned = layout.scan(Span::OneRow, &mut features)?;
     let Encoded {

@@ -1,29 +1,11 @@
 //! A signal's axis, from numbers, dates or times of day.
 
-use chrono::format::{Parsed, StrftimeItems};
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime};
 use mercer::{Context, Result, setting};
 
+use super::moment::{Moment, SECONDS_PER_DAY};
 use super::table::Row;
 use crate::settings::DateOrder;
 use crate::wording::quoted;
-
-const UNAMBIGUOUS: &[&str] = &[
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%Y.%m.%d",
-    "%d.%m.%Y",
-    "%d %B %Y",
-    "%d-%B-%Y",
-    "%B %d, %Y",
-    "%B %d %Y",
-    "%Y-%B-%d",
-];
-const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y", "%d-%B-%y"];
-const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%d.%m.%y", "%d-%B-%y"];
-const TIMES: &[&str] = &["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
-
-const SECONDS_PER_DAY: f64 = 86_400.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Scale {
@@ -74,21 +56,20 @@ impl Axis {
 
     /// Adds a date or a time of day.
     pub(crate) fn push_text(&mut self, text: &str) -> Result<()> {
-        let time_of_day = |format: &&str| NaiveTime::parse_from_str(text, format).ok();
-        if let Some(time) = TIMES.iter().find_map(time_of_day) {
-            self.values.push((time - NaiveTime::MIN).as_seconds_f64());
-            return self.check_scale(Scale::TimesOfDay);
-        }
-        // A month, such as 2024-02, stands for its first day.
-        let as_month = || parse_days(&format!("{text}-01"), &["%Y-%m-%d"]);
-        let certain = parse_days(text, UNAMBIGUOUS).or_else(as_month);
-        let day_first = certain.or_else(|| parse_days(text, DAY_FIRST));
-        let month_first = certain.or_else(|| parse_days(text, MONTH_FIRST));
-        ensure!(
-            day_first.is_some() || month_first.is_some(),
-            quoted(text),
-            " is no number or date; write dates as 2024-01-31 13:45:00"
-        );
+        let (day_first, month_first) = match Moment::parse(text) {
+            Some(Moment::TimeOfDay { seconds }) => {
+                self.values.push(seconds);
+                return self.check_scale(Scale::TimesOfDay);
+            }
+            Some(Moment::Date {
+                day_first,
+                month_first,
+            }) => (day_first, month_first),
+            None => bail!(
+                quoted(text),
+                " is no number or date; write dates as 2024-01-31 13:45:00"
+            ),
+        };
         if day_first != month_first && self.ambiguous.is_none() {
             self.ambiguous = Some(quoted(text));
         }
@@ -162,56 +143,5 @@ impl Axis {
                 setting("dates")
             ),
         }
-    }
-}
-
-/// The days from 1970 to a date in one of `formats`, which a time and a zone may follow.
-fn parse_days(text: &str, formats: &[&str]) -> Option<f64> {
-    let moment = formats.iter().find_map(|format| parse_utc(text, format))?;
-    Some((moment - DateTime::UNIX_EPOCH.naive_utc()).as_seconds_f64() / SECONDS_PER_DAY)
-}
-
-fn parse_utc(text: &str, date_format: &str) -> Option<NaiveDateTime> {
-    let (date, rest) = NaiveDate::parse_and_remainder(text, date_format).ok()?;
-    // `%Y` also takes one or two digits, which would turn 01/02/24 into a day of the year 1.
-    if date.year() < 1000 {
-        return None;
-    }
-    if rest.is_empty() {
-        return Some(date.and_time(NaiveTime::MIN));
-    }
-    let rest = rest.strip_prefix([' ', 'T', 't', ','])?.trim_start();
-    TIMES.iter().find_map(|time_format| {
-        let (time, zone) = NaiveTime::parse_and_remainder(rest, time_format).ok()?;
-        let moment = date.and_time(time);
-        if matches!(zone.trim(), "" | "UTC" | "GMT") {
-            return Some(moment);
-        }
-        // This takes `Z`, `+02`, `+0200` and `+02:00`.
-        let mut parsed = Parsed::new();
-        chrono::format::parse(&mut parsed, zone, StrftimeItems::new("%#z")).ok()?;
-        moment.checked_sub_offset(parsed.to_fixed_offset().ok()?)
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_spelling_of_a_zone_gives_the_same_moment() {
-        for text in [
-            "1970-01-02 18:00",
-            "1970-01-02T18:00:00Z",
-            "1970-01-02t18:00:00.000z",
-            "1970-01-02 18:00 UTC",
-            "1970-01-02 6:00 PM GMT",
-            "1970-01-02 20:00+02",
-            "1970-01-02 20:00:00 +0200",
-            "1970-01-02, 12:30:00 PM -05:30",
-        ] {
-            assert_eq!(parse_days(text, UNAMBIGUOUS), Some(1.75), "{text}");
-        }
-        assert_eq!(parse_days("1970-01-02 18:00 CET", UNAMBIGUOUS), None);
     }
 }

@@ -9,8 +9,9 @@ use crate::settings::Dialect;
 
 /// Enough for the longest signature, which is WAV's.
 const SIGNATURE_BYTES: u64 = 12;
-/// Enough text to get past the remarks at the top of a file.
+/// Enough text to tell a format by, after any remarks at the top of a file.
 const TEXT_BYTES: u64 = 1 << 14;
+const MAX_TEXT_BYTES: u64 = 1 << 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -60,15 +61,15 @@ impl Format {
             _ if source.has_extension(&["fcs"]) => Self::Fcs,
             _ if source.has_extension(&["ts"]) => Self::Ts,
             _ if source.has_extension(&["svm", "libsvm", "svmlight"]) => Self::Libsvm,
-            _ => Self::of_text(&Text::head(source, dialect.encoding, TEXT_BYTES)?)?,
+            _ => Self::of_text(&head_past_remarks(source, dialect)?)?,
         })
     }
 
     fn of_text(head: &[u8]) -> Result<Self> {
         let all_lines = || head.split(|&byte| byte == b'\n');
         let lines: Vec<&[u8]> = all_lines()
+            .filter(|line| !is_remark(line))
             .map(<[u8]>::trim_ascii)
-            .filter(|line| !matches!(line, [] | [b'#' | b'%' | b';', ..]))
             .collect();
         let first = lines.first().copied().unwrap_or_default();
         let opens_with = |keyword: &[u8]| first.to_ascii_lowercase().starts_with(keyword);
@@ -96,6 +97,24 @@ impl Format {
             self,
             Self::Delimited | Self::Workbook | Self::Parquet | Self::Arff | Self::Frame
         )
+    }
+}
+
+fn is_remark(line: &[u8]) -> bool {
+    matches!(line.trim_ascii(), [] | [b'#' | b'%' | b';', ..])
+}
+
+/// The start of a text, of which at least half comes after the opening remarks.
+fn head_past_remarks(source: &Source, dialect: &Dialect) -> Result<Vec<u8>> {
+    let mut length = TEXT_BYTES;
+    loop {
+        let head = Text::head(source, dialect.encoding, length)?;
+        let lines = head.split_inclusive(|&byte| byte == b'\n');
+        let remarks: usize = lines.take_while(|it| is_remark(it)).map(<[u8]>::len).sum();
+        if 2 * remarks as u64 <= length || length >= MAX_TEXT_BYTES {
+            return Ok(head);
+        }
+        length *= 4;
     }
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod fcs;
 pub(crate) mod format;
 pub(crate) mod image;
 pub(crate) mod libsvm;
+pub(crate) mod moment;
 pub(crate) mod npy;
 mod scalar;
 pub(crate) mod smiles;

@@ -6,7 +6,7 @@ use mercer::data::LARGEST;
 use mercer::{Result, message, setting};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::features::Features;
+use super::features::{Features, Purpose};
 use super::parts::{Covariate, Metadata};
 use super::roles::Roles;
 use crate::job::Job;
@@ -38,6 +38,9 @@ pub(crate) struct ExampleIndex<'a> {
     constant_columns: Vec<usize>,
     constant_cells: Vec<Box<[u8]>>,
     label_columns: Vec<LabelColumn>,
+    /// Whether rows without a label are left out, and how many were.
+    leaves_out_unlabelled: bool,
+    unlabelled_rows: usize,
     /// The first label column's cells, with their stray spaces.
     label_spellings: FxHashSet<Vec<u8>>,
     covariates: Vec<CovariateValues>,
@@ -49,8 +52,24 @@ struct LabelColumn {
     index: usize,
     /// Whether its cells are numbers, under either decimal mark.
     is_numeric: bool,
+    /// Whether they are abbreviations in capitals, of which `NA` may be one.
+    is_abbreviated: bool,
     /// Whether they are all written as the table's values are.
     has_table_format: bool,
+}
+
+impl LabelColumn {
+    /// Among words, `null` may be a class, and so may `NA` beside `EU` and `SA`.
+    fn is_absent(&self, row: Row) -> bool {
+        let cell = row.bytes(self.index);
+        let may_be_class = cell.eq_ignore_ascii_case(b"null")
+            || (cell.eq_ignore_ascii_case(b"na") && (self.is_abbreviated || cell != b"NA"));
+        is_missing(cell) && (self.is_numeric || !may_be_class)
+    }
+}
+
+fn is_abbreviation(cell: &[u8]) -> bool {
+    cell.len() > 1 && cell.iter().all(u8::is_ascii_uppercase)
 }
 
 struct CovariateValues {
@@ -88,8 +107,15 @@ impl<'a> ExampleIndex<'a> {
         for input in &roles.covariates {
             constant_columns.extend(input.columns.iter().map(|column| column.index));
             let columns = input.columns.clone();
+            let is_labelled = roles.are_labelled(job);
             covariates.push(CovariateValues {
-                features: Features::with_categories(columns, table, span == Span::OneRow, job)?,
+                features: Features::with_roles(
+                    columns,
+                    Purpose::Covariates,
+                    table,
+                    is_labelled,
+                    job,
+                ),
                 values: Vec::new(),
             });
         }
@@ -98,9 +124,16 @@ impl<'a> ExampleIndex<'a> {
             LabelColumn {
                 index,
                 is_numeric: known().all(|row| row.is_numeric(index)),
+                is_abbreviated: known().all(|row| is_abbreviation(row.bytes(index))),
                 has_table_format: known().all(|row| row.number(index).is_ok()),
             }
         };
+        let label_columns: Vec<LabelColumn> = roles.labels.iter().map(label_column).collect();
+        // Data to predict may have a label column with nothing in it.
+        let has_label = |row| label_columns.iter().all(|column| !column.is_absent(row));
+        let leaves_out_unlabelled = job.leaves_out_unlabelled()
+            && !roles.keeps_unlabelled
+            && (job.options.labels_needed || table.sample().any(has_label));
         Ok(Self {
             roles,
             job,
@@ -111,7 +144,9 @@ impl<'a> ExampleIndex<'a> {
             count: 0,
             constant_columns,
             constant_cells: Vec::new(),
-            label_columns: roles.labels.iter().map(label_column).collect(),
+            label_columns,
+            leaves_out_unlabelled,
+            unlabelled_rows: 0,
             label_spellings: FxHashSet::default(),
             covariates,
             order: Axis::new(job.settings.dates),
@@ -135,12 +170,20 @@ impl<'a> ExampleIndex<'a> {
         let example = if let Some(example) = self.known_example(row) {
             self.last_example = example;
             self.agrees_with(example, row)?.then_some(example)
+        } else if self.leaves_out_unlabelled && self.absent_label(row).is_some() {
+            self.unlabelled_rows += 1;
+            None
         } else if self.is_complete(row)? && self.push_covariates(row)? {
             Some(self.add_example(row)?)
         } else {
             None
         };
         Ok(example)
+    }
+
+    /// How many rows were left out for want of a label.
+    pub(crate) fn unlabelled_rows(&self) -> usize {
+        self.unlabelled_rows
     }
 
     fn known_example(&self, row: Row) -> Option<usize> {
@@ -191,24 +234,26 @@ impl<'a> ExampleIndex<'a> {
         !self.job.is_replay() || self.job.options.labels_needed
     }
 
-    /// The first label column in which the row has no label. Among words, `NA` may be a class.
+    /// The first label column in which the row has no label.
     fn absent_label(&self, row: Row) -> Option<usize> {
-        let is_absent = |label: &&LabelColumn| {
-            let cell = row.bytes(label.index);
-            cell.is_empty() || (label.is_numeric && is_missing(cell))
-        };
-        let absent = self.label_columns.iter().find(is_absent);
+        let absent = self.label_columns.iter().find(|it| it.is_absent(row));
         absent.map(|label| label.index)
     }
 
     /// Refuses a row that lacks what a new example needs. Gives `false` if it is dropped instead.
     fn is_complete(&self, row: Row) -> Result<bool> {
-        let missing = self.job.settings.missing;
-        // An empty string is an example like any other, unless the user says what to do with it.
-        let needs_text = matches!(missing, Some(Missing::Refuse | Missing::Drop));
+        let job = self.job;
+        // That training dropped its incomplete rows is no reason to leave one unpredicted.
+        let is_inherited_drop = |how| how == Missing::Drop && !job.is_given("missing");
+        let missing = job.settings.missing.filter(|&how| !is_inherited_drop(how));
+        // An empty string is an example like any other, and a row of its own needs no id, unless
+        // the user says what to do with them.
+        let is_strict = matches!(missing, Some(Missing::Refuse | Missing::Drop));
         let needed = [
-            self.roles.id,
-            self.roles.text.filter(|_| needs_text),
+            self.roles
+                .id
+                .filter(|_| is_strict || self.span == Span::ManyRows),
+            self.roles.text.filter(|_| is_strict),
             self.roles.group.filter(|_| self.is_training()),
             self.roles.batch,
             self.roles.fold,
@@ -216,7 +261,7 @@ impl<'a> ExampleIndex<'a> {
         ];
         let mut needed = needed.into_iter().flatten();
         let mut lacking = needed.find(|&column| row.bytes(column).is_empty());
-        if lacking.is_none() && self.job.options.labels_needed {
+        if lacking.is_none() && job.options.labels_needed && missing == Some(Missing::Refuse) {
             lacking = self.absent_label(row);
         }
         match lacking {
@@ -308,10 +353,12 @@ impl<'a> ExampleIndex<'a> {
         self.metadata.order = self.order.finish(&job.quiet())?;
         for (input, columns) in self.covariates.into_iter().zip(&self.roles.covariates) {
             let name = columns.input.clone();
-            let learned = (name.clone(), input.features.names());
-            job.learn().covariates.push(learned);
             let features = input.features.encode(input.values, job)?;
-            self.metadata.covariates.push(Covariate { name, features });
+            if !features.names.is_empty() {
+                let learned = (name.clone(), features.used_columns());
+                job.learn().covariates.push(learned);
+                self.metadata.covariates.push(Covariate { name, features });
+            }
         }
         Ok(self.metadata)
     }
@@ -322,7 +369,10 @@ impl<'a> ExampleIndex<'a> {
         }
         let ids = &self.metadata.ids;
         let mut seen = FxHashSet::with_capacity_and_hasher(ids.len(), FxBuildHasher);
-        if let Some(id) = ids.iter().find(|id| !seen.insert(id.as_str())) {
+        if let Some(id) = ids
+            .iter()
+            .find(|id| !id.is_empty() && !seen.insert(id.as_str()))
+        {
             self.job.warn(format!(
                 "the id {} is on several rows, and each is taken as an example of its own",
                 quoted(id)

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::survival;
 use crate::job::Job;
 use crate::readers::table::is_missing;
-use crate::wording::{counted, listed, quoted};
+use crate::wording::{counted, left_out_unlabelled, listed, quoted};
 
 const MAX_SPELLING_WARNINGS: usize = 3;
 
@@ -37,6 +37,24 @@ pub(super) fn targets(mut columns: Vec<Vec<String>>, job: &Job) -> Result<Option
         ));
     }
     Ok(Some(Targets::Text(labels)))
+}
+
+/// If examples without a label are to be left out, this gives the others. Until they are, those
+/// examples borrow the first one's labels.
+pub(super) fn stand_in_for_missing(columns: &mut [Vec<String>], job: &Job) -> Option<Vec<usize>> {
+    let count = columns.first()?.len();
+    let has_label = |&example: &usize| columns.iter().all(|labels| !labels[example].is_empty());
+    let (labelled, unlabelled): (Vec<usize>, Vec<usize>) = (0..count).partition(has_label);
+    if !job.leaves_out_unlabelled() || labelled.is_empty() || unlabelled.is_empty() {
+        return None;
+    }
+    job.warn(left_out_unlabelled(unlabelled.len(), "example"));
+    for labels in columns {
+        for &example in &unlabelled {
+            labels[example] = labels[labelled[0]].clone();
+        }
+    }
+    Some(labelled)
 }
 
 /// Whether no label is missing. That all are is usual in data to predict, and draws no remark.

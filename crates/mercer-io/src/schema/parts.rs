@@ -15,6 +15,8 @@ pub(crate) struct DatasetParts {
     /// The main input, and the names of its value columns.
     pub(crate) inputs: Inputs,
     columns: Vec<String>,
+    /// For each of those, the column of the table that it was made from.
+    sources: Vec<String>,
     preparations: Vec<Preparation>,
     pub(crate) metadata: Metadata,
 }
@@ -34,6 +36,8 @@ pub(crate) struct Metadata {
     /// The time of each example.
     pub(crate) order: Vec<f64>,
     pub(crate) covariates: Vec<Covariate>,
+    /// The places in the file of the examples that were dropped, in rising order.
+    pub(crate) dropped: Vec<usize>,
 }
 
 /// A further input of mixed data.
@@ -56,6 +60,12 @@ impl Metadata {
         }
     }
 
+    /// The place in the file of each of the `count` examples that were kept.
+    pub(crate) fn places(&self, count: usize) -> impl Iterator<Item = usize> {
+        let all = 0..count + self.dropped.len();
+        all.filter(|place| self.dropped.binary_search(place).is_err())
+    }
+
     /// What messages call an example.
     pub(crate) fn describe(&self, example: usize) -> String {
         match self.ids.get(example) {
@@ -69,6 +79,7 @@ impl DatasetParts {
     pub(crate) fn new(inputs: Inputs, columns: Vec<String>, metadata: Metadata) -> Self {
         Self {
             inputs,
+            sources: columns.clone(),
             columns,
             preparations: Vec::new(),
             metadata,
@@ -76,8 +87,11 @@ impl DatasetParts {
     }
 
     pub(crate) fn of_vectors(features: Encoded, metadata: Metadata) -> Self {
-        Self::new(Inputs::Dense(features.matrix), features.names, metadata)
-            .prepared_by(features.preparations)
+        Self {
+            sources: features.sources,
+            preparations: features.preparations,
+            ..Self::new(Inputs::Dense(features.matrix), features.names, metadata)
+        }
     }
 
     /// Says what was done to the columns of the main input, which has to be vectors or bags.
@@ -96,14 +110,19 @@ impl DatasetParts {
         }
         let mut metadata = self.metadata;
         if metadata.ids.is_empty() {
-            metadata.ids = (0..count).map(|example| example.to_string()).collect();
+            metadata.ids = metadata
+                .places(count)
+                .map(|place| place.to_string())
+                .collect();
         }
         let mut data = Dataset::new(self.inputs)?
             .with_ids(metadata.ids)?
-            .with_columns(self.columns)?;
+            .with_columns(self.columns)?
+            .with_sources(&self.sources);
         for preparation in &self.preparations {
             data = preparation.declare(data)?;
         }
+        let labelled = labels::stand_in_for_missing(&mut metadata.labels, job);
         match labels::targets(metadata.labels, job)? {
             Some(targets) => {
                 // Labels that belie the declaration, such as words for numbers, speak for themselves.
@@ -136,7 +155,10 @@ impl DatasetParts {
         if !metadata.batches.is_empty() {
             data = data.with_batches(metadata.batches)?;
         }
-        Ok(data)
+        Ok(match labelled {
+            Some(examples) => data.select(&examples),
+            None => data,
+        })
     }
 
     /// Makes named inputs of the main one and the covariates, whose columns follow its own.
@@ -148,6 +170,7 @@ impl DatasetParts {
                 self.preparations.push(preparation);
             }
             self.columns.extend(features.names);
+            self.sources.extend(features.sources);
             inputs.push((name, Inputs::Dense(features.matrix)));
         }
         let names = listed(inputs.iter().map(|(name, _)| name));

@@ -8,7 +8,7 @@ use super::ucr;
 use crate::job::Job;
 use crate::readers::format::Format;
 use crate::readers::source::Source;
-use crate::readers::table::Table;
+use crate::readers::table::{ARFF_WEIGHT, Table};
 use crate::settings;
 use crate::wording::{quoted, see};
 
@@ -35,6 +35,9 @@ pub(crate) struct Roles {
     pub(crate) covariates: Vec<CovariateColumns>,
     /// Whether the table follows the UCR archive.
     pub(crate) is_ucr: bool,
+    /// Whether rows without a label stay for now, as their places matter. Their examples are left
+    /// out of the finished data set.
+    pub(crate) keeps_unlabelled: bool,
     /// The columns that have no role yet.
     pub(crate) free: Vec<usize>,
 }
@@ -76,6 +79,7 @@ impl Roles {
             text: None,
             covariates: Vec::new(),
             is_ucr: false,
+            keeps_unlabelled: false,
             free,
         }
     }
@@ -94,6 +98,7 @@ impl Roles {
     /// The roles in a file of labels.
     pub(crate) fn of_labels(table: &Table, job: &Job) -> Result<Self> {
         let mut roles = Self::unassigned(table);
+        roles.keeps_unlabelled = true;
         roles.claim_metadata(job, false)?;
         if roles.labels.is_empty() && roles.free.len() == 1 {
             roles.labels = std::mem::take(&mut roles.free);
@@ -137,6 +142,11 @@ impl Roles {
             roles.claim_new_covariates(job)?;
         }
         Ok(roles)
+    }
+
+    /// Whether the examples have labels, in the table or elsewhere.
+    pub(crate) fn are_labelled(&self, job: &Job) -> bool {
+        !self.labels.is_empty() || job.settings.labels.is_some() || job.options.rows_are_examples
     }
 
     /// Whether the table names files.
@@ -211,8 +221,10 @@ impl Roles {
             is_required: is_required && job.is_given("id"),
             usual: &["id"],
         })?;
-        self.example_weight =
-            self.claim(only_by_name("example-weight", &settings.example_weight))?;
+        self.example_weight = self.claim(Claim {
+            usual: &[ARFF_WEIGHT],
+            ..only_by_name("example-weight", &settings.example_weight)
+        })?;
         self.group = self.claim(only_by_name("group", &settings.group))?;
         self.batch = self.claim(only_by_name("batch", &settings.batch))?;
         self.event = self.claim(only_by_name("event", &settings.event))?;
@@ -256,7 +268,12 @@ impl Roles {
         };
         // A column `label` is not what a model with another target predicts.
         let is_other_target = job.is_replay() && label.is_some();
-        let usual: &[&str] = if is_other_target { &[] } else { &["label"] };
+        let is_value = job.options.rows_are_examples || was_value("label", job);
+        let usual: &[&str] = if is_other_target || is_value {
+            &[]
+        } else {
+            &["label"]
+        };
         let mut columns = Vec::new();
         for name in &names {
             let claim = Claim {
@@ -413,4 +430,10 @@ impl Roles {
             }
         }
     }
+}
+
+/// Whether the earlier data had a value column of this name.
+fn was_value(name: &str, job: &Job) -> bool {
+    let mut columns = job.earlier.iter().flat_map(|it| &it.value_columns);
+    columns.any(|column| column.eq_ignore_ascii_case(name))
 }

@@ -269,7 +269,7 @@ fn line_numbers_are_those_of_an_editor() {
     let rows = "a,\"two\r\nlines\",1\r\n\r\n".repeat(1500);
     Desk::new().refuses(
         format!("label,note,x\r\n{rows}b,c,oops"),
-        "drop=note",
+        "drop=note missing=refuse",
         &["line 4502,", "`x`", "`oops`"],
     );
 }
@@ -321,7 +321,7 @@ fn an_instruments_preamble_is_passed_over() {
     ] {
         desk.refuses(
             format!("a,b\n{rows}\n{numbers}"),
-            "",
+            "missing=refuse",
             &["line", "column `a`"],
         );
     }
@@ -349,7 +349,7 @@ fn rows_and_columns_that_may_be_no_data_are_pointed_out() {
             ["warning: line 1202", "totals"],
         ),
         (
-            format!("X,label,v\n{counted}"),
+            format!("X,ward,v\n{counted}"),
             ["warning", "`X` counts the rows"],
         ),
         (

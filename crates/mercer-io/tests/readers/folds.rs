@@ -36,7 +36,7 @@ fn vectors_are_marked_by_their_encoded_columns() {
     let data = desk.read("x,sex,y\n1,f,5\n2,,\n3,m,7\n4,m,\n", "missing=impute");
     assert_marked(
         &data,
-        &[Mark::Category(1..3, &[1]), Mark::Imputed(3, &[1, 3])],
+        &[Mark::Category(1..4, &[]), Mark::Imputed(4, &[1, 3])],
     );
     let complete = desk.read("sex,x\nf,1\nm,2\n", "");
     assert_marked(&complete, &[Mark::Category(0..2, &[])]);

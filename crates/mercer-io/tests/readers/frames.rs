@@ -108,7 +108,8 @@ fn errors_count_rows_from_zero() {
         ("", Column::Integers(present(&[0, 1]))),
         ("x", Column::Floats(vec![1.0, f64::NAN])),
     ];
-    let error = mercer_io::read_frame(frame(&columns), &options(""), &Context::default());
+    let strict = options("missing=refuse");
+    let error = mercer_io::read_frame(frame(&columns), &strict, &Context::default());
     let words = ["the frame: row 1 (from 0), column `x`", "(an empty cell)"];
     mentions(&error.unwrap_err().to_string(), &words);
     let ragged = vec![("a".into(), text("p|q")), ("b".into(), text("p"))];

@@ -83,7 +83,7 @@ fn text_columns_are_encoded_and_names_left_out() {
         [0.0, 1.0, 30.0, 0.0, 1.0, 1.0, 0.0, 40.0, 1.0, 0.0]
     );
     assert_eq!(ids(&data), ["0", "1"]);
-    desk.said(&["encoded the text column `sex`"]);
+    desk.said(&["category columns: `sex`, `site`"]);
     let rows: String = (0..30).map(|row| format!("patient{row},{row}\n")).collect();
     assert_eq!(
         desk.read(format!("name,x\n{rows}"), "").columns().unwrap(),
@@ -100,7 +100,13 @@ fn missing_values_are_dropped_or_imputed_on_request() {
     let imputed = desk.read(table, "missing=impute");
     assert_eq!(
         dense(imputed.inputs()),
-        [1.0, 1.0, 0.0, 3.0, 1.0, 0.0, 5.0, 1.0, 0.0, 3.0, 0.0, 1.0]
+        [
+            [1.0, 1.0, 0.0, 0.0],
+            [3.0, 1.0, 0.0, 0.0],
+            [5.0, 0.0, 0.0, 1.0],
+            [3.0, 0.0, 1.0, 0.0]
+        ]
+        .concat()
     );
     assert_eq!(
         ids(&desk.read("id,text\na,x\nb,\nc,y\n", "missing=drop")),

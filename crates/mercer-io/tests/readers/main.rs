@@ -1,5 +1,6 @@
 //! The readers and writers, through the public interface, on files made here.
 
+mod arff;
 mod cohorts;
 mod dialects;
 mod fcs;
@@ -11,6 +12,7 @@ mod molecules;
 mod refusals;
 mod replay;
 mod studies;
+mod tables;
 mod workbooks;
 mod writing;
 

@@ -34,8 +34,16 @@ fn bad_tables_are_refused_with_their_place() {
         ("id,x\na,1\na,-inf\n", "", &["line 3", "infinite"]),
         ("id,x\na,1\na,1e200\n", "", &["line 3", "limit"]),
         ("id,x,y\na,1,2\na,1\n", "", &["line 3", "ends after 2 of 3"]),
-        ("id,x\na,1\nb,2\nc,oops\n", "", &["line 4", "<categorical>"]),
-        ("id,x\na,1 kg\nb,2 kg\n", "kind=vector", &["line 2", "unit"]),
+        (
+            "id,x\na,1\nb,2\nc,oops\n",
+            "missing=refuse",
+            &["line 4", "<categorical>"],
+        ),
+        (
+            "x,day\n1,01/02/2024\n2,03/04/2024\n",
+            "",
+            &["`day`", "`01/02/2024`", "<dates day-first>"],
+        ),
         ("id,x,x\na,1,2\n", "", &["both called `x`"]),
         (
             "id,label,x\na,p,1\nb,q,1\na,q,2\n",
@@ -44,7 +52,7 @@ fn bad_tables_are_refused_with_their_place() {
         ),
         (
             "label,x\n1.5,1\nNA,2\n",
-            "need",
+            "need missing=refuse",
             &["line 3", "`label`", "missing"],
         ),
         (

@@ -89,7 +89,7 @@ fn categories_and_imputed_values_are_those_of_training() {
         .unwrap();
     assert_eq!(
         dense(next.inputs()),
-        [2.0, 0.0, 1.0, 100.0, 0.0, 0.0, 7.0, 0.0, 1.0]
+        [2.0, 0.0, 1.0, 100.0, 0.0, 0.0, 7.0, 0.0, 0.0]
     );
     desk.said(&["new categories", "`new`"]);
     assert!(

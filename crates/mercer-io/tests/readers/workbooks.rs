@@ -78,7 +78,7 @@ fn a_row_that_starts_with_a_hash_and_ends_early_is_data() {
     );
     desk.refuses(
         workbook("id,label,x,y\n#1,p,1,2\n#2,q,2,\n", ""),
-        "",
+        "missing=refuse",
         &["row 4", "`y`", "missing"],
     );
 }

@@ -8,6 +8,9 @@ use crate::error::ensure;
 use crate::feature::{Feature, FeatureMark, Point};
 use crate::{Error, Result};
 
+/// The entry of a recipe that holds the list of [`Dataset::with_sources`], as JSON.
+pub(crate) const SOURCES: &str = "sources";
+
 /// Examples, and what is known about each.
 #[derive(Clone, Debug)]
 pub struct Dataset {
@@ -58,6 +61,18 @@ impl Dataset {
         );
         self.columns = Some(columns);
         Ok(self)
+    }
+
+    /// Records the column of the user's table that each value column was made from, such as `sex`
+    /// for `sex=f`. The value columns must have their names already.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_sources(mut self, sources: &[String]) -> Self {
+        if self.columns().is_some_and(|columns| columns != sources) {
+            let list = serde_json::Value::from(sources).to_string();
+            self.recipe.insert(SOURCES.to_owned(), list);
+        }
+        self
     }
 
     /// Names the examples.

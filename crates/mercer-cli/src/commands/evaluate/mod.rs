@@ -89,7 +89,8 @@ impl Evaluate {
         self.reading.folds_by = self.fold_column.take();
         self.reading.ordered_by = self.order.take();
         let data = session.read(&self.data, &self.reading, &options, Labels::Needed)?;
-        let test = session.read_second(self.test.as_deref(), &self.reading, &data)?;
+        let test =
+            session.read_second(self.test.as_deref(), &self.reading, &data, Labels::Needed)?;
 
         let mut protocol = Protocol::default();
         protocol.folds = match test {

@@ -19,10 +19,12 @@ mod workbook;
 
 use mercer::{Context, Result, message, setting};
 
+pub(crate) use self::arff::WEIGHT_COLUMN as ARFF_WEIGHT;
 pub(crate) use self::cell::is_missing;
 use self::filter::RowFilter;
 pub(crate) use self::header::HeaderHints;
 use self::header::Start;
+pub(crate) use self::number::parse as parse_number;
 use self::record::{Numbering, Record};
 pub(crate) use self::row::Row;
 use super::format::Format;
@@ -71,7 +73,7 @@ pub(crate) struct Header {
     /// Whether the file's names only number the columns, and so say nothing about them.
     pub(crate) is_positional: bool,
     /// Unknown while no number has shown it.
-    decimal_mark: Option<DecimalMark>,
+    pub(crate) decimal_mark: Option<DecimalMark>,
     /// Whether the format itself holds some of the names as numbers.
     has_typed_names: bool,
     numbering: Numbering,

@@ -19,7 +19,7 @@ const MAX_VOTES: usize = 20_000;
 /// A cell's number, or NaN if it is missing. With no `mark` to go by, `1,234` is not a number, as
 /// it could be two.
 #[inline]
-pub(super) fn parse(cell: &[u8], mark: Option<DecimalMark>) -> Option<f64> {
+pub(crate) fn parse(cell: &[u8], mark: Option<DecimalMark>) -> Option<f64> {
     let plain = if mark == Some(DecimalMark::Comma) {
         parse_plain_with_comma(cell)
     } else {

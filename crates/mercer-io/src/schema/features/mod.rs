@@ -1,63 +1,111 @@
-//! Cells to numbers: missing values, and text as categories.
+//! Cells to numbers.
+//!
+//! [`Features::push`] keeps one number for each cell: its value, or a code for its text. Once all
+//! rows are in, [`Features::encode`] gives each column a [`Role`], and turns it into the columns
+//! that a learner sees.
 
-mod content;
+mod cells;
+mod column;
+mod dates;
+mod encoder;
+mod indicators;
+mod listing;
+mod quantities;
+mod role;
+mod texts;
 mod value_column;
 
 use std::ops::Range;
 
 use mercer::data::{Dataset, Matrix};
-use mercer::{Error, Result, message, setting};
-use rustc_hash::FxHashMap;
+use mercer::{Result, setting};
 
-use self::content::{Content, content_of};
+use self::cells::Cells;
+use self::role::{FEW_CATEGORIES, Role, is_listed};
+use self::texts::Dictionary;
 pub(crate) use self::value_column::ValueColumn;
 use super::columns::NamedColumn;
-use super::labels::warn_of_similar_spellings;
 use crate::job::Job;
-use crate::limits;
+use crate::readers::moment::Moment;
 use crate::readers::table::{Row, Table, is_missing};
-use crate::settings::Missing;
-use crate::wording::{counted, listed, missing_value_cure, quoted};
+use crate::settings::{DecimalMark, Missing};
+use crate::wording::{missing_value_cure, quoted};
 
 /// What becomes of a missing value.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Gaps {
     /// It stays, as NaN.
     Kept,
+    /// It is filled in, and a further column of 0 and 1 says so.
+    Marked,
     Handled(Missing),
 }
 
 impl Gaps {
+    /// For points and bins.
     pub(crate) fn of(job: &Job) -> Self {
         Self::Handled(job.settings.missing.unwrap_or(Missing::Refuse))
     }
+
+    /// For values that describe a whole example.
+    pub(crate) fn of_examples(job: &Job) -> Self {
+        let can_fill = job.earlier.as_ref().is_none_or(|it| it.has_all_fills);
+        match job.settings.missing {
+            None if can_fill => Self::Marked,
+            // That training dropped its incomplete rows is no reason to leave one unpredicted.
+            Some(Missing::Drop) if can_fill && !job.is_given("missing") => Self::Marked,
+            _ => Self::of(job),
+        }
+    }
+
+    pub(crate) fn are_filled(self) -> bool {
+        matches!(self, Self::Marked | Self::Handled(Missing::Impute))
+    }
+}
+
+/// What a set of columns is read as.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// Nothing but numbers, all of which are kept.
+    Numbers,
+    /// The examples themselves, with roles.
+    Vectors,
+    /// A further input, with roles. All its columns may be left out.
+    Covariates,
 }
 
 /// Columns to be read as numbers.
 pub(crate) struct Features {
     features: Vec<Feature>,
     gaps: Gaps,
-    /// Whether a column could have been a category.
-    allows_text: bool,
+    purpose: Purpose,
+    decimal_mark: Option<DecimalMark>,
 }
 
 struct Feature {
     column: NamedColumn,
-    /// For a text column, the code of each category, in the order met.
-    codes: Option<FxHashMap<String, usize>>,
+    /// Present once the column is known to need it.
+    dictionary: Option<Dictionary>,
+    /// Whether its gaps can cost a row. Those among names and remarks cannot.
+    is_required: bool,
+    /// Whether it is left out if it is a constant, a counter or a numeric id.
+    may_be_left_out: bool,
 }
 
-/// Features with their gaps filled and their categories spread over columns of 0 and 1.
+/// Features with their gaps filled and their text turned into numbers.
 pub(crate) struct Encoded {
     pub(crate) matrix: Matrix,
     pub(crate) names: Vec<String>,
+    /// For each of those, the column of the table that it was made from.
+    pub(crate) sources: Vec<String>,
     pub(crate) preparations: Vec<Preparation>,
 }
 
-/// What was learned from all rows to make one feature's columns. Cross-validation has to learn it
-/// again, from the training rows of each fold.
+/// What was learned from all rows to make some columns. Cross-validation has to learn it again,
+/// from the training rows of each fold.
 pub(crate) struct Preparation {
     pub(crate) columns: Range<usize>,
+    /// Whether they are columns of 0 and 1.
     pub(crate) is_category: bool,
     /// The rows that were filled in, in rising order.
     pub(crate) imputed_rows: Vec<usize>,
@@ -72,45 +120,57 @@ impl Features {
     pub(crate) fn numeric(columns: Vec<NamedColumn>, gaps: Gaps) -> Self {
         let feature = |column| Feature {
             column,
-            codes: None,
+            dictionary: None,
+            is_required: true,
+            may_be_left_out: false,
         };
         Self {
             features: columns.into_iter().map(feature).collect(),
             gaps,
-            allows_text: false,
+            purpose: Purpose::Numbers,
+            decimal_mark: None,
         }
     }
 
-    /// Columns that are mostly text become categories. If `rows_are_examples`, text that seldom
-    /// repeats is taken to be names, and is left out.
-    pub(crate) fn with_categories(
+    /// Columns that may hold anything. Only in a table that `is_labelled` is a column of numbers
+    /// ever left out: elsewhere a counter may be an axis, and a constant the normal state.
+    pub(crate) fn with_roles(
         columns: Vec<NamedColumn>,
+        purpose: Purpose,
         table: &Table,
-        rows_are_examples: bool,
+        is_labelled: bool,
         job: &Job,
-    ) -> Result<Self> {
-        let mut features = Vec::new();
-        for column in columns {
-            let codes = match content_of(&column, table, job)? {
-                Content::Numbers => None,
-                Content::Names if rows_are_examples => {
-                    leave_out(column.name, job);
-                    continue;
-                }
-                Content::Categories | Content::Names => Some(FxHashMap::default()),
+    ) -> Self {
+        let settings = &job.settings;
+        let inputs: Vec<String> = job.named_inputs().into_iter().map(Into::into).collect();
+        let mut features = Self::numeric(columns, Gaps::of_examples(job));
+        for feature in &mut features.features {
+            let NamedColumn { index, ref name } = feature.column;
+            let known_role = job.earlier.as_ref().map(|it| Role::recall(name, it));
+            let is_text = match &known_role {
+                Some(role) => !matches!(role, Role::Number { .. }),
+                None => is_listed(name, &settings.categorical),
             };
-            features.push(Feature { column, codes });
+            if is_text || Dictionary::is_needed(index, table) {
+                feature.dictionary = Some(Dictionary::default());
+                feature.is_required = match known_role {
+                    Some(role) => !matches!(role, Role::FreeText { .. }),
+                    None => is_text || !seems_to_hold_names(index, table),
+                };
+            }
+            let is_asked_for = match purpose {
+                Purpose::Covariates => {
+                    is_listed(name, &settings.covariates) || is_listed(name, &inputs)
+                }
+                _ => !settings.columns.is_empty(),
+            };
+            feature.may_be_left_out = is_labelled && !is_asked_for;
         }
-        ensure!(
-            !features.is_empty(),
-            "no column holds numbers or categories; for strings, name the column with ",
-            setting("text")
-        );
-        Ok(Self {
-            features,
-            gaps: Gaps::of(job),
-            allows_text: true,
-        })
+        Self {
+            purpose,
+            decimal_mark: table.header.decimal_mark,
+            ..features
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -123,34 +183,38 @@ impl Features {
         features.map(|it| it.column.name.clone()).collect()
     }
 
-    /// The columns of the table that are not read as categories.
+    /// The columns of the table whose spelling is not needed.
     pub(crate) fn numeric_columns(&self) -> Vec<usize> {
-        let numeric = self.features.iter().filter(|it| it.codes.is_none());
+        let numeric = self.features.iter().filter(|it| it.dictionary.is_none());
         numeric.map(|it| it.column.index).collect()
     }
 
-    /// Appends the row's numbers and category codes, and says whether the row is to be kept.
+    /// Appends the row's numbers and codes to those of the rows before it, and says whether the row
+    /// is to be kept.
     pub(crate) fn push(&mut self, row: Row, out: &mut Vec<f64>) -> Result<bool> {
-        for feature in &mut self.features {
+        let width = self.len();
+        for (place, feature) in self.features.iter_mut().enumerate() {
             let column = feature.column.index;
-            let value = match &mut feature.codes {
+            let value = match &mut feature.dictionary {
                 None => match row.number(column) {
                     Ok(value) => value,
-                    Err(error) if self.allows_text && !row.is_numeric(column) => {
-                        return Err(suggest_categories(&error));
+                    Err(_) if self.purpose != Purpose::Numbers && !row.is_numeric(column) => {
+                        let earlier = out.iter_mut().skip(place).step_by(width);
+                        let dictionary = feature.dictionary.insert(Dictionary::of_numbers(earlier));
+                        dictionary.code(row, column) as f64
                     }
                     Err(error) => return Err(error),
                 },
                 Some(_) if is_missing(row.bytes(column)) => f64::NAN,
-                Some(codes) => code_of(&row.text(column), codes) as f64,
+                Some(dictionary) => dictionary.code(row, column) as f64,
             };
-            if value.is_nan() {
+            if value.is_nan() && feature.is_required {
                 match self.gaps {
                     Gaps::Handled(Missing::Refuse) => {
                         return Err(row.missing(column, missing_value_cure()));
                     }
                     Gaps::Handled(Missing::Drop) => return Ok(false),
-                    Gaps::Handled(Missing::Impute) | Gaps::Kept => {}
+                    Gaps::Handled(Missing::Impute) | Gaps::Marked | Gaps::Kept => {}
                 }
             }
             out.push(value);
@@ -159,55 +223,25 @@ impl Features {
     }
 
     /// Encodes the `values` that [`Self::push`] gave.
-    pub(crate) fn encode(self, mut values: Vec<f64>, job: &Job) -> Result<Encoded> {
-        let width = self.len();
-        let rows = values.len() / width;
-        let mut names = Vec::new();
-        let mut preparations = Vec::new();
-        for (index, feature) in self.features.iter().enumerate() {
-            let name = &feature.column.name;
-            let first = names.len();
-            let mut column = ValueColumn {
-                values: &mut values[index..],
-                stride: width,
-            };
-            let mut level_count = None;
-            if let Some(codes) = &feature.codes {
-                let levels = levels_of(name, codes, job)?;
-                column.recode(codes, &levels);
-                names.extend(levels.iter().map(|level| format!("{name}={level}")));
-                level_count = Some(levels.len());
-            } else {
-                names.push(name.clone());
-            }
-            let mut imputed_rows = Vec::new();
-            if self.gaps == Gaps::Handled(Missing::Impute) {
-                let typical = match level_count {
-                    Some(count) => column.mode(count),
-                    None => column.mean(),
-                };
-                imputed_rows = column.fill_gaps(learn_fill(name, typical, job)?);
-            }
-            preparations.push(Preparation {
-                columns: first..names.len(),
-                is_category: level_count.is_some(),
-                imputed_rows,
+    pub(crate) fn encode(self, values: Vec<f64>, job: &Job) -> Result<Encoded> {
+        if self.purpose == Purpose::Numbers && !self.gaps.are_filled() {
+            return Ok(Encoded {
+                matrix: Matrix::new(values.len() / self.len(), self.len(), values)?,
+                names: self.names(),
+                sources: self.names(),
+                preparations: Vec::new(),
             });
         }
-        let imputed: usize = preparations.iter().map(|it| it.imputed_rows.len()).sum();
-        if imputed > 0 {
-            job.warn(format!("filled in {}", counted(imputed, "missing value")));
-        }
-        if preparations.iter().any(|it| it.is_category) {
-            limits::check_memory(rows * names.len(), job.context)?;
-            values = one_hot(&values, &preparations, names.len());
-        }
-        preparations.retain(|it| it.is_category || !it.imputed_rows.is_empty());
-        Ok(Encoded {
-            matrix: Matrix::new(rows, names.len(), values)?,
-            names,
-            preparations,
-        })
+        Cells::new(self, values).encode(job)
+    }
+}
+
+impl Encoded {
+    /// The columns of the table that were not left out.
+    pub(crate) fn used_columns(&self) -> Vec<String> {
+        let mut columns = self.sources.clone();
+        columns.dedup();
+        columns
     }
 }
 
@@ -233,71 +267,14 @@ impl Preparation {
     }
 }
 
-fn leave_out(name: String, job: &Job) {
-    job.warn(message![
-        "left out the column ",
-        quoted(&name),
-        ", as its text seldom repeats; give ",
-        setting("id"),
-        ", ",
-        setting("text"),
-        " or ",
-        setting("categorical"),
-        " to use it"
-    ]);
-    job.learn().left_out.push(name);
-}
-
-#[cold]
-fn suggest_categories(error: &Error) -> Error {
-    let cure = message![", or give ", setting("categorical"), " for it"];
-    Error::data(error.message().clone().then(cure))
-}
-
-fn code_of(category: &str, codes: &mut FxHashMap<String, usize>) -> usize {
-    if let Some(&code) = codes.get(category) {
-        return code;
-    }
-    let code = codes.len();
-    codes.insert(category.to_owned(), code);
-    code
-}
-
-/// The categories that get a column each: those of the earlier data, or else those met, sorted.
-fn levels_of(name: &str, codes: &FxHashMap<String, usize>, job: &Job) -> Result<Vec<String>> {
-    let column = quoted(name);
-    let mut met: Vec<String> = codes.keys().cloned().collect();
-    met.sort_unstable();
-    let levels = if let Some(levels) = job.earlier.as_ref().and_then(|it| it.levels.get(name)) {
-        met.retain(|level| !levels.contains(level));
-        if !met.is_empty() {
-            job.warn(format!(
-                "column {column} has new categories, which match none in training: {}",
-                listed(&met)
-            ));
-        }
-        levels.clone()
-    } else {
-        let count = met.len();
-        let limit = limits::CATEGORIES;
-        ensure!(
-            count <= limit,
-            "column {column} has {count} categories, over the limit of {limit}; ",
-            setting("drop"),
-            " it"
-        );
-        job.note(format!(
-            "encoded the text column {column} as a column of 0 and 1 for each of {}",
-            listed(&met)
-        ));
-        warn_of_similar_spellings("categories", met.iter().map(String::as_str), job);
-        met
-    };
-    if levels.is_empty() {
-        bail!("column {column} is empty; ", setting("drop"), " it");
-    }
-    job.learn().levels.insert(name.to_owned(), levels.clone());
-    Ok(levels)
+/// Whether the first rows of a column hold text that seldom repeats, and is no date.
+fn seems_to_hold_names(column: usize, table: &Table) -> bool {
+    let known = || table.sample().filter(|row| !is_missing(row.bytes(column)));
+    let is_name = |row: &Row| !row.is_numeric(column) && Moment::parse(&row.text(column)).is_none();
+    let distinct = table.distinct_in_sample(column);
+    distinct > FEW_CATEGORIES
+        && 2 * distinct > known().count()
+        && 2 * known().filter(is_name).count() > distinct
 }
 
 /// What stands in for a missing value of a column: what did in the earlier data, or else the
@@ -315,22 +292,4 @@ pub(crate) fn learn_fill(name: &str, typical: Option<f64>, job: &Job) -> Result<
     };
     job.learn().fills.insert(name.to_owned(), fill);
     Ok(fill)
-}
-
-/// Spreads rows with a value for each of `features` over `width` columns. A new category gets a 0
-/// in all of its columns.
-fn one_hot(values: &[f64], features: &[Preparation], width: usize) -> Vec<f64> {
-    let rows = values.chunks_exact(features.len());
-    let mut encoded = vec![0.0; rows.len() * width];
-    for (row, out) in rows.zip(encoded.chunks_exact_mut(width)) {
-        for (&value, feature) in row.iter().zip(features) {
-            let columns = &mut out[feature.columns.clone()];
-            if !feature.is_category {
-                columns[0] = value;
-            } else if let Some(indicator) = columns.get_mut(value as usize) {
-                *indicator = 1.0;
-            }
-        }
-    }
-    encoded
 }

@@ -57,6 +57,11 @@ fn among(training: &Precomputed, run: &Run) -> Result<Embedded<'static>> {
     );
     let count = training.members.len();
     afford(count, count, run)?;
+    ensure!(
+        !holds_distances(training),
+        "the matrix has a diagonal of zeros, so it holds distances and is no kernel; \
+         turn each distance d into a similarity, such as exp(-d / median distance)"
+    );
     if let Some((i, j)) = find_asymmetry(training) {
         run.warn(format!(
             "the kernel matrix is not symmetric, as at row {i}, column {j}; check the order of its \
@@ -65,6 +70,14 @@ fn among(training: &Precomputed, run: &Run) -> Result<Embedded<'static>> {
     }
     let products = Matrix::from_fn(count, count, |i, j| value(training, i, training, j));
     Embedded::among(Stored::shared(products), run)
+}
+
+/// A kernel has |k(x, y)|² ≤ k(x, x)·k(y, y). With a diagonal of zeros, only negated distances may
+/// serve as one.
+fn holds_distances(training: &Precomputed) -> bool {
+    let entry = |i, j| value(training, i, training, j);
+    let all = || 0..training.members.len();
+    all().all(|i| entry(i, i) == 0.0) && all().any(|i| all().any(|j| entry(i, j) > 0.0))
 }
 
 /// The row and column of an entry that differs from its mirror image, if a sample has one.

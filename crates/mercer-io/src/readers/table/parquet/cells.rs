@@ -10,15 +10,16 @@ use parquet::errors::Result;
 use parquet::schema::types::ColumnDescriptor;
 
 use crate::readers::scalar::Scalar;
-use crate::readers::table::typed::{self, NANOSECONDS_PER_SECOND};
+use crate::readers::table::typed::{self, NANOSECONDS_PER_SECOND, SECONDS_PER_DAY};
 
+const MAX_DECIMAL_BYTES: usize = 32;
 const MICROSECONDS: Meaning = Meaning::Timestamp {
     per_second: 1_000_000,
 };
 
 /// What a column's stored integers or bytes stand for.
 #[derive(Clone, Copy, PartialEq)]
-enum Meaning {
+pub(super) enum Meaning {
     /// A signed integer, or text.
     Plain,
     Unsigned,
@@ -27,9 +28,16 @@ enum Meaning {
     Timestamp {
         per_second: i64,
     },
+    TimeOfDay {
+        per_second: i64,
+    },
+    Duration {
+        per_second: i64,
+    },
     Decimal {
         places: i32,
     },
+    Uuid,
     HalfFloat,
 }
 
@@ -41,10 +49,10 @@ pub(super) fn is_text(column: &ColumnDescriptor) -> bool {
 pub(super) fn read(
     reader: &mut ColumnReader,
     column: &ColumnDescriptor,
+    meaning: Meaning,
     max_rows: usize,
     cells: &mut ByteRecord,
 ) -> Result<()> {
-    let meaning = Meaning::of(column);
     let mut batch = Batch {
         max_rows,
         present_level: column.max_def_level(),
@@ -63,12 +71,12 @@ pub(super) fn read(
         ColumnReader::Int64ColumnReader(reader) => {
             batch.fill(reader, |&value, out| match meaning {
                 Meaning::Unsigned => write!(out, "{}", value as u64),
-                _ => meaning.write_integer(value.into(), out),
+                _ => meaning.write_integer(value, out),
             })
         }
         // Old versions of Spark write timestamps so.
         ColumnReader::Int96ColumnReader(reader) => batch.fill(reader, |value, out| {
-            MICROSECONDS.write_integer(value.to_micros().into(), out)
+            MICROSECONDS.write_integer(value.to_micros(), out)
         }),
         ColumnReader::FloatColumnReader(reader) => {
             batch.fill(reader, |&value, out| typed::write_float(value.into(), out))
@@ -120,15 +128,29 @@ impl Batch<'_> {
 }
 
 impl Meaning {
-    fn of(column: &ColumnDescriptor) -> Self {
+    pub(super) fn of(column: &ColumnDescriptor) -> Self {
         // Nanoseconds and half floats are newer than the converted types.
         let is = |logical: LogicalType| column.logical_type_ref() == Some(&logical);
         let is_nanoseconds = |is_utc| is(LogicalType::timestamp(is_utc, TimeUnit::NANOS));
+        let is_time =
+            |unit| is(LogicalType::time(true, unit)) || is(LogicalType::time(false, unit));
         match column.converted_type() {
             _ if is_nanoseconds(true) || is_nanoseconds(false) => Self::Timestamp {
                 per_second: NANOSECONDS_PER_SECOND,
             },
+            _ if is_time(TimeUnit::NANOS) => Self::TimeOfDay {
+                per_second: NANOSECONDS_PER_SECOND,
+            },
             _ if is(LogicalType::Float16) => Self::HalfFloat,
+            _ if is(LogicalType::Uuid) => Self::Uuid,
+            converted if converted == ConvertedType::TIME_MICROS || is_time(TimeUnit::MICROS) => {
+                Self::TimeOfDay {
+                    per_second: 1_000_000,
+                }
+            }
+            converted if converted == ConvertedType::TIME_MILLIS || is_time(TimeUnit::MILLIS) => {
+                Self::TimeOfDay { per_second: 1000 }
+            }
             ConvertedType::TIMESTAMP_MICROS => MICROSECONDS,
             ConvertedType::TIMESTAMP_MILLIS => Self::Timestamp { per_second: 1000 },
             ConvertedType::DATE => Self::Date,
@@ -140,13 +162,20 @@ impl Meaning {
         }
     }
 
-    /// Only a decimal can be wider than 64 bits.
-    fn write_integer(self, value: i128, out: &mut Vec<u8>) -> io::Result<()> {
+    fn write_integer(self, value: i64, out: &mut Vec<u8>) -> io::Result<()> {
         match self {
             Self::Decimal { places } if places != 0 => write!(out, "{value}e-{places}"),
-            Self::Date => typed::write_date(value as i64, out),
+            Self::Date => typed::write_date(value, out),
             Self::Timestamp { per_second } => {
-                write!(out, "{}", typed::moment(value as i64, per_second)?)
+                write!(out, "{}", typed::moment(value, per_second)?)
+            }
+            Self::TimeOfDay { per_second } => {
+                write!(out, "{}", typed::moment(value, per_second)?.time())
+            }
+            // Durations count in days, as dates do.
+            Self::Duration { per_second } => {
+                let seconds = value as f64 / per_second as f64;
+                typed::write_float(seconds / SECONDS_PER_DAY as f64, out)
             }
             _ => write!(out, "{value}"),
         }
@@ -154,17 +183,47 @@ impl Meaning {
 
     fn write_bytes(self, bytes: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         match self {
-            Self::Decimal { .. } => {
-                // The digits are a big-endian integer in two's complement.
-                let is_negative = bytes.first().is_some_and(|&first| first >= 0x80);
-                let mut digits: i128 = if is_negative { -1 } else { 0 };
-                for &byte in bytes {
-                    digits = digits << 8 | i128::from(byte);
-                }
-                self.write_integer(digits, out)
+            Self::Decimal { places: 0 } => write_big_integer(bytes, out),
+            Self::Decimal { places } => {
+                write_big_integer(bytes, out)?;
+                write!(out, "e-{places}")
             }
+            Self::Uuid => bytes.iter().enumerate().try_for_each(|(place, byte)| {
+                let starts_group = matches!(place, 4 | 6 | 8 | 10);
+                write!(out, "{}{byte:02x}", if starts_group { "-" } else { "" })
+            }),
             Self::HalfFloat => typed::write_float(Scalar::Half.decode(bytes, false, u64::MAX), out),
             _ => out.write_all(bytes),
         }
     }
+}
+
+/// Writes a big-endian integer in two's complement.
+fn write_big_integer(bytes: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+    if bytes.len() > MAX_DECIMAL_BYTES {
+        return Err(io::Error::other("a decimal has over 256 bits"));
+    }
+    let is_negative = bytes.first().is_some_and(|&first| first >= 0x80);
+    // The decimal digits of the magnitude, lowest first. To negate is to flip all bits and add 1.
+    let mut digits = vec![0];
+    let mut multiply_and_add = |factor: u32, mut carry: u32| {
+        for digit in &mut digits {
+            carry += u32::from(*digit) * factor;
+            *digit = (carry % 10) as u8;
+            carry /= 10;
+        }
+        while carry > 0 {
+            digits.push((carry % 10) as u8);
+            carry /= 10;
+        }
+    };
+    for &byte in bytes {
+        multiply_and_add(256, u32::from(if is_negative { !byte } else { byte }));
+    }
+    if is_negative {
+        multiply_and_add(1, 1);
+        out.push(b'-');
+    }
+    out.extend(digits.iter().rev().map(|digit| b'0' + digit));
+    Ok(())
 }

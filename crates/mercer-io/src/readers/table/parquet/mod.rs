@@ -1,6 +1,7 @@
 //! Parquet files with flat columns.
 
 mod cells;
+mod durations;
 
 use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,6 +14,7 @@ use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescPtr;
 
+use self::cells::Meaning;
 use super::record::{Numbering, Record};
 use super::{HeaderHints, Opened, Records};
 use crate::error::{damaged, unreadable};
@@ -29,6 +31,7 @@ const MIN_BATCH_ROWS: usize = 16;
 struct Parquet {
     file: Box<dyn FileReader>,
     columns: Vec<ColumnDescPtr>,
+    meanings: Vec<Meaning>,
     /// Which columns are not text.
     typed: Vec<bool>,
     groups_started: usize,
@@ -59,8 +62,14 @@ pub(super) fn open(source: &Source, hints: &HeaderHints, context: &Context) -> R
         names.push(name);
     }
     warn_of_named_index(&*file, hints, context);
+    let durations = durations::ticks_per_second(metadata_entry(&*file, "ARROW:schema"));
+    let meaning_of = |column: &ColumnDescPtr| match durations.get(&column.path().string()) {
+        Some(&per_second) => Meaning::Duration { per_second },
+        None => Meaning::of(column),
+    };
     let records = Parquet {
         file,
+        meanings: columns.iter().map(meaning_of).collect(),
         typed: columns.iter().map(|it| !cells::is_text(it)).collect(),
         groups_started: 0,
         readers: Vec::new(),
@@ -91,11 +100,16 @@ fn open_file(source: &Source, context: &Context) -> Result<Box<dyn FileReader>> 
     Ok(Box::new(guarded(|| SerializedFileReader::new(copy))?))
 }
 
+/// What the file's writer noted under `key`, or else nothing.
+fn metadata_entry<'a>(file: &'a dyn FileReader, key: &str) -> &'a str {
+    let entries = file.metadata().file_metadata().key_value_metadata();
+    let entry = entries.and_then(|all| all.iter().find(|entry| entry.key == key));
+    entry.and_then(|entry| entry.value.as_deref()).unwrap_or("")
+}
+
 /// pandas saves a frame's index as a column like any other, which would be taken as a value.
 fn warn_of_named_index(file: &dyn FileReader, hints: &HeaderHints, context: &Context) {
-    let entries = file.metadata().file_metadata().key_value_metadata();
-    let entry = entries.and_then(|all| all.iter().find(|entry| entry.key == "pandas"));
-    let json = entry.and_then(|entry| entry.value.as_deref()).unwrap_or("");
+    let json = metadata_entry(file, "pandas");
     let pandas: serde_json::Value = serde_json::from_str(json).unwrap_or_default();
     let index_columns = pandas["index_columns"].as_array().into_iter().flatten();
     for name in index_columns.filter_map(|name| name.as_str()) {
@@ -172,7 +186,8 @@ impl Parquet {
         loop {
             for (index, reader) in self.readers.iter_mut().enumerate() {
                 let column = &self.columns[index];
-                cells::read(reader, column, max_rows, &mut self.batch[index])?;
+                let meaning = self.meanings[index];
+                cells::read(reader, column, meaning, max_rows, &mut self.batch[index])?;
             }
             let rows = self.batch[0].len();
             if self.batch.iter().any(|cells| cells.len() != rows) {
