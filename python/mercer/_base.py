@@ -121,7 +121,7 @@ class Machine(BaseEstimator):
     def report(self, X: Any = None, y: Any = None, *, sample_weight: Any = None, groups: Any = None) -> Report:
         """The model's settings and search. Given what it was fitted on, the whole report of `mercer fit`.
 
-        That has a score from nested cross-validation, which takes about five times as long as the fit.
+        That has a score from nested cross-validation, which may take five times as long as the fit.
         """
         model = self._fitted_model()
         if X is None:

@@ -163,6 +163,19 @@ def test_permutations_move_groups_together(rng: np.random.Generator) -> None:
     assert sum(p_value(gap=0) <= 0.05 for _ in range(30)) <= 4
 
 
+def test_permutations_on_one_gram_matrix_equal_whole_fits(rng: np.random.Generator) -> None:
+    X, y = two_classes(rng, 45, gap=2.5, every=3)
+    weights = rng.integers(3, size=45)
+
+    def null(gamma: str) -> Any:
+        kernel = f"gaussian:gamma={gamma}"
+        estimator = quick(scale="none", class_weight="balanced").set_params(kernel=kernel, learner="svc:c=3")
+        return mercer.evaluate(estimator, X, y, sample_weight=weights, folds=3, permutations=5, scoring="auc").null
+
+    # A list makes the fit search, and so repeat all its work, though both candidates are nearly the same.
+    assert_allclose(null("0.5"), null("0.5,0.5000001"), atol=0.01)
+
+
 def test_whole_batches_are_left_out(rng: np.random.Generator, tmp_path: Path) -> None:
     X, y = two_classes(rng, 120, gap=2.5)
     plates = np.arange(120) // 40

@@ -79,7 +79,7 @@ pub use context::Context;
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
-pub use evaluation::{Answers, PredictionTable};
+pub use evaluation::{Answers, PredictionTable, evaluate_fitted};
 pub use evaluation::{Baseline, Evaluation, Folds, PermutationTest, Protocol};
 pub use evaluation::{evaluate, evaluate_on, evaluate_with};
 #[doc(hidden)]

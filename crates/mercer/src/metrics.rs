@@ -2,7 +2,7 @@
 
 use crate::data::{Dataset, Matrix, Targets, Task, class_key, pick};
 use crate::error::ensure;
-use crate::scoring::{Case, Goal, HeldOut, Jackknife, SCORERS, Sampling, Scorer, Style, log_loss};
+use crate::scoring::{Case, Goal, HeldOut, Jackknife, SCORERS, Sampling, Scorer, Standardiser, Style, log_loss};
 use crate::stats::moments;
 use crate::{Context, Error, Prediction, Result, message, setting};
 
@@ -110,6 +110,10 @@ impl Outcomes {
                 setting("label")
             ]));
         };
+        Self::of_targets(targets, data.weights_or_ones(), classes, scores)
+    }
+
+    fn of_targets(targets: &Targets, weights: Vec<f64>, classes: &[&str], scores: Matrix) -> Result<Self> {
         let task = match targets {
             _ if !classes.is_empty() => Task::Classify,
             Targets::Survival { .. } => Task::Survival,
@@ -129,7 +133,7 @@ impl Outcomes {
         }
         Ok(Self {
             examples: (0..scores.rows()).collect(),
-            weights: data.weights_or_ones(),
+            weights,
             truth,
             ranking: scores.clone(),
             scores,
@@ -138,6 +142,24 @@ impl Outcomes {
             repeat: 1,
             fold: "1".into(),
         })
+    }
+
+    /// A model's `prediction` for examples with these `targets` and `weights`. Its `standardiser`
+    /// lets them be ranked beside those of other models.
+    pub(crate) fn of_prediction(
+        prediction: &Prediction,
+        standardiser: Option<&Standardiser>,
+        targets: &Targets,
+        weights: Vec<f64>,
+        context: &Context,
+    ) -> Result<Self> {
+        let scores = prediction.scores().clone();
+        let mut outcomes = Self::of_targets(targets, weights, &prediction.classes(), scores)?;
+        outcomes.probabilities = prediction.probabilities(context).ok();
+        if let Some(standardiser) = standardiser {
+            outcomes.ranking = standardiser.apply(&prediction.plain_scores());
+        }
+        Ok(outcomes)
     }
 
     pub(crate) fn cases(&self) -> Vec<Case<'_>> {

@@ -59,7 +59,7 @@ impl Fit {
         session.save_model(&self.output, &model)?;
         self.show(&session, &show::data(&data), &model)?;
         self.report.write(&session, "fit", &self.data, |context| {
-            session.note("cross-validating for the report's score, which repeats the fit 5 times");
+            session.note("cross-validating for the report's score");
             Report::fit(&model, &data, &options, context)
         })
     }

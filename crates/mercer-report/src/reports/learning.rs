@@ -11,10 +11,10 @@ use crate::sample::{Labels, runs_by_class, spaced_indices, thin};
 use crate::sections::{findings, geometry, model::facts, regions::regions, result, search::search};
 use crate::words::count;
 
-/// The folds of the evaluation that scores a fit.
-const FOLDS: usize = 5;
 /// The number of typical examples, unless there are more classes than this.
 const TYPICAL_EXAMPLES: usize = 6;
+/// They are chosen among so many, of which those that the model gets right come first.
+const TRIED_EXAMPLES: usize = 20;
 
 impl Report {
     /// What a model holds by itself: its settings, its search and whether it is universal.
@@ -26,8 +26,9 @@ impl Report {
 
     /// The report on a `model` that was fitted to `data` with `options`.
     ///
-    /// For an honest score it runs [`mercer::evaluate`] with 5 folds, which takes about five times
-    /// as long as the fit. If there can be no score, the report says why.
+    /// For an honest score it runs [`mercer::evaluate`] with 5 folds. That takes about five times as
+    /// long as the fit, unless no label chose the model's views and kernel, which the folds then
+    /// share. If there can be no score, the report says why.
     pub fn fit(
         model: &Model,
         data: &Dataset,
@@ -36,7 +37,7 @@ impl Report {
     ) -> Result<Self> {
         let mut calibrated = options.clone();
         calibrated.calibrate = true;
-        let report = match mercer::evaluate(data, &calibrated, FOLDS, 1, context) {
+        let report = match mercer::evaluate_fitted(model, data, &calibrated, context) {
             Ok(evaluation) => {
                 Self::new("Model", result::lead(&evaluation)).and(result::blocks(&evaluation))
             }
@@ -105,15 +106,17 @@ fn model_sections(
 
     let regions = regions(model, data, options, context);
     let mut blocks = vec![or_reason("The decision regions", regions)?];
-    match mercer::gram(&sample, None, options, context) {
+    let kept = model.kernel_among(data, &rows, context).transpose();
+    let anew = || Ok(mercer::gram(&sample, None, options, context)?.values);
+    match kept.unwrap_or_else(anew) {
         Ok(gram) => {
             // Kernel values have no parts to explain.
             if model.kind() != Kind::Precomputed {
-                let gallery = typical_gallery(model, &sample, &gram.values, &labels, context);
+                let gallery = typical_gallery(model, &sample, &gram, &labels, context);
                 blocks.push(or_reason("Contributions", gallery)?);
             }
             let total = data.inputs().len();
-            blocks.push(geometry::view(&gram.values, &labels, total, context)?);
+            blocks.push(geometry::view(&gram, &labels, total, context)?);
         }
         Err(error) => blocks.push(or_reason(KERNEL_VIEW, Err(error))?),
     }
@@ -130,12 +133,14 @@ fn typical_gallery(
     labels: &Labels,
     context: &Context,
 ) -> Result<Markup> {
-    let prediction = model.predict(sample, context)?;
-    let is_misclassified = |i: usize| match labels {
-        Labels::Classes { names, codes } => names[codes[i]] != prediction.label(i),
-        _ => false,
+    // Predicting embeds each example again, so only the likely ones are tried.
+    let tried = typical_rows(gram, labels, TRIED_EXAMPLES, &|_| true);
+    let prediction = model.predict(&sample.select(&tried), context)?;
+    let is_right = |i: usize| match (labels, tried.iter().position(|&row| row == i)) {
+        (Labels::Classes { names, codes }, Some(place)) => names[codes[i]] == prediction.label(place),
+        (_, place) => place.is_some(),
     };
-    let typical = sample.select(&typical_rows(gram, labels, is_misclassified));
+    let typical = sample.select(&typical_rows(gram, labels, TYPICAL_EXAMPLES, &is_right));
     let explanation = model.explain(&typical, context)?;
     let rows = spaced_indices(typical.inputs().len(), MAX_PICTURES);
     let title = "Typical examples, and why";
@@ -148,13 +153,9 @@ fn typical_gallery(
     ))
 }
 
-/// The examples nearest to the mean of their class, or of their range of values, in feature space.
-/// A misclassified example is taken only where there is no other.
-fn typical_rows(
-    gram: &Matrix,
-    labels: &Labels,
-    is_misclassified: impl Fn(usize) -> bool,
-) -> Vec<usize> {
+/// About `count` examples nearest to the mean of their class, or of their range of values, in feature
+/// space. One that is not `preferred` is taken only where there is no other.
+fn typical_rows(gram: &Matrix, labels: &Labels, count: usize, preferred: &dyn Fn(usize) -> bool) -> Vec<usize> {
     let rows: Vec<usize> = (0..gram.rows()).collect();
     let groups: Vec<&[usize]> = match labels {
         Labels::Classes { codes, .. } => thin(&runs_by_class(&rows, codes), MAX_PICTURES),
@@ -170,10 +171,10 @@ fn typical_rows(
         };
         let mut ranked: Vec<(usize, f64)> = group.iter().map(|&i| (i, distance(i))).collect();
         ranked.sort_by(|&(a, a_distance), &(b, b_distance)| {
-            let correct_first = is_misclassified(a).cmp(&is_misclassified(b));
-            correct_first.then(a_distance.total_cmp(&b_distance))
+            let preferred_first = preferred(b).cmp(&preferred(a));
+            preferred_first.then(a_distance.total_cmp(&b_distance))
         });
-        ranked.truncate((TYPICAL_EXAMPLES / groups.len()).max(1));
+        ranked.truncate((count / groups.len()).max(1));
         typical.extend(ranked.into_iter().map(|(row, _)| row));
     }
     typical

@@ -23,7 +23,7 @@ fn model(evaluation: &Evaluation) -> String {
         }
         clip(&names.join(", "), MAX_FACT)
     };
-    let in_first = if evaluation.choices.len() > 1 {
+    let in_first = if evaluation.choices.len() > 1 && !evaluation.shares_kernel {
         "in the first fold, "
     } else {
         ""
@@ -47,9 +47,15 @@ fn protocol(evaluation: &Evaluation) -> String {
         .collect();
     examples.sort_unstable();
     examples.dedup();
+    let isolation = if evaluation.shares_kernel {
+        "Scaling and features were learned once from all examples, without their labels. \
+         All steps that read labels, tuning and calibration among them,"
+    } else {
+        "Scaling, tuning, calibration and training"
+    };
     let mut text = format!(
-        "It was evaluated with {}. Scaling, tuning, calibration and training never saw the examples \
-         that they were scored on. Metrics were pooled over {}",
+        "It was evaluated with {}. {isolation} never saw the examples that they were scored on. \
+         Metrics were pooled over {}",
         evaluation.scheme,
         count(examples.len(), "held-out example")
     );

@@ -32,6 +32,13 @@ impl Fingerprints {
         parallel::try_map(0..data.inputs.len(), hash).map(Self)
     }
 
+    /// One hash of all the examples, in their order.
+    pub(crate) fn digest(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.0.hash(&mut hasher);
+        hasher.finish()
+    }
+
     /// The finding, if equal examples of `data` are in different `folds`. An example that is in no
     /// fold trains every model. The message ends with `cure`.
     pub(crate) fn across_folds(

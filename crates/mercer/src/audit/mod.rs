@@ -21,6 +21,8 @@ pub(crate) struct Audit {
     pub(crate) findings: Vec<Finding>,
     /// The data with groups that keep copies together, if it needs and allows that.
     pub(crate) regrouped: Option<Dataset>,
+    /// The [digest](Fingerprints::digest) of the examples, if they have labels.
+    pub(crate) digest: Option<u64>,
 }
 
 impl Audit {
@@ -43,6 +45,7 @@ impl Audit {
         findings.extend(duplicates);
         Ok(Self {
             findings,
+            digest: Some(fingerprints.digest()),
             regrouped: regrouped
                 .map(|groups| data.clone().with_groups(groups))
                 .transpose()?,

@@ -39,6 +39,9 @@ pub(crate) struct ViewSum {
     /// Scores of examples whose labels neither the learner nor the views had seen. A default that
     /// reads labels in some way of its own sets them, and they then calibrate the model.
     pub(crate) held_out: Option<OutOfFold>,
+    /// Whether the default would have made the same sum under any labels, but for what its
+    /// supervised views learn. One sum then serves every fold of a report, and every permutation.
+    pub(crate) is_label_free: bool,
 }
 
 struct KernelTerm {
@@ -95,6 +98,7 @@ impl ViewSum {
             spreads,
             terms: Vec::new(),
             held_out: None,
+            is_label_free: false,
         };
         for term in kernel.leaves() {
             sum.push_kernel(term.clone(), run)?;
@@ -142,6 +146,14 @@ impl ViewSum {
         }
     }
 
+    /// The same sum, from a default that [read no label](Self::is_label_free) to make it.
+    pub(super) fn label_free(self) -> Self {
+        Self {
+            is_label_free: true,
+            ..self
+        }
+    }
+
     /// The same sum, on the input `name` of examples that have several.
     pub(super) fn on_input(mut self, name: &str) -> Self {
         for view in &mut self.composite.terms {
@@ -164,6 +176,7 @@ impl ViewSum {
             whole.sampled.extend(sum.sampled);
             whole.spreads.extend(sum.spreads);
             whole.terms.extend(sum.terms);
+            whole.is_label_free &= sum.is_label_free;
             // Scores under one part's kernels say nothing of the whole.
             whole.held_out = None;
         }

@@ -39,10 +39,6 @@ impl Cutter<'_> {
     /// At least one fold, as `protocol` asks.
     pub(super) fn cut(&self, protocol: &Protocol) -> Result<Scheme> {
         let Protocol { folds, repeats, .. } = protocol;
-        ensure!(
-            !matches!(folds, Folds::Count(..2)) && *repeats >= 1,
-            usage: "cross-validation needs at least 2 folds and 1 repeat"
-        );
         let count = match folds {
             Folds::Count(count) => *count,
             _ => USUAL_COUNT,

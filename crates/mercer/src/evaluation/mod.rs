@@ -51,6 +51,10 @@ pub struct Evaluation {
     pub model: Model,
     /// How the examples were held out, as in `5-fold cross-validation, stratified by label`.
     pub scheme: String,
+    /// Whether the scaling and the views were learned once for all folds, without labels. `model` is
+    /// then that of all the data.
+    #[doc(hidden)]
+    pub shares_kernel: bool,
     /// The test against shuffled labels, if it was asked for.
     pub permutation_test: Option<PermutationTest>,
     /// The scores with whole batches left out, if the data has several.
@@ -97,6 +101,24 @@ pub fn evaluate_with(
     protocol: &Protocol,
     context: &Context,
 ) -> Result<Evaluation> {
+    audit_and_evaluate(data, options, protocol, None, context)
+}
+
+/// As [`evaluate`] with 5 folds, for the report on a `model` that was fitted to `data` with
+/// `options`. The folds take the model's own views and kernel, if no label chose those.
+#[doc(hidden)]
+pub fn evaluate_fitted(model: &Model, data: &Dataset, options: &Options, context: &Context) -> Result<Evaluation> {
+    audit_and_evaluate(data, options, &Protocol::default(), Some(model), context)
+}
+
+fn audit_and_evaluate(
+    data: &Dataset,
+    options: &Options,
+    protocol: &Protocol,
+    fitted: Option<&Model>,
+    context: &Context,
+) -> Result<Evaluation> {
+    protocol.check()?;
     let run = &options.run(context);
     let mut study = Study::new(data, protocol.test_set(), options, run)?;
     context.install(|| {
@@ -104,6 +126,7 @@ pub fn evaluate_with(
             let Audit {
                 findings,
                 regrouped,
+                ..
             } = Audit::of(&study.sides.data, study.task, run)?;
             if let Some(regrouped) = regrouped {
                 study.sides.data = Cow::Owned(regrouped);
@@ -112,7 +135,7 @@ pub fn evaluate_with(
         } else {
             audit::of_labels(&study.sides.data, study.task)?
         };
-        evaluate_study(&study, protocol, findings, run)
+        evaluate_study(&study, protocol, fitted, findings, run)
     })
 }
 
@@ -120,6 +143,7 @@ pub fn evaluate_with(
 fn evaluate_study(
     study: &Study,
     protocol: &Protocol,
+    fitted: Option<&Model>,
     mut findings: Vec<Finding>,
     run: &Run,
 ) -> Result<Evaluation> {
@@ -145,7 +169,13 @@ fn evaluate_study(
     // These come first, so that the user can stop a run that is not worth waiting for.
     run.report(&findings);
 
-    let trained = study.cross_validate(plan, &modelling)?;
+    let refitted = fitted.map(|model| study.cross_validate_on(model, plan, &modelling));
+    let refitted = refitted.transpose()?.flatten();
+    let shares_kernel = refitted.is_some();
+    let trained = match refitted {
+        Some(trained) => trained,
+        None => study.cross_validate(plan, &modelling)?,
+    };
     let scores = plan.score(trained.outcomes, study.goal);
     if test.is_some() {
         scores.warn_of_new_classes(&run.context);
@@ -155,7 +185,7 @@ fn evaluate_study(
         Some(plan) => score_if_possible(study, &plan, &leaving_batches_out)?,
         None => None,
     };
-    let permutation_test = permutation::test(study, plan, &scores, permutations, &permuting)?;
+    let permutation_test = permutation::test(study, plan, &cutter.rows, &scores, permutations, &permuting)?;
 
     let mut later_findings = Vec::from_iter(skill::no_skill(&scores, study.goal, run));
     later_findings.extend(trained.drift);
@@ -169,6 +199,7 @@ fn evaluate_study(
         choices: trained.choices,
         model: trained.model,
         scheme: plan.description.clone(),
+        shares_kernel,
         permutation_test,
         batches_left_out,
         findings,

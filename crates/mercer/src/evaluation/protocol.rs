@@ -3,7 +3,11 @@
 use std::str::FromStr;
 
 use crate::data::Dataset;
+use crate::error::ensure;
 use crate::{Error, Result};
+
+/// Every permutation's score is kept, so their number has a limit.
+const MOST_PERMUTATIONS: usize = 1_000_000;
 
 /// Which examples are held out together.
 #[derive(Clone, Debug)]
@@ -61,6 +65,18 @@ impl Default for Protocol {
 }
 
 impl Protocol {
+    pub(super) fn check(&self) -> Result<()> {
+        ensure!(
+            !matches!(self.folds, Folds::Count(..2)) && self.repeats >= 1,
+            usage: "cross-validation needs at least 2 folds and 1 repeat"
+        );
+        ensure!(
+            self.permutations <= MOST_PERMUTATIONS,
+            usage: "an evaluation takes at most 1,000,000 permutations"
+        );
+        Ok(())
+    }
+
     /// Whether it is left to Mercer which examples of `data` share a fold.
     pub(super) fn may_regroup(&self, data: &Dataset) -> bool {
         let is_given = matches!(self.folds, Folds::Given(_) | Folds::TestSet(_));

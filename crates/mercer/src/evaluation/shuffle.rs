@@ -17,20 +17,19 @@ pub(super) struct Shuffler {
     /// Sets of units that trade their labels. A unit is the rows of a group, or one example.
     pools: Vec<Vec<Vec<usize>>>,
     size: usize,
-    random: Random,
+    seed: u64,
 }
 
 impl Shuffler {
-    /// For the labelled `data`, which `folds` cut up. With no folds, any two units may trade.
-    pub(super) fn new(data: &Dataset, targets: &Targets, folds: &[Fold], seed: u64) -> Self {
+    /// For these `rows` of the labelled `data`, which `folds` cut up. With no folds, any two units may
+    /// trade.
+    pub(super) fn new(data: &Dataset, rows: &[usize], targets: &Targets, folds: &[Fold], seed: u64) -> Self {
         let size = data.inputs.len();
-        let weights = data.weights_or_ones();
         let mut blocks = blocks(folds, size);
         let units = data.units();
-        let rows: Vec<usize> = (0..size).filter(|&row| weights[row] > 0.0).collect();
         let gather = |blocks: &[usize]| {
             let mut members: BTreeMap<(usize, usize), Vec<usize>> = BTreeMap::new();
-            for &row in &rows {
+            for &row in rows {
                 members
                     .entry((blocks[row], units[row]))
                     .or_default()
@@ -60,18 +59,19 @@ impl Shuffler {
         Self {
             pools: pools.into_values().collect(),
             size,
-            random: Random::new(seed, "label permutations"),
+            seed,
         }
     }
 
-    /// For each example, the one whose label it gets.
-    pub(super) fn draw(&mut self) -> Vec<usize> {
+    /// For each example, the one whose label it gets in the shuffle of this `number`.
+    pub(super) fn draw(&self, number: usize) -> Vec<usize> {
+        let mut random = Random::new(self.seed, &format!("label permutation {number}"));
         let mut sources: Vec<usize> = (0..self.size).collect();
         for pool in &self.pools {
             let mut givers = pool.clone();
-            self.random.shuffle(&mut givers);
+            random.shuffle(&mut givers);
             for (taker, giver) in pool.iter().zip(&mut givers) {
-                self.random.shuffle(giver);
+                random.shuffle(giver);
                 // Units of one label differ in size, and any of the giver's rows will do.
                 for (&row, &source) in taker.iter().zip(giver.iter().cycle()) {
                     sources[row] = source;
@@ -128,10 +128,10 @@ mod tests {
             names,
             codes: codes.clone(),
         };
-        let mut shuffler = Shuffler::new(&data, &targets, &folds, 0);
+        let shuffler = Shuffler::new(&data, &Vec::from_iter(0..48), &targets, &folds, 0);
         let mut changes = [0; 48];
-        for _ in 0..100 {
-            let shuffled = pick(&codes, &shuffler.draw());
+        for number in 0..100 {
+            let shuffled = pick(&codes, &shuffler.draw(number));
             assert!(shuffled[..36].chunks(3).all(|group| group == [group[0]; 3]));
             assert!(shuffled[36..].chunks(2).all(|pair| pair[0] != pair[1]));
             assert_eq!(pick(&shuffled, &folds[0].test).iter().sum::<usize>(), 12);

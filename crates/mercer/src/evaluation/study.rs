@@ -4,14 +4,15 @@ use std::borrow::Cow;
 
 use super::folds::Fold;
 use super::plan::Plan;
-use crate::data::{Dataset, Inputs, Targets, Task};
+use crate::data::{Dataset, Inputs, Targets, Task, pick};
 use crate::error::ensure;
 use crate::metrics::Outcomes;
 use crate::model::Schema;
+use crate::run::Meter;
 use crate::scoring::{Goal, log_loss};
 use crate::stage::Stage;
-use crate::training::{Preparation, train};
-use crate::{Extras, Finding, Model, Options, Prediction, Result, Run, Specs, setting};
+use crate::training::{Preparation, Refit, Refitter, train};
+use crate::{Error, Extras, Finding, Model, Options, Prediction, Result, Run, Specs, setting};
 
 /// The examples that folds are cut from.
 #[derive(Clone)]
@@ -135,6 +136,39 @@ impl<'a> Study<'a> {
         })
     }
 
+    /// What `refitter` makes of one `fold`, when each example has the label of its entry in `sources`.
+    pub(super) fn refit(&self, refitter: &Refitter, fold: &Fold, sources: &[usize], run: &Run) -> Result<(Specs, Outcomes)> {
+        let data = &self.sides.data;
+        let Refit { specs, prediction, standardiser } = refitter.fit(&fold.train, &fold.test, sources, run)?;
+        let targets = labels_of(data)?.select(&pick(sources, &fold.test));
+        let weights = pick(&data.weights_or_ones(), &fold.test);
+        let outcomes = Outcomes::of_prediction(&prediction, standardiser.as_ref(), &targets, weights, &run.context)?;
+        Ok((specs, outcomes))
+    }
+
+    /// As [`cross_validate`](Self::cross_validate), on the kernel of a `model` of all the data.
+    /// `None` if that would leak labels.
+    pub(super) fn cross_validate_on(&self, model: &Model, plan: &Plan, run: &Run) -> Result<Option<Trained>> {
+        let data = &self.sides.data;
+        let own_labels: Vec<usize> = (0..data.inputs.len()).collect();
+        Refitter::with_kernel_of(model, data, &self.options, run, &|refitter, run| {
+            let meter = Meter::new(run, "cross-validating", plan.folds.len());
+            let mut trained = Trained {
+                model: model.clone(),
+                outcomes: Vec::new(),
+                choices: Vec::new(),
+                drift: Vec::new(),
+            };
+            for fold in &plan.folds {
+                let (specs, outcomes) = self.refit(refitter, fold, &own_labels, &run.untracked().quietly())?;
+                trained.choices.push(specs);
+                trained.outcomes.push(outcomes);
+                meter.add(1)?;
+            }
+            Ok(trained)
+        })
+    }
+
     /// Trains and tests on each fold of `plan`.
     pub(super) fn cross_validate(&self, plan: &Plan, run: &Run) -> Result<Trained> {
         let count = plan.folds.len();
@@ -165,6 +199,10 @@ impl<'a> Study<'a> {
     }
 }
 
+pub(super) fn labels_of(data: &Dataset) -> Result<&Targets> {
+    data.targets().ok_or_else(|| Error::data("the data has no labels"))
+}
+
 fn specs_of(model: &Model) -> Specs {
     Specs {
         embedding: model.embedding(),
@@ -190,11 +228,9 @@ impl Tested {
         let [fitting, predicting] = run.stages([Stage::Train, Stage::Predict]);
         let model = train(training, options, &fitting)?;
         let prediction = model.predict_with_extras(test, Extras::default(), &predicting)?;
-        let mut outcomes = Outcomes::new(test, &prediction.classes(), prediction.scores().clone())?;
-        outcomes.probabilities = prediction.probabilities(&run.context).ok();
-        if let Some(standardiser) = &model.history.standardiser {
-            outcomes.ranking = standardiser.apply(&prediction.plain_scores());
-        }
+        let standardiser = model.history.standardiser.as_ref();
+        let weights = test.weights_or_ones();
+        let outcomes = Outcomes::of_prediction(&prediction, standardiser, labels_of(test)?, weights, &run.context)?;
         Ok(Self {
             model,
             prediction,

@@ -78,6 +78,7 @@ pub(crate) struct Geometry {
 }
 
 /// One kernel with its parameters fixed: a `function` of a `measure`.
+#[derive(Clone)]
 pub(crate) struct Formula {
     pub(crate) measure: Measure,
     pub(crate) function: Function,
@@ -181,6 +182,7 @@ pub(crate) fn formula(spec: &Spec) -> Result<Formula> {
 }
 
 /// A kernel, or a sum or product of several, with every parameter fixed.
+#[derive(Clone)]
 pub(crate) struct Kernel {
     pub(crate) spec: Spec,
     pub(crate) terms: Vec<Formula>,

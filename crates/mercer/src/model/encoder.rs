@@ -11,6 +11,7 @@ use crate::kernel::{Kernel, Scope};
 use crate::scaler::Scaler;
 use crate::{Context, Precision, Result, Run};
 
+#[derive(Clone)]
 pub(crate) struct Encoder {
     pub(crate) schema: Schema,
     pub(crate) scaler: Scaler,

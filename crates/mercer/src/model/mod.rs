@@ -23,6 +23,7 @@ pub use prediction::{Extras, Prediction};
 pub(crate) use reference::Reference;
 pub(crate) use schema::Schema;
 
+use crate::audit::Fingerprints;
 use crate::data::{Dataset, Inputs, Kind, Task};
 use crate::learner::{self, Axes, Expansion};
 use crate::novelty::Novelty;
@@ -43,8 +44,12 @@ pub(crate) struct History {
     pub(crate) trials: Vec<Trial>,
     /// What puts a classifier's scores on the scale of other folds' models. No file holds it.
     pub(crate) standardiser: Option<Standardiser>,
+    /// Whether no label had a part in choosing the embedding and the kernel. No file holds it.
+    pub(crate) is_kernel_label_free: bool,
     /// What was wrong with the training data. No file holds it.
     pub(crate) findings: Vec<Finding>,
+    /// A hash of the training examples, if the fit took one. No file holds it.
+    pub(crate) digest: Option<u64>,
     /// The axes that the learner found, if it projects.
     pub(crate) axes: Option<Axes>,
     /// The mean training embedding, which explanations start from.
@@ -53,6 +58,7 @@ pub(crate) struct History {
 
 /// An embedding, a kernel and a trained learner, with the scaling and the support examples that
 /// prediction needs.
+#[derive(Clone)]
 pub struct Model {
     pub(crate) encoder: Encoder,
     pub(crate) learner: Spec,
@@ -201,6 +207,14 @@ impl Model {
     /// What [`fit`](crate::fit) found wrong with the training data. A model file does not keep them.
     pub fn findings(&self) -> &[Finding] {
         &self.history.findings
+    }
+
+    /// Whether the examples of `data` are known to be those that it was trained on, in their order.
+    pub(crate) fn was_trained_on(&self, data: &Dataset, run: &Run) -> Result<bool> {
+        match self.history.digest {
+            Some(digest) => Ok(Fingerprints::of(data, run)?.digest() == digest),
+            None => Ok(false),
+        }
     }
 
     /// Every candidate that the search scored.

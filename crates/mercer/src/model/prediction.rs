@@ -80,7 +80,7 @@ pub struct Prediction {
 }
 
 impl Prediction {
-    pub(super) fn new(head: Arc<Head>, decisions: Matrix) -> Self {
+    pub(crate) fn new(head: Arc<Head>, decisions: Matrix) -> Self {
         let mut scores = Matrix::zeros(decisions.rows(), head.link.width(decisions.columns()));
         let width = scores.columns();
         let rows = scores

@@ -1,7 +1,7 @@
 //! A model's functions as elements of the kernel's Hilbert space. Biases are no part of them.
 
 use super::Model;
-use crate::data::{Dataset, Matrix};
+use crate::data::{Dataset, Kind, Matrix};
 use crate::error::ensure;
 use crate::learner::{Function, Link, pairs};
 use crate::stage::Stage;
@@ -15,6 +15,28 @@ fn inner_product(f: &Function, f_at: impl Fn(usize) -> f64, g: &Function) -> f64
 }
 
 impl Model {
+    /// The kernel among these `examples` of `data`, if that is the training data and the model keeps
+    /// them all. It embeds nothing anew where the model keeps their images.
+    #[doc(hidden)]
+    pub fn kernel_among(&self, data: &Dataset, examples: &[usize], context: &Context) -> Result<Option<Matrix>> {
+        let encoder = &self.encoder;
+        let run = &encoder.run(context).untracked();
+        let place = |example| self.support().binary_search(example).ok();
+        let Some(places) = examples.iter().map(place).collect::<Option<Vec<usize>>>() else {
+            return Ok(None);
+        };
+        if self.kind() == Kind::Precomputed || !context.install(|| self.was_trained_on(data, run))? {
+            return Ok(None);
+        }
+        let kept: Vec<_> = encoder.kept.iter().map(|kept| kept.select(&places)).collect();
+        let all: Vec<usize> = (0..places.len()).collect();
+        context.install(|| {
+            let images = encoder.composite.embed_kept(&kept, run)?;
+            let gram = images.gram(&encoder.kernel, encoder.tile_precision)?;
+            crate::gram::entries(&*gram, &all, &all, true, run).map(Some)
+        })
+    }
+
     /// The norm ‖f‖ of each of its [functions](Self::expansion).
     pub fn norms(&self, context: &Context) -> Result<Vec<f64>> {
         let values = self.values_at_support(context)?;

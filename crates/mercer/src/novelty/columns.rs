@@ -24,6 +24,7 @@ const FARTHEST: f64 = 10.0;
 const ROUNDING: f64 = 1e-7;
 
 /// The mean and the variance of each number of the training bags' profiles.
+#[derive(Clone)]
 pub(crate) struct Columns {
     pub(crate) means: Vec<f64>,
     pub(crate) variances: Vec<f64>,

@@ -22,12 +22,14 @@ const MOST_HELD_OUT: usize = 999;
 /// With fewer groups or examples, leaving one out leaves too little to measure against.
 const FEWEST_UNITS: usize = 4;
 
+#[derive(Clone)]
 pub(crate) struct Novelty {
     pub(crate) measure: Measure,
     /// The measures of training examples, ascending.
     pub(crate) held_out: Vec<f64>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Measure {
     /// For bags. Their views are learned from the training bags' own points, so in feature space
     /// every new bag would look unusual.

@@ -14,6 +14,7 @@ const CHUNK: usize = 2048;
 /// Distances below this share of a kernel value are rounding errors, and count as equal.
 const RESOLUTION: f64 = 1e-5;
 
+#[derive(Clone)]
 pub(crate) struct Neighbours {
     /// Places among the support examples.
     pub(crate) rows: Vec<usize>,

@@ -11,6 +11,13 @@ use crate::stats::{argmax, moments};
 /// The values of t that are tried on each side of 0.
 const STEPS: usize = 64;
 
+impl Scorer {
+    /// Whether its value changes with a model's probabilities or threshold.
+    pub(crate) fn depends_on_calibration(&self) -> bool {
+        matches!(self.name, "accuracy" | "balanced_accuracy" | "f1" | "log_loss")
+    }
+}
+
 impl Goal {
     /// The metric of decisions that sets the threshold. A metric of ranks takes no threshold
     /// itself, so it has the one whose curve it sums up.

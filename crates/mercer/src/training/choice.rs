@@ -21,9 +21,25 @@ pub(super) struct Choice {
     pub(super) held_out: Option<OutOfFold>,
     /// Those of [`ViewSum::held_out`].
     pub(super) unflattered: Option<OutOfFold>,
+    /// Whether no label had a part in choosing the embedding and the kernel.
+    pub(super) is_label_free: bool,
 }
 
 impl Choice {
+    /// An embedding and a kernel that nothing was compared with.
+    pub(super) fn new(composite: Composite, kernel: Spec) -> Self {
+        Self {
+            composite,
+            kernel,
+            learner: None,
+            score: None,
+            trials: Vec::new(),
+            held_out: None,
+            unflattered: None,
+            is_label_free: true,
+        }
+    }
+
     /// The default's `views` and the `winner` of the search, or else the usual values, with the examples' images.
     pub(super) fn embed<'j>(
         job: &'j Job,
@@ -34,6 +50,7 @@ impl Choice {
         // Those scores are ridge's, so they say nothing of another learner.
         let unflattered = views.as_mut().and_then(|views| views.held_out.take());
         let unflattered = unflattered.filter(|_| job.tunes_penalty);
+        let is_label_free = !job.searches_kernel() && views.as_ref().is_none_or(|views| views.is_label_free);
         let searched = winner.as_mut().and_then(|winner| winner.applied.take());
         let at_hand = views.map(ViewSum::into_applied).or(searched);
         let Applied { composite, images } = match at_hand {
@@ -67,15 +84,12 @@ impl Choice {
                 trials: winner.trials,
                 held_out: winner.held_out_scores.filter(|_| leaves_out).map(left_out),
                 unflattered,
+                is_label_free,
             },
             None => Self {
-                composite,
-                kernel: images.usual_kernel(&job.kernel, &run.untracked())?.spec,
-                learner: None,
-                score: None,
-                trials: Vec::new(),
-                held_out: None,
                 unflattered,
+                is_label_free,
+                ..Self::new(composite, images.usual_kernel(&job.kernel, &run.untracked())?.spec)
             },
         };
         Ok((choice, images))

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use super::training_set::TrainingSet;
-use crate::data::{Dataset, Inputs, Task};
+use crate::data::{Dataset, Inputs, Task, pick};
 use crate::defaults::{self, Compose};
 use crate::error::ensure;
 use crate::kernel::{self, Kernel};
@@ -36,7 +36,8 @@ pub(super) struct Job<'a> {
     pub(super) scaler: Scaler,
     /// The training set's inputs after scaling, if that changes them.
     scaled: Option<Inputs>,
-    /// Every row of the training set.
+    /// The rows that it learns from: all those of the training set, unless it is
+    /// [made for some](Self::on_rows).
     rows: Vec<usize>,
     /// Those that tune and calibrate: all, unless they are too many.
     pub(super) tuning_rows: Vec<usize>,
@@ -151,6 +152,36 @@ impl<'a> Job<'a> {
         let needs_folds = job.needs_search || job.tunes_penalty || options.calibrate;
         job.training_set.check_classes(needs_folds, run)?;
         Ok(job)
+    }
+
+    /// The same job on only these `rows`, where each row has the label of its entry in `sources`.
+    pub(super) fn on_rows(&self, rows: Vec<usize>, sources: &[usize], run: &Run) -> Job<'_> {
+        let training_set = self.training_set.relabelled(self.inputs(), sources);
+        let targets = training_set.targets.as_ref().map(|targets| targets.select(&rows));
+        let random = &mut Random::new(run.seed, "subsample");
+        let tuned = select::subsample(rows.len(), self.tuning_rows.len(), targets.as_ref(), random);
+        Job {
+            training_set,
+            scaler: Scaler::None,
+            scaled: None,
+            tuning_rows: pick(&rows, &tuned),
+            rows,
+            embeddings: Vec::new(),
+            kernel: self.kernel.clone(),
+            learner_spec: self.learner_spec.clone(),
+            ..*self
+        }
+    }
+
+    /// Whether labels choose among embeddings, kernels or anything else but ridge's penalty, apart
+    /// from what a default does as it composes its views.
+    pub(super) fn searches_kernel(&self) -> bool {
+        self.needs_search || self.learner.tuning() == Tuning::Evidence
+    }
+
+    /// Whether all the rows that it learns from also tune it.
+    pub(super) fn tunes_on_all(&self) -> bool {
+        self.tuning_rows.len() == self.rows.len()
     }
 
     /// The examples, scaled.

@@ -10,11 +10,13 @@ mod package;
 mod penalty;
 mod preparation;
 mod problem;
+mod refit;
 mod relabel;
 mod search;
 mod training_set;
 
 pub(crate) use preparation::Preparation;
+pub(crate) use refit::{Refit, Refitter};
 pub(crate) use training_set::TrainingSet;
 
 use calibrate::calibrate;
@@ -42,11 +44,13 @@ pub fn fit(data: &Dataset, options: &Options, context: &Context) -> Result<Model
         let Audit {
             findings,
             regrouped,
+            digest,
         } = Audit::of(data, task, run)?;
         // These come first, so that the user can stop a run that is not worth waiting for.
         run.report(&findings);
         let mut model = train(regrouped.as_ref().unwrap_or(data), options, run)?;
         model.history.findings = findings;
+        model.history.digest = digest;
         Ok(model)
     })
 }

@@ -42,7 +42,9 @@ pub(super) fn package(
         score: choice.score,
         trials: choice.trials,
         standardiser,
+        is_kernel_label_free: choice.is_label_free,
         findings: Vec::new(),
+        digest: None,
         axes: machine.axes,
         reference: Reference::new(&composite, job.inputs(), images, &support, counts, &id, run)?,
     };
@@ -74,7 +76,7 @@ pub(super) fn package(
 }
 
 /// What lets an evaluation rank a classifier's scores beside those of other folds.
-fn standardiser(
+pub(super) fn standardiser(
     job: &Job,
     problem: &Problem,
     machine: &Machine,
@@ -83,9 +85,10 @@ fn standardiser(
     if !matches!(job.learner.task, Task::Classify | Task::Survival) {
         return Ok(None);
     }
-    let targets = job.training_set.targets.as_ref();
+    let trained = job.sample().rows;
+    let targets = job.training_set.targets.as_ref().map(|targets| targets.select(trained));
     let random = &mut Random::new(run.seed, "standardiser");
-    let rows = &select::subsample(job.inputs().len(), MOST_STANDARDISED, targets, random);
+    let rows = &pick(trained, &select::subsample(trained.len(), MOST_STANDARDISED, targets.as_ref(), random));
     let values = machine.expansion.evaluate(&*problem.gram, rows, run)?;
     let weights = pick(&job.training_set.weights, rows);
     Ok(Some(Standardiser::new(

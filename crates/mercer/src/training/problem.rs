@@ -42,11 +42,17 @@ impl Problem {
         let is_read_once =
             learner.cubic || job.rank.is_some() || learner.tuning() == Tuning::Likelihood;
         // Choosing a penalty on all the examples reads the whole matrix a second time.
-        let is_read_twice = job.tunes_penalty && job.tuning_rows.len() == job.inputs().len();
+        let is_read_twice = job.tunes_penalty && job.tunes_on_all();
         if !is_read_once || is_read_twice {
             gram = gram::keep(gram, is_read_twice, run)?;
         }
 
+        Self::on_gram(job, choice, gram, run)
+    }
+
+    /// The problem of a `gram` that is at hand.
+    pub(super) fn on_gram(job: &Job, choice: &Choice, gram: Arc<dyn Gram>, run: &Run) -> Result<Self> {
+        let learner = job.learner;
         let learner_spec = match &choice.learner {
             Some(spec) => spec.clone(),
             None => {
@@ -56,7 +62,7 @@ impl Problem {
         };
         (learner.feasible)(&learner_spec, &job.sample())?;
         Ok(Self {
-            kernel,
+            kernel: Kernel::new(&choice.kernel)?,
             gram,
             learner_spec,
             rank: job.rank,

@@ -25,13 +25,21 @@ pub(super) fn hold_out(
         choice.held_out = Some(held_out);
         return Ok(());
     }
-    // With more examples than are tuned on, no one label moves a view.
-    let is_small = job.tuning_rows.len() == job.inputs().len();
-    if !(job.needs_calibration() && is_small && choice.composite.is_supervised()) {
-        return Ok(());
+    if is_needed(job, choice) {
+        let quiet = &run.untracked().quietly();
+        let relabelling = Relabelling::new(&choice.composite, images, &problem.kernel, quiet)?;
+        choice.held_out = held_out_scores(job, problem, &relabelling, quiet)?;
     }
-    let quiet = &run.untracked().quietly();
-    let relabelling = Relabelling::new(&choice.composite, images, &problem.kernel, quiet)?;
+    Ok(())
+}
+
+pub(super) fn is_needed(job: &Job, choice: &Choice) -> bool {
+    let uses_held_out = job.needs_calibration() || job.goal.decision_metric().is_some();
+    // With more examples than are tuned on, no one label moves a view.
+    uses_held_out && job.tunes_on_all() && choice.composite.is_supervised()
+}
+
+pub(super) fn held_out_scores(job: &Job, problem: &Problem, relabelling: &Relabelling, run: &Run) -> Result<Option<OutOfFold>> {
     let sample = job.tuning_sample();
     let mut folds = Vec::new();
     for split in job.folds(&sample, 1, "calibration", run) {
@@ -42,7 +50,7 @@ pub(super) fn hold_out(
         let Some(labels) = training.labels() else {
             continue;
         };
-        let gram = relabelling.gram(job.inputs(), labels, quiet)?;
+        let gram = relabelling.gram(job.inputs(), labels, run)?;
         let spec = &problem.learner_spec;
         let split = slice::from_ref(&split);
         folds.extend(select::out_of_fold(
@@ -51,9 +59,8 @@ pub(super) fn hold_out(
             &*gram,
             &sample,
             split,
-            quiet,
+            run,
         )?);
     }
-    choice.held_out = OutOfFold::join(folds)?;
-    Ok(())
+    OutOfFold::join(folds)
 }

@@ -17,7 +17,7 @@ pub(super) fn search<'j>(job: &'j Job, run: &Run) -> Result<Option<Winner<'j>>> 
     if !job.needs_search || !job.can_hold_out(run) {
         return Ok(None);
     }
-    let winner = if job.tuning_rows.len() == job.inputs().len() {
+    let winner = if job.tunes_on_all() {
         search_on(job, job.inputs(), &job.training_set, run)?
     } else {
         search_on_subsample(job, run)?

@@ -82,6 +82,20 @@ impl<'a> TrainingSet<'a> {
         }
     }
 
+    /// The same examples as these `inputs`, each with the label of its entry in `sources`.
+    pub(super) fn relabelled<'i>(&self, inputs: &'i Inputs, sources: &[usize]) -> TrainingSet<'i> {
+        // An example keeps its own weight, and the weight of a class goes with the label.
+        let weight = |(count, &source): (&f64, &usize)| count * (self.weights[source] / self.counts[source]);
+        TrainingSet {
+            inputs: Cow::Borrowed(inputs),
+            targets: self.targets.as_ref().map(|targets| targets.select(sources)),
+            counts: self.counts.clone(),
+            weights: self.counts.iter().zip(sources).map(weight).collect(),
+            groups: self.groups.clone(),
+            origins: self.origins.clone(),
+        }
+    }
+
     pub(crate) fn select(&self, rows: &[usize]) -> TrainingSet<'static> {
         TrainingSet {
             inputs: Cow::Owned(self.inputs.select(rows)),

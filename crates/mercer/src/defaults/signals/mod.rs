@@ -33,7 +33,7 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
     let random = &mut Random::new(run.seed, "families");
     let rows = select::subsample(inputs.len(), most, sample.targets, random);
     if units(&sample, &rows) < FEWEST_UNITS || !spectra::are_plausible(examples, run)? {
-        return shapes::compose(examples, run);
+        return shapes::compose(examples, run).map(ViewSum::label_free);
     }
     if rows.len() == inputs.len() {
         return Ok(Contest::hold(examples, run)?.winner);
