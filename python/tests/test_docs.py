@@ -48,9 +48,11 @@ def test_the_commands_and_programs_of_a_page_succeed(page, tmp_path):
         (tmp_path / "program.py").write_text(program)
         run([sys.executable, "program.py"], tmp_path)
     if page == ROOT / "README.md":
-        model, means = map(float, re.search(r"^accuracy +([\d.]+)% ± [\d.]+% +([\d.]+)%", output, re.M).groups())
+        model, baseline = map(
+            float, re.search(r"^accuracy +([\d.]+)% +[\d.]+% to [\d.]+% +([\d.]+)%", output, re.M).groups()
+        )
         assert model >= 96
-        assert 35 < means < 42
+        assert 70 < baseline < model
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -2,7 +2,9 @@
 
 use crate::data::{Dataset, Matrix, Targets, Task, class_key, pick};
 use crate::error::ensure;
-use crate::scoring::{Case, Goal, HeldOut, Jackknife, SCORERS, Sampling, Scorer, Standardiser, Style, log_loss};
+use crate::scoring::{
+    Case, Goal, HeldOut, Jackknife, SCORERS, Sampling, Scorer, Standardiser, Style, log_loss,
+};
 use crate::stats::moments;
 use crate::{Context, Error, Prediction, Result, message, setting};
 
@@ -113,7 +115,12 @@ impl Outcomes {
         Self::of_targets(targets, data.weights_or_ones(), classes, scores)
     }
 
-    fn of_targets(targets: &Targets, weights: Vec<f64>, classes: &[&str], scores: Matrix) -> Result<Self> {
+    fn of_targets(
+        targets: &Targets,
+        weights: Vec<f64>,
+        classes: &[&str],
+        scores: Matrix,
+    ) -> Result<Self> {
         let task = match targets {
             _ if !classes.is_empty() => Task::Classify,
             Targets::Survival { .. } => Task::Survival,

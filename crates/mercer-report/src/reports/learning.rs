@@ -137,7 +137,9 @@ fn typical_gallery(
     let tried = typical_rows(gram, labels, TRIED_EXAMPLES, &|_| true);
     let prediction = model.predict(&sample.select(&tried), context)?;
     let is_right = |i: usize| match (labels, tried.iter().position(|&row| row == i)) {
-        (Labels::Classes { names, codes }, Some(place)) => names[codes[i]] == prediction.label(place),
+        (Labels::Classes { names, codes }, Some(place)) => {
+            names[codes[i]] == prediction.label(place)
+        }
         (_, place) => place.is_some(),
     };
     let typical = sample.select(&typical_rows(gram, labels, TYPICAL_EXAMPLES, &is_right));
@@ -155,7 +157,12 @@ fn typical_gallery(
 
 /// About `count` examples nearest to the mean of their class, or of their range of values, in feature
 /// space. One that is not `preferred` is taken only where there is no other.
-fn typical_rows(gram: &Matrix, labels: &Labels, count: usize, preferred: &dyn Fn(usize) -> bool) -> Vec<usize> {
+fn typical_rows(
+    gram: &Matrix,
+    labels: &Labels,
+    count: usize,
+    preferred: &dyn Fn(usize) -> bool,
+) -> Vec<usize> {
     let rows: Vec<usize> = (0..gram.rows()).collect();
     let groups: Vec<&[usize]> = match labels {
         Labels::Classes { codes, .. } => thin(&runs_by_class(&rows, codes), MAX_PICTURES),

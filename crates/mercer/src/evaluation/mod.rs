@@ -107,7 +107,12 @@ pub fn evaluate_with(
 /// As [`evaluate`] with 5 folds, for the report on a `model` that was fitted to `data` with
 /// `options`. The folds take the model's own views and kernel, if no label chose those.
 #[doc(hidden)]
-pub fn evaluate_fitted(model: &Model, data: &Dataset, options: &Options, context: &Context) -> Result<Evaluation> {
+pub fn evaluate_fitted(
+    model: &Model,
+    data: &Dataset,
+    options: &Options,
+    context: &Context,
+) -> Result<Evaluation> {
     audit_and_evaluate(data, options, &Protocol::default(), Some(model), context)
 }
 
@@ -185,7 +190,8 @@ fn evaluate_study(
         Some(plan) => score_if_possible(study, &plan, &leaving_batches_out)?,
         None => None,
     };
-    let permutation_test = permutation::test(study, plan, &cutter.rows, &scores, permutations, &permuting)?;
+    let permutation_test =
+        permutation::test(study, plan, &cutter.rows, &scores, permutations, &permuting)?;
 
     let mut later_findings = Vec::from_iter(skill::no_skill(&scores, study.goal, run));
     later_findings.extend(trained.drift);

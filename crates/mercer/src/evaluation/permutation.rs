@@ -85,10 +85,18 @@ pub(super) fn test(
 
 impl Test<'_> {
     /// No model has seen a test set's labels, so only they need to move.
-    fn of_test_set(&self, outcomes: &Outcomes, observed: f64, run: &Run) -> Result<PermutationTest> {
+    fn of_test_set(
+        &self,
+        outcomes: &Outcomes,
+        observed: f64,
+        run: &Run,
+    ) -> Result<PermutationTest> {
         let relabel = |sources: &[usize], _: &Run| {
             let truth = outcomes.truth.select(sources);
-            Ok(vec![Outcomes { truth, ..outcomes.clone() }])
+            Ok(vec![Outcomes {
+                truth,
+                ..outcomes.clone()
+            }])
         };
         self.run(&relabel, observed, 0, run)
     }
@@ -97,7 +105,10 @@ impl Test<'_> {
     fn on_one_kernel(&self, study: &Study, run: &Run) -> Result<Option<PermutationTest>> {
         // Calibration costs five more fits, so it is left out unless the metric was asked for and
         // depends on it.
-        let needs_calibration = study.goal.metric.is_some_and(Scorer::depends_on_calibration);
+        let needs_calibration = study
+            .goal
+            .metric
+            .is_some_and(Scorer::depends_on_calibration);
         let options = Options {
             calibrate: study.options.calibrate && needs_calibration,
             ..study.options.clone()
@@ -137,7 +148,13 @@ impl Test<'_> {
     }
 
     /// Sets the `observed` score against those of a `procedure` that takes about so many `bytes`.
-    fn run(&self, procedure: Procedure, observed: f64, bytes: usize, run: &Run) -> Result<PermutationTest> {
+    fn run(
+        &self,
+        procedure: Procedure,
+        observed: f64,
+        bytes: usize,
+        run: &Run,
+    ) -> Result<PermutationTest> {
         let meter = Meter::new(run, "permuting", self.permutations);
         let score = |&number: &usize, run: &Run| {
             let score = match procedure(&self.shuffler.draw(number), run) {
@@ -153,8 +170,10 @@ impl Test<'_> {
             shared: 0,
             each: bytes.max(run.memory() / MOST_AT_ONCE),
         };
-        let null = parallel::try_map_within(&numbers, footprint, &run.untracked().quietly(), score)?;
-        let is_worse = |value: &&f64| self.scorer.sign() * (observed - **value) > ROUNDING * observed.abs();
+        let null =
+            parallel::try_map_within(&numbers, footprint, &run.untracked().quietly(), score)?;
+        let is_worse =
+            |value: &&f64| self.scorer.sign() * (observed - **value) > ROUNDING * observed.abs();
         let as_good = null.len() - null.iter().filter(is_worse).count();
         Ok(PermutationTest {
             p_value: (as_good + 1) as f64 / (null.len() + 1) as f64,

@@ -23,7 +23,13 @@ pub(super) struct Shuffler {
 impl Shuffler {
     /// For these `rows` of the labelled `data`, which `folds` cut up. With no folds, any two units may
     /// trade.
-    pub(super) fn new(data: &Dataset, rows: &[usize], targets: &Targets, folds: &[Fold], seed: u64) -> Self {
+    pub(super) fn new(
+        data: &Dataset,
+        rows: &[usize],
+        targets: &Targets,
+        folds: &[Fold],
+        seed: u64,
+    ) -> Self {
         let size = data.inputs.len();
         let mut blocks = blocks(folds, size);
         let units = data.units();

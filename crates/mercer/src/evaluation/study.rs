@@ -137,18 +137,39 @@ impl<'a> Study<'a> {
     }
 
     /// What `refitter` makes of one `fold`, when each example has the label of its entry in `sources`.
-    pub(super) fn refit(&self, refitter: &Refitter, fold: &Fold, sources: &[usize], run: &Run) -> Result<(Specs, Outcomes)> {
+    pub(super) fn refit(
+        &self,
+        refitter: &Refitter,
+        fold: &Fold,
+        sources: &[usize],
+        run: &Run,
+    ) -> Result<(Specs, Outcomes)> {
         let data = &self.sides.data;
-        let Refit { specs, prediction, standardiser } = refitter.fit(&fold.train, &fold.test, sources, run)?;
+        let Refit {
+            specs,
+            prediction,
+            standardiser,
+        } = refitter.fit(&fold.train, &fold.test, sources, run)?;
         let targets = labels_of(data)?.select(&pick(sources, &fold.test));
         let weights = pick(&data.weights_or_ones(), &fold.test);
-        let outcomes = Outcomes::of_prediction(&prediction, standardiser.as_ref(), &targets, weights, &run.context)?;
+        let outcomes = Outcomes::of_prediction(
+            &prediction,
+            standardiser.as_ref(),
+            &targets,
+            weights,
+            &run.context,
+        )?;
         Ok((specs, outcomes))
     }
 
     /// As [`cross_validate`](Self::cross_validate), on the kernel of a `model` of all the data.
     /// `None` if that would leak labels.
-    pub(super) fn cross_validate_on(&self, model: &Model, plan: &Plan, run: &Run) -> Result<Option<Trained>> {
+    pub(super) fn cross_validate_on(
+        &self,
+        model: &Model,
+        plan: &Plan,
+        run: &Run,
+    ) -> Result<Option<Trained>> {
         let data = &self.sides.data;
         let own_labels: Vec<usize> = (0..data.inputs.len()).collect();
         Refitter::with_kernel_of(model, data, &self.options, run, &|refitter, run| {
@@ -160,7 +181,8 @@ impl<'a> Study<'a> {
                 drift: Vec::new(),
             };
             for fold in &plan.folds {
-                let (specs, outcomes) = self.refit(refitter, fold, &own_labels, &run.untracked().quietly())?;
+                let (specs, outcomes) =
+                    self.refit(refitter, fold, &own_labels, &run.untracked().quietly())?;
                 trained.choices.push(specs);
                 trained.outcomes.push(outcomes);
                 meter.add(1)?;
@@ -200,7 +222,8 @@ impl<'a> Study<'a> {
 }
 
 pub(super) fn labels_of(data: &Dataset) -> Result<&Targets> {
-    data.targets().ok_or_else(|| Error::data("the data has no labels"))
+    data.targets()
+        .ok_or_else(|| Error::data("the data has no labels"))
 }
 
 fn specs_of(model: &Model) -> Specs {
@@ -230,7 +253,13 @@ impl Tested {
         let prediction = model.predict_with_extras(test, Extras::default(), &predicting)?;
         let standardiser = model.history.standardiser.as_ref();
         let weights = test.weights_or_ones();
-        let outcomes = Outcomes::of_prediction(&prediction, standardiser, labels_of(test)?, weights, &run.context)?;
+        let outcomes = Outcomes::of_prediction(
+            &prediction,
+            standardiser,
+            labels_of(test)?,
+            weights,
+            &run.context,
+        )?;
         Ok(Self {
             model,
             prediction,

@@ -28,7 +28,7 @@ use crate::data::{Dataset, Inputs, Kind, Task};
 use crate::learner::{self, Axes, Expansion};
 use crate::novelty::Novelty;
 use crate::scoring::Standardiser;
-use crate::{Approximation, Claim, Context, Finding, Result, Spec, Trial, select};
+use crate::{Approximation, Claim, Context, Finding, Result, Run, Spec, Trial, select};
 
 /// How a model came about. Prediction uses none of it.
 #[derive(Clone, Debug, Default)]

@@ -18,17 +18,28 @@ impl Model {
     /// The kernel among these `examples` of `data`, if that is the training data and the model keeps
     /// them all. It embeds nothing anew where the model keeps their images.
     #[doc(hidden)]
-    pub fn kernel_among(&self, data: &Dataset, examples: &[usize], context: &Context) -> Result<Option<Matrix>> {
+    pub fn kernel_among(
+        &self,
+        data: &Dataset,
+        examples: &[usize],
+        context: &Context,
+    ) -> Result<Option<Matrix>> {
         let encoder = &self.encoder;
         let run = &encoder.run(context).untracked();
         let place = |example| self.support().binary_search(example).ok();
         let Some(places) = examples.iter().map(place).collect::<Option<Vec<usize>>>() else {
             return Ok(None);
         };
-        if self.kind() == Kind::Precomputed || !context.install(|| self.was_trained_on(data, run))? {
+        if self.kind() == Kind::Precomputed
+            || !context.install(|| self.was_trained_on(data, run))?
+        {
             return Ok(None);
         }
-        let kept: Vec<_> = encoder.kept.iter().map(|kept| kept.select(&places)).collect();
+        let kept: Vec<_> = encoder
+            .kept
+            .iter()
+            .map(|kept| kept.select(&places))
+            .collect();
         let all: Vec<usize> = (0..places.len()).collect();
         context.install(|| {
             let images = encoder.composite.embed_kept(&kept, run)?;

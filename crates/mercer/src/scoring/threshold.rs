@@ -14,7 +14,10 @@ const STEPS: usize = 64;
 impl Scorer {
     /// Whether its value changes with a model's probabilities or threshold.
     pub(crate) fn depends_on_calibration(&self) -> bool {
-        matches!(self.name, "accuracy" | "balanced_accuracy" | "f1" | "log_loss")
+        matches!(
+            self.name,
+            "accuracy" | "balanced_accuracy" | "f1" | "log_loss"
+        )
     }
 }
 

@@ -50,7 +50,8 @@ impl Choice {
         // Those scores are ridge's, so they say nothing of another learner.
         let unflattered = views.as_mut().and_then(|views| views.held_out.take());
         let unflattered = unflattered.filter(|_| job.tunes_penalty);
-        let is_label_free = !job.searches_kernel() && views.as_ref().is_none_or(|views| views.is_label_free);
+        let is_label_free =
+            !job.searches_kernel() && views.as_ref().is_none_or(|views| views.is_label_free);
         let searched = winner.as_mut().and_then(|winner| winner.applied.take());
         let at_hand = views.map(ViewSum::into_applied).or(searched);
         let Applied { composite, images } = match at_hand {
@@ -89,7 +90,10 @@ impl Choice {
             None => Self {
                 unflattered,
                 is_label_free,
-                ..Self::new(composite, images.usual_kernel(&job.kernel, &run.untracked())?.spec)
+                ..Self::new(
+                    composite,
+                    images.usual_kernel(&job.kernel, &run.untracked())?.spec,
+                )
             },
         };
         Ok((choice, images))

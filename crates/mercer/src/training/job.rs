@@ -157,7 +157,10 @@ impl<'a> Job<'a> {
     /// The same job on only these `rows`, where each row has the label of its entry in `sources`.
     pub(super) fn on_rows(&self, rows: Vec<usize>, sources: &[usize], run: &Run) -> Job<'_> {
         let training_set = self.training_set.relabelled(self.inputs(), sources);
-        let targets = training_set.targets.as_ref().map(|targets| targets.select(&rows));
+        let targets = training_set
+            .targets
+            .as_ref()
+            .map(|targets| targets.select(&rows));
         let random = &mut Random::new(run.seed, "subsample");
         let tuned = select::subsample(rows.len(), self.tuning_rows.len(), targets.as_ref(), random);
         Job {

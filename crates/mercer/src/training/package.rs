@@ -86,9 +86,16 @@ pub(super) fn standardiser(
         return Ok(None);
     }
     let trained = job.sample().rows;
-    let targets = job.training_set.targets.as_ref().map(|targets| targets.select(trained));
+    let targets = job
+        .training_set
+        .targets
+        .as_ref()
+        .map(|targets| targets.select(trained));
     let random = &mut Random::new(run.seed, "standardiser");
-    let rows = &pick(trained, &select::subsample(trained.len(), MOST_STANDARDISED, targets.as_ref(), random));
+    let rows = &pick(
+        trained,
+        &select::subsample(trained.len(), MOST_STANDARDISED, targets.as_ref(), random),
+    );
     let values = machine.expansion.evaluate(&*problem.gram, rows, run)?;
     let weights = pick(&job.training_set.weights, rows);
     Ok(Some(Standardiser::new(

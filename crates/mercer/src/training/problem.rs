@@ -51,7 +51,12 @@ impl Problem {
     }
 
     /// The problem of a `gram` that is at hand.
-    pub(super) fn on_gram(job: &Job, choice: &Choice, gram: Arc<dyn Gram>, run: &Run) -> Result<Self> {
+    pub(super) fn on_gram(
+        job: &Job,
+        choice: &Choice,
+        gram: Arc<dyn Gram>,
+        run: &Run,
+    ) -> Result<Self> {
         let learner = job.learner;
         let learner_spec = match &choice.learner {
             Some(spec) => spec.clone(),

@@ -40,7 +40,12 @@ type Work<'w, T> = &'w dyn Fn(&Refitter, &Run) -> Result<T>;
 
 impl Refitter<'_> {
     /// `work` on the kernel that `options` give for `data`, or `None` if labels would choose that.
-    pub(crate) fn with_new_kernel<T>(data: &Dataset, options: &Options, run: &Run, work: Work<T>) -> Result<Option<T>> {
+    pub(crate) fn with_new_kernel<T>(
+        data: &Dataset,
+        options: &Options,
+        run: &Run,
+        work: Work<T>,
+    ) -> Result<Option<T>> {
         let quiet = &run.untracked().quietly();
         let mut job = Job::prepare(data, options, quiet)?;
         if job.searches_kernel() {
@@ -86,9 +91,25 @@ impl Refitter<'_> {
         Self::work_on(&job, composite, model.kernel(), &images, run, work).map(Some)
     }
 
-    fn work_on<T>(job: &Job, composite: &Composite, kernel: &Spec, images: &Images, run: &Run, work: Work<T>) -> Result<T> {
-        let relabelling = Relabelling::new(composite, images, &Kernel::new(kernel)?, &run.untracked())?;
-        work(&Refitter { job, composite, kernel, relabelling }, run)
+    fn work_on<T>(
+        job: &Job,
+        composite: &Composite,
+        kernel: &Spec,
+        images: &Images,
+        run: &Run,
+        work: Work<T>,
+    ) -> Result<T> {
+        let relabelling =
+            Relabelling::new(composite, images, &Kernel::new(kernel)?, &run.untracked())?;
+        work(
+            &Refitter {
+                job,
+                composite,
+                kernel,
+                relabelling,
+            },
+            run,
+        )
     }
 
     /// About the bytes that one fit takes.
@@ -99,15 +120,27 @@ impl Refitter<'_> {
 
     /// Trains on the examples `train` and predicts for `test`. Each example has the label of its
     /// entry in `sources`. All three are places in the data, of examples that have a weight.
-    pub(crate) fn fit(&self, train: &[usize], test: &[usize], sources: &[usize], run: &Run) -> Result<Refit> {
+    pub(crate) fn fit(
+        &self,
+        train: &[usize],
+        test: &[usize],
+        sources: &[usize],
+        run: &Run,
+    ) -> Result<Refit> {
         let origins = &self.job.training_set.origins;
         let row_of = |example: &usize| origins.partition_point(|origin| origin < example);
-        let sources: Vec<usize> = origins.iter().map(|&example| row_of(&sources[example])).collect();
+        let sources: Vec<usize> = origins
+            .iter()
+            .map(|&example| row_of(&sources[example]))
+            .collect();
         let mut rows: Vec<usize> = train.iter().map(row_of).collect();
         rows.sort_unstable();
         rows.dedup();
         let job = &self.job.on_rows(rows, &sources, run);
-        let labels = job.sample().labels().ok_or_else(|| Error::data("the data has no labels"))?;
+        let labels = job
+            .sample()
+            .labels()
+            .ok_or_else(|| Error::data("the data has no labels"))?;
         let gram = gram::keep(self.relabelling.gram(job.inputs(), labels, run)?, true, run)?;
 
         let mut choice = Choice::new(self.composite.clone(), self.kernel.clone());

@@ -39,7 +39,12 @@ pub(super) fn is_needed(job: &Job, choice: &Choice) -> bool {
     uses_held_out && job.tunes_on_all() && choice.composite.is_supervised()
 }
 
-pub(super) fn held_out_scores(job: &Job, problem: &Problem, relabelling: &Relabelling, run: &Run) -> Result<Option<OutOfFold>> {
+pub(super) fn held_out_scores(
+    job: &Job,
+    problem: &Problem,
+    relabelling: &Relabelling,
+    run: &Run,
+) -> Result<Option<OutOfFold>> {
     let sample = job.tuning_sample();
     let mut folds = Vec::new();
     for split in job.folds(&sample, 1, "calibration", run) {

@@ -85,7 +85,8 @@ impl<'a> TrainingSet<'a> {
     /// The same examples as these `inputs`, each with the label of its entry in `sources`.
     pub(super) fn relabelled<'i>(&self, inputs: &'i Inputs, sources: &[usize]) -> TrainingSet<'i> {
         // An example keeps its own weight, and the weight of a class goes with the label.
-        let weight = |(count, &source): (&f64, &usize)| count * (self.weights[source] / self.counts[source]);
+        let weight =
+            |(count, &source): (&f64, &usize)| count * (self.weights[source] / self.counts[source]);
         TrainingSet {
             inputs: Cow::Borrowed(inputs),
             targets: self.targets.as_ref().map(|targets| targets.select(sources)),
