@@ -9,7 +9,7 @@ pub fn kind_of_embedding(spec: &str) -> Option<Kind> {
 
 fn kind_of_term(term: &str) -> Option<Kind> {
     Some(match term.split([':', ')']).next()? {
-        "mean" | "fourier" => Kind::Distribution,
+        "mean" | "fourier" | "cells" | "nearest" | "quantiles" | "screened" => Kind::Distribution,
         "hellinger" | "chi-squared" => Kind::Histogram,
         // Quadrature weights belong to the columns of vectors.
         "l2" if term.contains(":weights=") => Kind::Vector,

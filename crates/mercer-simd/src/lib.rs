@@ -21,6 +21,7 @@ pub mod ranks;
 mod real;
 mod shape;
 pub mod smo;
+mod soft_cells;
 mod sort;
 mod sums;
 #[cfg(test)]
@@ -33,6 +34,7 @@ pub use float::Float;
 pub use panels::{Panels, Row};
 pub use real::{Real, SumGaussians};
 pub use shape::Shape;
+pub use soft_cells::CELL_GROUP;
 pub use sort::{SORTED_COLUMNS, sort, sort_columns};
 pub use sums::{axpy, dot};
 pub use tile::{Metric, TALL};

@@ -3,6 +3,7 @@
 use crate::dispatch::dispatch;
 use crate::gaussian_sums::sum_gaussians;
 use crate::shape::{Map, MapAndSum};
+use crate::soft_cells::ShareCells;
 use crate::sums::Combine;
 use crate::tile::Tile;
 use crate::{Float, Metric, Panels, Row, Shape};
@@ -31,6 +32,11 @@ pub trait Real: Float {
 
     /// Adds `weight * row[j]` to `sums[j]`, in f64, for every (weight, row).
     fn combine(rows: &[(f64, &[Self])], sums: &mut [f64]);
+
+    /// Each row of `block` holds a point's squared distance d² from each of `nearest.len()` cells,
+    /// which are a multiple of [`CELL_GROUP`](crate::CELL_GROUP). This lowers `nearest[j]` to the
+    /// least of column `j`, and then turns each row into shares in proportion to exp(−rate·d²).
+    fn share_cells(rate: f64, block: &mut [Self], nearest: &mut [Self]);
 }
 
 macro_rules! impl_real {
@@ -71,6 +77,15 @@ macro_rules! impl_real {
             #[inline(never)]
             fn combine(rows: &[(f64, &[Self])], sums: &mut [f64]) {
                 dispatch(Combine { rows, sums })
+            }
+
+            #[inline(never)]
+            fn share_cells(rate: f64, block: &mut [Self], nearest: &mut [Self]) {
+                dispatch(ShareCells {
+                    rate,
+                    block,
+                    nearest,
+                })
             }
         }
     };

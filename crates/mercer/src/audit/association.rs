@@ -40,18 +40,24 @@ impl Labels {
         let rows: Vec<usize> = (0..weights.len())
             .filter(|&row| weights[row] > 0.0)
             .collect();
-        let values = match targets.select(&rows) {
+        let units = pick(&data.units(), &rows);
+        let labels = Self::of_all(&targets.select(&rows), Some(&units))?;
+        Some(Self { rows, ..labels })
+    }
+
+    /// The same where every example has a weight. `units` numbers each one's group, if any.
+    pub(super) fn of_all(targets: &Targets, units: Option<&[usize]>) -> Option<Self> {
+        let values = match targets.clone() {
             Targets::Classes { names, codes } => LabelValues::Classes { names, codes },
             Targets::Values(values) => {
                 LabelValues::Numbers(values.iter().map(|row| row[0]).collect())
             }
             _ => return None,
         };
-        let units = distinct(&pick(&data.units(), &rows));
         Some(Self {
-            rows,
+            rows: (0..targets.len()).collect(),
             values,
-            units,
+            units: units.map_or(targets.len(), distinct),
         })
     }
 
@@ -102,7 +108,12 @@ impl Labels {
         // By Wilson and Hilferty, the cube root of χ²/freedom is nearly normal.
         let variance = 2.0 / (9.0 * freedom);
         let deviate = ((trials * share / freedom).cbrt() - (1.0 - variance)) / variance.sqrt();
-        deviate > RARE && share - freedom / trials >= least_share
+        deviate > RARE && self.exceeds_chance(association, least_share)
+    }
+
+    /// Whether `association` explains at least `least_share` more than chance usually does.
+    pub(super) fn exceeds_chance(&self, association: &Association, least_share: f64) -> bool {
+        association.share - association.freedom / (self.units as f64 - 1.0) >= least_share
     }
 }
 

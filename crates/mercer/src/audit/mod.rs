@@ -7,8 +7,10 @@ mod association;
 mod confounds;
 mod duplicates;
 mod leak;
+mod size;
 
 pub(crate) use duplicates::Fingerprints;
+pub(crate) use size::common_size;
 
 use association::Labels;
 

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use crate::data::{Inputs, Matrix};
 use crate::distribution::base::Base;
 use crate::distribution::features::FeatureMap;
+use crate::distribution::summary::Summary;
 use crate::gram::{self, Gram};
 use crate::{Result, Run};
 
@@ -97,6 +98,50 @@ impl<'a> FeatureMeans<'a> {
             matrices.push(Matrix::new(self.table.len(), width, values)?);
         }
         Ok(matrices)
+    }
+}
+
+/// A [`Summary`] of some bags, as a list that backends fill in.
+pub(crate) struct Summaries<'a> {
+    pub(super) inputs: &'a Inputs,
+    pub(super) summary: &'a Summary,
+    /// For each bag, a row for each of its pieces.
+    list: Vec<OnceLock<Matrix>>,
+    /// Hears a bag's number and its rows as soon as they are computed.
+    on_computed: &'a (dyn Fn(usize, &Matrix) -> Result<()> + Sync),
+}
+
+impl<'a> Summaries<'a> {
+    /// `known` has the rows of the bags that are at hand.
+    pub(crate) fn new(
+        inputs: &'a Inputs,
+        summary: &'a Summary,
+        known: Vec<Option<Matrix>>,
+        on_computed: &'a (dyn Fn(usize, &Matrix) -> Result<()> + Sync),
+    ) -> Self {
+        let cell = |rows: Option<Matrix>| rows.map_or_else(OnceLock::new, OnceLock::from);
+        Self {
+            inputs,
+            summary,
+            list: known.into_iter().map(cell).collect(),
+            on_computed,
+        }
+    }
+
+    pub(super) fn unfinished_bags(&self) -> Vec<usize> {
+        let is_missing = |&bag: &usize| self.list[bag].get().is_none();
+        (0..self.list.len()).filter(is_missing).collect()
+    }
+
+    pub(super) fn enter(&self, bag: usize, rows: Matrix) -> Result<()> {
+        (self.on_computed)(bag, self.list[bag].get_or_init(|| rows))
+    }
+
+    pub(super) fn into_list(self) -> Vec<Matrix> {
+        self.list
+            .into_iter()
+            .filter_map(OnceLock::into_inner)
+            .collect()
     }
 }
 

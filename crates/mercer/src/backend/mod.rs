@@ -1,6 +1,6 @@
 //! Where the heavy arithmetic runs: on a Dask cluster, on a GPU or on this machine's threads.
 //!
-//! There are three kinds of job: the pair sums of distributions, their feature means, and blocks of
+//! There are four kinds of job: the pair sums of distributions, their feature means, their summaries, and blocks of
 //! a Gram matrix, whole or as an operator. Each is offered to the backends in turn. One may decline
 //! it, because it cannot do it or would not gain, and the threads come last and decline nothing. So
 //! a caller never knows who did the work, and the threads are the twin that tests hold the others
@@ -12,7 +12,7 @@ mod gpu;
 mod jobs;
 mod threads;
 
-pub(crate) use jobs::{Block, FeatureMeans, Operator, PairSums, Terms, Usage};
+pub(crate) use jobs::{Block, FeatureMeans, Operator, PairSums, Summaries, Terms, Usage};
 
 use crate::data::Matrix;
 use crate::distribution::pairs::InnerProducts;
@@ -25,6 +25,11 @@ trait Backend: Sync {
 
     /// Computes as many of the job's missing means as it can.
     fn feature_means(&self, job: &FeatureMeans, run: &Run) -> Result<()>;
+
+    /// Computes as many of the job's missing summaries as it can.
+    fn summaries(&self, _job: &Summaries, _run: &Run) -> Result<()> {
+        Ok(())
+    }
 
     /// The entries of `block`.
     fn entries(&self, _block: Block, _run: &Run) -> Result<Option<Matrix>> {
@@ -71,6 +76,16 @@ pub(crate) fn feature_means(job: FeatureMeans, run: &Run) -> Result<Vec<Matrix>>
         }
     }
     job.into_matrices()
+}
+
+/// For each of the job's bags, a row for each of its pieces.
+pub(crate) fn summaries(job: Summaries, run: &Run) -> Result<Vec<Matrix>> {
+    for backend in BACKENDS {
+        if !job.unfinished_bags().is_empty() {
+            backend.summaries(&job, run)?;
+        }
+    }
+    Ok(job.into_list())
 }
 
 /// The entries of `block`.

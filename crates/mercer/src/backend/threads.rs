@@ -1,7 +1,7 @@
 //! The backend of this machine's cores. It takes every job.
 
 use super::Backend;
-use super::jobs::{Block, FeatureMeans, Operator, PairSums, Terms, Usage};
+use super::jobs::{Block, FeatureMeans, Operator, PairSums, Summaries, Terms, Usage};
 use crate::data::{Matrix, pick};
 use crate::distribution::atoms::{self, Atoms};
 use crate::distribution::means::{self, PackedMap};
@@ -57,6 +57,16 @@ impl Backend for Threads {
             for (&map, means) in missing.iter().zip(means::of_bag(job.inputs, bag, &maps)?) {
                 job.enter(bag, map, means)?;
             }
+            meter.add(1)
+        })
+    }
+
+    fn summaries(&self, job: &Summaries, run: &Run) -> Result<()> {
+        let packed = job.summary.packed(run);
+        let bags = job.unfinished_bags();
+        let meter = Meter::new(run, "embedding distributions", bags.len());
+        parallel::try_each(bags, |bag| {
+            job.enter(bag, packed.of_bag(job.inputs, bag)?)?;
             meter.add(1)
         })
     }

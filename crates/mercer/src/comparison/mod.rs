@@ -6,12 +6,14 @@
 
 mod pool;
 mod relabel;
+mod sizes;
 mod statistic;
 #[cfg(test)]
 mod tests;
 
 pub use pool::pool;
 use relabel::Relabeller;
+use sizes::even_sizes;
 use statistic::Estimator;
 
 use crate::data::{Dataset, Inputs, Kind, Targets, Task};
@@ -89,7 +91,9 @@ pub fn compare(
         let [embedding, permuting] = run.stages([Stage::Embed, Stage::Permute]);
         let untracked = &run.untracked();
         let scaler = Scaler::learn(&examples.inputs, &examples.counts, options.scale, untracked)?;
-        let inputs = &*scaler.apply(&examples.inputs)?;
+        let scaled = scaler.apply(&examples.inputs)?;
+        let evened = even_sizes(&scaled, &examples, untracked)?;
+        let inputs = evened.as_ref().unwrap_or(&scaled);
         let grids = catalogue.grids(options.embedding.as_ref(), inputs, false, untracked)?;
         let Applied { composite, images } =
             catalogue.apply(&grids[0].usual(), inputs, None, &embedding)?;

@@ -130,6 +130,40 @@ impl Matrix {
         }
     }
 
+    /// All columns but the last, and the last. There must be one.
+    pub(crate) fn split_last_column(&self) -> (Self, Vec<f64>) {
+        let columns = self.columns - 1;
+        let mut values = Vec::with_capacity(self.rows * columns);
+        let mut last = Vec::with_capacity(self.rows);
+        for row in self.iter() {
+            values.extend_from_slice(&row[..columns]);
+            last.push(row[columns]);
+        }
+        let rows = self.rows;
+        (
+            Self {
+                rows,
+                columns,
+                values,
+            },
+            last,
+        )
+    }
+
+    /// A copy with one more column, which has a value for each row.
+    pub(crate) fn with_last_column(&self, last: &[f64]) -> Self {
+        let mut values = Vec::with_capacity(self.rows * (self.columns + 1));
+        for (row, &value) in last.iter().enumerate() {
+            values.extend_from_slice(self.row(row));
+            values.push(value);
+        }
+        Self {
+            rows: self.rows,
+            columns: self.columns + 1,
+            values,
+        }
+    }
+
     /// A copy of these columns, in this order.
     pub(crate) fn select_columns(&self, columns: &[usize]) -> Self {
         Self::from_fn(self.rows, columns.len(), |i, j| self.row(i)[columns[j]])

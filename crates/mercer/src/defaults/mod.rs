@@ -4,8 +4,10 @@
 //! file here that names its views and their kernels. [`ViewSum`] computes the views and puts the
 //! kernels on one scale. A kind that has no file is left to the search.
 
+mod bags;
 mod likelihood;
 mod named;
+mod sharp_mean;
 mod signals;
 mod sum;
 
@@ -15,6 +17,9 @@ use crate::data::Inputs;
 use crate::embedding::Catalogue;
 use crate::learner::Sample;
 use crate::{Result, Run};
+
+/// The usual gamma of a Gaussian kernel on a view: it falls to e^−½ at the mean squared distance.
+const VIEW_GAMMA: f64 = 0.5;
 
 /// The training examples that a default is made for.
 #[derive(Clone, Copy)]
@@ -32,6 +37,7 @@ pub(crate) type Compose = fn(&Examples, &Run) -> Result<ViewSum>;
 /// What makes the default for these `inputs`, if it is a sum of views.
 pub(crate) fn composer(inputs: &Inputs) -> Option<Compose> {
     match inputs {
+        Inputs::Bags(_) | Inputs::Cohort(_) => Some(bags::compose),
         Inputs::Named(parts) if parts.iter().any(|(_, part)| composer(part).is_some()) => {
             Some(named::compose)
         }

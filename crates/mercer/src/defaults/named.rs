@@ -1,6 +1,6 @@
 //! The default for examples with several inputs, such as a bag and its covariates.
 
-use super::{Examples, ViewSum, composer};
+use super::{Examples, VIEW_GAMMA, ViewSum, composer};
 use crate::data::Inputs;
 use crate::embedding::usual_embedding;
 use crate::{Error, Result, Run, Spec};
@@ -30,5 +30,5 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
 }
 
 fn usual_kernel() -> Spec {
-    Spec::new("gaussian").with("gamma", 0.5)
+    Spec::new("gaussian").with("gamma", VIEW_GAMMA)
 }

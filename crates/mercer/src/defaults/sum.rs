@@ -77,15 +77,14 @@ impl ViewSum {
             mut composite,
             images,
         } = applied;
+        composite.make_sum();
         let mut images = images.into_owned();
         let drawn = Random::new(run.seed, "scaling").sample(images.len(), SCALING_SAMPLE);
         let mut sampled = images.among(&drawn, run)?;
 
         let mut spreads = Vec::new();
         for (place, term) in composite.terms.iter_mut().enumerate() {
-            // Two examples drawn at random lie twice the variance apart.
-            let products = sampled.unweighted_products(place);
-            let spread = 2.0 * variance(&*products, run)?.unwrap_or(0.5);
+            let spread = sampled.spread(place, run)?.unwrap_or(1.0);
             spreads.push(term.weight);
             term.set_weight(&tidy(term.weight / spread))?;
         }
@@ -223,6 +222,19 @@ impl ViewSum {
     pub(super) fn gram(&self) -> Result<Arc<dyn Gram>> {
         self.images
             .gram(&Kernel::new(&self.kernel())?, Precision::Double)
+    }
+
+    /// The same without the kernels that see a supervised view, which would flatter held-out scores.
+    pub(super) fn label_free_gram(&self) -> Result<Arc<dyn Gram>> {
+        let mut terms = self.kernel().terms().to_vec();
+        terms.retain(|term| !self.composite.sees_labels(term));
+        let kernel = Kernel::new(&Spec::combine("sum", terms))?;
+        self.images.gram(&kernel, Precision::Double)
+    }
+
+    /// The share of each kernel.
+    pub(super) fn shares(&self) -> Vec<f64> {
+        self.terms.iter().map(|term| term.share).collect()
     }
 
     /// Gives the kernels these `shares`. One with a share of 0 is dropped, and so is a view that no

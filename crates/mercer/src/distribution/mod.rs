@@ -7,6 +7,7 @@
 
 pub(crate) mod atoms;
 pub(crate) mod base;
+pub(crate) mod cells;
 mod distinct;
 pub(crate) mod features;
 mod intervals;
@@ -14,5 +15,8 @@ pub(crate) mod means;
 pub(crate) mod mixture;
 pub(crate) mod pairs;
 pub(crate) mod products;
+pub(crate) mod quantiles;
+pub(crate) mod sample;
+pub(crate) mod summary;
 mod table;
 pub(crate) mod tiled;

@@ -193,6 +193,7 @@ impl Catalogue {
         labels: Option<Labels>,
         run: &Run,
     ) -> Result<Vec<Applied<'a>>> {
+        let run = &run.sharing(inputs);
         let mut applied = Vec::new();
         if let Ok(entry) = registry::find(specs[0].name())
             && let Some(sweep) = entry.sweep

@@ -7,6 +7,7 @@ use super::registry::input_of;
 use super::{Embedded, Embedding};
 use crate::data::{Inputs, Labels};
 use crate::error::ensure;
+use crate::kernel::Scope;
 use crate::{Approximation, Result, Run, Spec};
 
 /// An embedding with the parameters that all embeddings take.
@@ -102,6 +103,11 @@ impl Composite {
         Self { terms, is_sum }
     }
 
+    /// Writes it as a sum from now on, even if it has one term.
+    pub(crate) fn make_sum(&mut self) {
+        self.is_sum = true;
+    }
+
     pub(crate) fn spec(&self) -> Spec {
         let mut terms: Vec<Spec> = self.terms.iter().map(|term| term.spec.clone()).collect();
         if self.is_sum {
@@ -135,6 +141,12 @@ impl Composite {
             }
         }
         Ok(())
+    }
+
+    /// Whether this term of a kernel sees a term that has learned from labels.
+    pub(crate) fn sees_labels(&self, kernel_term: &Spec) -> bool {
+        let mut supervised = self.terms.iter().filter(|term| term.is_supervised);
+        supervised.any(|term| Scope::of(kernel_term).sees(&term.spec))
     }
 
     /// Whether any term has learned from labels.
@@ -208,6 +220,8 @@ impl Composite {
         new: Option<&'a Inputs>,
         run: &Run,
     ) -> Result<Images<'a>> {
+        // Views of the same examples may rest on the same work.
+        let run = &new.map_or_else(|| run.clone(), |new| run.sharing(new));
         let mut embedded = Vec::new();
         for (place, (term, rows)) in self.terms.iter().zip(rows).enumerate() {
             let columns = new.map(|new| term.input(new)).transpose()?;

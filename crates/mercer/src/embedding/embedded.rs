@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::data::{Inputs, Matrix, Sparse};
+use crate::data::{Inputs, Matrix, Sparse, pick};
 use crate::error::ensure;
 use crate::gram::{self, Entrywise, Gram, Measure, Pairwise, Stored};
 use crate::{Precision, Result, Run, parallel};
@@ -28,6 +28,9 @@ pub(crate) enum Form<'a> {
     Sparse(Cow<'a, Sparse>, Option<Cow<'a, Sparse>>),
     /// The inner products of rows with columns, and the squared norms of each.
     Products(Arc<dyn Gram>, Vec<f64>, Vec<f64>),
+    /// Images that stand for a cloud around them, with the variance of each row's and column's. That
+    /// *blur* adds to squared norms and distances, and leaves inner products as they are.
+    Blurred(Box<Embedded<'a>>, Vec<f64>, Vec<f64>),
 }
 
 impl<'a> Embedded<'a> {
@@ -125,6 +128,11 @@ impl<'a> Embedded<'a> {
         Ok(Self(Form::Products(products, rows, columns)))
     }
 
+    /// The same images, with these blurs of the rows and of the columns.
+    pub(crate) fn blurred(self, rows: Vec<f64>, columns: Vec<f64>) -> Self {
+        Self(Form::Blurred(Box::new(self), rows, columns))
+    }
+
     /// The squared norms of the rows and of the columns.
     pub(crate) fn norms(&self) -> (Vec<f64>, Vec<f64>) {
         let dense = |matrix: &Matrix| matrix.iter().map(squared_norm).collect::<Vec<_>>();
@@ -136,6 +144,17 @@ impl<'a> Embedded<'a> {
             Form::Dense(rows, columns) => (dense(rows), columns.as_deref().map(dense)),
             Form::Sparse(rows, columns) => (sparse(rows), columns.as_deref().map(sparse)),
             Form::Products(_, rows, columns) => (rows.clone(), Some(columns.clone())),
+            Form::Blurred(sharp, row_blurs, column_blurs) => {
+                let add = |norms: Vec<f64>, blurs: &[f64]| {
+                    norms
+                        .iter()
+                        .zip(blurs)
+                        .map(|(norm, blur)| norm + blur)
+                        .collect()
+                };
+                let (rows, columns) = sharp.norms();
+                (add(rows, row_blurs), Some(add(columns, column_blurs)))
+            }
         };
         let columns = columns.unwrap_or_else(|| rows.clone());
         (rows, columns)
@@ -143,7 +162,16 @@ impl<'a> Embedded<'a> {
 
     /// The same images at unit length. An image of 0 stays 0.
     pub(crate) fn normalized(self) -> Self {
+        let products = |blurred: &Self| {
+            let (rows, columns) = blurred.norms();
+            Self(Form::Products(
+                blurred.measure(Measure::Dot, Precision::Double),
+                rows,
+                columns,
+            ))
+        };
         Self(match self.0 {
+            Form::Blurred(..) => return products(&self).normalized(),
             Form::Dense(rows, columns) => Form::Dense(unit_dense(rows), columns.map(unit_dense)),
             Form::Sparse(rows, columns) => {
                 Form::Sparse(unit_sparse(&rows), columns.as_deref().map(unit_sparse))
@@ -173,6 +201,20 @@ impl<'a> Embedded<'a> {
             Form::Sparse(rows, columns) => {
                 gram::of_sparse(rows, columns.as_deref(), measure, precision)
             }
+            Form::Blurred(sharp, rows, columns) => {
+                let source = sharp.measure(measure, precision);
+                let is_sharp = rows.iter().chain(columns).all(|&blur| blur == 0.0);
+                if is_sharp || measure == Measure::Dot {
+                    return source;
+                }
+                Arc::new(Entrywise {
+                    double: source.traits().double,
+                    source,
+                    rows: rows.clone(),
+                    columns: columns.clone(),
+                    function: |distance: f64, row: f64, column: f64| distance + row + column,
+                })
+            }
             Form::Products(source, ..) if measure == Measure::Dot => source.clone(),
             Form::Products(source, rows, columns) => {
                 let largest = rows.iter().copied().fold(0.0, f64::max);
@@ -196,6 +238,12 @@ impl<'a> Embedded<'a> {
 
     /// Some of the rows, known by their stored inner products.
     pub(crate) fn stored_among(&self, sample: &[usize], run: &Run) -> Result<Embedded<'static>> {
+        if let Form::Blurred(sharp, blurs, _) = &self.0 {
+            let blurs = pick(blurs, sample);
+            return Ok(sharp
+                .stored_among(sample, run)?
+                .blurred(blurs.clone(), blurs));
+        }
         let products = self.block(Measure::Dot, sample, run)?;
         let norms: Vec<f64> = (0..sample.len()).map(|i| products.row(i)[i]).collect();
         Embedded::across(Stored::shared(products), norms.clone(), norms)
@@ -210,7 +258,7 @@ impl<'a> Embedded<'a> {
             Form::Sparse(rows, _) => {
                 gram::of_sparse(&rows.select(sample), None, measure, precision)
             }
-            Form::Products(..) => {
+            Form::Products(..) | Form::Blurred(..) => {
                 return gram::block(&*self.measure(measure, precision), sample, sample, run);
             }
         };
@@ -227,15 +275,22 @@ impl<'a> Embedded<'a> {
             Form::Dense(rows, columns) => Form::Dense(owned(rows), columns.map(owned)),
             Form::Sparse(rows, columns) => Form::Sparse(owned(rows), columns.map(owned)),
             Form::Products(products, rows, columns) => Form::Products(products, rows, columns),
+            Form::Blurred(sharp, rows, columns) => {
+                return sharp.into_owned().blurred(rows, columns);
+            }
         })
     }
 
-    /// The rows, if they are explicit vectors.
+    /// The rows, if they are explicit vectors. Any blur is their last column.
     pub(crate) fn into_vectors(self) -> Option<Inputs> {
         match self.0 {
             Form::Dense(rows, _) => Some(Inputs::Dense(rows.into_owned())),
             Form::Sparse(rows, _) => Some(Inputs::Sparse(rows.into_owned())),
             Form::Products(..) => None,
+            Form::Blurred(sharp, blurs, _) => match sharp.0 {
+                Form::Dense(rows, _) => Some(Inputs::Dense(rows.with_last_column(&blurs))),
+                _ => None,
+            },
         }
     }
 
@@ -248,6 +303,7 @@ impl<'a> Embedded<'a> {
                 size_of_val(indices) + size_of_val(values)
             }
             Form::Products(products, ..) => products.traits().bytes,
+            Form::Blurred(sharp, ..) => sharp.bytes(),
             _ => 0,
         }
     }

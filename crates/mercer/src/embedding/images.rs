@@ -79,10 +79,15 @@ impl<'a> Images<'a> {
         self.terms.remove(place);
     }
 
-    /// The inner products under the term at this `place` alone.
-    pub(crate) fn unweighted_products(&self, place: usize) -> Arc<dyn Gram> {
-        let embedded = &self.terms[place].embedded;
-        embedded.measure(Measure::Dot, Precision::Double)
+    /// The mean squared distance between two rows under the term at this `place`, before its weight.
+    /// `None` if the rows are equal but for rounding.
+    pub(crate) fn spread(&self, place: usize, run: &Run) -> Result<Option<f64>> {
+        let term = &self.terms[place];
+        let all: Vec<usize> = (0..self.len()).collect();
+        let distances = term.embedded.distances(&all, run)?;
+        let spread = distances.values().iter().sum::<f64>() / distances.values().len() as f64;
+        let largest_norm = term.row_norms.iter().copied().fold(0.0, f64::max);
+        Ok((spread > 1e-12 * largest_norm).then_some(spread))
     }
 
     /// The terms in this `scope`. There is at least one.

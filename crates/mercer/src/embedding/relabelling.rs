@@ -6,7 +6,7 @@ use super::composite::Composite;
 use super::images::Images;
 use crate::data::{Inputs, Labels};
 use crate::gram::{self, Combined, Gram};
-use crate::kernel::{Kernel, Scope};
+use crate::kernel::Kernel;
 use crate::{Precision, Result, Run, Spec};
 
 /// A kernel among some examples, split by whether its terms depend on the labels.
@@ -28,9 +28,7 @@ impl<'a> Relabelling<'a> {
         kernel: &Kernel,
         run: &Run,
     ) -> Result<Self> {
-        let supervised_views = || composite.terms.iter().filter(|view| view.is_supervised);
-        let sees_labels =
-            |term: &Spec| supervised_views().any(|view| Scope::of(term).sees(&view.spec));
+        let sees_labels = |term: &Spec| composite.sees_labels(term);
         let (supervised, fixed): (Vec<Spec>, Vec<Spec>) =
             kernel.spec.leaves().iter().cloned().partition(sees_labels);
         let is_product = kernel.spec.name() == "product";

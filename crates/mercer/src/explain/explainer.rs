@@ -82,6 +82,7 @@ impl<'a> Explainer<'a> {
         function_weights: &[Vec<f64>],
         run: &Run,
     ) -> Result<Vec<Attribution>> {
+        let run = &run.sharing(inputs);
         let mut compared = Vec::new();
         for term in &self.terms {
             compared.push(term.compare(inputs, run)?);

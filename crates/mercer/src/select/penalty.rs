@@ -16,6 +16,10 @@ const DECADES: std::ops::RangeInclusive<i32> = -8..=3;
 /// Then the best one is multiplied and divided by these powers of ten in turn.
 const REFINEMENTS: [f64; 2] = [0.5, 0.25];
 
+/// The loss flattens out towards a penalty of 0. Asking for this share of it in gain stops short of
+/// there, which is steadier and as accurate.
+const LEAST_GAIN: f64 = 1e-3;
+
 /// What is to be tuned.
 pub(crate) struct PenaltySearch<'a> {
     pub(crate) learner: &'static Learner,
@@ -80,7 +84,7 @@ impl PenaltySearch<'_> {
         Ok(penalties)
     }
 
-    /// Scores the penalties of these `texts`. One takes the lead only by being strictly better.
+    /// Scores the penalties of these `texts`. One takes the lead only by being clearly better.
     fn enter(
         &self,
         path: &RidgePath,
@@ -96,7 +100,9 @@ impl PenaltySearch<'_> {
         for ((spec, alpha), predicted) in specs.into_iter().zip(alphas).zip(predictions) {
             let penalty = self.judge(spec, alpha, &predicted)?;
             let leader = penalties.tried.get(penalties.best);
-            if leader.is_none_or(|leader| penalty.loss < leader.loss || leader.loss.is_nan()) {
+            if leader.is_none_or(|leader| {
+                penalty.loss < leader.loss - LEAST_GAIN * leader.loss.abs() || leader.loss.is_nan()
+            }) {
                 penalties.best = penalties.tried.len();
                 penalties.held_out = predicted;
             }
@@ -105,20 +111,30 @@ impl PenaltySearch<'_> {
         Ok(())
     }
 
-    fn judge(&self, spec: Spec, alpha: f64, predicted: &Matrix) -> Result<Penalty> {
+    /// The metric that the model reports, of what ridge `predicted` for these held-out `rows`.
+    pub(crate) fn score(&self, rows: &[usize], predicted: &Matrix) -> f64 {
         let sample = &self.sample;
         let mut scores = predicted.clone();
         // The user's metric may need probabilities, so it sees the scores as the model will give them.
         if let (Some(_), Ok((_, codes))) = (self.goal.metric, sample.classes()) {
-            let weights = pick(sample.weights, sample.rows);
-            Logits::fit(predicted, &pick(codes, sample.rows), &weights).apply(&mut scores);
+            let weights = pick(sample.weights, rows);
+            Logits::fit(predicted, &pick(codes, rows), &weights).apply(&mut scores);
         }
-        let rows = sample.rows.iter().copied();
-        let cases = Case::list(rows, &scores, sample.targets, sample.weights);
+        let cases = Case::list(
+            rows.iter().copied(),
+            &scores,
+            sample.targets,
+            sample.weights,
+        );
         let mut held_out = HeldOut::new(vec![cases]);
         held_out.sample = Some(sample);
         let metric = super::metric_for(self.goal, self.learner, &ridge_link(sample.targets));
-        let score = self.goal.judge(metric, held_out).score();
+        self.goal.judge(metric, held_out).score()
+    }
+
+    fn judge(&self, spec: Spec, alpha: f64, predicted: &Matrix) -> Result<Penalty> {
+        let sample = &self.sample;
+        let score = self.score(sample.rows, predicted);
         let loss = match self.goal.metric {
             Some(metric) if metric.higher_is_better => -score,
             Some(_) => score,

@@ -10,7 +10,7 @@ use super::job::Job;
 use super::problem::Problem;
 use crate::embedding::{Images, Relabelling};
 use crate::learner::Sample;
-use crate::select::{self, OutOfFold};
+use crate::select::{self, OutOfFold, PenaltySearch};
 use crate::{Result, Run};
 
 /// Gives `choice` held-out scores for which no view saw the label, if any view reads labels.
@@ -21,15 +21,26 @@ pub(super) fn hold_out(
     images: &Images,
     run: &Run,
 ) -> Result<()> {
-    if let Some(held_out) = choice.unflattered.take() {
-        choice.held_out = Some(held_out);
-        return Ok(());
-    }
-    if is_needed(job, choice) {
+    let mut held_out = choice.unflattered.take();
+    if held_out.is_none() && is_needed(job, choice) {
         let quiet = &run.untracked().quietly();
         let relabelling = Relabelling::new(&choice.composite, images, &problem.kernel, quiet)?;
-        choice.held_out = held_out_scores(job, problem, &relabelling, quiet)?;
+        held_out = held_out_scores(job, problem, &relabelling, quiet)?;
     }
+    let Some(held_out) = held_out else {
+        return Ok(());
+    };
+    // The score that chose the penalty can be near perfect on noise, so it is not the one to show.
+    if job.tunes_penalty && choice.score.is_some() {
+        let search = PenaltySearch {
+            learner: job.learner,
+            spec: &problem.learner_spec,
+            sample: job.sample(),
+            goal: job.goal,
+        };
+        choice.score = Some(search.score(&held_out.rows, &held_out.values));
+    }
+    choice.held_out = Some(held_out);
     Ok(())
 }
 

@@ -8,3 +8,4 @@ mod honesty;
 mod made;
 mod svm;
 mod tuning;
+mod views;

@@ -9,9 +9,9 @@ pub(crate) mod worker;
 
 use std::ops::Range;
 
-use self::wire::{MEANS, NORMS, PRODUCTS};
+use self::wire::{MEANS, NORMS, PRODUCTS, SUMMARIES};
 use super::Backend;
-use super::jobs::{FeatureMeans, PairSums};
+use super::jobs::{FeatureMeans, PairSums, Summaries};
 use crate::arrays::Arrays;
 use crate::data::{Inputs, Matrix};
 use crate::distribution::atoms;
@@ -54,26 +54,17 @@ impl Backend for Dask {
         Ok(Some(all))
     }
 
-    /// Takes only bags in files that workers can open, as sending points would outlast embedding
-    /// them.
     fn feature_means(&self, job: &FeatureMeans, run: &Run) -> Result<()> {
-        let (Inputs::Cohort(cohort), Some(executor)) = (job.inputs, run.context.executor()) else {
+        let Some(executor) = executor_for_files(job.inputs, run) else {
             return Ok(());
         };
-        if cohort.addresses().is_none() {
-            return Ok(());
-        }
         let bases: Vec<&Base> = job.maps.iter().map(|map| &map.base).collect();
         let mut task = task(MEANS, &bases, run);
         for (number, map) in job.maps.iter().enumerate() {
             task.put_folder(&number.to_string(), map.state());
         }
-        let mut jobs = Jobs::new(&task);
         let bags = job.unfinished_bags();
-        for &bag in &bags {
-            let part = jobs.add_part(&job.inputs.select(&[bag]))?;
-            jobs.add(&[part]);
-        }
+        let jobs = Jobs::for_each_bag(&task, job.inputs, &bags)?;
         jobs.submit(executor, run, &mut |finished, result| {
             for (number, map) in job.maps.iter().enumerate() {
                 let means = layer(result, number, 1, map.len(job.inputs.width()))?;
@@ -82,6 +73,32 @@ impl Backend for Dask {
             Ok(())
         })
     }
+
+    fn summaries(&self, job: &Summaries, run: &Run) -> Result<()> {
+        let Some(executor) = executor_for_files(job.inputs, run) else {
+            return Ok(());
+        };
+        let mut task = task(SUMMARIES, &[], run);
+        task.put_folder("summary", job.summary.state());
+        let bags = job.unfinished_bags();
+        let jobs = Jobs::for_each_bag(&task, job.inputs, &bags)?;
+        let width = job.summary.len(job.inputs.width());
+        jobs.submit(executor, run, &mut |finished, result| {
+            let pieces = result.matrix("0")?.rows().max(1);
+            job.enter(bags[finished], layer(result, 0, pieces, width)?.clone())
+        })
+    }
+}
+
+/// The executor, if `inputs` are bags in files that its workers can open. Sending them points would
+/// outlast embedding those.
+fn executor_for_files<'r>(inputs: &Inputs, run: &'r Run) -> Option<&'r dyn Executor> {
+    let Inputs::Cohort(cohort) = inputs else {
+        return None;
+    };
+    run.context
+        .executor()
+        .filter(|_| cohort.addresses().is_some())
 }
 
 /// What a worker needs to know beside the distributions.
@@ -112,6 +129,16 @@ impl Jobs {
             parts: vec![wire::encode(task)],
             jobs: Vec::new(),
         }
+    }
+
+    /// A job for each of these `bags` of `inputs`.
+    fn for_each_bag(task: &Arrays, inputs: &Inputs, bags: &[usize]) -> Result<Self> {
+        let mut jobs = Self::new(task);
+        for &bag in bags {
+            let part = jobs.add_part(&inputs.select(&[bag]))?;
+            jobs.add(&[part]);
+        }
+        Ok(jobs)
     }
 
     /// Adds these distributions as a part, and gives its number.

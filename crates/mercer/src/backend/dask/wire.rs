@@ -12,6 +12,8 @@ pub type Open<'a> = &'a (dyn Fn(&[String]) -> Result<Cohort> + Sync);
 pub(super) const MEANS: &str = "means";
 pub(super) const PRODUCTS: &str = "products";
 pub(super) const NORMS: &str = "norms";
+/// This one has a summary in place of bases.
+pub(super) const SUMMARIES: &str = "summaries";
 
 /// Both ends must compute alike, so every message starts with this.
 const VERSION: &str = concat!("mercer ", env!("CARGO_PKG_VERSION"), "\n");

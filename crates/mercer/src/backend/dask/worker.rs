@@ -1,6 +1,6 @@
 //! What a worker does with a job. It computes on its CPU, so that any worker gives the same bytes.
 
-use super::wire::{self, MEANS, NORMS, Open};
+use super::wire::{self, MEANS, NORMS, Open, SUMMARIES};
 use crate::arrays::Arrays;
 use crate::data::{Inputs, Matrix};
 use crate::distribution::atoms::{self, Atoms};
@@ -8,6 +8,7 @@ use crate::distribution::base::Base;
 use crate::distribution::features::FeatureMap;
 use crate::distribution::means::{self, PackedMap};
 use crate::distribution::products;
+use crate::distribution::summary::Summary;
 use crate::{Context, Error, Result, Run};
 
 fn malformed() -> Error {
@@ -32,13 +33,17 @@ pub fn perform(parts: &[&[u8]], open: Open, context: &Context) -> Result<Vec<u8>
     let [memory] = task.counts::<usize>("memory")?[..] else {
         return Err(malformed());
     };
-    if sides.is_empty() || bases.is_empty() {
+    if sides.is_empty() || (bases.is_empty() && kind != SUMMARIES) {
         return Err(malformed());
     }
 
     let run = &Run::new(&context.clone().with_memory(memory), precision.parse()?, 0);
     let matrices = context.install(|| match kind.as_str() {
         MEANS => feature_means(&sides[0], &bases, &mut task, run),
+        SUMMARIES => {
+            let summary = Summary::restore(&task.take_folder("summary"))?;
+            Ok(vec![summary.packed(run).of_bag(&sides[0], 0)?])
+        }
         kind => pair_sums(kind, &sides, &bases, run),
     })?;
     // The result has a matrix for each base, under its number.

@@ -1,4 +1,4 @@
-//! The means of a cohort's bags on disk, so that a stopped run resumes and a repeated one does not
+//! The means or summaries of a cohort's bags on disk, so that a stopped run resumes and a repeated one does not
 //! read them again.
 //!
 //! An entry is a file of its key, its values and a checksum. One that does not match is computed
@@ -9,9 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, io};
 
-use crate::arrays::Array;
+use crate::arrays::{Array, Arrays};
 use crate::data::{Cohort, Inputs};
-use crate::distribution::features::FeatureMap;
 use crate::{Error, ErrorKind, Result, Run};
 
 /// A hash that is the same in every run of one build.
@@ -21,19 +20,14 @@ pub(super) fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// Text that changes whenever the means under `map` would.
-fn fingerprint(map: &FeatureMap, run: &Run) -> String {
+/// Text that changes whenever the numbers of `state` do.
+pub(super) fn digest(state: &Arrays) -> String {
     let digest = |array: &Array| match array {
         Array::Numbers(matrix) => hash(bytemuck::cast_slice::<f64, u8>(matrix.values())),
         _ => 0,
     };
-    let digests: Vec<u64> = map.state().0.values().map(digest).collect();
-    format!(
-        "{} {} {:?} {digests:x?}",
-        env!("CARGO_PKG_VERSION"),
-        map.base.spec,
-        run.precision
-    )
+    let digests: Vec<u64> = state.0.values().map(digest).collect();
+    format!("{digests:x?}")
 }
 
 /// The entries of one pass, by bag and feature map.
@@ -48,12 +42,15 @@ pub(super) enum Cache<'a> {
 }
 
 impl<'a> Cache<'a> {
-    pub(super) fn new(inputs: &'a Inputs, maps: &[&FeatureMap], run: &'a Run) -> Self {
+    /// `maps` has a text for each map, which changes whenever its values would.
+    pub(super) fn new(inputs: &'a Inputs, maps: Vec<String>, run: &'a Run) -> Self {
+        let version = env!("CARGO_PKG_VERSION");
+        let fingerprint = |map: String| format!("{version} {map} {:?}", run.precision);
         match (inputs, run.context.cache()) {
             (Inputs::Cohort(cohort), Some(folder)) => Self::On {
                 cohort,
                 folder,
-                map_fingerprints: maps.iter().map(|map| fingerprint(map, run)).collect(),
+                map_fingerprints: maps.into_iter().map(fingerprint).collect(),
             },
             _ => Self::Off,
         }
@@ -76,8 +73,16 @@ impl<'a> Cache<'a> {
 
     /// The means of `bag` under maps of these lengths. Some may not be there.
     pub(super) fn read(&self, bag: usize, lens: &[usize]) -> Vec<Option<Vec<f64>>> {
-        let read = |map: usize| self.entry(bag, map)?.read(lens[map]);
+        let read = |map: usize| {
+            self.read_any(bag, map)
+                .filter(|means| means.len() == lens[map])
+        };
         (0..lens.len()).map(read).collect()
+    }
+
+    /// The values of `bag` under one map, however many they are.
+    pub(super) fn read_any(&self, bag: usize, map: usize) -> Option<Vec<f64>> {
+        self.entry(bag, map)?.read()
     }
 
     /// Stores the `means` of one bag under one map.
@@ -103,12 +108,12 @@ struct Entry {
 }
 
 impl Entry {
-    /// The `len` values, if they are there and sound.
-    fn read(&self, len: usize) -> Option<Vec<f64>> {
+    /// The values, if they are there and sound.
+    fn read(&self) -> Option<Vec<f64>> {
         let file = fs::read(&self.path).ok()?;
         let after_key = file.strip_prefix(self.key.as_bytes())?;
         let (body, checksum) = after_key.split_last_chunk::<8>()?;
-        if body.len() != 8 * len || *checksum != hash(body).to_le_bytes() {
+        if *checksum != hash(body).to_le_bytes() {
             return None;
         }
         let (words, _) = body.as_chunks::<8>();

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use mercer_simd::Real;
 use rustc_hash::FxHashMap;
 
-use super::cache::{Cache, hash};
+use super::cache::{Cache, digest, hash};
 use crate::backend::{self, FeatureMeans};
 use crate::data::{Bags, Inputs, Matrix};
 use crate::distribution::atoms::{self, Atoms};
@@ -20,7 +20,11 @@ use crate::{Approximation, Claim, Error, Result, Run, Spec, parallel};
 /// Refuses at once features that cannot fit.
 pub(super) fn afford(examples: usize, features: usize, run: &Run) -> Result<()> {
     let what = format!("embedding {examples} distributions with {features} features");
-    run.afford(bytes(examples, features), &what, "allow a larger `error`")
+    run.afford(
+        bytes(examples, features),
+        &what,
+        "allow a larger `error`, or use fewer cells",
+    )
 }
 
 /// The memory of these features, with the two copies that a fit makes of them.
@@ -36,7 +40,8 @@ pub(super) fn pass(inputs: &Inputs, maps: &[&FeatureMap], run: &Run) -> Result<V
     let lens: Vec<usize> = maps.iter().map(|map| map.len(inputs.width())).collect();
     afford(inputs.len(), lens.iter().sum(), run)?;
 
-    let cache = Cache::new(inputs, maps, run);
+    let describe = |map: &&FeatureMap| format!("{} {}", map.base.spec, digest(&map.state()));
+    let cache = Cache::new(inputs, maps.iter().map(describe).collect(), run);
     let cached = parallel::map(0..inputs.len(), |bag| cache.read(bag, &lens));
     let write = |bag: usize, map: usize, means: &[f64]| cache.write(bag, map, means);
     let means = backend::feature_means(FeatureMeans::new(inputs, maps, cached, &write), run)?;

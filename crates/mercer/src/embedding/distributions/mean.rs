@@ -1,7 +1,7 @@
 //! The `mean` embedding, ρ(P) = ∫ k(x, ·) dP(x) for a base kernel k: its parameters, and the values
 //! of them that a search tries.
 
-use super::{budget, plan, spread};
+use super::{budget, plan, spread, views};
 use crate::data::{Inputs, Kind};
 use crate::distribution::base::{KERNEL_KEYS, kernel_of};
 use crate::embedding::Entry;
@@ -45,6 +45,7 @@ pub(super) const MEAN: Entry = Entry {
         ("bin", Domain::Positive),
         ("shifts", Domain::Count(1, 64)),
         ("error", Domain::NonNegative),
+        views::SIZE,
     ],
     normalize: false,
     grids,
@@ -71,6 +72,17 @@ fn grids(spec: &Spec, inputs: &Inputs, run: &Run) -> Result<Vec<Grid>> {
             check_key(spec, bases[0], key).map_err(|error| error.at("the base of `mean`"))?;
         }
     }
+    if spec.get("size").is_some() {
+        let is_radial = |base: &&str| ["gaussian", "rbf", "laplace", "student"].contains(base);
+        let is_plain = ["smooth", "bin", "shifts"]
+            .iter()
+            .all(|key| spec.get(key).is_none());
+        ensure!(
+            bases.iter().all(is_radial) && is_plain && inputs.kind() == Kind::Distribution,
+            usage: "`size` is for bags of points under a gaussian, laplace or student base, \
+                    without `smooth` or `bin`; leave it out"
+        );
+    }
     // Plain means need no scale, which spares a cohort its pilot.
     let geometry = if bases == ["linear"] && matches!(inputs, Inputs::Cohort(_)) {
         Geometry {
@@ -90,7 +102,7 @@ fn grids(spec: &Spec, inputs: &Inputs, run: &Run) -> Result<Vec<Grid>> {
 
 /// Plain means compete unless the user asked for a base, a bandwidth or a density estimate.
 fn competing_bases(spec: &Spec) -> Vec<&str> {
-    let asks_for_shape = ["gamma", "smooth", "bin", "shifts"]
+    let asks_for_shape = ["gamma", "smooth", "bin", "shifts", "size"]
         .iter()
         .any(|key| spec.get(key).is_some());
     match spec.values("base") {

@@ -8,6 +8,7 @@
 use std::sync::Arc;
 
 use super::accuracy::{self, GROUPS, Measured, Validation};
+use super::blurred::Blurred;
 use super::budget::{self, FEWEST_FEATURES, Goal};
 use super::exact::{self, Exact};
 use super::finite::{self, Errors, Finite};
@@ -327,11 +328,19 @@ pub(super) fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
             Fitted { base, finite }
         }
     };
-    Ok(fitted.into_embedding())
+    let mean = fitted.into_embedding();
+    if spec.get("size").is_none() {
+        return Ok(mean);
+    }
+    let size = spec.value("size")?;
+    Ok(Arc::new(Blurred { mean, size }))
 }
 
 /// The embedding of each spec with its images of `inputs`. The specs share their passes.
 pub(super) fn sweep(specs: &[Spec], inputs: &Inputs, run: &Run) -> Result<Option<Swept>> {
+    if specs[0].get("size").is_some() {
+        return Ok(None);
+    }
     let fitted = fit(specs, inputs, run)?;
     let exact_bases: Vec<&Base> = fitted
         .iter()

@@ -1,0 +1,90 @@
+//! The quantiles of each column of a bag.
+//!
+//! The quantile at level p is the least value with at least that share of the weight at or below
+//! it. If that share is exactly p, it is halfway to the next value. So a point that is listed twice
+//! counts as one of twice the weight.
+
+use super::sample::PointSample;
+
+pub(crate) const LEVELS: [f64; 7] = [0.0, 0.05, 0.25, 0.5, 0.75, 0.95, 1.0];
+/// Shares of the weight that differ by less than this are equal but for rounding.
+const TIE: f64 = 1e-9;
+
+/// For each column in turn, its quantile at each of the [`LEVELS`].
+pub(crate) fn of_sample(sample: &PointSample) -> Vec<f64> {
+    let is_even = sample
+        .weights
+        .iter()
+        .all(|&weight| weight == sample.weights[0]);
+    let mut quantiles = Vec::new();
+    for column in 0..sample.points.columns() {
+        let mut values: Vec<f64> = sample.points.iter().map(|point| point[column]).collect();
+        quantiles.extend(if is_even {
+            by_selection(&mut values)
+        } else {
+            by_sorting(&values, &sample.weights)
+        });
+    }
+    quantiles
+}
+
+fn by_sorting(values: &[f64], weights: &[f64]) -> [f64; LEVELS.len()] {
+    let mut sorted: Vec<(f64, f64)> = values
+        .iter()
+        .copied()
+        .zip(weights.iter().copied())
+        .collect();
+    sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let total: f64 = weights.iter().sum();
+    let mut reached = 0.0;
+    for (_, weight) in &mut sorted {
+        reached += *weight / total;
+        *weight = reached;
+    }
+    let first_beyond = |share: f64| {
+        let place = sorted.partition_point(|&(_, reached)| reached <= share);
+        sorted[place.min(sorted.len() - 1)].0
+    };
+    LEVELS.map(|level| first_beyond(level - TIE).midpoint(first_beyond(level + TIE)))
+}
+
+/// The same for equal weights, in linear time.
+fn by_selection(values: &mut [f64]) -> [f64; LEVELS.len()] {
+    let count = values.len();
+    // All values before `settled` are in their sorted places or below those that follow.
+    let mut settled = 0;
+    let mut first_beyond = |share: f64| {
+        let place = ((share * count as f64) as usize).min(count - 1);
+        if place >= settled {
+            values[settled..].select_nth_unstable_by(place - settled, f64::total_cmp);
+            settled = place + 1;
+        }
+        values[place]
+    };
+    LEVELS.map(|level| first_beyond(level - TIE).midpoint(first_beyond(level + TIE)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Random;
+
+    #[test]
+    fn selection_gives_what_sorting_does() {
+        let mut random = Random::new(0, "quantiles");
+        for count in [1, 2, 3, 4, 7, 20, 100, 333] {
+            let mut values: Vec<f64> = (0..count)
+                .map(|_| (4.0 * random.normal()).round())
+                .collect();
+            let sorted = by_sorting(&values, &vec![0.3; count]);
+            assert_eq!(by_selection(&mut values), sorted);
+        }
+    }
+
+    #[test]
+    fn a_weight_counts_as_copies() {
+        let weighted = by_sorting(&[4.0, 1.0, 2.0], &[2.0, 1.0, 1.0]);
+        assert_eq!(weighted, [1.0, 1.0, 1.5, 3.0, 4.0, 4.0, 4.0]);
+        assert_eq!(by_selection(&mut [4.0, 1.0, 4.0, 2.0]), weighted);
+    }
+}
