@@ -185,7 +185,7 @@ fn evaluate_study(
     if test.is_some() {
         scores.warn_of_new_classes(&run.context);
     }
-    let compared = baselines::compare(study, plan, &scores, trained.model.learner(), &comparing)?;
+    let compared = baselines::compare(study, plan, &scores, &comparing)?;
     let batches_left_out = match batch_plan {
         Some(plan) => score_if_possible(study, &plan, &leaving_batches_out)?,
         None => None,
