@@ -36,6 +36,15 @@ def study() -> Rows:
         yield f"study/p{i}.csv", ("well", "sick")[i % 2], random.randint(30, 70) + 10 * (i % 2), random.choice("fm")
 
 
+def follow_up() -> Rows:
+    """The study's patients, of whom the widely spread have their event sooner. All are followed for 36 months."""
+    yield "file", "months", "died", "age"
+    chance = Random(1)
+    for i in range(COUNT):
+        months = chance.expovariate((1 / 40, 1 / 8)[i % 2])
+        yield f"study/p{i}.csv", min(months, 36.0), int(months < 36), chance.randint(30, 70)
+
+
 def ages() -> Rows:
     yield "id", "label", "low", "high", "count"
     for i in range(COUNT):
@@ -132,7 +141,7 @@ def table(name: str, rows: Iterable[Iterable[object]]) -> None:
 
 
 def main() -> None:
-    for rows in (cells, study, ages, spectra, fields, wave, rings, messages, parses, compounds):
+    for rows in (cells, study, follow_up, ages, spectra, fields, wave, rings, messages, parses, compounds):
         table(f"{rows.__name__}.csv", rows())
     for i in range(COUNT):
         table(f"study/p{i}.csv", [("CD3", "CD4"), *cloud(i)])

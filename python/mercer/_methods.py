@@ -1,12 +1,15 @@
 """Kernel methods that give probabilities, quantiles, posteriors and densities."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import DensityMixin, MultiOutputMixin
 
-from mercer._arrays import Floats
+from mercer import _core
+from mercer._arrays import Floats, float_vector
 from mercer._batch import Batch
 from mercer._fixed import FixedMachine
 from mercer._metadata import Metadata
@@ -83,17 +86,25 @@ class GaussianProcess(MultiOutputMixin, LikelihoodMachine, BaseRegressor):
     """Gaussian process regression, in which the targets have the covariance `amplitude`·K + `noise`·I.
 
     Those two and `gamma` are chosen by marginal likelihood if they are `None`. With `normalize_y` they refer to targets
-    of mean 0 and deviation 1. The kernel is given as for `SVC`, and `Machine` describes the other parameters.
+    of mean 0 and deviation 1. An open `gamma` on vectors becomes a length scale for each column, if that is clearly
+    likelier. An array as `noise` gives each example its own variance; their mean is that of a new one. The kernel is
+    given as for `SVC`, and `Machine` describes the other parameters.
     """
 
-    noise: float | None = None
+    noise: ArrayLike | None = None
     amplitude: float | None = None
     normalize_y: bool = True
 
-    def predict(self, X: Any, return_std: bool = False) -> Any:
-        """The posterior mean; with `return_std` also the posterior deviation of the function, without the noise."""
+    def predict(self, X: Any, return_std: bool = False, return_cov: bool = False) -> Any:
+        """The posterior mean, and if asked the function's posterior deviation or covariance, without the noise."""
+        if return_std and return_cov:
+            raise ValueError("ask for at most one of return_std and return_cov")
         prediction = self._predict(X, with_intervals=return_std)
         mean = self._shaped_like_y(prediction.scores())
+        if return_cov:
+            with self._session() as session:
+                covariances = self._model.covariances(self._new_batch(X), session)
+            return mean, covariances[0] if len(covariances) == 1 else np.stack(covariances, axis=-1)
         return (mean, self._shaped_like_y(prediction.deviations())) if return_std else mean
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
@@ -106,8 +117,27 @@ class GaussianProcess(MultiOutputMixin, LikelihoodMachine, BaseRegressor):
         # The learner minimises its negative, for each target on its own.
         return -sum(function["objective"] or 0.0 for function in self._fitted_model().functions())
 
+    @property
+    def length_scales_(self) -> Floats:
+        """The length scale of each column of vectors under the Gaussian kernel, after `scale`. A long one is unused."""
+        embedding, kernel = _core.Spec(self.embedding_), _core.Spec(self.kernel_)
+        if embedding.name not in ("identity", "scaled") or kernel.name != "gaussian":
+            raise AttributeError("length_scales_ is only available when using the Gaussian kernel on vectors")
+        lengths = json.loads(embedding.get("lengths") or "1")
+        return np.full(self.n_features_in_, lengths) / np.sqrt(2 * float(kernel.get("gamma") or "nan"))
+
+    def _add_choices(self, choices: Choices, batch: Batch, metadata: Metadata) -> None:
+        super()._add_choices(choices, batch, metadata)
+        if np.size(self.noise) > 1:
+            # The core gives an example of weight w the variance noise/w.
+            variances = float_vector("noise", self.noise, batch.count)
+            if not (variances > 0).all():
+                raise ValueError("each example's noise must be above 0; give an exact one a small value such as 1e-10")
+            batch.weights = (1.0 if batch.weights is None else batch.weights) * variances.mean() / variances
+
     def _learner_spec(self) -> str:
-        return write_spec("gp", noise=self.noise, amplitude=self.amplitude, normalize=self.normalize_y)
+        noise = None if self.noise is None else np.mean(self.noise)
+        return write_spec("gp", noise=noise, amplitude=self.amplitude, normalize=self.normalize_y)
 
 
 @parameters

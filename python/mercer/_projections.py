@@ -89,6 +89,10 @@ class KernelPCA(PairwiseMachine, BaseProjection):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the principal components of the examples `X`. `y` is ignored."""
+        if self.fit_inverse_transform and self._is_precomputed():
+            raise ValueError(
+                "Cannot fit_inverse_transform with a precomputed kernel, which has no vectors to go back to"
+            )
         self._fit(X, None)
         self.X_fit_ = examples_of(X)
         if self.fit_inverse_transform:
@@ -97,8 +101,8 @@ class KernelPCA(PairwiseMachine, BaseProjection):
 
     def _fit_inverse(self, X: Any) -> None:
         """Learn the way back as scikit-learn does: by ridge regression from the coordinates, under the same kernel."""
-        if self._is_precomputed() or not hasattr(self, "n_features_in_"):
-            raise ValueError("fit_inverse_transform needs vectors, and a kernel that is not precomputed")
+        if not hasattr(self, "n_features_in_"):
+            raise ValueError("fit_inverse_transform needs vectors")
         self.X_transformed_fit_ = np.asarray(self.transform(X))
         # A bare name would get another gamma, since the coordinates are not as many as the features.
         is_bare_name = isinstance(self.kernel, str) and _core.Spec(self.kernel).is_bare

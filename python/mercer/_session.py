@@ -50,6 +50,7 @@ class Choices:
     calibrate: bool | None = None
     precision: str | None = None
     seed: int | None = None
+    describes_by_views: bool = False
 
 
 def warn(message: str, category: type[Warning] = MercerWarning) -> None:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import OutlierMixin
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
 from mercer import _core
@@ -21,6 +22,8 @@ from mercer._tasks import BaseClassifier, BaseRegressor
 
 #: The unit of `cache_size`.
 _MEBIBYTE = 2**20
+#: Up to this many vectors, f64 takes no time to speak of, and gives scikit-learn's digits.
+_MOST_IN_DOUBLE = 500
 
 
 @parameters
@@ -37,6 +40,24 @@ class BaseSVM(FixedMachine):
 
     def _svm_spec(self, name: str, **keys: Any) -> str:
         return write_spec(name, **keys, tol=self.tol, steps=None if self.max_iter == -1 else self.max_iter)
+
+    def _add_targets(self, batch: Batch, y: Any, metadata: Metadata) -> None:
+        # scikit-learn's SVMs leave out examples of negative weight, as those of weight 0.
+        if batch.weights is not None:
+            batch.weights = np.maximum(batch.weights, 0)
+            if not batch.weights.any():
+                raise ValueError("Invalid input - all samples have zero or negative weights. Some must be positive.")
+        super()._add_targets(batch, y, metadata)
+
+    def _add_choices(self, choices: Choices, batch: Batch, metadata: Metadata) -> None:
+        super()._add_choices(choices, batch, metadata)
+        if (
+            self.precision == "single"
+            and self.embedding is None
+            and batch.n_features
+            and batch.count <= _MOST_IN_DOUBLE
+        ):
+            choices.precision = "double"
 
     def _memory_budget(self) -> int | str | None:
         # The cache lies within the memory budget, which a large cache_size raises.
@@ -94,7 +115,10 @@ class BaseSVM(FixedMachine):
         """The weights of the features in each decision function, for the linear kernel on vectors."""
         if self.embedding_ != "identity" or self.kernel_ != "linear":
             raise AttributeError("coef_ is only available when using a linear kernel on vectors")
-        return self._sign * self._coefficients @ self._support_examples()
+        weights = self._sign * self._coefficients @ self._support_examples()
+        # They are a copy, so a change to them would be lost without a word.
+        (weights.data if sparse.issparse(weights) else weights).flags.writeable = False
+        return weights
 
     @property
     def n_support_(self) -> Array:
@@ -129,6 +153,15 @@ class BaseSVC(BaseSVM, BaseClassifier):
     # scikit-learn's SVMs balance the numbers of examples, whatever their weights.
     _BALANCE_USES_WEIGHTS: ClassVar[bool] = False
 
+    def predict(self, X: Any) -> Array:
+        """The label of each example. Tied votes go to the first class, or with `break_ties` by the margins."""
+        self._fitted_model()
+        if self.break_ties and self.decision_function_shape == "ovo":
+            raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
+        if self.break_ties and len(self.classes_) > 2:
+            return self.classes_.take(self.decision_function(X).argmax(axis=1))
+        return super().predict(X)
+
     def decision_function(self, X: Any) -> Floats:
         """For two classes one value, positive for the second; for more, as `decision_function_shape` says."""
         if len(self._fitted_model().classes) == 2:
@@ -154,11 +187,22 @@ class BaseSVC(BaseSVM, BaseClassifier):
         """The logarithms of the probabilities."""
         return np.log(self._probabilities(X))
 
+    def _probabilities(self, X: Any) -> Floats:
+        if not self._metadata.get("parameters", {}).get("probability", True):
+            raise NotFittedError("predict_proba is not available when fitted with probability=False; fit again")
+        return super()._probabilities(X)
+
+    def _add_targets(self, batch: Batch, y: Any, metadata: Metadata) -> None:
+        super()._add_targets(batch, y, metadata)
+        if batch.weights is not None and len(np.unique(np.asarray(batch.targets)[batch.weights > 0])) < 2:
+            raise ValueError(
+                "Invalid input - all samples with positive weights belong to the same class. A classifier needs more "
+                "than one class, and with one any specified nu is infeasible."
+            )
+
     def _svm_spec(self, name: str, **keys: Any) -> str:
         if self.decision_function_shape not in ("ovr", "ovo"):
             raise ValueError(f"decision_function_shape must be 'ovr' or 'ovo', not {self.decision_function_shape!r}")
-        if self.break_ties and self.decision_function_shape == "ovo":
-            raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
         return super()._svm_spec(name, **keys, ties="margin" if self.break_ties else "first")
 
     def _add_choices(self, choices: Choices, batch: Batch, metadata: Metadata) -> None:

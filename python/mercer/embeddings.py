@@ -30,6 +30,7 @@ __all__ = [
     "Positional",
     "RandomWalk",
     "Shapelets",
+    "Scaled",
     "ShortestPath",
     "Spectrum",
     "Subsequence",
@@ -72,6 +73,15 @@ class Identity(_Term):
 
     name = "identity"
     kind = "vector"
+
+
+@parameters
+class Scaled(_Term):
+    """A vector with each coordinate divided by its own entry of `lengths`."""
+
+    name = "scaled"
+    kind = "vector"
+    lengths: Vector = None
 
 
 @parameters

@@ -89,7 +89,9 @@ def test_the_gaussian_process_finds_the_best_likelihood() -> None:
         return -stats.multivariate_normal.logpdf(stats.zscore(Y), cov=covariance)
 
     best = -optimize.minimize(cost, [-2, 0, -2]).fun
-    assert best - 0.5 < mercer.GaussianProcess().fit(X, Y).log_marginal_likelihood_value_ < best + 1e-3
+    assert (
+        best - 0.5 < mercer.GaussianProcess(embedding="identity").fit(X, Y).log_marginal_likelihood_value_ < best + 1e-3
+    )
 
 
 def test_the_parzen_density_is_scikit_learns() -> None:

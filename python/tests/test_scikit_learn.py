@@ -17,6 +17,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import check_estimator
 
 import mercer
@@ -38,6 +39,7 @@ WEIGHTS = {f"check_sample_weight_equivalence_on_{form}_data": "stops at a tolera
         (mercer.OneClassSVM(), WEIGHTS),
         (mercer.KernelRidge(), {}),
         (mercer.KernelPCA(), {}),
+        (mercer.Embedder(), {}),
     ],
     ids=lambda value: "" if isinstance(value, dict) else repr(value),
 )
@@ -47,6 +49,13 @@ def test_check_estimator(estimator: Any, excused: dict[str, str]) -> None:
         results = check_estimator(estimator, expected_failed_checks=excused, on_fail=None)
     assert len(results) > 40
     assert {it["check_name"]: it["exception"] for it in results if it["status"] == "failed"} == {}
+
+
+@pytest.mark.filterwarnings("ignore::mercer.MercerWarning")
+@pytest.mark.parametrize("estimator", [mercer.Classifier(), mercer.Regressor()], ids=repr)
+@pytest.mark.parametrize("check", WEIGHTS)
+def test_a_weight_is_a_number_of_copies_when_tuning_too(estimator: Any, check: str) -> None:
+    getattr(estimator_checks, check)(type(estimator).__name__, estimator)
 
 
 @pytest.mark.parametrize(

@@ -172,6 +172,23 @@ impl Model {
         ))
     }
 
+    /// The posterior covariance between the examples, for each target.
+    fn covariances<'py>(
+        &self,
+        py: Python<'py>,
+        batch: Batch<'_>,
+        session: &Session,
+    ) -> PyResult<Vec<NumpyMatrix<'py>>> {
+        let batch = batch.copy(session)?;
+        let matrices = session.run(py, |context| {
+            self.0.covariances(&batch.into_dataset()?, context)
+        })?;
+        matrices
+            .into_iter()
+            .map(|matrix| numpy_matrix(py, matrix))
+            .collect()
+    }
+
     fn project<'py>(
         &self,
         py: Python<'py>,

@@ -50,6 +50,7 @@ pub(crate) struct Choices {
     calibrate: Option<bool>,
     precision: Option<String>,
     seed: Option<u64>,
+    describes_by_views: bool,
 }
 
 fn parse<T: FromStr<Err = Error>>(text: Option<String>) -> Result<Option<T>> {
@@ -76,6 +77,7 @@ impl Choices {
         options.calibrate = self.calibrate.unwrap_or(options.calibrate);
         options.precision = parse(self.precision)?.unwrap_or(options.precision);
         options.seed = self.seed.unwrap_or(options.seed);
+        options.describes_by_views = self.describes_by_views;
         Ok(options)
     }
 }

@@ -36,6 +36,7 @@ pub fn gram(
 ) -> Result<KernelMatrix> {
     options.check()?;
     let run = &options.run(context);
+    options.warn_of_idle_scale(run);
     let kernel = options.kernel_for(data.inputs.kind())?;
     let embedding = options.embedding.as_ref();
     let listed = embedding

@@ -210,6 +210,9 @@ pub struct Options {
     pub precision: Precision,
     /// The seed of every random choice.
     pub seed: u64,
+    /// Whether a learner without labels takes the default sum of views too.
+    #[doc(hidden)]
+    pub describes_by_views: bool,
 }
 
 impl std::fmt::Debug for Options {
@@ -256,6 +259,7 @@ impl Default for Options {
             calibrate: true,
             precision: Precision::Single,
             seed: 0,
+            describes_by_views: false,
         }
     }
 }
@@ -287,6 +291,21 @@ impl Options {
             );
         }
         Ok(())
+    }
+
+    /// Warns if the user asked for a scaling that the embedding cannot see.
+    pub(crate) fn warn_of_idle_scale(&self, run: &Run) {
+        let is_blind = |term: &Spec| matches!(term.name(), "hellinger" | "chi-squared");
+        if let Some(embedding) = &self.embedding
+            && embedding.leaves().iter().all(is_blind)
+            && self.scale.is_some_and(|scale| scale != Scale::None)
+        {
+            run.warn(message![
+                setting("scale"),
+                " has no effect on `{embedding}`, which sees the bins' shares and not their places; \
+                 leave it out"
+            ]);
+        }
     }
 
     /// Whether fitting needs labels.
@@ -369,7 +388,11 @@ impl Options {
     /// Whether the embedding and the kernel are both left to the data.
     pub(crate) fn leaves_space_open(&self) -> bool {
         let is_given = self.embedding.is_some() || self.custom_embedding.is_some();
-        self.search && !is_given && self.kernel.is_none()
+        // A Gaussian process chooses its own space, by marginal likelihood.
+        let has_evidence = self
+            .given_learner()
+            .is_some_and(|it| it.tuning() == Tuning::Evidence);
+        self.search && !is_given && self.kernel.is_none() && !has_evidence
     }
 
     pub(crate) fn task_for(&self, data: &Dataset, run: &Run) -> Result<Task> {

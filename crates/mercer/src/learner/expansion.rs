@@ -83,6 +83,7 @@ impl Expansion {
             for (example, _) in &mut function.terms {
                 *example = places[*example];
             }
+            function.terms.sort_by_key(|&(example, _)| example);
         }
     }
 

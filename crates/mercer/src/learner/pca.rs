@@ -165,7 +165,9 @@ impl Analysis<'_> {
         } else {
             self.leading_eigenpairs(&operator, &centring)?
         };
-        dense::check_definite(eigenpairs.least, scale.abs())?;
+        let total_variance = scale - centring.mean;
+        let scale = scale.abs().max(total_variance);
+        dense::check_definite(eigenpairs.least, scale)?;
         if !eigenpairs.converged {
             self.run.warn(
                 "the eigenvalues lie too close to tell apart, so the axes are approximate; \
@@ -193,7 +195,7 @@ impl Analysis<'_> {
         }
         Ok(Decomposition {
             components,
-            total_variance: scale - centring.mean,
+            total_variance,
         })
     }
 

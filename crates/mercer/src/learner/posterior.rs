@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use mercer_linalg::Cholesky;
 
-use super::dense::{self, JITTERS, dot, product};
+use super::dense::{self, JITTERS, add_scaled, dot, product, row_products};
 use crate::data::Matrix;
 use crate::gram::{self, Gram};
 use crate::run::Meter;
@@ -61,9 +61,65 @@ impl QuadraticForm<'_> {
             }
         }
     }
+
+    /// kᵀBl for each pair of rows k and l of `vectors`.
+    fn between(&self, mut vectors: Matrix, run: &Run) -> Matrix {
+        match self {
+            Self::InverseOf(factor) => {
+                factor.forward_while(vectors.values_mut(), &|| !run.cancelled());
+                row_products(&vectors, &vectors)
+            }
+            Self::Explicit(matrix) => row_products(&product(&vectors, matrix), &vectors),
+        }
+    }
 }
 
 impl Posterior {
+    /// B for these rows of the matrix that `support_gram` makes.
+    fn form(
+        &self,
+        support: &[usize],
+        support_gram: impl FnOnce(&Run) -> Result<Arc<dyn Gram>>,
+        run: &Run,
+    ) -> Result<QuadraticForm<'_>> {
+        let [comparing, factorising] = run.stages([Stage::Compare, Stage::Solve]);
+        Ok(match &self.reduction {
+            Reduction::Exact(added_diagonal) => {
+                let gram = support_gram(&comparing)?;
+                let (factor, _) =
+                    dense::factor_gram(&*gram, support, added_diagonal, &JITTERS, &factorising)?;
+                QuadraticForm::InverseOf(factor)
+            }
+            Reduction::LowRank(matrix) => QuadraticForm::Explicit(matrix),
+        })
+    }
+
+    /// The covariance of each target's function between the columns of `across`, whose kernel
+    /// matrix among themselves is `prior`. The rest is as for [`deviations`](Self::deviations).
+    pub(crate) fn covariances(
+        &self,
+        across: &dyn Gram,
+        mut prior: Matrix,
+        support_gram: impl FnOnce(&Run) -> Result<Arc<dyn Gram>>,
+        run: &Run,
+    ) -> Result<Vec<Matrix>> {
+        let count = prior.rows();
+        let support: Vec<usize> = (0..across.shape().0).collect();
+        let form = self.form(&support, support_gram, run)?;
+        let kernel_values = gram::block(across, &support, &Vec::from_iter(0..count), run)?;
+        add_scaled(
+            &mut prior,
+            -1.0,
+            &form.between(kernel_values.transposed(), run),
+        );
+        let of_target = |variances: &[f64]| {
+            // The mean of two mirrored entries is exactly symmetric, as a sampler needs.
+            let entry = |i: usize, j: usize| (prior.row(i)[j] + prior.row(j)[i]) / 2.0;
+            Matrix::from_fn(count, count, |i, j| variances[0] * entry(i, j))
+        };
+        Ok(self.variances.iter().map(of_target).collect())
+    }
+
     /// The standard deviation of each target's function at each column of `across`, whose rows are
     /// the support examples. `diagonal` holds each column's kernel value with itself, and
     /// `support_gram` makes the matrix among the support examples.
@@ -74,18 +130,9 @@ impl Posterior {
         support_gram: impl FnOnce(&Run) -> Result<Arc<dyn Gram>>,
         run: &Run,
     ) -> Result<Matrix> {
-        let [comparing, factorising, predicting] =
-            run.stages([Stage::Compare, Stage::Solve, Stage::Predict]);
+        let [factorising, predicting] = run.stages([Stage::Solve, Stage::Predict]);
         let support: Vec<usize> = (0..across.shape().0).collect();
-        let form = match &self.reduction {
-            Reduction::Exact(added_diagonal) => {
-                let gram = support_gram(&comparing)?;
-                let (factor, _) =
-                    dense::factor_gram(&*gram, &support, added_diagonal, &JITTERS, &factorising)?;
-                QuadraticForm::InverseOf(factor)
-            }
-            Reduction::LowRank(matrix) => QuadraticForm::Explicit(matrix),
-        };
+        let form = self.form(&support, support_gram, &factorising)?;
 
         let examples: Vec<usize> = (0..diagonal.len()).collect();
         let batch = (run.memory() / BYTES_PER_ENTRY / support.len()).clamp(1, LARGEST_BATCH);

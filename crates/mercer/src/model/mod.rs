@@ -1,6 +1,7 @@
 //! A fitted model.
 
 mod blocks;
+mod covariance;
 mod density;
 mod encoder;
 mod file;

@@ -163,7 +163,18 @@ impl Prediction {
                 first_wins,
             };
             for (i, values) in self.decisions.iter().enumerate() {
-                link.scores(values, scores.row_mut(i));
+                // There a value of exactly 0 votes for the first class, unlike in LIBSVM.
+                let nudged = |&value: &f64| {
+                    if value == 0.0 {
+                        f64::MIN_POSITIVE
+                    } else {
+                        value
+                    }
+                };
+                link.scores(
+                    &values.iter().map(nudged).collect::<Vec<_>>(),
+                    scores.row_mut(i),
+                );
             }
         }
         scores

@@ -21,7 +21,7 @@ pub(crate) struct Reference {
 }
 
 impl Reference {
-    /// `support` is ascending, and `weights` and `id` are indexed as `inputs` is.
+    /// `support`, `weights` and `id` are indexed as `inputs` is.
     pub(crate) fn new(
         composite: &Composite,
         inputs: &Inputs,
@@ -34,10 +34,11 @@ impl Reference {
         if inputs.kind() == Kind::Precomputed {
             return Ok(Self::default());
         }
-        let mut support_left = support.iter().peekable();
-        let rest: Vec<usize> = (0..inputs.len())
-            .filter(|row| support_left.next_if_eq(&row).is_none())
-            .collect();
+        let mut is_support = vec![false; inputs.len()];
+        for &row in support {
+            is_support[row] = true;
+        }
+        let rest: Vec<usize> = (0..inputs.len()).filter(|&row| !is_support[row]).collect();
         let drawn = Random::new(run.seed, "reference").sample(rest.len(), MOST_OTHERS);
         let sample = pick(&rest, &drawn);
 

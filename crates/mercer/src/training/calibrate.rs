@@ -54,7 +54,9 @@ pub(super) fn calibrate(
     }
     head.offsets = fit_offsets(job.goal, &held_out, sample);
     if needs_calibration && !is_ridge_on_classes {
-        head.calibration = fit_calibration(held_out, sample)?;
+        // Class weights move the boundary, but not how common a class is.
+        let weights = &job.training_set.counts;
+        head.calibration = fit_calibration(held_out, &Sample { weights, ..*sample })?;
     }
     Ok(head)
 }

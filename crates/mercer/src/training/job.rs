@@ -14,6 +14,7 @@ use crate::scaler::Scaler;
 use crate::scoring::Goal;
 use crate::select::{self, Split};
 use crate::spec::Grid;
+use crate::stats::dot;
 use crate::{Options, Precision, Result, Run, Spec};
 
 /// The most examples that a search or a calibration uses, so that it takes seconds.
@@ -26,12 +27,26 @@ const MOST_TUNED_PENALTY: usize = 2000;
 const PENALTY_BYTES: usize = 56;
 /// With fewer examples, a fold has too little to learn from for its score to mean anything.
 const FEWEST_EXAMPLES: usize = 4;
+/// The inner products of vectors of a larger squared norm lose more than 0.01 to f32.
+const LONGEST_IN_SINGLE: f64 = 1e5;
+
+/// Whether these are vectors whose inner products f32 cannot resolve, as with unscaled columns.
+fn has_long_vectors(inputs: &Inputs) -> bool {
+    let is_long = |values: &[f64]| dot(values, values) > LONGEST_IN_SINGLE;
+    match inputs {
+        Inputs::Dense(matrix) => matrix.iter().any(is_long),
+        Inputs::Sparse(sparse) => (0..sparse.len()).any(|i| is_long(sparse.row(i).1)),
+        _ => false,
+    }
+}
 
 /// A fit that is ready to start. Once its views are composed, no stage changes it.
 pub(super) struct Job<'a> {
     pub(super) data: &'a Dataset,
     pub(super) options: &'a Options,
     pub(super) training_set: TrainingSet<'a>,
+    /// The number of examples with a weight above 0, before any copies were merged.
+    pub(super) examples: usize,
     pub(super) goal: Goal,
     pub(super) scaler: Scaler,
     /// The training set's inputs after scaling, if that changes them.
@@ -63,7 +78,8 @@ pub(super) struct Job<'a> {
 impl<'a> Job<'a> {
     pub(super) fn prepare(data: &'a Dataset, options: &'a Options, run: &Run) -> Result<Self> {
         let task = options.task_for(data, run)?;
-        let takes_default = options.leaves_space_open() && task != Task::Describe;
+        let takes_default =
+            options.leaves_space_open() && (task != Task::Describe || options.describes_by_views);
         let composer = takes_default
             .then(|| defaults::composer(&data.inputs))
             .flatten();
@@ -72,7 +88,12 @@ impl<'a> Job<'a> {
         let (learner, learner_spec) = options.learner_for(task, on_views)?;
         let is_ridge = learner.tuning() == Tuning::LeaveOut;
         let tunes_penalty = options.search && is_ridge && (on_views || task == Task::Classify);
-        let training_set = TrainingSet::new(data, learner.task, options)?;
+        let mut training_set = TrainingSet::new(data, learner.task, options)?;
+        let examples = training_set.inputs.len();
+        // To a likelihood, a weight is a precision and no count.
+        if options.search && matches!(learner.tuning(), Tuning::Folds | Tuning::LeaveOut) {
+            training_set = training_set.merge_copies(data.weights().is_some());
+        }
         let goal = options.goal(
             learner.task,
             training_set.targets.as_ref(),
@@ -119,11 +140,14 @@ impl<'a> Job<'a> {
         // A factorisation magnifies the rounding of f32, and the tails of a density underflow in
         // it. The low-rank route of a sum of views drops far more than that rounding.
         let is_factorised = learner.cubic && !(tunes_penalty && rank.is_some());
-        let needs_double = is_factorised || learner.tuning() == Tuning::Likelihood;
+        let needs_double = is_factorised
+            || learner.tuning() == Tuning::Likelihood
+            || (kernel.name() == "linear" && has_long_vectors(inputs));
         let mut job = Self {
             data,
             options,
             training_set,
+            examples,
             goal,
             scaler,
             scaled,

@@ -11,6 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::choice::Choice;
 use super::density::Volume;
 use super::job::Job;
+use super::lengths;
 use crate::data::{Inputs, pick};
 use crate::embedding::Images;
 use crate::error::ensure;
@@ -22,7 +23,7 @@ use crate::memory::Footprint;
 use crate::select::{OutOfFold, Split};
 use crate::spec::tidy;
 use crate::stats::{argmax, moments};
-use crate::{Result, Run, Spec, Trial, parallel, select};
+use crate::{ErrorKind, Result, Run, Spec, Trial, parallel, select};
 
 /// Gamma is multiplied and divided by this factor, at most this many times, while that helps.
 struct Stride {
@@ -66,8 +67,24 @@ const SAME_GAMMA: f64 = 0.03;
 /// Gives the learner's best parameters under a kernel, and their likelihood.
 type Likelihood<'a> = dyn Fn(&Spec, &Run) -> Result<(Spec, f64)> + Sync + 'a;
 
-/// Settles in `choice` what a likelihood can. Most learners have none.
-pub(super) fn refine(job: &Job, choice: &mut Choice, images: &Images, run: &Run) -> Result<()> {
+/// Settles in `choice` what a likelihood can, and gives the images under its embedding. Most
+/// learners have none.
+pub(super) fn refine<'j>(
+    job: &'j Job,
+    choice: &mut Choice,
+    images: Images<'j>,
+    run: &Run,
+) -> Result<Images<'j>> {
+    choose_bandwidth(job, choice, &images, run)?;
+    match lengths::choose(job, choice, &run.quietly()) {
+        Ok(scaled) => Ok(scaled.unwrap_or(images)),
+        // One bandwidth for all columns is still a model.
+        Err(error) if error.kind() == ErrorKind::Memory => Ok(images),
+        Err(error) => Err(error),
+    }
+}
+
+fn choose_bandwidth(job: &Job, choice: &mut Choice, images: &Images, run: &Run) -> Result<()> {
     let climb = Climb {
         job,
         choice,

@@ -3,8 +3,10 @@
 mod calibrate;
 mod choice;
 mod compose;
+mod copies;
 mod density;
 mod job;
+mod lengths;
 mod likelihood;
 mod package;
 mod penalty;
@@ -36,6 +38,7 @@ use crate::{Context, Model, Options, Result, Run};
 pub fn fit(data: &Dataset, options: &Options, context: &Context) -> Result<Model> {
     options.check()?;
     let run = &options.run(context);
+    options.warn_of_idle_scale(run);
     context.install(|| {
         if !options.search {
             return train(data, options, run);
@@ -82,7 +85,7 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
     let job = &job;
     let winner = search(job, &searching)?;
     let (mut choice, images) = Choice::embed(job, views, winner, &embedding)?;
-    likelihood::refine(job, &mut choice, &images, &run.untracked())?;
+    let images = likelihood::refine(job, &mut choice, images, &run.untracked())?;
     let mut problem = Problem::new(job, &choice, &images, &comparing)?;
     penalty::tune(job, &mut choice, &mut problem, &tuning)?;
     relabel::hold_out(job, &mut choice, &problem, &images, &tuning)?;

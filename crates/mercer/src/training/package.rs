@@ -28,7 +28,9 @@ pub(super) fn package(
 ) -> Result<Model> {
     let training_set = &job.training_set;
     let composite = choice.composite;
-    let support = machine.support();
+    let mut support = machine.support();
+    // Merging copies may have put the examples in another order.
+    support.sort_by_key(|&row| training_set.origins[row]);
     let standardiser = standardiser(job, &problem, &machine, run)?;
     let novelty = novelty(job, &problem, &support, run)?;
     machine.expansion.renumber(&support);
@@ -36,7 +38,7 @@ pub(super) fn package(
     let id = |row: usize| job.data.id(training_set.origins[row]);
     let counts = &training_set.counts;
     let history = History {
-        examples: job.inputs().len(),
+        examples: job.examples,
         rank: problem.rank,
         support: pick(&training_set.origins, &support),
         score: choice.score,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::choice::Choice;
 use super::density::Volume;
 use super::job::Job;
-use crate::data::Kind;
+use crate::data::{Kind, Task};
 use crate::embedding::Images;
 use crate::gram::{self, Gram};
 use crate::kernel::Kernel;
@@ -33,7 +33,9 @@ impl Problem {
         // penalty would hide the fault.
         let is_users =
             job.inputs().kind() == Kind::Precomputed || job.options.custom_embedding.is_some();
-        if learner.cubic && is_users {
+        // Principal components see the eigenvalues themselves, and only those of the centred matrix
+        // need be positive, as with −½ times squared distances.
+        if learner.cubic && is_users && learner.task != Task::Describe {
             let jitters = [dense::ROUNDING];
             dense::factor_gram(&*gram, &job.tuning_rows, &[], &jitters, &run.untracked())?;
         }

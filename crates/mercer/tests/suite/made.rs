@@ -264,7 +264,12 @@ pub fn mixed(count: usize, seed: u64) -> Inputs {
 pub fn embeddings(count: usize, seed: u64) -> Vec<(&'static str, Inputs)> {
     let kinds: [(&[&str], Inputs); 12] = [
         (
-            &["identity", "identity:normalize=true", "monomials:degree=3"],
+            &[
+                "identity",
+                "identity:normalize=true",
+                "scaled:lengths=[1,2,4]",
+                "monomials:degree=3",
+            ],
             Inputs::Dense(points(count, 2.0, seed)),
         ),
         (&["identity"], sparse(count, seed)),

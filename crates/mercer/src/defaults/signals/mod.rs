@@ -32,7 +32,8 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
     let most = PILOT_EXAMPLES.min(affordable.isqrt());
     let random = &mut Random::new(run.seed, "families");
     let rows = select::subsample(inputs.len(), most, sample.targets, random);
-    if units(&sample, &rows) < FEWEST_UNITS || !spectra::are_plausible(examples, run)? {
+    let can_choose = sample.targets.is_some() && units(&sample, &rows) >= FEWEST_UNITS;
+    if !can_choose || !spectra::are_plausible(examples, run)? {
         return shapes::compose(examples, run).map(ViewSum::label_free);
     }
     if rows.len() == inputs.len() {

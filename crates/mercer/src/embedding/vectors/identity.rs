@@ -21,7 +21,7 @@ pub(super) const IDENTITY: Entry = Entry {
     sweep: None,
 };
 
-struct Identity;
+pub(super) struct Identity;
 
 /// Vectors of either form as sparse ones, which need not agree on a width.
 pub(super) fn as_sparse(inputs: &Inputs) -> Result<Cow<'_, Sparse>> {

@@ -3,11 +3,15 @@
 mod identity;
 mod monomials;
 mod precomputed;
+mod scaled;
+
+pub(crate) use scaled::scaled_by;
 
 use super::Entry;
 
 pub(super) const ENTRIES: &[&Entry] = &[
     &identity::IDENTITY,
+    &scaled::SCALED,
     &monomials::MONOMIALS,
     &precomputed::PRECOMPUTED,
 ];

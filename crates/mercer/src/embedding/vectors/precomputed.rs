@@ -15,7 +15,10 @@ pub(super) const PRECOMPUTED: Entry = Entry {
     keys: &[],
     normalize: false,
     grids: |spec, _, _| Ok(vec![Grid::new(spec)]),
-    build: |_, _| Ok(Arc::new(GivenProducts)),
+    build: |spec, _| {
+        let is_normalized = spec.value_or("normalize", false)?;
+        Ok(Arc::new(GivenProducts { is_normalized }))
+    },
     sweep: None,
 };
 
@@ -25,7 +28,20 @@ const ASYMMETRY: f64 = 1e-4;
 /// order show in a few.
 const PROBES_PER_ROW: usize = 64;
 
-struct GivenProducts;
+struct GivenProducts {
+    is_normalized: bool,
+}
+
+impl GivenProducts {
+    fn check_takes_new_examples(&self) -> Result<()> {
+        ensure!(
+            !self.is_normalized,
+            usage: "`precomputed:normalize=true` needs each new example's kernel value with itself, \
+                    which its row lacks; normalise the values before you give them"
+        );
+        Ok(())
+    }
+}
 
 fn kernel_values(inputs: &Inputs) -> Result<&Precomputed> {
     match inputs {
@@ -62,13 +78,17 @@ fn among(training: &Precomputed, run: &Run) -> Result<Embedded<'static>> {
         "the matrix has a diagonal of zeros, so it holds distances and is no kernel; \
          turn each distance d into a similarity, such as exp(-d / median distance)"
     );
-    if let Some((i, j)) = find_asymmetry(training) {
-        run.warn(format!(
-            "the kernel matrix is not symmetric, as at row {i}, column {j}; check the order of its \
-             columns"
-        ));
-    }
-    let products = Matrix::from_fn(count, count, |i, j| value(training, i, training, j));
+    let entry = |i, j| value(training, i, training, j);
+    let products = match find_asymmetry(training) {
+        None => Matrix::from_fn(count, count, entry),
+        Some((i, j)) => {
+            run.warn(format!(
+                "the kernel matrix is not symmetric, as at row {i}, column {j}, so mirrored entries \
+                 are averaged; check the order of its columns"
+            ));
+            Matrix::from_fn(count, count, |i, j| (entry(i, j) + entry(j, i)) / 2.0)
+        }
+    };
     Embedded::among(Stored::shared(products), run)
 }
 
@@ -130,12 +150,16 @@ impl Embedding for GivenProducts {
         let training = kernel_values(rows)?;
         match columns {
             None => among(training, run),
-            Some(columns) => across(training, kernel_values(columns)?, run),
+            Some(columns) => {
+                self.check_takes_new_examples()?;
+                across(training, kernel_values(columns)?, run)
+            }
         }
     }
 
     /// New examples bring their own values, so a model keeps only which columns are its support.
     fn keep(&self, support: Inputs, _: &Run) -> Result<Inputs> {
+        self.check_takes_new_examples()?;
         let Inputs::Precomputed(Precomputed { matrix, members }) = support else {
             return Ok(support);
         };

@@ -5,13 +5,17 @@
 //! ```
 //!
 //! The posterior mean is then ridge regression with alpha = noise/amplitude. [`Posterior`] gives
-//! the uncertainty around it, and [`Evidence`] chooses the two variances.
+//! the uncertainty around it, and [`Evidence`] chooses the two variances. [`lengths`] gives each
+//! column of vectors a length scale.
 
+mod descent;
 mod evidence;
+mod lengths;
 
 use std::f64::consts::TAU;
 
 pub(crate) use evidence::Evidence;
+pub(crate) use lengths::likeliest_lengths;
 use mercer_linalg::Cholesky;
 
 use super::basis::Basis;
@@ -103,8 +107,15 @@ fn fit(spec: &Spec, gram: &dyn Gram, sample: &Sample, run: &Run) -> Result<Machi
             alpha,
         } => (low_rank_reduction(&basis, &factor, alpha, run)?, basis.rows),
     };
+    // What a low rank cannot fit acts as further noise. The quadratic form shows how much: it has
+    // the mean `amplitude` for each example if the covariance is right.
+    let count = sample.rows.len() as f64;
+    let misfit = |k: usize| match sample.rank {
+        Some(_) => (solution.quadratic_forms[k] / (amplitude * count)).max(1.0),
+        None => 1.0,
+    };
     let variances = Matrix::from_fn(deviations.len(), 2, |k, column| {
-        [amplitude, noise][column] * deviations[k].powi(2)
+        [amplitude, noise * misfit(k)][column] * deviations[k].powi(2)
     });
     let posterior = Posterior {
         variances,

@@ -16,6 +16,8 @@ const MOST_FREE: usize = 256;
 const PIVOTS_PER_VARIABLE: usize = 20;
 /// SMO is trusted while the rounding of its largest possible term is within so many tolerances.
 const TRUSTED_ROUNDING: f64 = 100.0;
+/// A bound above this stands for a hard margin, and says nothing of how large coefficients get.
+const HARD_MARGIN: f64 = 1e5;
 /// The Hessian is singular once the free variables outnumber the rank. This share of the largest
 /// kernel value on its diagonal gives such a direction a long step, which a bound then ends.
 const RIDGE: f64 = 64.0 * f64::EPSILON;
@@ -25,9 +27,10 @@ pub(super) fn is_needed(state: &State, variables: &[Variable], tolerance: f64) -
     let ranges = variables
         .iter()
         .map(|variable| variable.high - variable.low);
-    let largest_term = ranges.fold(0.0, f64::max) * f64::from(state.largest_diagonal);
-    largest_term * f64::from(f32::EPSILON) > TRUSTED_ROUNDING * tolerance
-        && largest_term * f64::EPSILON < tolerance
+    let range = ranges.fold(0.0, f64::max);
+    let term = |coefficient: f64| coefficient * f64::from(state.largest_diagonal);
+    term(range.min(HARD_MARGIN)) * f64::from(f32::EPSILON) > TRUSTED_ROUNDING * tolerance
+        && term(range) * f64::EPSILON < tolerance
 }
 
 /// A variable that may move, with its example's kernel values.
