@@ -124,6 +124,8 @@ class Model:
     eigenvalues: list[float]
     eigenvalue_sum: float
     findings: list[dict[str, str]]
+    importances: list[tuple[str, float]]
+    column_importances: list[float] | None
     search_score: float | None
     trials: list[dict[str, Any]]
     def __new__(cls, bytes: bytes) -> Model: ...

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mercer import _core
-from mercer._arrays import Array, column_names, is_frame
+from mercer._arrays import Array, Floats, column_names, is_frame
 from mercer._base import Machine
 from mercer._batch import Batch
 from mercer._data import Data
@@ -25,6 +25,21 @@ _MATRIX_KINDS = ("distribution", "histogram", "signal", "precomputed")
 
 class TableMachine(Machine):
     """A machine that hands frames to the reader, where the others take only frames of numbers."""
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the model's squared gradient, in the order of `feature_names_in_`.
+
+        The shares add up to 1, and a column that was left out has 0. Only the default model of a table has them.
+        """
+        model = self._fitted_model()
+        if model.column_importances is None:
+            raise AttributeError("only a table's default model, with no choices given, has feature_importances_")
+        frame = _training_frame(model)
+        if frame is None:
+            return np.array(model.column_importances)
+        shares = dict(model.importances)
+        return np.array([shares.get(name, shares.get(name.strip(), 0.0)) for name in frame.names])
 
     def _training_job(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Batch, Choices]:
         if not self._is_table(X):

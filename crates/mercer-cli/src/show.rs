@@ -62,6 +62,7 @@ pub(crate) fn model_json(model: &Model) -> Value {
             "candidates": model.trials().len(),
         })
     });
+    let importance = |(column, share): (String, f64)| json!({"column": column, "share": share});
     json!({
         "embedding": model.embedding().to_string(),
         "kernel": model.kernel().to_string(),
@@ -73,6 +74,7 @@ pub(crate) fn model_json(model: &Model) -> Value {
         "classes": model.classes(),
         "columns": model.columns(),
         "examples": model.examples(),
+        "importances": model.importances().into_iter().map(importance).collect::<Vec<_>>(),
         "support": model.support().len(),
         "search": search,
     })
@@ -89,6 +91,14 @@ pub(crate) fn add_model_facts(facts: &mut Facts, model: &Model) {
     facts.add("Learner", model.learner());
     let support = format!("{} of {} examples", model.support().len(), model.examples());
     facts.add("Support", support);
+    let importances = model.importances();
+    if !importances.is_empty() {
+        let shown = |(column, share): &(String, f64)| format!("{column} {:.0}%", 100.0 * share);
+        facts.add(
+            "Importance",
+            short_list(&importances.iter().map(shown).collect::<Vec<_>>()),
+        );
+    }
     let claim = model.universal();
     facts.add("Universal", format!("{}: {}", claim.verdict, claim.reason));
     facts.add_if_some("Approximation", model.approximation());

@@ -346,6 +346,16 @@ impl Model {
     }
 
     #[getter]
+    fn importances(&self) -> Vec<(String, f64)> {
+        self.0.importances()
+    }
+
+    #[getter]
+    fn column_importances(&self) -> Option<Vec<f64>> {
+        self.0.column_importances().map(<[f64]>::to_vec)
+    }
+
+    #[getter]
     fn search_score(&self) -> Option<f64> {
         self.0.search_score()
     }

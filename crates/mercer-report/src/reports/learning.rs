@@ -8,6 +8,7 @@ use crate::examples::{self, MAX_PICTURES};
 use crate::markup::Markup;
 use crate::page::{Report, or_reason, paragraph};
 use crate::sample::{Labels, runs_by_class, spaced_indices, thin};
+use crate::sections::importances::importances;
 use crate::sections::{findings, geometry, model::facts, regions::regions, result, search::search};
 use crate::words::count;
 
@@ -21,6 +22,7 @@ impl Report {
     pub fn model(model: &Model) -> Self {
         Self::new("Model", describe(model))
             .and([findings::list(model.findings()), facts(model)])
+            .and(importances(model))
             .and(search(model))
     }
 
@@ -106,6 +108,7 @@ fn model_sections(
 
     let regions = regions(model, data, options, context);
     let mut blocks = vec![or_reason("The decision regions", regions)?];
+    blocks.extend(importances(model));
     let kept = model.kernel_among(data, &rows, context).transpose();
     let anew = || Ok(mercer::gram(&sample, None, options, context)?.values);
     match kept.unwrap_or_else(anew) {

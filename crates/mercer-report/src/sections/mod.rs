@@ -4,6 +4,7 @@ mod curves;
 pub(crate) mod evidence;
 pub(crate) mod findings;
 pub(crate) mod geometry;
+pub(crate) mod importances;
 mod methods;
 pub(crate) mod model;
 pub(crate) mod regions;

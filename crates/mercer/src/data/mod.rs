@@ -56,6 +56,7 @@ pub use bags::Bags;
 pub use cohort::{BagSource, ChunkSink, Cohort};
 pub(crate) use column_stats::ColumnStats;
 pub use dataset::Dataset;
+pub(crate) use dataset::SOURCES;
 pub use graphs::Graph;
 pub use histograms::Histograms;
 pub use inputs::Inputs;

@@ -10,6 +10,7 @@ mod named;
 mod sharp_mean;
 mod signals;
 mod sum;
+mod tables;
 
 pub(crate) use sum::ViewSum;
 
@@ -42,6 +43,7 @@ pub(crate) fn composer(inputs: &Inputs) -> Option<Compose> {
             Some(named::compose)
         }
         Inputs::Signals(_) => Some(signals::compose),
+        Inputs::Dense(_) => Some(tables::compose),
         _ => None,
     }
 }

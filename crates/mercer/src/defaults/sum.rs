@@ -39,6 +39,8 @@ pub(crate) struct ViewSum {
     /// Scores of examples whose labels neither the learner nor the views had seen. A default that
     /// reads labels in some way of its own sets them, and they then calibrate the model.
     pub(crate) held_out: Option<OutOfFold>,
+    /// For a table, each value column's share of what moves the model.
+    pub(crate) importances: Option<Vec<f64>>,
     /// Whether the default would have made the same sum under any labels, but for what its
     /// supervised views learn. One sum then serves every fold of a report, and every permutation.
     pub(crate) is_label_free: bool,
@@ -97,6 +99,7 @@ impl ViewSum {
             spreads,
             terms: Vec::new(),
             held_out: None,
+            importances: None,
             is_label_free: false,
         };
         for term in kernel.leaves() {
@@ -178,6 +181,7 @@ impl ViewSum {
             whole.is_label_free &= sum.is_label_free;
             // Scores under one part's kernels say nothing of the whole.
             whole.held_out = None;
+            whole.importances = None;
         }
         whole
     }

@@ -70,7 +70,7 @@ pub(crate) use entry::{Entry, Origin, Swept};
 pub(crate) use images::Images;
 pub(crate) use registry::usual_embedding;
 pub(crate) use relabelling::Relabelling;
-pub(crate) use vectors::scaled_by;
+pub(crate) use vectors::{columns, scaled_by};
 
 #[doc(hidden)]
 pub use crate::arrays::Arrays;

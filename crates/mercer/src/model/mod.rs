@@ -5,6 +5,7 @@ mod covariance;
 mod density;
 mod encoder;
 mod file;
+mod importances;
 mod intervals;
 mod libsvm;
 mod novelty;
@@ -51,6 +52,8 @@ pub(crate) struct History {
     pub(crate) findings: Vec<Finding>,
     /// A hash of the training examples, if the fit took one. No file holds it.
     pub(crate) digest: Option<u64>,
+    /// For a default model of a table, each value column's share of what moves it.
+    pub(crate) importances: Option<Vec<f64>>,
     /// The axes that the learner found, if it projects.
     pub(crate) axes: Option<Axes>,
     /// The mean training embedding, which explanations start from.

@@ -15,7 +15,7 @@ use crate::scoring::Goal;
 use crate::select::{self, Split};
 use crate::spec::Grid;
 use crate::stats::dot;
-use crate::{Options, Precision, Result, Run, Spec};
+use crate::{Options, Precision, Result, Run, Scale, Spec};
 
 /// The most examples that a search or a calibration uses, so that it takes seconds.
 const MOST_TUNED: usize = 6000;
@@ -78,8 +78,13 @@ pub(super) struct Job<'a> {
 impl<'a> Job<'a> {
     pub(super) fn prepare(data: &'a Dataset, options: &'a Options, run: &Run) -> Result<Self> {
         let task = options.task_for(data, run)?;
-        let takes_default =
-            options.leaves_space_open() && (task != Task::Describe || options.describes_by_views);
+        // A table's views scale its columns themselves, and are weighed for ridge. Whoever names a
+        // scale or a learner gets the vectors as they are.
+        let is_table = matches!(data.inputs, Inputs::Dense(_));
+        let wants_vectors = is_table && (options.scale.is_some() || options.learner.is_some());
+        let takes_default = options.leaves_space_open()
+            && (task != Task::Describe || options.describes_by_views)
+            && !wants_vectors;
         let composer = takes_default
             .then(|| defaults::composer(&data.inputs))
             .flatten();
@@ -109,7 +114,9 @@ impl<'a> Job<'a> {
         let scaler = Scaler::learn(
             &training_set.inputs,
             &training_set.counts,
-            options.scale,
+            options
+                .scale
+                .or((is_table && takes_default).then_some(Scale::None)),
             run,
         )?;
         let scaled = match scaler.apply(&training_set.inputs)? {

@@ -81,7 +81,8 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
         Stage::Calibrate.only_if(job.needs_calibration()),
     ]);
 
-    let views = compose(&mut job, &composing)?;
+    let mut views = compose(&mut job, &composing)?;
+    let importances = views.as_mut().and_then(|views| views.importances.take());
     let job = &job;
     let winner = search(job, &searching)?;
     let (mut choice, images) = Choice::embed(job, views, winner, &embedding)?;
@@ -93,7 +94,7 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
     let mut machine = problem.solve(job, &choice, &solving)?;
     // Scores on the training rows are overconfident, so calibration uses held-out ones.
     let head = calibrate(job, &mut choice, &problem, &mut machine, &calibrating)?;
-    package(
+    let mut model = package(
         job,
         choice,
         problem,
@@ -101,5 +102,7 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
         machine,
         head,
         &run.untracked(),
-    )
+    )?;
+    model.history.importances = importances;
+    Ok(model)
 }

@@ -46,6 +46,7 @@ pub(super) fn package(
         standardiser,
         is_kernel_label_free: choice.is_label_free,
         findings: Vec::new(),
+        importances: None,
         digest: None,
         axes: machine.axes,
         reference: Reference::new(&composite, job.inputs(), images, &support, counts, &id, run)?,

@@ -269,6 +269,8 @@ pub fn embeddings(count: usize, seed: u64) -> Vec<(&'static str, Inputs)> {
                 "identity:normalize=true",
                 "scaled:lengths=[1,2,4]",
                 "monomials:degree=3",
+                "robust",
+                "ranks:steps=4",
             ],
             Inputs::Dense(points(count, 2.0, seed)),
         ),

@@ -1,5 +1,6 @@
 //! Embeddings of vectors and of given kernel values.
 
+pub(crate) mod columns;
 mod identity;
 mod monomials;
 mod precomputed;
@@ -13,5 +14,7 @@ pub(super) const ENTRIES: &[&Entry] = &[
     &identity::IDENTITY,
     &scaled::SCALED,
     &monomials::MONOMIALS,
+    &columns::ROBUST,
+    &columns::RANKS,
     &precomputed::PRECOMPUTED,
 ];

@@ -6,6 +6,7 @@
 //! A section may change what a model predicts, so a file with an unknown one is refused.
 
 mod goal;
+mod importances;
 mod novelty;
 mod survival;
 
@@ -31,7 +32,12 @@ struct Section {
 }
 
 /// Every section, in the order in which they are restored.
-const SECTIONS: &[Section] = &[goal::SECTION, novelty::SECTION, survival::SECTION];
+const SECTIONS: &[Section] = &[
+    goal::SECTION,
+    importances::SECTION,
+    novelty::SECTION,
+    survival::SECTION,
+];
 
 pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
     let mut sections = Arrays::default();
