@@ -312,7 +312,11 @@ class Machine(BaseEstimator):
         if kind == "histogram" and are_samples(X) and not self._metadata.get("counts", True):
             kind = "distribution"
         embedding = self.embedding if model.embedding == FUNCTION else model.embedding
-        batch = pack_for(embedding, self._aligned(X), kind, model.columns)
+        examples = self._aligned(X)
+        if kind == "signal" and is_frame(examples) and self._metadata.get("names"):
+            # In training the header was no axis. Release 0.1 did not take `900 nm` for a place.
+            examples = examples.to_numpy()
+        batch = pack_for(embedding, examples, kind, model.columns)
         if kind == "distribution" and model.width > 1 and getattr(X, "ndim", 0) == 2:
             raise ValueError("X looks like one bag, but a list of bags is needed; pass [X]")
         # A bare matrix of vectors has no recipe, even if it came from `read`.

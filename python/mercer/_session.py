@@ -71,6 +71,7 @@ class Listener:
         self.stalled = False
         self._started = time.monotonic()
         self._line = ""
+        self._warnings: set[str] = set()
 
     def progress(self, stage: str, fraction: float) -> None:
         if self.verbose and time.monotonic() - self._started > _PATIENCE:
@@ -84,8 +85,11 @@ class Listener:
             print(f"mercer: {message}", file=sys.stderr)
 
     def warn(self, message: str) -> None:
-        self.clear()
-        warn(message)
+        # Several views of the same examples may each find the same fault.
+        if message not in self._warnings:
+            self._warnings.add(message)
+            self.clear()
+            warn(message)
 
     def stall(self, message: str) -> None:
         self.clear()

@@ -155,7 +155,8 @@ class ChiSquared(_Term):
 class L2(_Term):
     """A signal, or its `derivative`, as a square-integrable function between `from_` and `to`, under a `density`.
 
-    `snv` standardises each signal on its own. With `weights`, one a column, it embeds vectors instead.
+    `snv` standardises each signal on its own. `features` makes the images that long a channel, and `cubic` then bridges
+    wide gaps by cubic arcs. With `weights`, one a column, it embeds vectors instead.
     """
 
     name = "l2"
@@ -168,6 +169,7 @@ class L2(_Term):
     snv: Flag = None
     weights: Vector = None
     features: Count = None
+    cubic: Flag = None
 
 
 @parameters

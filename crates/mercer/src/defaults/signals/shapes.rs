@@ -1,14 +1,14 @@
 //! Views of the shapes that a signal holds, under one Gaussian kernel.
 //!
-//! The weights are fixed. On public sets the mean accuracy moved by under half a point when any was
-//! halved or doubled, and a search among them would overfit sets of a few dozen signals.
+//! The weights are fixed. On public sets the mean accuracy barely moves with them, and a search among
+//! them would overfit sets of a few dozen signals.
 
 use crate::defaults::{Examples, ViewSum};
 use crate::embedding::signals::{EvenGrid, as_signals};
 use crate::{Result, Run, Spec};
 
-const FILTERS: usize = 1024;
-const SHAPELETS: usize = 1536;
+/// The number of filters, and of shapelets. More shapelets were no more accurate.
+const PATTERNS: usize = 1024;
 /// So many patterns see this many channels well. More channels get more patterns, up to a limit.
 const CHANNELS_SERVED: usize = 16;
 const MAX_GROWTH: usize = 4;
@@ -24,8 +24,8 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
     let signals = as_signals(examples.inputs)?;
     let channels = signals.readings().columns();
     let growth = channels.div_ceil(CHANNELS_SERVED).min(MAX_GROWTH);
-    let windows = |name: &str, count: usize| {
-        let patterns = Spec::new(name).with("count", growth * count);
+    let windows = |name: &str| {
+        let patterns = Spec::new(name).with("count", growth * PATTERNS);
         patterns.with("weight", WINDOWS_WEIGHT)
     };
     let intervals = |series: &str| {
@@ -33,8 +33,8 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
         quantiles.with("weight", INTERVALS_WEIGHT)
     };
     let views = vec![
-        windows("filters", FILTERS),
-        windows("shapelets", SHAPELETS),
+        windows("filters"),
+        windows("shapelets"),
         intervals("values"),
         intervals("slopes"),
         intervals("spectrum"),

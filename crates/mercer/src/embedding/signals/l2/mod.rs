@@ -19,6 +19,7 @@
 //!
 //! With `features`, [`finite`] stands in for it. With `weights`, the examples are vectors instead, and [`quadrature`] is the embedding.
 
+mod bridge;
 mod common_grid;
 mod explain;
 mod finite;
@@ -59,6 +60,7 @@ pub(super) const L2: Entry = Entry {
         ("density", Domain::Vector),
         ("snv", Domain::Flag),
         ("features", Domain::Count(2, MAX_FEATURES)),
+        ("cubic", Domain::Flag),
         ("weights", Domain::Vector),
     ],
     normalize: false,
@@ -143,6 +145,7 @@ impl EvenGrid {
             .with("derivative", order)
             .with("smooth", tidy(self.domain.length() / deviations))
             .with("features", deviations.ceil().max(2.0))
+            .with("cubic", true)
     }
 }
 

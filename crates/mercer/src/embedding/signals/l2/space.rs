@@ -1,5 +1,6 @@
 //! Turning signals into elements of L2(µ), in the form that each route to the integral needs.
 
+use super::bridge::bridged;
 use super::common_grid::CommonGrid;
 use super::measure::Measure;
 use super::segments::{Segment, Segments};
@@ -23,6 +24,8 @@ pub(super) struct Space {
     pub(super) snv: bool,
     /// The deviation of the normal that each curve is convolved with, or 0 for none.
     smooth: f64,
+    /// Whether gaps that the smoothing would not hide are first [`bridged`].
+    cubic: bool,
     /// 0, 1 or 2. Without smoothing, 0 or 1.
     pub(super) derivative: usize,
     pub(super) measure: Measure,
@@ -37,7 +40,13 @@ impl Space {
             usage: "straight lines have no second derivative; give `smooth` a value above 0, or \
                     leave it out"
         );
+        let cubic = spec.value_or("cubic", false)?;
+        ensure!(
+            !cubic || (smooth > 0.0 && spec.get("features").is_some()),
+            usage: "`cubic` of `l2` needs `features`, and `smooth` above 0; give both, or leave it out"
+        );
         Ok(Self {
+            cubic,
             snv: spec.value_or("snv", false)?,
             smooth,
             derivative,
@@ -60,6 +69,9 @@ impl Space {
     /// One channel of signal `i`, after `snv` but before smoothing.
     pub(super) fn curve<'a>(&self, signals: &'a Signals, i: usize, channel: usize) -> Curve<'a> {
         let mut curve = Curve::of(signals, i, channel);
+        if self.cubic {
+            curve = bridged(curve, self.smooth / 2.0);
+        }
         if self.snv {
             self.standardise(&mut curve);
         }

@@ -387,3 +387,27 @@ fn a_reference_of_one_signal_splits_as_that_signal_does() {
         );
     }
 }
+
+#[test]
+fn finite_features_give_the_exact_products() {
+    // Readings at whole numbers lie on the ten places, so nothing is lost without smoothing.
+    let rows = inputs(&ragged(5, true, 3));
+    let new = inputs(&ragged(4, true, 4));
+    for (keys, features, tolerance) in [
+        ("derivative=0", 10, 1e-12),
+        ("derivative=1:snv=true", 10, 1e-12),
+        ("derivative=0:smooth=0.5:density=[1,3]", 18, 0.01),
+        ("derivative=2:smooth=0.25", 36, 0.01),
+    ] {
+        let exact = format!("l2:from=0:to=9:{keys}");
+        let want = products(&exact, &rows, Some(&new)).unwrap();
+        let finite = format!("{exact}:features={features}");
+        let found = products(&finite, &rows, Some(&new)).unwrap();
+        assert_close(found.values(), want.values(), tolerance);
+        let is_approximate = build(&finite, &rows).approximation().is_some();
+        assert_eq!(is_approximate, keys.contains("smooth"));
+        assert_pieces_add_up(&finite, 1e-9);
+    }
+    let off_grid = inputs(&ragged(5, false, 3));
+    assert!(build("l2:features=10", &off_grid).approximation().is_some());
+}

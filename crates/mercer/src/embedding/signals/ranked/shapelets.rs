@@ -15,7 +15,7 @@ use crate::random::Random;
 use crate::spec::{Domain, Grid};
 use crate::{Result, Spec, parallel};
 
-const DEFAULT_COUNT: usize = 1536;
+const DEFAULT_COUNT: usize = 1024;
 /// A mix of lengths was more accurate than any one of them.
 const TAPS: [usize; 5] = [9, 6, 12, 9, 18];
 /// The signals that each bank is cut from.
