@@ -6,6 +6,7 @@ A file that is already there is left as it is.
 from __future__ import annotations
 
 import math
+import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from random import Random
@@ -129,11 +130,34 @@ def sparse() -> Iterator[str]:
     return (f"{(-1, 1)[i % 2]} 1:{normal() + 3 * (i % 2):.3f} {2 + i % 9}:{normal(10):.3f}" for i in range(40))
 
 
+def tubes() -> Rows:
+    yield "file", "label", "run"
+    yield from ((f"p{i}.fcs", ("well", "sick")[i % 2], ("may", "june")[2 * i // COUNT]) for i in range(COUNT))
+
+
+def tube(i: int) -> bytes:
+    """An FCS file of CD4 and CD8 cells. If `i` is odd, some of the first have CD25. The second run is brighter."""
+    kinds = random.choices([(4, 1, 1), (1, 4, 1), (4, 1, 4)], [0.6, 0.4, 0.08 * (i % 2)], k=120)
+    gain = 1 + 2 * i // COUNT
+    values = [gain * 150 * math.sinh(level + normal(0.4)) for kind in kinds for level in kind]
+    text = f"|$BYTEORD|1,2,3,4|$DATATYPE|F|$MODE|L|$NEXTDATA|0|$PAR|3|$TOT|{len(kinds)}|"
+    for n, marker in enumerate(["CD4", "CD8", "CD25"], 1):
+        text += f"$P{n}N|FL{n}-A|$P{n}S|{marker}|$P{n}B|32|$P{n}E|0,0|$P{n}R|262144|"
+    start = 58 + len(text)
+    offsets = (58, start - 1, start, start + 4 * len(values) - 1, 0, 0)
+    header = "FCS2.0    " + "".join(f"{offset:8}" for offset in offsets)
+    return (header + text).encode() + struct.pack(f"<{len(values)}f", *values)
+
+
 def write(name: str, lines: Iterable[str]) -> None:
-    path, text = Path(name), "".join(f"{line}\n" for line in lines)
+    write_bytes(name, "".join(f"{line}\n" for line in lines).encode())
+
+
+def write_bytes(name: str, contents: bytes) -> None:
+    path = Path(name)
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
-        path.write_text(text, encoding="utf-8")
+        path.write_bytes(contents)
 
 
 def table(name: str, rows: Iterable[Iterable[object]]) -> None:
@@ -152,6 +176,9 @@ def main() -> None:
         write(f"molecules/molecules_{part}.txt", lines)
     write("train.txt", sparse())
     write("test.txt", sparse())
+    table("tubes.csv", tubes())
+    for i in range(COUNT):
+        write_bytes(f"tubes/p{i}.fcs", tube(i))
 
 
 if __name__ == "__main__":

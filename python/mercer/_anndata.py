@@ -76,21 +76,23 @@ def read_anndata(source: Any, kind: str | None, options: dict[str, Any], like: _
     recipe = {role.replace("_", "-"): str(name) for role, name in roles.items()}
     recipe[MATRIX_KEY] = next((f"{name}={options[name]}" for name in ("layer", "obsm") if name in options), "X")
 
+    def of_each_example(role: str) -> Array | None:
+        return grouping.constant(_column(obs, roles[role]), roles[role]) if role in roles else None
+
+    batches = of_each_example("batch")
     X: Any = values
     if kind != "vector":
         X = Examples(_examples(values, obs, roles, grouping), kind)
         X.columns = columns
         X._recipe = recipe
-
-    def of_each_example(role: str) -> Array | None:
-        return grouping.constant(_column(obs, roles[role]), roles[role]) if role in roles else None
+        X._batches = batches
 
     return Data(
         X=X,
         y=of_each_example("label"),
         ids=grouping.ids,
         groups=of_each_example("group"),
-        batches=of_each_example("batch"),
+        batches=batches,
         weights=of_each_example("example_weight"),
         kind=kind,
         columns=columns,

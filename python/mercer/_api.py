@@ -11,6 +11,7 @@ from mercer._functions import Comparison, gram, two_sample_test
 from mercer._kinds import Bag, Graph, Histogram, Signal
 from mercer._loading import load
 from mercer._methods import DensityEstimator, GaussianProcess, KernelLogisticRegression, KernelQuantileRegressor
+from mercer._populations import Population, Populations, populations
 from mercer._projections import KernelDiscriminantAnalysis, KernelPCA
 from mercer._reading import read
 from mercer._reports import Contrast, Explanation, Report
@@ -50,6 +51,8 @@ __all__ = [
     "NuSVC",
     "NuSVR",
     "OneClassSVM",
+    "Population",
+    "Populations",
     "Regressor",
     "Report",
     "Signal",
@@ -59,6 +62,7 @@ __all__ = [
     "gram",
     "kernels",
     "load",
+    "populations",
     "read",
     "two_sample_test",
 ]

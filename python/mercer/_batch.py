@@ -103,6 +103,9 @@ class Batch:
     def set_groups(self, groups: Any) -> None:
         self.groups = None if groups is None else [str(group) for group in np.ravel(groups)]
 
+    def set_batches(self, batches: Any) -> None:
+        self.batches = None if batches is None else [str(name) for name in np.ravel(batches)]
+
 
 class Packable(ABC):
     """Examples that know their own packed form."""

@@ -154,6 +154,9 @@ def evaluate(
 def compare(
     batch: Batch, other: Batch | None, choices: Choices, permutations: int, session: Session
 ) -> dict[str, Any]: ...
+def populations(
+    batch: Batch, labels: list[str], choices: Choices, permutations: int, session: Session
+) -> dict[str, Any]: ...
 def read(path: str | PathLike[str], settings: _Settings, like: Model | None, session: Session) -> Contents: ...
 def read_frame(
     columns: list[Column],

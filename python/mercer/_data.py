@@ -50,7 +50,7 @@ class Data(Packable):
     def _pack(self) -> Batch:
         marks = list(self._feature_marks) if self.X is self._marked_X else []
         batch = replace(pack(self.X, self.kind), columns=self.columns, recipe=dict(self._recipe), feature_marks=marks)
-        batch.batches = None if self.batches is None else [str(name) for name in self.batches]
+        batch.set_batches(self.batches)
         return batch
 
     def __len__(self) -> int:

@@ -14,8 +14,8 @@ from mercer._kinds import Bag, Graph, Histogram, Signal
 from mercer._packing import pack
 from mercer._session import Listener, open_session
 
-#: What a pickle holds: the packed examples, their column names and their recipe.
-_State = tuple[Packed, list[str] | None, dict[str, str]]
+#: What a pickle holds: the packed examples, their column names, their recipe and, since release 0.1, their batches.
+_State = tuple[Any, ...]
 
 
 def unpack(packed: Packed, min_width: int = 0) -> Any:
@@ -71,25 +71,32 @@ class Examples(Packable):
     columns: list[str] | None
     _held: _core.Held
     _recipe: dict[str, str]
+    #: The batch of each example, if they were read with any.
+    _batches: Array | None = None
 
     def __init__(self, X: Any, kind: str | None = None) -> None:
         batch = pack(X, kind)
         batch.require_kind(kind)
         self.__setstate__((batch.inputs, batch.columns, batch.recipe))
+        self._batches = None if batch.batches is None else np.array(batch.batches)
 
     @classmethod
-    def _from_held(cls, held: _core.Held, columns: list[str] | None, recipe: dict[str, str]) -> "Examples":
+    def _from_held(
+        cls, held: _core.Held, columns: list[str] | None, recipe: dict[str, str], batches: Array | None
+    ) -> "Examples":
         examples = cls.__new__(cls)
         examples._held = held
         examples.columns = columns
         examples._recipe = recipe
+        examples._batches = batches
         return examples
 
     def __getstate__(self) -> _State:
-        return self._held.pack(), self.columns, self._recipe
+        return self._held.pack(), self.columns, self._recipe, self._batches
 
     def __setstate__(self, state: _State) -> None:
-        packed, self.columns, self._recipe = state
+        packed, self.columns, self._recipe, *batches = state
+        self._batches = batches[0] if batches else None
         with open_session(Listener(verbose=False)) as session:
             self._held = _core.Held(packed, session)
 
@@ -97,7 +104,9 @@ class Examples(Packable):
         # Dense vectors come out as a matrix, because scikit-learn's checks and its rule for gamma need the values.
         is_dense = self.kind == "vector" and self._held.width > 0
         inputs = self._held.pack() if is_dense else ("held", self._held)
-        return Batch(inputs, len(self), self._held.width, self.columns, dict(self._recipe))
+        batch = Batch(inputs, len(self), self._held.width, self.columns, dict(self._recipe))
+        batch.set_batches(self._batches)
+        return batch
 
     @property
     def kind(self) -> str:
@@ -118,7 +127,8 @@ class Examples(Packable):
             index = range(len(self))[key]
             return unpack(self._held.select(np.array([index], dtype=np.intp)).pack())[0]
         indices = np.arange(len(self), dtype=np.intp)[key]
-        return self._from_held(self._held.select(indices), self.columns, self._recipe)
+        batches = None if self._batches is None else self._batches[indices]
+        return self._from_held(self._held.select(indices), self.columns, self._recipe, batches)
 
     def __iter__(self) -> Iterator[Any]:
         return (self[i] for i in range(len(self)))

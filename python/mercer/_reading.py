@@ -124,17 +124,18 @@ def _data(contents: "_core.Contents", like: Machine | None) -> Data:
         labels = labels[:, 0]
     if isinstance(labels, tuple):
         labels = survival_labels(*labels)
+    batches = None if contents["batches"] is None else np.array(contents["batches"])
     if held.kind in ("vector", "precomputed"):
         # A sparse file is only as wide as its largest index, which may be less than the model's.
         X = unpack(held.pack(), min_width=getattr(like, "n_features_in_", 0))
     else:
-        X = Examples._from_held(held, columns, contents["recipe"])
+        X = Examples._from_held(held, columns, contents["recipe"], batches)
     return Data(
         X=X,
         y=typed_labels(labels) if isinstance(labels, list) else labels,
         ids=np.array(contents["ids"]),
         groups=None if contents["groups"] is None else np.array(contents["groups"]),
-        batches=None if contents["batches"] is None else np.array(contents["batches"]),
+        batches=batches,
         folds=None if contents["folds"] is None else np.array(contents["folds"]),
         order=None if contents["order"] is None else np.array(contents["order"]),
         weights=None if contents["weights"] is None else np.array(contents["weights"]),

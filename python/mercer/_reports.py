@@ -31,7 +31,7 @@ class Report:
 class Contrast:
     """A `column`'s mean over the `top` 5% of points by contribution and over the `rest`, towards the class `label`.
 
-    `effect` is the difference, in deviations within a bag. `marker` is what the column is stained for, if that is known.
+    `effect` is the difference, in deviations within a bag. `marker` is what the column is stained for, if known.
     """
 
     label: Any

@@ -112,3 +112,25 @@ def test_copies_of_fcs_files_keep_their_events_and_gain_the_contributions(tubes:
         assert flowio.FlowData(str(copy)).pnn_labels == ["FL1-A", "FL2-A", "mercer_contribution"]
         assert_array_equal(events_of(copy)[:, :2], events_of(tubes / copy.name))
         assert_allclose(events_of(copy)[:, 2], why.contributions[1][30:], rtol=1e-5)
+
+
+def test_populations_go_back_to_their_cells_and_files(tubes: Path, tmp_path: Path) -> None:
+    adata = cells()
+    found = mercer.populations(mercer.read(adata, **READING))
+    found.write_obs(adata)
+    assert_array_equal(adata.obs["mercer_population"].to_numpy()[3::DONORS], found.memberships[3])
+    with pytest.raises(ValueError, match="did not come from FCS files"):
+        found.write_fcs(tmp_path / "python")
+
+    labels = tmp_path / "labels.csv"
+    found = mercer.populations(mercer.read(tubes, labels=labels, subsample=40))
+    assert found[0].gate.startswith("CD4 ")
+    found.write_fcs(tmp_path / "python")
+    outputs = ["--fcs", tmp_path / "command", "--points", tmp_path / "points.csv"]
+    native("populations", tubes, "--labels", labels, "--subsample", 40, *outputs)
+    points = pd.read_csv(tmp_path / "points.csv").query("id == 'd1'")
+    for folder in ("python", "command"):
+        events = np.vstack([events_of(tmp_path / folder / f"t{n}.fcs") for n in (1, DONORS + 1)])
+        assert_array_equal(events[:30, :2], events_of(tubes / "t1.fcs"))
+        assert_array_equal(np.flatnonzero(events[:, 2] >= 0), points.part)
+        assert_array_equal(events[points.part, 2], points.population)

@@ -13,6 +13,7 @@ mod jobs;
 mod messages;
 mod model;
 mod options;
+mod populations;
 mod prediction;
 mod reading;
 mod remote;
@@ -37,6 +38,8 @@ mod extension {
     use crate::jobs::{command, compare, fit, gram};
     #[pymodule_export]
     use crate::model::Model;
+    #[pymodule_export]
+    use crate::populations::populations;
     #[pymodule_export]
     use crate::prediction::Prediction;
     #[pymodule_export]

@@ -26,6 +26,7 @@
 //! # Ok::<(), mercer::Error>(())
 //! ```
 
+mod alignment;
 mod arrays;
 mod audit;
 mod backend;
@@ -58,6 +59,7 @@ pub mod npy;
 mod observer;
 mod options;
 mod parallel;
+mod populations;
 mod precision;
 mod projection;
 mod random;
@@ -99,6 +101,7 @@ pub use observer::Observer;
 #[doc(hidden)]
 pub use observer::RemarkKind;
 pub use options::{ClassWeights, Options, Rank, Scale};
+pub use populations::{Condition, Gate, Population, Populations, populations};
 pub use precision::Precision;
 pub use projection::{Projection, eigenfunctions, project};
 pub use run::Run;

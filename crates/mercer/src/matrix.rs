@@ -1,7 +1,10 @@
 //! The kernel matrix as a result of its own.
 
+use std::borrow::Cow;
+
+use crate::alignment::Alignment;
 use crate::backend::{self, Block};
-use crate::data::{Dataset, Inputs, Matrix};
+use crate::data::{Dataset, Inputs, Matrix, Task};
 use crate::embedding::{Composite, KeptImages};
 use crate::error::ensure;
 use crate::kernel::Kernel;
@@ -57,13 +60,9 @@ pub fn gram(
     )?;
     context.install(|| {
         let untracked = &run.untracked();
-        let scaler = Scaler::learn(
-            &data.inputs,
-            &data.weights_or_ones(),
-            options.scale,
-            untracked,
-        )?;
-        let inputs = &*scaler.apply(&data.inputs)?;
+        let (aligned, alignment) = Alignment::learn_and_apply(data, Task::Describe, run)?;
+        let scaler = Scaler::learn(&aligned, &data.weights_or_ones(), options.scale, untracked)?;
+        let inputs = &*scaler.apply(&aligned)?;
         let catalogue = options.catalogue();
         let embedding = catalogue.grids(embedding, inputs, false, untracked)?[0].usual();
         let composite = catalogue.build(&embedding, inputs, untracked)?;
@@ -71,13 +70,11 @@ pub fn gram(
             return KernelMatrix::among(&composite, &kernel, inputs, run);
         };
         let conformed = Schema::of(data).conform(other)?;
-        KernelMatrix::across(
-            &composite,
-            &kernel,
-            inputs,
-            &*scaler.apply(&conformed)?,
-            run,
-        )
+        let aligned = match &alignment {
+            Some(alignment) => alignment.apply(&conformed, other.batches(), run)?,
+            None => Cow::Borrowed(&*conformed),
+        };
+        KernelMatrix::across(&composite, &kernel, inputs, &*scaler.apply(&aligned)?, run)
     })
 }
 

@@ -47,3 +47,35 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
 pub(crate) fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
 }
+
+/// The rank of each value. Equal values share the mean of their ranks.
+pub(crate) fn ranks(values: &[f64]) -> Vec<f64> {
+    let mut order: Vec<usize> = (0..values.len()).collect();
+    order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    let mut ranks = vec![0.0; values.len()];
+    let mut below = 0;
+    for tied in order.chunk_by(|&a, &b| values[a] == values[b]) {
+        for &place in tied {
+            ranks[place] = below as f64 + tied.len() as f64 / 2.0;
+        }
+        below += tied.len();
+    }
+    ranks
+}
+
+/// The share of the variance of `values` that lies between their `categories`; NaN if there is none.
+pub(crate) fn share_between(categories: &[usize], values: &[f64]) -> f64 {
+    let (mean, deviation) = moments(values.iter().map(|&value| (value, 1.0)));
+    let size = categories.iter().max().map_or(0, |last| last + 1);
+    let mut sums = vec![0.0; size];
+    let mut counts = vec![0.0_f64; size];
+    for (&category, value) in categories.iter().zip(values) {
+        sums[category] += value - mean;
+        counts[category] += 1.0;
+    }
+    let between = sums
+        .iter()
+        .zip(counts)
+        .map(|(sum, count)| sum * sum / count.max(1.0));
+    between.sum::<f64>() / (values.len() as f64 * deviation.powi(2))
+}

@@ -8,6 +8,7 @@ mod gram;
 mod inspect;
 mod libsvm;
 mod manual;
+mod populations;
 mod predict;
 mod project;
 mod report;
@@ -36,6 +37,7 @@ pub(crate) enum Command {
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
     Explain(explain::Explain),
+    Populations(populations::Populations),
     Gram(gram::Gram),
     Inspect(inspect::Inspect),
     Project(project::Project),
@@ -53,6 +55,7 @@ impl Command {
             Self::Predict(command) => command.run(),
             Self::Evaluate(command) => command.run(),
             Self::Explain(command) => command.run(),
+            Self::Populations(command) => command.run(),
             Self::Gram(command) => command.run(),
             Self::Inspect(command) => command.run(),
             Self::Project(command) => command.run(),

@@ -100,6 +100,10 @@ impl Roles {
         let mut roles = Self::unassigned(table);
         roles.keeps_unlabelled = true;
         roles.claim_metadata(job, false)?;
+        // New examples have no labels yet, but may need the file to say their batches.
+        if roles.labels.is_empty() && roles.batch.is_some() && job.is_replay() {
+            return Ok(roles);
+        }
         if roles.labels.is_empty() && roles.free.len() == 1 {
             roles.labels = std::mem::take(&mut roles.free);
         }

@@ -59,6 +59,11 @@ fn files_that_share_an_id_are_pooled() {
     let from_folder = desk.open("tubes", &given).unwrap();
     assert_eq!(summary(&from_folder), summary(&from_sheet));
     assert_eq!(from_folder.batches(), from_sheet.batches());
+    let unlabelled = with_labels(&desk, "file,run\na1,3\na2,3\nb1,4\n", "");
+    let like = unlabelled.like(from_folder.inputs().kind(), None, from_folder.recipe());
+    let new = desk.open("tubes", &like).unwrap();
+    assert_eq!(new.batches().unwrap(), ["3", "3", "4"]);
+    assert!(new.targets().is_none());
     assert_eq!(bags(&desk.read(table, "subsample=2")).range(0).len(), 2);
     desk.refuses(table.replace("FCS,sick", "FCS,well"), "", &["two labels"]);
 

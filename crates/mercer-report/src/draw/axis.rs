@@ -4,6 +4,7 @@ use crate::words::clip;
 
 /// The most characters of a title, which is about what fits under the smallest plot.
 const MAX_TITLE: usize = 44;
+const MAX_CATEGORY: usize = 12;
 /// The room beyond each end of the values, as a share of their range.
 const MARGIN: f64 = 0.06;
 
@@ -21,6 +22,8 @@ pub(crate) struct Axis {
     pub(super) title: String,
     low: f64,
     high: f64,
+    /// What lies at 0, 1, 2 and so on, if the axis is one of categories.
+    categories: Vec<String>,
 }
 
 pub(super) struct Tick {
@@ -43,6 +46,17 @@ impl Axis {
             title: clip(title, MAX_TITLE),
             low: low - margin,
             high: high + margin,
+            categories: Vec::new(),
+        }
+    }
+
+    /// An axis with `names` at 0, 1, 2 and so on.
+    pub(crate) fn of_categories(title: &str, names: &[String]) -> Self {
+        Self {
+            title: clip(title, MAX_TITLE),
+            low: -0.5,
+            high: names.len() as f64 - 0.5,
+            categories: names.iter().map(|name| clip(name, MAX_CATEGORY)).collect(),
         }
     }
 
@@ -58,6 +72,20 @@ impl Axis {
 
     /// Round values that cut the axis into at most `max_steps` steps.
     pub(super) fn ticks(&self, max_steps: f64) -> Vec<Tick> {
+        if !self.categories.is_empty() {
+            let tick = |(place, name): (usize, &String)| Tick {
+                value: place as f64,
+                label: name.clone(),
+            };
+            let step = (self.categories.len() as f64 / max_steps).ceil() as usize;
+            return self
+                .categories
+                .iter()
+                .enumerate()
+                .step_by(step)
+                .map(tick)
+                .collect();
+        }
         let step = round_step((self.high - self.low) / max_steps);
         let first_multiple = (self.low / step).ceil();
         (0..=max_steps as usize)

@@ -3,6 +3,7 @@
 mod comparison;
 mod explanation;
 mod learning;
+mod populations;
 mod projection;
 
 use std::sync::Arc;

@@ -1,7 +1,7 @@
 //! How much of the label one fact about the examples explains, and whether chance could do that.
 
 use crate::data::{Dataset, Targets, pick};
-use crate::stats::moments;
+use crate::stats::{moments, ranks, share_between};
 
 /// The normal quantile that chance exceeds once in 200 times.
 const RARE: f64 = 2.576;
@@ -124,21 +124,6 @@ pub(super) fn distinct(codes: &[usize]) -> usize {
     codes.len()
 }
 
-/// The rank of each value. Equal values share the mean of their ranks.
-pub(super) fn ranks(values: &[f64]) -> Vec<f64> {
-    let mut order: Vec<usize> = (0..values.len()).collect();
-    order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-    let mut ranks = vec![0.0; values.len()];
-    let mut below = 0;
-    for tied in order.chunk_by(|&a, &b| values[a] == values[b]) {
-        for &place in tied {
-            ranks[place] = below as f64 + tied.len() as f64 / 2.0;
-        }
-        below += tied.len();
-    }
-    ranks
-}
-
 fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
     moments(values.iter().map(|&value| (value, 1.0)))
 }
@@ -149,21 +134,4 @@ pub(super) fn correlation(a: &[f64], b: &[f64]) -> f64 {
     let (mean_b, deviation_b) = mean_and_deviation(b);
     let products = a.iter().zip(b).map(|(a, b)| (a - mean_a) * (b - mean_b));
     products.sum::<f64>() / (a.len() as f64 * deviation_a * deviation_b)
-}
-
-/// The share of the variance of `values` that lies between their `categories`; NaN if there is none.
-pub(super) fn share_between(categories: &[usize], values: &[f64]) -> f64 {
-    let (mean, deviation) = mean_and_deviation(values);
-    let size = categories.iter().max().map_or(0, |last| last + 1);
-    let mut sums = vec![0.0; size];
-    let mut counts = vec![0.0_f64; size];
-    for (&category, value) in categories.iter().zip(values) {
-        sums[category] += value - mean;
-        counts[category] += 1.0;
-    }
-    let between = sums
-        .iter()
-        .zip(counts)
-        .map(|(sum, count)| sum * sum / count.max(1.0));
-    between.sum::<f64>() / (values.len() as f64 * deviation.powi(2))
 }

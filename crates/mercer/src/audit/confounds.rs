@@ -1,8 +1,8 @@
 //! The findings `size` and `batch`: the way that examples were measured predicts their label.
 
-use super::association::{LabelValues, Labels, correlation, ranks, share_between};
+use super::association::{LabelValues, Labels, correlation};
 use crate::data::{Dataset, Inputs, numbered, pick};
-use crate::stats::{argmax, median};
+use crate::stats::{argmax, median, ranks, share_between};
 use crate::{Finding, message, setting};
 
 /// The share of the variance from which a confound matters. For two equal classes, it is an AUC of

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use super::association::{LabelValues, Labels, correlation, distinct, ranks, share_between};
+use super::association::{LabelValues, Labels, correlation, distinct};
 use crate::data::{Dataset, Inputs, Matrix};
-use crate::stats::argmax;
+use crate::stats::{argmax, ranks, share_between};
 use crate::{Finding, message, setting};
 
 /// A column that explains this share of the label's variance is the label but for rounding.

@@ -81,7 +81,8 @@ pub fn compare(
     let kernel_spec = check_request(data, options, permutations)?;
     let catalogue = options.catalogue();
     let run = &options.run(context);
-    let examples = TrainingSet::new(data, Task::Classify, options)?;
+    let mut examples = TrainingSet::new(data, Task::Classify, options)?;
+    context.install(|| examples.align(data, Task::Classify, run))?;
     let samples = Samples::of(examples.targets.as_ref())?;
     let relabeller = Relabeller::new(&samples.in_second, examples.groups.as_deref(), run)?;
     let findings = audit::of_confounds(data, Task::Classify)?;

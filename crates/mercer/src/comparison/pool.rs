@@ -21,7 +21,9 @@ pub fn pool(first: &Dataset, second: &Dataset) -> Result<Dataset> {
         "only one sample has groups; give both or neither"
     );
     let groups = first.groups().zip(second.groups());
+    let batches = first.batches().zip(second.batches());
     Ok(Dataset {
+        batches: batches.map(|(first, second)| [first, second].concat()),
         weights: join_weights(first, second),
         groups: groups.map(|(first, second)| [first, second].concat()),
         ..labelled(inputs, sizes)?

@@ -36,7 +36,7 @@ impl Sides<'_> {
             .collect()
     }
 
-    /// The same labels, weights and groups, with other `inputs` for [`both`](Self::both).
+    /// The same labels, weights, groups and batches, with other `inputs` for [`both`](Self::both).
     pub(super) fn with_inputs(&self, inputs: Vec<Inputs>) -> Result<Sides<'static>> {
         let mut sides = Vec::new();
         for (side, inputs) in self.both().zip(inputs) {
@@ -44,6 +44,7 @@ impl Sides<'_> {
                 targets: side.targets.clone(),
                 weights: side.weights.clone(),
                 groups: side.groups.clone(),
+                batches: side.batches.clone(),
                 ..Dataset::new(inputs)?
             }));
         }

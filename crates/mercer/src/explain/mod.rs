@@ -153,14 +153,16 @@ fn explain(model: &Model, data: &Dataset, class: Option<usize>, run: &Run) -> Re
     let explainer = Explainer::new(model, &embedding)?;
     let all: Vec<usize> = (0..data.inputs().len()).collect();
     let mut examples = Vec::new();
+    // What there is to say of the examples was said when they were predicted.
+    let inputs = model
+        .encoder
+        .prepare(data, &run.quietly(), |inputs| Ok(inputs.clone()))?;
     for batch in all.chunks(BATCH_SIZE) {
         let weights: Vec<Vec<f64>> = batch
             .iter()
             .map(|&i| function_weights(model, &prediction, i, class))
             .collect();
-        let attributions = model.encoder.prepare(&data.select(batch), |inputs| {
-            explainer.explain(inputs, &weights, &run.untracked())
-        })?;
+        let attributions = explainer.explain(&inputs.select(batch), &weights, &run.untracked())?;
         for ((&i, weights), attribution) in batch.iter().zip(&weights).zip(attributions) {
             examples.push(Explained {
                 class: is_classifier.then(|| prediction.label(i)),

@@ -155,7 +155,7 @@ impl<'a> Blocks<'a> {
             Cow::Owned(self.data.select(&Vec::from_iter(examples.clone())))
         };
         let encoder = &self.model.encoder;
-        encoder.prepare(&data, |inputs| {
+        encoder.prepare(&data, &run, |inputs| {
             let (gram, diagonal) = if posterior.is_some() || self.novelty.is_some() {
                 encoder.gram_and_diagonal(inputs, &embedding)?
             } else {

@@ -32,7 +32,7 @@ impl Model {
         let all: Vec<usize> = (0..count).collect();
         let untracked = &run.untracked();
         context.install(|| {
-            encoder.prepare(data, |inputs| {
+            encoder.prepare(data, untracked, |inputs| {
                 let across = encoder.gram(inputs, &embedding)?;
                 let images = encoder.composite.embed(inputs, untracked)?;
                 let among_new = images.gram(&encoder.kernel, encoder.tile_precision)?;

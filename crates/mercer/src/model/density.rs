@@ -28,7 +28,8 @@ impl Model {
         }
         let encoder = &self.encoder;
         let run = &run.untracked();
-        let tails = encoder.prepare(&data.select(&far), |inputs| {
+        let tails = encoder.prepare(data, &run.quietly(), |inputs| {
+            let inputs = &inputs.select(&far);
             let images = encoder.composite.embed_new(&encoder.kept, inputs, run)?;
             Tails::new(self.kernel(), &|kernel, precision| {
                 images.gram(kernel, precision)

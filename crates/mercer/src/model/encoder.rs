@@ -1,8 +1,10 @@
 //! The part of a model that turns new examples into kernel values against the stored ones.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::schema::Schema;
+use crate::alignment::Alignment;
 use crate::data::{Dataset, Inputs, Kind};
 use crate::embedding::{Composite, Images};
 use crate::error::ensure;
@@ -14,6 +16,7 @@ use crate::{Context, Precision, Result, Run};
 #[derive(Clone)]
 pub(crate) struct Encoder {
     pub(crate) schema: Schema,
+    pub(crate) alignment: Option<Alignment>,
     pub(crate) scaler: Scaler,
     pub(crate) composite: Composite,
     pub(crate) kernel: Kernel,
@@ -31,14 +34,20 @@ impl Encoder {
         Run::new(context, self.precision, self.seed)
     }
 
-    /// Calls `work` with the examples of `data` as the embedding takes them.
+    /// Calls `work` with the examples of `data` as the embedding takes them. A new batch is aligned
+    /// by its examples in `data`, so it must not be passed in parts.
     pub(crate) fn prepare<T>(
         &self,
         data: &Dataset,
+        run: &Run,
         work: impl FnOnce(&Inputs) -> Result<T>,
     ) -> Result<T> {
         let conformed = self.schema.conform(data)?;
-        work(&*self.scaler.apply(&conformed)?)
+        let aligned = match &self.alignment {
+            Some(alignment) => alignment.apply(&conformed, data.batches(), run)?,
+            None => Cow::Borrowed(&*conformed),
+        };
+        work(&*self.scaler.apply(&aligned)?)
     }
 
     /// The kernel between the support examples, as rows, and prepared `inputs`.

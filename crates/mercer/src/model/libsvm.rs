@@ -41,6 +41,7 @@ impl Model {
         let data = Dataset::new(support)?;
         let run = Run::new(&Context::default(), Precision::Double, 0);
         let encoder = Encoder {
+            alignment: None,
             schema: Schema::of(&data),
             scaler: Scaler::None,
             composite: Catalogue(None).build(&Spec::new("identity"), &data.inputs, &run)?,

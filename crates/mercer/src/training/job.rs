@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 
 use super::training_set::TrainingSet;
+use crate::alignment::Alignment;
 use crate::data::{Dataset, Inputs, Task, pick};
 use crate::defaults::{self, Compose};
 use crate::error::ensure;
@@ -48,6 +49,7 @@ pub(super) struct Job<'a> {
     /// The number of examples with a weight above 0, before any copies were merged.
     pub(super) examples: usize,
     pub(super) goal: Goal,
+    pub(super) alignment: Option<Alignment>,
     pub(super) scaler: Scaler,
     /// The training set's inputs after scaling, if that changes them.
     scaled: Option<Inputs>,
@@ -94,6 +96,7 @@ impl<'a> Job<'a> {
         let is_ridge = learner.tuning() == Tuning::LeaveOut;
         let tunes_penalty = options.search && is_ridge && (on_views || task == Task::Classify);
         let mut training_set = TrainingSet::new(data, learner.task, options)?;
+        let alignment = training_set.align(data, learner.task, run)?;
         let examples = training_set.inputs.len();
         // To a likelihood, a weight is a precision and no count.
         if options.search && matches!(learner.tuning(), Tuning::Folds | Tuning::LeaveOut) {
@@ -156,6 +159,7 @@ impl<'a> Job<'a> {
             training_set,
             examples,
             goal,
+            alignment,
             scaler,
             scaled,
             rows: (0..size).collect(),
@@ -196,6 +200,7 @@ impl<'a> Job<'a> {
         let tuned = select::subsample(rows.len(), self.tuning_rows.len(), targets.as_ref(), random);
         Job {
             training_set,
+            alignment: None,
             scaler: Scaler::None,
             scaled: None,
             tuning_rows: pick(&rows, &tuned),

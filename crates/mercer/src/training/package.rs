@@ -59,6 +59,7 @@ pub(super) fn package(
     }
     let encoder = Encoder {
         schema,
+        alignment: job.alignment.clone(),
         scaler: job.scaler.clone(),
         kept: composite.keep(job.inputs(), images, &support, run)?,
         composite,

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::alignment::Alignment;
 use crate::data::{Dataset, Inputs, Targets, Task, class_key, pick};
 use crate::error::ensure;
 use crate::learner::Sample;
@@ -67,6 +68,20 @@ impl<'a> TrainingSet<'a> {
             return Ok(all);
         }
         Ok(all.select(&positive))
+    }
+
+    /// Aligns the batches of `data`, from which this was made, and gives what aligns new examples.
+    pub(crate) fn align(
+        &mut self,
+        data: &Dataset,
+        task: Task,
+        run: &Run,
+    ) -> Result<Option<Alignment>> {
+        let (aligned, alignment) = Alignment::learn_and_apply(data, task, run)?;
+        if alignment.is_some() {
+            self.inputs = Cow::Owned(aligned.select(&self.origins));
+        }
+        Ok(alignment)
     }
 
     /// These rows as a learner sees them, for exact training.

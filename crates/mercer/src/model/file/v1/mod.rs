@@ -150,6 +150,7 @@ fn restore(
     };
     let [precision, tile_precision] = &manifest.precision;
     let encoder = Encoder {
+        alignment: None,
         schema: Schema {
             kind: manifest.kind.parse()?,
             width: manifest.width,

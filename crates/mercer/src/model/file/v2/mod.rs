@@ -5,6 +5,7 @@
 //!
 //! A section may change what a model predicts, so a file with an unknown one is refused.
 
+mod batches;
 mod goal;
 mod importances;
 mod novelty;
@@ -33,6 +34,7 @@ struct Section {
 
 /// Every section, in the order in which they are restored.
 const SECTIONS: &[Section] = &[
+    batches::SECTION,
     goal::SECTION,
     importances::SECTION,
     novelty::SECTION,
