@@ -21,13 +21,15 @@ pub(crate) struct KernelArgs {
     /// [default: chosen from the data]
     #[arg(long, value_name = "SPEC", value_parser = parsed::<Spec>)]
     embedding: Option<Spec>,
-    /// How to compare two embedded examples, such as gaussian:gamma=0.5 [default: gaussian]
+    /// How to compare two embedded examples, such as gaussian:gamma=0.5
+    /// [default: chosen with the embedding; gaussian if you name that]
     #[arg(long, value_name = "SPEC", value_parser = parsed::<Spec>)]
     kernel: Option<Spec>,
-    /// standard, range or none [default: standard; none for sparse data and histograms]
+    /// How to put columns on one scale: standard, range or none
+    /// [default: standard; none for sparse data and histograms]
     #[arg(long, value_parser = parsed::<Scale>)]
     scale: Option<Scale>,
-    /// single (f32 tiles, f64 sums) or double [default: single]
+    /// The precision of kernel values: single (f32 tiles, f64 sums) or double [default: single]
     #[arg(long, value_parser = parsed::<Precision>)]
     precision: Option<Precision>,
     /// The seed of every random choice [default: 0]
@@ -54,7 +56,7 @@ impl KernelArgs {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Learning", about = None, long_about = None)]
 pub(crate) struct LearnArgs {
-    /// What to train, such as svc:c=1,10,100; a list is searched [default: svc or ridge]
+    /// What to train, such as svc:c=1,10,100; a list is searched [default: chosen from the data]
     #[arg(long, value_name = "SPEC", value_parser = parsed::<Spec>)]
     learner: Option<Spec>,
     /// classify, regress, survival, or describe, which needs no labels [default: guessed from the labels]
@@ -67,7 +69,7 @@ pub(crate) struct LearnArgs {
     /// The class of interest [default: the rarer of two]
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
     positive: Option<String>,
-    /// balanced, or LABEL=WEIGHT,...
+    /// How much each class counts: balanced, or LABEL=WEIGHT,...
     #[arg(
         long,
         value_name = "WEIGHTS",
@@ -106,7 +108,7 @@ pub(crate) struct RunArgs {
     /// Print no notes and no progress
     #[arg(long, short)]
     pub(crate) quiet: bool,
-    /// Results are the same with any number [default: all cores]
+    /// The number of threads, which does not change results [default: all cores]
     #[arg(long, value_name = "N", value_parser = parse_threads)]
     pub(crate) threads: Option<usize>,
     /// The budget for matrices and caches, such as 500M or 2G [default: 4G]

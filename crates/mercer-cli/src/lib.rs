@@ -6,6 +6,7 @@
 mod args;
 mod commands;
 mod console;
+mod help;
 mod input;
 mod links;
 mod output;
@@ -21,7 +22,6 @@ mod text;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::Parser;
 use mercer::ErrorKind;
 
 const EXIT_DONE: u8 = 0;
@@ -42,7 +42,7 @@ pub fn run(mut args: Vec<OsString>) -> u8 {
     let called = args.first().map(PathBuf::from).unwrap_or_default();
     let is_fcs = |arg: &&OsString| arg.to_string_lossy().to_lowercase().ends_with(".fcs");
     let lists_fcs_files = args.iter().filter(is_fcs).count() > 1;
-    let command = match commands::Command::try_parse_from(args) {
+    let command = match commands::Command::from_args(args) {
         Ok(command) => command,
         Err(error) => {
             let _ = error.print();

@@ -8,8 +8,8 @@ use mercer_io::ReadOptions;
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Reading data", about = None, long_about = None)]
 pub(crate) struct ReadArgs {
-    /// What one example is: distribution, histogram, signal, vector, string, graph, tree or
-    /// precomputed [default: guessed]
+    /// What one example is: distribution, histogram, signal, vector, string, graph, tree, molecule
+    /// or precomputed [default: guessed]
     #[arg(long)]
     kind: Option<String>,
     /// The column that names the examples [default: id]

@@ -16,7 +16,9 @@ use crate::show;
 use crate::spelling::parsed;
 use crate::text::{Facts, short};
 
-/// Test whether two samples come from one distribution, by maximum mean discrepancy
+/// Test whether two samples differ
+///
+/// The statistic is the maximum mean discrepancy, and the p-value comes from permutations.
 #[derive(Args)]
 #[command(after_help = "Examples:
   mercer compare before.csv after.csv

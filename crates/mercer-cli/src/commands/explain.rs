@@ -22,8 +22,9 @@ use crate::text::{exact, short};
 /// The most examples, and the most columns, that get a note. JSON has them all.
 const MAX_NOTED: usize = 5;
 
-/// Show what each point, bin, reading, character or node adds to a prediction, as CSV
+/// Show what each part of an example adds to its prediction
 ///
+/// The result is CSV, with a row for each point, bin, reading, character, node, atom or column.
 /// An example's contributions add up to its score less the reference, the score of the mean
 /// training embedding. Positive is towards the predicted class, or that of --class.
 #[derive(Args)]

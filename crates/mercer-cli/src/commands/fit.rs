@@ -18,7 +18,7 @@ use crate::text::Facts;
 /// Tune, train and save a model
 #[derive(Args)]
 #[command(after_help = "Examples:
-  mercer fit cells.csv -o model.mercer
+  mercer fit cells.csv --label diagnosis -o model.mercer
   mercer fit cells.csv -o model.mercer --group donor --embedding mean:gamma=0.5 \
     --learner svc:c=1,10,100")]
 pub(crate) struct Fit {

@@ -15,7 +15,7 @@ use crate::session::Session;
 use crate::show;
 use crate::table::{CsvWriter, ids};
 
-/// Compute the kernel matrix, as CSV or, with -o FILE.npy, for numpy
+/// Compute the kernel matrix, as CSV or .npy
 #[derive(Args)]
 #[command(after_help = "Examples:
   mercer gram cells.csv --embedding mean:gamma=0.5 --kernel linear

@@ -11,7 +11,7 @@ use crate::args::RunArgs;
 use crate::links;
 use crate::session::Session;
 
-/// LIBSVM's three programs, with their flags, defaults and files
+/// Stand in for svm-train, svm-predict and svm-scale
 #[derive(Args)]
 pub(crate) struct Libsvm {
     #[command(subcommand)]

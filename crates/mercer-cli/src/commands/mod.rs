@@ -13,11 +13,12 @@ mod predict;
 mod project;
 mod report;
 
+use std::ffi::OsString;
 use std::path::Path;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
-/// Kernel machines for bags of points, signals, strings, graphs and vectors
+/// Kernel machines for cells, signals, molecules, text, graphs and tables
 ///
 /// A model is three choices: an embedding, a kernel and a learner, each written NAME[:KEY=VALUE]...
 /// One value fixes a parameter, a list is searched, and what is left out is chosen from the data.
@@ -27,10 +28,7 @@ use clap::Parser;
     bin_name = "mercer",
     version,
     max_term_width = 120,
-    after_help = "Examples:
-  mercer evaluate cells.csv
-  mercer fit cells.csv -o model.mercer
-  mercer predict model.mercer new.csv --probabilities"
+    after_help = "Example: mercer evaluate cells.csv --report scores.html"
 )]
 pub(crate) enum Command {
     Fit(fit::Fit),
@@ -48,6 +46,15 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    /// Parses `args`, of which the first is the program's name. Help comes back as an error.
+    pub(crate) fn from_args(args: Vec<OsString>) -> Result<Self, clap::Error> {
+        let mut definition = Self::command();
+        if args.iter().any(|arg| arg == "-h") {
+            definition = crate::help::shorten(definition);
+        }
+        Self::from_arg_matches(&definition.try_get_matches_from(args)?)
+    }
+
     /// `called` is the path by which the process was started.
     pub(crate) fn run(self, called: &Path) -> mercer::Result<()> {
         match self {

@@ -17,9 +17,10 @@ use crate::session::Session;
 use crate::spelling::parsed;
 use crate::table::{CsvWriter, ids};
 
-/// Find the groups of points whose share differs between classes, or follows a number, as CSV
+/// Find the kinds of cell, or point, that go with the label
 ///
-/// Each row is a population, the most significant first, with the class that it favours, a q-value
+/// A population is a group of points whose share differs between classes, or follows a number. The
+/// result is CSV. Each row is a population, the most significant first, with the class that it favours, a q-value
 /// from permuting whole examples or groups, a gate that picks it out, and its medians.
 #[derive(Args)]
 #[command(after_help = "Examples:

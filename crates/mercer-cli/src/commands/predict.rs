@@ -15,8 +15,8 @@ use crate::table::Table;
 /// Predict for new examples, as CSV in their order
 #[derive(Args)]
 #[command(after_help = "Examples:
-  mercer predict model.mercer new.csv
-  mercer predict model.mercer new.csv --probabilities -o predictions.csv")]
+  mercer predict model.mercer new.csv --probabilities -o predictions.csv
+  mercer predict model.mercer new.csv --intervals --novelty")]
 pub(crate) struct Predict {
     /// A model saved by `mercer fit`
     model: PathBuf,

@@ -24,7 +24,9 @@ enum Method {
     Discriminant,
 }
 
-/// Give each example a few coordinates, by kernel PCA or discriminant analysis, as CSV
+/// Give each example a few coordinates, for a map
+///
+/// The result is CSV. The axes come from kernel PCA or discriminant analysis.
 #[derive(Args)]
 #[command(after_help = "Examples:
   mercer project cells.csv --components 3 -o map.csv --save axes.mercer

@@ -18,12 +18,12 @@ use crate::show;
 use crate::spelling::parsed;
 use crate::table::Table;
 
-/// Score the whole of `fit` honestly, with intervals, beside the baselines that one would try first
+/// Score `fit` on held-out examples, beside simpler methods
 ///
 /// Scaling, tuning and training are repeated in each fold, and never see its test examples.
 #[derive(Args)]
 #[command(after_help = "Examples:
-  mercer evaluate cells.csv --group donor
+  mercer evaluate cells.csv --label diagnosis --group donor --report scores.html
   mercer evaluate cells.csv --metric auc --permutations 999 --predictions held-out.csv
   mercer evaluate train.csv --test test.csv --json")]
 pub(crate) struct Evaluate {
