@@ -1,7 +1,7 @@
 """Checks that an installed Mercer does its main job, in an empty folder outside the checkout.
 
-    python scripts/smoke_test.py PATH/TO/mercer    a built command
-    python scripts/smoke_test.py                   the package in this Python, and the command that it installed
+python scripts/smoke_test.py PATH/TO/mercer    a built command
+python scripts/smoke_test.py                   the package in this Python, and the command that it installed
 """
 
 import csv

@@ -25,6 +25,8 @@ class Embedder(BaseProjection):
     embedding, kernel
         As for `Classifier`, but with one value for each parameter.
 
+    Notes
+    -----
     `Machine` describes the other parameters and the fitted attributes.
     """
 

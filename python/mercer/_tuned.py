@@ -102,6 +102,8 @@ class Classifier(TunedMachine, BaseClassifier):
     executor
         A Dask client, or an executor of `concurrent.futures`, whose workers embed files and compare distributions.
 
+    Notes
+    -----
     `Machine` describes the other parameters and the fitted attributes.
     """
 

@@ -66,7 +66,10 @@ const SCREENS: &[Screen] = &[
             ARCSINH,
             METRIC,
             ("test", "Score on this file instead of on folds"),
-            ("permutations", "Give a p-value from N shuffles of the labels"),
+            (
+                "permutations",
+                "Give a p-value from N shuffles of the labels",
+            ),
             REPORT,
         ],
     },
@@ -183,7 +186,10 @@ mod tests {
             let subcommand = command.find_subcommand_mut(name).expect(name);
             let help = subcommand.render_help().to_string();
             assert!(help.lines().count() <= 24, "{help}");
-            assert!(help.contains(&format!("Example:\n  mercer {name} ")), "{help}");
+            assert!(
+                help.contains(&format!("Example:\n  mercer {name} ")),
+                "{help}"
+            );
             for (_, summary) in screen.options {
                 assert!(help.contains(summary), "no `{summary}` in {help}");
             }
@@ -192,7 +198,10 @@ mod tests {
 
     #[test]
     fn the_list_of_subcommands_fits_a_screen() {
-        let help = crate::commands::Command::command().term_width(80).render_help().to_string();
+        let help = crate::commands::Command::command()
+            .term_width(80)
+            .render_help()
+            .to_string();
         assert!(help.lines().count() <= 24, "{help}");
     }
 
@@ -201,7 +210,10 @@ mod tests {
         for subcommand in crate::commands::Command::command().get_subcommands() {
             let name = subcommand.get_name();
             let has_screen = SCREENS.iter().any(|screen| screen.subcommand == name);
-            assert!(has_screen || subcommand.get_arguments().count() < 10, "{name}");
+            assert!(
+                has_screen || subcommand.get_arguments().count() < 10,
+                "{name}"
+            );
         }
     }
 }

@@ -23,7 +23,7 @@ use crate::table::Table;
 /// Scaling, tuning and training are repeated in each fold, and never see its test examples.
 #[derive(Args)]
 #[command(after_help = "Examples:
-  mercer evaluate cells.csv --label diagnosis --group donor --report scores.html
+  mercer evaluate cells.csv --label status --group donor --report scores.html
   mercer evaluate cells.csv --metric auc --permutations 999 --predictions held-out.csv
   mercer evaluate train.csv --test test.csv --json")]
 pub(crate) struct Evaluate {
