@@ -64,10 +64,12 @@ impl Fingerprints {
         if !is_clear(affected, total, equal_pairs, pairs_of(total), data) {
             return None;
         }
-        let (first, other) = (data.id(first[0]), data.id(*other));
+        let [first, other] = [first[0], *other].map(|row| data.id(row));
+        let has_molecules = data.parts().iter().any(|part| matches!(part, Inputs::Molecules(_)));
+        let aside = if has_molecules { " (stereochemistry aside)" } else { "" };
         Some(finding(message![
-            "{affected} of the {total} examples have an identical copy, such as `{first}` and \
-             `{other}`. Copies in different folds inflate held-out scores",
+            "{affected} of the {total} examples have an identical copy{aside}, such as `{first}` \
+             and `{other}`. Copies in different folds inflate held-out scores",
             cure
         ]))
     }

@@ -2,8 +2,11 @@
 //!
 //! A bag's profile has three numbers for each column: its mean, and the means of its lowest and of
 //! its highest values. The tails follow a shift of the whole column, and hardly follow the shares
-//! of the populations, which differ from one donor to the next. The measure is Σ z⁴ over the
-//! profile's z-scores, so that one column that is far off outweighs many that are a little off.
+//! of the populations, which differ from one donor to the next.
+//!
+//! Each column gives the z-score of the shift that best explains its three numbers, and half the
+//! z-score of each alone, which shows a change of shape. The measure is the sum of their sixth powers,
+//! so that one column that is far off outweighs many that are a little off.
 
 use super::Examples;
 use crate::data::{Inputs, Kind, Matrix, ThinnedBag, pick};
@@ -17,11 +20,18 @@ const TAIL: f64 = 0.02;
 const MOST_POINTS: usize = 2000;
 /// ...from so many at the start of a bag, which spares reading the rest of a large file.
 const FIRST_POINTS: usize = 20_000;
+/// The numbers of a profile for each column.
+const NUMBERS: usize = 3;
+/// No number is taken to be steadier than this share of the distance between a column's tails,
+/// which is about a twentieth of its deviation. A tail at a detector's floor would decide alone.
+const LEAST_DEVIATION: f64 = 0.01;
 /// A z-score counts as at most this. Otherwise a column that is 0 in all bags but one would put
 /// that bag infinitely far away, and no shift of many columns could be more unusual.
-const FARTHEST: f64 = 10.0;
+const FARTHEST: f64 = 20.0;
 /// A difference below this share of a mean is a rounding error.
-const ROUNDING: f64 = 1e-7;
+const ROUNDING: f64 = 1e-6;
+/// Keeps the precision finite for a column that is 0 throughout.
+const LEAST_FLOOR: f64 = 1e-100;
 
 /// The mean and the variance of each number of the training bags' profiles.
 #[derive(Clone)]
@@ -48,7 +58,8 @@ fn profiles(inputs: &Inputs, examples: &[usize], run: &Run) -> Result<Matrix> {
         let mut profile = Vec::new();
         for part in &parts {
             if let Inputs::Dense(table) = part {
-                profile.extend_from_slice(table.row(example));
+                // A row is a bag of one point.
+                profile.extend(table.row(example).iter().flat_map(|&value| [value; NUMBERS]));
                 continue;
             }
             let bag = ThinnedBag::new(part, example, MOST_POINTS, FIRST_POINTS)?;
@@ -140,15 +151,21 @@ impl Columns {
     }
 
     fn distance(&self, profile: &[f64]) -> f64 {
+        let power = |z: f64| z.abs().min(FARTHEST).powi(6);
+        let statistics = self.means.chunks(NUMBERS).zip(self.variances.chunks(NUMBERS));
         let mut total = 0.0;
-        for ((value, mean), variance) in profile.iter().zip(&self.means).zip(&self.variances) {
-            let squared_gap = (value - mean).powi(2);
-            let rounding = (ROUNDING * mean).powi(2);
-            if squared_gap > rounding {
-                total += (squared_gap / variance.max(rounding))
-                    .min(FARTHEST * FARTHEST)
-                    .powi(2);
+        for (values, (means, variances)) in profile.chunks(NUMBERS).zip(statistics) {
+            let floor = LEAST_DEVIATION * (means[2] - means[1]) + ROUNDING * means[0].abs() + LEAST_FLOOR;
+            // The best estimate of a shift weighs each gap by its precision.
+            let mut weighted_gaps = 0.0;
+            let mut total_precision = 0.0;
+            for ((value, mean), variance) in values.iter().zip(means).zip(variances) {
+                let precision = (variance + floor * floor).recip();
+                total += power((value - mean) * precision.sqrt() / 2.0);
+                weighted_gaps += (value - mean) * precision;
+                total_precision += precision;
             }
+            total += power(weighted_gaps / total_precision.sqrt());
         }
         total
     }
