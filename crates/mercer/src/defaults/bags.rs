@@ -42,7 +42,8 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
     let sum = ViewSum::new(examples, &views, &kernels, run)?;
     match size {
         None => sharp_mean::compete(sum, examples, distance, &run.untracked()),
-        Some(_) => Ok(sum),
+        // The pieces only hide what the sizes tell, so no label leaks through them.
+        Some(_) => Ok(sum.label_free()),
     }
 }
 

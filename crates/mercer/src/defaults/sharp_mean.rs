@@ -42,7 +42,7 @@ pub(super) fn compete(
     let work = (inputs.points() as f64).powi(2) * inputs.width() as f64;
     let is_cheap = work <= MOST_WORK && inputs.len() <= MOST_BAGS;
     if inputs.width() < FEWEST_COLUMNS || !is_cheap || !matches!(inputs, Inputs::Bags(_)) {
-        return Ok(sum);
+        return Ok(sum.label_free());
     }
     let Some(skill_of_sum) = skill(&*sum.label_free_gram()?, examples, run)? else {
         return Ok(sum);
