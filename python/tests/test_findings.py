@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import native
+from scipy.sparse import csr_array
 
 import mercer
 
@@ -61,8 +62,10 @@ def test_duplicates_are_named_and_kept_in_one_fold(rng: np.random.Generator) -> 
 
 
 def test_rows_that_are_equal_by_chance_are_no_duplicates(rng: np.random.Generator) -> None:
-    X = rng.integers(3, size=(200, 3))
-    assert mercer.evaluate(mercer.SVC(), X, X[:, 0] + X[:, 1] > 2).findings == ()
+    codes = rng.integers(3, size=(200, 3))
+    indicators = np.eye(3)[codes].reshape(200, 9)
+    for X in (codes, indicators, csr_array(indicators)):
+        assert mercer.evaluate(mercer.SVC(), X, codes[:, 0] + codes[:, 1] > 2).findings == ()
 
 
 def test_no_skill_tops_the_report(rng: np.random.Generator, tmp_path: Path) -> None:

@@ -6,8 +6,10 @@ use crate::Desk;
 fn fit_inspect_predict_and_evaluate() {
     let desk = Desk::new();
     let mut fitted = desk.json("fit bags.csv -o m.mercer --group donor");
-    // The device is a fact about the run, and all the rest are facts about the model.
-    assert!(fitted.as_object_mut().unwrap().remove("device").is_some());
+    // These are facts about the run, and all the rest are facts about the model.
+    for key in ["device", "findings"] {
+        assert!(fitted.as_object_mut().unwrap().remove(key).is_some());
+    }
     assert_eq!(fitted, desk.json("inspect m.mercer"));
     assert_eq!(
         (

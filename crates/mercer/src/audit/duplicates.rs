@@ -13,6 +13,11 @@ const LEAST_SHARE: f64 = 0.01;
 /// A table of few distinct values has equal rows by chance, and new data will repeat them too.
 /// Columns that depend on each other make up to about so many times as many as independent ones.
 const CHANCE_MARGIN: f64 = 3.0;
+/// Even a million rows have no equal pair at this chance.
+const NEGLIGIBLE_CHANCE: f64 = 1e-13;
+/// Sparse data of up to so many columns may be a table of categories, which so many rows show.
+const MOST_SPARSE_COLUMNS: usize = 1000;
+const SPARSE_SAMPLE: usize = 2000;
 /// Copies are kept together only if each class then still has so many groups.
 const FEWEST_GROUPS: usize = 3;
 
@@ -65,8 +70,15 @@ impl Fingerprints {
             return None;
         }
         let [first, other] = [first[0], *other].map(|row| data.id(row));
-        let has_molecules = data.parts().iter().any(|part| matches!(part, Inputs::Molecules(_)));
-        let aside = if has_molecules { " (stereochemistry aside)" } else { "" };
+        let has_molecules = data
+            .parts()
+            .iter()
+            .any(|part| matches!(part, Inputs::Molecules(_)));
+        let aside = if has_molecules {
+            " (stereochemistry aside)"
+        } else {
+            ""
+        };
         Some(finding(message![
             "{affected} of the {total} examples have an identical copy{aside}, such as `{first}` \
              and `{other}`. Copies in different folds inflate held-out scores",
@@ -168,32 +180,54 @@ fn is_clear(
     if (affected as f64) < LEAST_SHARE * total as f64 {
         return false;
     }
-    let Inputs::Dense(table) = &data.inputs else {
-        return true;
+    let chance = match &data.inputs {
+        Inputs::Dense(table) => chance_of_equal_rows(table),
+        Inputs::Sparse(sparse) if sparse.width() <= MOST_SPARSE_COLUMNS => {
+            let rows: Vec<usize> = (0..sparse.len())
+                .step_by(sparse.len().div_ceil(SPARSE_SAMPLE))
+                .collect();
+            chance_of_equal_rows(&sparse.select(&rows).to_dense(sparse.width()))
+        }
+        _ => 0.0,
     };
-    let expected = all_pairs * chance_of_equal_rows(table);
+    let expected = all_pairs * chance;
     // The count is about Poisson, so its deviation is the root of its mean.
     equal_pairs > CHANCE_MARGIN * (expected + 2.0 * expected.sqrt())
 }
 
-/// The chance that two rows are equal, if the columns were independent.
+/// The chance that two rows are equal, if the table's variables were independent. A variable is a
+/// column, or several in a row of which no two are ever nonzero together, as those of a category.
 fn chance_of_equal_rows(table: &Matrix) -> f64 {
     let rows = table.rows() as f64;
-    let mut chance = 1.0;
-    for column in 0..table.columns() {
-        let mut counts: FxHashMap<u64, f64> = FxHashMap::default();
-        for row in table.iter() {
-            *counts.entry(row[column].to_bits()).or_default() += 1.0;
+    // For each row, the column and the value that it has in the present variable, unless that is 0.
+    let mut variable: Vec<Option<(usize, u64)>> = vec![None; table.rows()];
+    let chance_of_equal = |variable: &[Option<(usize, u64)>]| {
+        let mut counts: FxHashMap<_, f64> = FxHashMap::default();
+        for value in variable {
+            *counts.entry(value).or_default() += 1.0;
         }
-        chance *= counts
+        counts
             .values()
             .map(|count| (count / rows).powi(2))
-            .sum::<f64>();
-        if chance * rows * rows < 1e-3 {
+            .sum::<f64>()
+    };
+    let mut chance = 1.0;
+    for column in 0..table.columns() {
+        let mut cells = table.iter().zip(&variable);
+        if cells.any(|(row, earlier)| row[column] != 0.0 && earlier.is_some()) {
+            chance *= chance_of_equal(&variable);
+            variable.fill(None);
+        }
+        if chance < NEGLIGIBLE_CHANCE {
             return 0.0;
         }
+        for (row, value) in table.iter().zip(&mut variable) {
+            if row[column] != 0.0 {
+                *value = Some((column, row[column].to_bits()));
+            }
+        }
     }
-    chance
+    chance * chance_of_equal(&variable)
 }
 
 fn add_numbers(numbers: &[f64], hasher: &mut DefaultHasher) {

@@ -59,7 +59,12 @@ fn profiles(inputs: &Inputs, examples: &[usize], run: &Run) -> Result<Matrix> {
         for part in &parts {
             if let Inputs::Dense(table) = part {
                 // A row is a bag of one point.
-                profile.extend(table.row(example).iter().flat_map(|&value| [value; NUMBERS]));
+                profile.extend(
+                    table
+                        .row(example)
+                        .iter()
+                        .flat_map(|&value| [value; NUMBERS]),
+                );
                 continue;
             }
             let bag = ThinnedBag::new(part, example, MOST_POINTS, FIRST_POINTS)?;
@@ -152,10 +157,14 @@ impl Columns {
 
     fn distance(&self, profile: &[f64]) -> f64 {
         let power = |z: f64| z.abs().min(FARTHEST).powi(6);
-        let statistics = self.means.chunks(NUMBERS).zip(self.variances.chunks(NUMBERS));
+        let statistics = self
+            .means
+            .chunks(NUMBERS)
+            .zip(self.variances.chunks(NUMBERS));
         let mut total = 0.0;
         for (values, (means, variances)) in profile.chunks(NUMBERS).zip(statistics) {
-            let floor = LEAST_DEVIATION * (means[2] - means[1]) + ROUNDING * means[0].abs() + LEAST_FLOOR;
+            let floor =
+                LEAST_DEVIATION * (means[2] - means[1]) + ROUNDING * means[0].abs() + LEAST_FLOOR;
             // The best estimate of a shift weighs each gap by its precision.
             let mut weighted_gaps = 0.0;
             let mut total_precision = 0.0;

@@ -20,6 +20,9 @@ const MOST_BLOCKS: usize = 100;
 const SCORES_RANKED: usize = 200_000;
 /// With fewer than this, the standard error itself would be too uncertain.
 const FEWEST_BLOCKS: usize = 20;
+/// Near a perfect AUC the jackknife rests on the few pairs that are out of order, and its error is too
+/// small. So a unit counts for at most so many trials.
+const MOST_TRIALS_A_UNIT: f64 = 3.0;
 
 /// How held-out predictions came about.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +40,8 @@ pub(crate) struct Jackknife<'a> {
     partial: Vec<f64>,
     /// The number of independent trials that a perfect score, or the worst, stands for.
     trials: f64,
+    /// The most that any score stands for.
+    most_trials: f64,
 }
 
 impl<'a> Jackknife<'a> {
@@ -59,6 +64,7 @@ impl<'a> Jackknife<'a> {
             scorer,
             value: (scorer.value)(held_out),
             partial: parallel::map(0..blocks, without),
+            most_trials: MOST_TRIALS_A_UNIT * units as f64,
             trials: (2.0 * share.min(1.0 - share) * units as f64).max(1.0),
         }
     }
@@ -98,7 +104,7 @@ impl<'a> Jackknife<'a> {
                 let per_trial = if is_extreme {
                     1.0 / self.trials
                 } else {
-                    error * error / variance
+                    (error * error / variance).max(1.0 / self.most_trials)
                 };
                 let pull = reach * reach * per_trial;
                 let spread = (variance.max(0.0) * per_trial + pull * per_trial / 4.0).sqrt();

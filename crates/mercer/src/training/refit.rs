@@ -146,7 +146,7 @@ impl Refitter<'_> {
         let mut choice = Choice::new(self.composite.clone(), self.kernel.clone());
         let mut problem = Problem::on_gram(job, &choice, gram, run)?;
         penalty::tune(job, &mut choice, &mut problem, run)?;
-        if relabel::is_needed(job, &choice) {
+        if job.needs_calibration() && relabel::is_needed(job, &choice) {
             choice.held_out = relabel::held_out_scores(job, &problem, &self.relabelling, run)?;
         }
         let mut machine = problem.solve(job, &choice, run)?;

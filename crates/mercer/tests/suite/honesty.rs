@@ -67,7 +67,7 @@ fn a_held_out_rows_values_cannot_move_its_folds_model() {
         .remove(0)
         .examples;
     for &row in &held_out {
-        changed[row].number = Some(1000.0);
+        changed[row].number = Some(1000.0 + row as f64);
         changed[row].category = Some(1);
     }
     changed[held_out[0]].category = Some(2);

@@ -84,22 +84,27 @@ fn a_tie_goes_to_the_smoother_model() {
 
 #[test]
 fn groups_keep_twins_from_leaking_into_the_score() {
-    // Labels are noise, but each example has three twins.
+    // Labels are noise, but each example has three twins. Exact copies would be kept together unasked.
     let noise = labelled(Inputs::Dense(made::points(40, 0.0, 7)));
     let twins: Vec<usize> = (0..160).map(|i| i / 4).collect();
-    let data = noise.select(&twins);
+    let points = made::points(40, 0.0, 7);
+    let near = |i: usize, k: usize| points.row(twins[i])[k] + 1e-6 * (i % 4) as f64;
+    let labels = noise.select(&twins).targets().cloned().unwrap();
+    let data = Dataset::new(Inputs::Dense(Matrix::from_fn(160, points.columns(), near))).unwrap();
+    let data = data.with_targets(labels).unwrap();
     let context = Context::default();
     let grouped = data
         .clone()
         .with_groups(twins.iter().map(usize::to_string).collect())
         .unwrap();
-    let score = |data| {
+    let score = |data: &Dataset| {
         mercer::evaluate(data, &Options::default(), 5, 1, &context)
             .unwrap()
             .scores
             .score()
     };
     assert!(score(&data) > 0.9 && score(&grouped) < 0.7);
+    assert!(score(&noise.select(&twins)) < 0.7);
     assert!(fit(&grouped, &Options::default()).search_score().unwrap() < 0.8);
     // A model that remembers its examples seems to have no error, unless the folds that calibrate
     // it hold twins out.
