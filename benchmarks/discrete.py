@@ -1,13 +1,14 @@
-"""Measure default models on strings, graphs and trees, and the Weisfeiler-Lehman matrix beside GraKeL's.
+"""Measure default models on strings, graphs, trees and molecules, and the Weisfeiler-Lehman matrix beside GraKeL's.
 
 usage: MERCER_SHARED=FOLDER python benchmarks/discrete.py target/release/mercer [NAME ...]
 
-A NAME is a data set, such as graphs/NCI1, or `wl`. The exit code is 1 if a target is missed.
+A NAME is a data set, such as graphs/NCI1; or `wl`; or `dna`, which times generated sequences and needs no data. The exit code is 1 if a target is missed.
 """
 
 from __future__ import annotations
 
 import argparse
+import csv
 import json
 import os
 import sys
@@ -43,7 +44,26 @@ TASKS = [
     Task("strings/sms_spam", "all.csv", None, 0.985),
     Task("strings/trec_qc", "train.csv", "test.csv", 0.87),
     Task("trees/trec_qc", "train.csv", "test.csv", 0.90),
+    Task("molecules/bace", "train.csv", "test.csv", None),
+    Task("molecules/esol", "train.csv", "test.csv", None),
 ]
+
+
+def dna(mercer: Path, scratch: Path, count: int) -> None:
+    """Print the time of a default fit of `count` strings of 100 bases, half of which hold a mutated motif."""
+    rng = np.random.default_rng(0)
+    motif = rng.integers(4, size=12)
+    for name, size in (("train", count), ("test", 1000)):
+        bases = rng.integers(4, size=(size, 100))
+        for row in bases[::2]:
+            start = rng.integers(100 - len(motif))
+            row[start : start + len(motif)] = np.where(rng.random(len(motif)) < 0.15, row[: len(motif)], motif)
+        rows = (f"{i % 2},{''.join('ACGT'[base] for base in row)}\n" for i, row in enumerate(bases))
+        (scratch / f"{name}.csv").write_text("label,text\n" + "".join(rows))
+    fitting, _, _ = measure(mercer, "fit", scratch / "train.csv", "-o", scratch / "model.mercer")
+    _, _, table = measure(mercer, "predict", scratch / "model.mercer", scratch / "test.csv")
+    right = [row["prediction"] == str(i % 2) for i, row in enumerate(csv.DictReader(table.splitlines()))]
+    print(f"dna, {count:6,} strings {np.mean(right):6.1%}  fit {fitting:5.1f} s", flush=True)
 
 
 def accuracy(mercer: Path, data: Path, task: Task, scratch: Path) -> bool:
@@ -104,13 +124,18 @@ def weisfeiler_lehman(binary: Path, data: Path, scratch: Path) -> bool:
 
 
 def main() -> int:
-    known = [*(task.name for task in TASKS), "wl"]
+    known = [*(task.name for task in TASKS), "wl", "dna"]
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("mercer", type=Path)
     parser.add_argument("names", nargs="*", default=known)
+    parser.add_argument("--strings", type=int, nargs="+", default=[1000, 3000, 10_000], help="the sizes for `dna`")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(known):
         parser.error(f"unknown name {min(unknown)}; use one of {', '.join(known)}")
+    if "dna" in arguments.names:
+        with tempfile.TemporaryDirectory() as scratch:
+            for count in arguments.strings:
+                dna(arguments.mercer.resolve(), Path(scratch), count)
     if "MERCER_SHARED" not in os.environ:
         print("skipped: set MERCER_SHARED to the folder that holds data/")
         return 0

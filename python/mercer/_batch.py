@@ -18,6 +18,7 @@ tuples, so no form may change. Example i has the rows from `offsets[i]` up to `o
     ("held", examples that the core already has)
 """
 
+import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -90,6 +91,9 @@ class Batch:
     def require_kind(self, kind: str | None) -> None:
         """Refuse a `kind` that the user stated, and that these examples turned out not to have."""
         if kind in (None, self.kind) or (kind == "distribution" and self.kind == "histogram"):
+            return
+        # The reader takes the kind to be that of the main input, and may add the columns beside it.
+        if self.kind == "mixed" and json.loads(self.recipe.get("learned", "{}")).get("kind") == kind:
             return
         cure = "give one input its kind as Examples(input, kind=...)" if self.kind == "mixed" else "leave out kind="
         raise ValueError(f"X holds examples of kind {self.kind}, not {kind}; {cure}")

@@ -4,6 +4,7 @@ import pickle
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -32,10 +33,21 @@ def test_a_bad_string_is_named_with_its_position(model):
 
 
 def test_explanations_have_a_part_for_each_atom(model):
-    (example,) = model.explain(["CCCCc1ccccc1Cl"]).examples
-    assert len(example.contributions) == 11
-    assert example.reference + sum(example.contributions) == pytest.approx(example.score, abs=1e-3)
-    assert sum(example.contributions[4:]) < 0
+    explanation = model.explain(["CCCCc1ccccc1Cl"])
+    (contributions,) = explanation.contributions
+    assert len(contributions) == 11
+    assert explanation.references + contributions.sum() == pytest.approx(explanation.scores, abs=1e-3)
+    assert contributions[4:].sum() < 0
+
+
+@pytest.mark.parametrize("kind", [None, "molecule"])
+def test_a_frame_gives_molecules_and_the_columns_beside_them(rng, kind):
+    frame = pd.DataFrame({"smiles": CHAINS * 3, "heat": rng.normal(size=3 * len(CHAINS))})
+    model = mercer.Regressor(kind=kind).fit(frame, np.tile(SOLUBILITY, 3) + frame.heat)
+    new = pd.DataFrame({"heat": [-0.5, 0.5, 0.5], "smiles": ["NCCC", "NCCC", "OC(=O)C"]})
+    assert_allclose(model.predict(new), [-1.5, -0.5, 1.0], atol=0.3)
+    alone = mercer.Regressor(kind=kind).fit(frame[["smiles"]][: len(CHAINS)], SOLUBILITY)
+    assert_allclose(alone.predict(list(new.smiles)), alone.predict(new))
 
 
 def test_molecules_survive_examples_and_pickles():
@@ -80,3 +92,16 @@ def test_attributes_come_back_from_examples():
     assert mercer.Examples([graph])[0] == Graph(
         ["a", "b", "c"], [(0, 1, ""), (1, 2, "")], [[1], [2], [3]], [[4], [0.5]]
     )
+
+
+def test_many_sequences_get_the_one_view_that_finds_their_motif(rng):
+    """The motif lies on either strand, and these are more than the pilot sample holds."""
+    texts = ["".join(bases) for bases in rng.choice(list("ACGT"), (1110, 16))]
+    for i in range(0, len(texts), 2):
+        start = rng.integers(8)
+        texts[i] = texts[i][:start] + ("GATTACAGC", "GCTGTAATC")[i // 2 % 2] + texts[i][start + 9 :]
+    labels = np.arange(len(texts)) % 2
+    model = mercer.Classifier().fit(texts[:1010], labels[:1010])
+    assert "revcomp=true" in model.embedding_
+    assert ";" not in model.embedding_
+    assert model.score(texts[1010:], labels[1010:]) >= 0.95

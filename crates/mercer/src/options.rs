@@ -99,7 +99,7 @@ impl Rank {
     /// The same for an SVM.
     const MOST_EXACT: usize = 150_000;
     /// The most that a sum of views trains exactly. Beyond this its largest rank costs less.
-    const MOST_EXACT_ON_VIEWS: usize = 12_000;
+    pub(crate) const MOST_EXACT_ON_VIEWS: usize = 12_000;
     /// The budget that a factorisation of n examples needs, in bytes for each of n² entries: a
     /// triangle of f64, and a margin.
     const FACTOR_BYTES: f64 = 5.0;

@@ -37,12 +37,19 @@ pub(super) fn find_column(layout: &Layout) -> Result<Option<usize>> {
         has_text && selected.as_slice().contains(&column)
     });
     let holds_molecules = |&column: &usize| {
-        smiles::are_molecules(
-            layout
-                .table
-                .sample()
-                .map(|row| row.text(column).into_owned()),
-        )
+        // This spares a wide table of numbers from being parsed.
+        let is_numeric = layout
+            .table
+            .sample()
+            .take(1)
+            .any(|row| row.is_numeric(column));
+        !is_numeric
+            && smiles::are_molecules(
+                layout
+                    .table
+                    .sample()
+                    .map(|row| row.text(column).into_owned()),
+            )
     };
     Ok(earlier.or(usual).or_else(|| selected.find(holds_molecules)))
 }
@@ -67,6 +74,11 @@ pub(super) fn read(mut layout: Layout) -> Result<DatasetParts> {
     }
     layout.roles.text = Some(column);
     layout.roles.reserve(&[column]);
+    // An embedding that names no input would embed the molecules alone.
+    if !job.is_replay() && !job.is_given("covariates") && job.options.embedding.is_none() {
+        let others = Selector::of(job).select_afresh(&layout.roles.names, &layout.roles.free)?;
+        layout.roles.add_covariates(&columns::indices_of(&others));
+    }
     layout.settle_inputs("molecule", Span::OneRow)?;
     layout.note_unused();
 

@@ -50,6 +50,37 @@ fn smiles_are_found_by_name_or_by_content() {
 }
 
 #[test]
+fn other_columns_are_covariates_unless_they_only_name_rows() {
+    let desk = Desk::new();
+    let row = |i: usize| {
+        format!(
+            "{i},name{i},{}O,{},{}\n",
+            "C".repeat(i + 1),
+            i * 7 % 5,
+            i % 2
+        )
+    };
+    let table = format!(
+        "num,name,smiles,heat,label\n{}",
+        (0..30).map(row).collect::<String>()
+    );
+    let data = desk.read(&table, "need");
+    assert_eq!(data.columns().unwrap(), ["heat"]);
+    let new = desk.read_like("heat,smiles\n3,CCN\n", "", &data).unwrap();
+    assert_eq!(
+        (new.inputs().kind(), smiles(&new)),
+        (Kind::Mixed, vec!["CCN"])
+    );
+    for given in ["drop=heat", "columns=smiles", "embedding=morgan"] {
+        assert_eq!(
+            desk.read(&table, given).inputs().kind(),
+            Kind::Molecule,
+            "{given}"
+        );
+    }
+}
+
+#[test]
 fn new_molecules_may_come_as_a_smi_file() {
     let desk = Desk::new();
     let first = desk.read("smiles,label\nCCO,a\nC#N,b\n", "");

@@ -6,9 +6,11 @@
 
 mod bags;
 mod likelihood;
+mod molecules;
 mod named;
 mod sharp_mean;
 mod signals;
+mod structures;
 mod sum;
 mod tables;
 
@@ -44,6 +46,8 @@ pub(crate) fn composer(inputs: &Inputs) -> Option<Compose> {
         }
         Inputs::Signals(_) => Some(signals::compose),
         Inputs::Dense(_) => Some(tables::compose),
+        Inputs::Molecules(_) => Some(molecules::compose),
+        _ if structures::suits(inputs) => Some(structures::compose),
         _ => None,
     }
 }

@@ -65,6 +65,7 @@ use std::sync::Arc;
 
 pub(crate) use catalogue::{Applied, Catalogue};
 pub(crate) use composite::{Composite, KeptImages, Term};
+pub(crate) use discrete::Family;
 pub use embedded::Embedded;
 pub(crate) use entry::{Entry, Origin, Swept};
 pub(crate) use images::Images;

@@ -54,7 +54,7 @@ fn spellings_of_one_molecule_agree() {
         "O=n1ccccc1 [O-][n+]1ccccc1 O=N1=CC=CC=C1",
         "CN=N#N CN=[N+]=[N-]",
         "OCl(=O)(=O)=O O[Cl+3]([O-])([O-])[O-]",
-        "[Na+].CC([O-])=O C1C(=O)[O-].[Na+].C1",
+        "[Na+].CC([O-])=O C1(=O)[O-].[Na+].C1",
     ] {
         let mut spellings = spellings.split(' ');
         let first = read(spellings.next().unwrap()).invariant();

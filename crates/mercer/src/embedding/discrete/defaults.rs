@@ -1,4 +1,5 @@
-//! The embeddings that compete when the user names none, chosen from what the examples look like.
+//! The embeddings that compete in a search when the user names none, chosen from what the examples
+//! look like. A fit with no options may take a sum of their [`Family`](super::Family)'s views instead.
 
 use super::profile::Profile;
 use crate::Spec;
@@ -21,7 +22,7 @@ pub(in crate::embedding) fn defaults(inputs: &Inputs) -> Vec<Spec> {
         Inputs::Strings(strings) => for_strings(&Profile::of(strings)),
         Inputs::Graphs(graphs) => for_graphs(graphs),
         Inputs::Molecules(_) => {
-            vec!["sum(morgan:radius=2:minmax=true;atom-pairs:minmax=true;descriptors)"]
+            vec!["morgan:minmax=true"]
         }
         _ => vec!["subset-tree:leaves=true"],
     };
@@ -66,14 +67,17 @@ fn for_graphs(graphs: &[Graph]) -> Vec<&'static str> {
     }
     // Plain counts are ruled by the commonest labels, which mostly tell a graph's size.
     let mut specs = vec!["wl:sublinear=true"];
-    if graphs.iter().map(search_steps).sum::<f64>() <= MAX_SEARCH_STEPS {
+    if can_search_paths(graphs) {
         specs.push("shortest-path:sublinear=true");
     }
     specs
 }
 
-/// The steps of one breadth-first search from each node of `graph`.
-fn search_steps(graph: &Graph) -> f64 {
-    let nodes = graph.nodes().len();
-    nodes as f64 * (nodes + graph.edges().len()) as f64
+/// Whether a breadth-first search from each node of `graphs` takes no more than seconds.
+pub(super) fn can_search_paths(graphs: &[Graph]) -> bool {
+    let steps = |graph: &Graph| {
+        let nodes = graph.nodes().len();
+        nodes as f64 * (nodes + graph.edges().len()) as f64
+    };
+    graphs.iter().map(steps).sum::<f64>() <= MAX_SEARCH_STEPS
 }

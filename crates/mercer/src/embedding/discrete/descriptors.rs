@@ -157,6 +157,10 @@ impl Embedding for Descriptors {
         self.images(&support).map(Inputs::Dense)
     }
 
+    fn keeps_images(&self) -> bool {
+        true
+    }
+
     fn state(&self) -> Arrays {
         let mut state = Arrays::default();
         state.put_numbers("deviations", &self.deviations);

@@ -27,8 +27,10 @@ mod words;
 
 // What they share.
 mod adjacency;
+mod by_column;
 mod counts;
 mod defaults;
+mod family;
 mod letters;
 mod path_lengths;
 mod profile;
@@ -43,6 +45,7 @@ use rustc_hash::FxHashMap;
 
 pub(super) use attributes::warn_of_unused_attributes;
 pub(super) use defaults::defaults;
+pub(crate) use family::Family;
 
 use super::Entry;
 use crate::data::{Graph, Inputs, Kind, Molecule, Tree};

@@ -10,7 +10,7 @@
 
 use std::sync::Arc;
 
-use super::counts::{self, ENTRY_BYTES, Patterns, Sink};
+use super::counts::{self, ENTRY_BYTES, LABEL_END, Patterns, Sink};
 use super::letters::Letters;
 use super::profile::{Lengths, Profile, listed_counts};
 use super::{Structure, strands};
@@ -64,7 +64,8 @@ pub(super) enum Change {
     Gap,
 }
 
-/// The variants of the substrings of `k` characters. A key is the bytes of a variant's code points.
+/// The variants of the substrings of `k` characters. A key is a variant in UTF-8, with
+/// [`LABEL_END`] for a gap.
 pub(super) struct Variants {
     pub(super) k: usize,
     pub(super) changes: usize,
@@ -136,6 +137,7 @@ impl Patterns for Variants {
     fn find(&self, text: &String, sink: &mut impl Sink) -> Result<()> {
         let code_points = self.code_points(text);
         let mut pattern = vec![0; self.k];
+        let mut bytes = Vec::new();
         let mut other_strand = vec![0; self.k];
         for (start, substring) in code_points.windows(self.k).enumerate() {
             let is_unknown = |&code_point: &u32| {
@@ -157,7 +159,8 @@ impl Patterns for Variants {
                         .filter(|&place| variant[place] == substring[place])
                         .map(|place| start + place)
                 };
-                sink.add(bytemuck::cast_slice(key), unchanged)?;
+                encode(key, &mut bytes);
+                sink.add(&bytes, unchanged)?;
                 Ok(())
             };
             pattern.copy_from_slice(substring);
@@ -232,6 +235,19 @@ fn insert_gaps(
         pattern[place] = original;
     }
     Ok(())
+}
+
+/// Sets `bytes` to the key of `pattern`.
+#[inline]
+fn encode(pattern: &[u32], bytes: &mut Vec<u8>) {
+    bytes.clear();
+    for &code_point in pattern {
+        match char::from_u32(code_point) {
+            Some(letter) if letter.is_ascii() => bytes.push(letter as u8),
+            Some(letter) => bytes.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes()),
+            None => bytes.push(LABEL_END),
+        }
+    }
 }
 
 /// Writes `pattern` as the other strand has it. A gap stays a gap.

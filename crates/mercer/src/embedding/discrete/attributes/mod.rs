@@ -203,6 +203,10 @@ impl Embedding for Attributes {
         self.images(&support, run).map(Inputs::Dense)
     }
 
+    fn keeps_images(&self) -> bool {
+        true
+    }
+
     fn state(&self) -> Arrays {
         let mut state = self.scales.state();
         state.put_matrix("node-waves", self.node_waves.clone());

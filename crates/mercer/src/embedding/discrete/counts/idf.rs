@@ -22,14 +22,14 @@ pub(super) struct Idf {
 
 impl Idf {
     /// The keys of `tally` must be UTF-8, as a model file stores them as text.
-    pub(super) fn learn(tally: Tally) -> Self {
+    pub(super) fn learn(tally: &Tally) -> Self {
         let mut by_id = vec![0; tally.ids.len()];
         for &(id, _) in tally.counts.iter().flatten() {
             by_id[id as usize] += 1;
         }
-        let ids = tally.ids.into_iter();
+        let keys = tally.ids.keys().into_iter().map(Box::from);
         Self {
-            document_frequencies: ids.map(|(key, id)| (key, by_id[id as usize])).collect(),
+            document_frequencies: keys.zip(by_id).collect(),
             examples: tally.counts.len(),
         }
     }

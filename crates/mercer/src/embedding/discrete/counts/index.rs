@@ -6,16 +6,15 @@
 use std::sync::Arc;
 
 use super::lookup::Image;
-use super::tally::{Tally, Vocabulary};
-use crate::gram::{Fill, Gram, Strip, Traits};
+use super::tally::Tally;
+use super::vocabulary::Vocabulary;
+use crate::embedding::discrete::by_column::ByColumn;
 
 /// A pattern that more than one example in this many has is stored for all, where adding it is
 /// vectorised.
 const COMMON: usize = 4;
 /// The nanoseconds to add one entry of a list.
 const NANOSECONDS_PER_ENTRY: f64 = 0.7;
-/// A strip holds its columns' products with every row, so it is narrow.
-const STRIP_WIDTH: usize = 16;
 
 pub(super) struct Index {
     pub(super) ids: Vocabulary,
@@ -131,53 +130,17 @@ impl Index {
         }
         sums
     }
-}
 
-/// The [overlaps](Index::overlaps) of the indexed examples, as rows, with new ones.
-pub(super) struct Overlaps {
-    pub(super) index: Arc<Index>,
-    pub(super) columns: Vec<Image>,
-    pub(super) minima: bool,
-}
-
-/// For each column, its overlap with every row.
-struct OverlapStrip(Vec<Vec<f64>>);
-
-impl Fill for OverlapStrip {
-    type Native = f64;
-
-    fn fill(&self, rows: &[usize], out: &mut [f64]) {
-        for (out, &row) in out.chunks_mut(self.0.len().max(1)).zip(rows) {
-            for (out, column) in out.iter_mut().zip(&self.0) {
-                *out = column[row];
-            }
-        }
-    }
-}
-
-impl Gram for Overlaps {
-    fn shape(&self) -> (usize, usize) {
-        (self.index.len(), self.columns.len())
-    }
-
-    fn strip<'a>(&'a self, columns: &[usize]) -> Box<dyn Strip + 'a> {
-        let of_column = |&column: &usize| self.index.overlaps(&self.columns[column], self.minima);
-        Box::new(OverlapStrip(columns.iter().map(of_column).collect()))
-    }
-
-    fn diagonal(&self, i: usize) -> f64 {
-        self.index.overlaps(&self.columns[i], self.minima)[i]
-    }
-
-    fn traits(&self) -> Traits {
+    /// The [overlaps](Self::overlaps) of the examples, as rows, with new ones.
+    pub(super) fn matrix(self: Arc<Self>, columns: Vec<Image>, minima: bool) -> ByColumn {
         // The first column stands for all.
-        let patterns = self.columns.iter().take(1).flat_map(|it| &it.patterns);
-        let entries: usize = patterns.map(|it| self.index.list(it.id).len()).sum();
-        Traits {
-            cost: 1.0 + NANOSECONDS_PER_ENTRY * entries as f64 / self.index.len().max(1) as f64,
-            width: STRIP_WIDTH,
-            double: true,
-            bytes: size_of_val(&self.index.rows[..]) + size_of_val(&self.index.coordinates[..]),
+        let patterns = columns.iter().take(1).flat_map(|it| &it.patterns);
+        let entries: usize = patterns.map(|it| self.list(it.id).len()).sum();
+        ByColumn {
+            shape: (self.len(), columns.len()),
+            cost: 1.0 + NANOSECONDS_PER_ENTRY * entries as f64 / self.len().max(1) as f64,
+            bytes: size_of_val(&self.rows[..]) + size_of_val(&self.coordinates[..]),
+            column: Box::new(move |column| self.overlaps(&columns[column], minima)),
         }
     }
 }

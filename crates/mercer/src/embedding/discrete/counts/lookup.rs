@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Sink;
-use super::tally::{Vocabulary, next_id};
+use super::vocabulary::Vocabulary;
 use crate::{Result, Run};
 
 /// The occurrences between two looks at the cancel flag.
@@ -46,7 +46,7 @@ impl<'a> Lookup<'a> {
     pub(super) fn new(known: &'a Vocabulary, run: &'a Run) -> Self {
         Self {
             known,
-            unknown: Vocabulary::default(),
+            unknown: Vocabulary::after(known),
             counts: FxHashMap::default(),
             occurrences: 0,
             run,
@@ -54,12 +54,9 @@ impl<'a> Lookup<'a> {
     }
 
     pub(super) fn id(&mut self, key: &[u8]) -> Result<u32> {
-        if let Some(&id) = self.known.get(key).or_else(|| self.unknown.get(key)) {
-            return Ok(id);
-        }
-        let id = next_id(self.known.len() + self.unknown.len())?;
-        self.unknown.insert(key.into(), id);
-        Ok(id)
+        self.known
+            .get(key)
+            .map_or_else(|| self.unknown.enter(key), Ok)
     }
 }
 

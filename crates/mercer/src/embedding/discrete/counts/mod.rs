@@ -22,6 +22,7 @@ mod index;
 mod lookup;
 mod min_max;
 mod tally;
+mod vocabulary;
 
 use std::sync::Arc;
 
@@ -34,10 +35,11 @@ use crate::embedding::{Arrays, Embedded, Embedding, Origin, Piece};
 use crate::spec::{Domain, Key};
 use crate::{Claim, Result, Run, Spec, parallel};
 use idf::Idf;
-use index::{Index, Overlaps};
+use index::Index;
 use lookup::{Counted, Image, Lookup};
 pub(super) use tally::ENTRY_BYTES;
 use tally::Tally;
+use vocabulary::Vocabulary;
 
 /// Takes a count c to 1 + ln c.
 pub(super) const SUBLINEAR: Key = ("sublinear", Domain::Flag);
@@ -96,7 +98,7 @@ pub(super) fn embedding<P: Patterns>(
         Some(match origin {
             Origin::Training(inputs, run) => {
                 let examples = P::Example::listed(inputs)?;
-                Idf::learn(Tally::of(&patterns, &examples, spec, run)?)
+                Idf::learn(&Tally::of(&patterns, &examples, spec, run)?)
             }
             Origin::Saved(state) => Idf::restore(state)?,
         })
@@ -129,13 +131,13 @@ impl<P: Patterns> Counts<P> {
         self.patterns.weight(key) * idf
     }
 
-    /// The weight of each pattern of `tally`, by id.
-    fn weights(&self, tally: &Tally) -> Vec<f64> {
-        let mut weights = vec![0.0; tally.ids.len()];
-        for (key, &id) in &tally.ids {
-            weights[id as usize] = self.weight(key);
-        }
-        weights
+    /// The weight of each pattern, in the order of their ids.
+    fn weights(&self, patterns: &Vocabulary) -> Vec<f64> {
+        patterns
+            .keys()
+            .into_iter()
+            .map(|key| self.weight(key))
+            .collect()
     }
 
     /// The coordinate of a pattern that occurs `count` times.
@@ -151,7 +153,7 @@ impl<P: Patterns> Counts<P> {
     /// The images of training examples among themselves.
     fn among(&self, rows: &Inputs, run: &Run) -> Result<Embedded<'static>> {
         let tally = Tally::of(&self.patterns, &P::Example::listed(rows)?, &self.spec, run)?;
-        let weights = self.weights(&tally);
+        let weights = self.weights(&tally.ids);
         let coordinate = |count: f64, id: u32| self.coordinate(count, weights[id as usize]);
         if self.min_max {
             return min_max::among(&tally, &coordinate, run);
@@ -172,11 +174,7 @@ impl<P: Patterns> Counts<P> {
         let images = parallel::try_map(0..new.len(), |j| self.image(new[j], &index, run))?;
         let totals = images.iter().map(Image::total).collect();
         let squared_norms = images.iter().map(Image::squared_norm).collect();
-        let overlaps = Arc::new(Overlaps {
-            index: index.clone(),
-            columns: images,
-            minima: self.min_max,
-        });
+        let overlaps = Arc::new(index.clone().matrix(images, self.min_max));
         if self.min_max {
             min_max::images(overlaps, index.totals.clone(), totals)
         } else {
@@ -188,7 +186,7 @@ impl<P: Patterns> Counts<P> {
         let examples = P::Example::listed(rows)?;
         self.last_index.get_or_make(&examples, || {
             let tally = Tally::of(&self.patterns, &examples, &self.spec, run)?;
-            let weights = self.weights(&tally);
+            let weights = self.weights(&tally.ids);
             let coordinate = |count, weight| self.coordinate(count, weight);
             Ok(Index::new(tally, weights, &coordinate))
         })
@@ -200,10 +198,7 @@ impl<P: Patterns> Counts<P> {
         let mut lookup = Lookup::new(&index.ids, run);
         self.patterns.find(example, &mut lookup)?;
         let known = index.weights.len();
-        let mut unknown_weights = vec![0.0; lookup.unknown.len()];
-        for (key, &id) in &lookup.unknown {
-            unknown_weights[id as usize - known] = self.weight(key);
-        }
+        let unknown_weights = self.weights(&lookup.unknown);
         let mut patterns = Vec::with_capacity(lookup.counts.len());
         for (id, count) in lookup.counts {
             let weight = index.weights.get(id as usize);

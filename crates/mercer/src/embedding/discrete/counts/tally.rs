@@ -6,10 +6,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rustc_hash::FxHashMap;
-
+use super::vocabulary::Vocabulary;
 use super::{Patterns, Sink};
-use crate::{Error, Result, Run, Spec, parallel};
+use crate::{Result, Run, Spec, parallel};
 
 /// The memory that one count of one example takes on its way to the kernel matrix: 16 bytes in the
 /// tally, and 12 in the sparse vector.
@@ -22,9 +21,6 @@ const BATCHES: usize = 8;
 const WORK_BETWEEN_CHECKS: usize = 1 << 19;
 /// The work that any occurrence takes beyond its key, so that short keys lead to a check too.
 const WORK_PER_OCCURRENCE: usize = 8;
-
-/// The id of each pattern, by its key.
-pub(super) type Vocabulary = FxHashMap<Box<[u8]>, u32>;
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -74,16 +70,8 @@ impl Tally {
 
     /// Adds the examples of `later`, with their ids translated into this vocabulary.
     fn append(&mut self, mut later: Self) -> Result<()> {
-        // New keys must be entered in the order of their old ids, not that of the hash table.
-        let mut keys: Vec<Box<[u8]>> = vec![Box::default(); later.ids.len()];
-        for (key, id) in later.ids {
-            keys[id as usize] = key;
-        }
-        let mut new_ids = Vec::with_capacity(keys.len());
-        for key in keys {
-            let next = next_id(self.ids.len())?;
-            new_ids.push(*self.ids.entry(key).or_insert(next));
-        }
+        let keys = later.ids.keys().into_iter();
+        let new_ids: Vec<u32> = keys.map(|key| self.ids.enter(key)).collect::<Result<_>>()?;
         for counts in &mut later.counts {
             for (id, _) in counts {
                 *id = new_ids[*id as usize];
@@ -91,16 +79,6 @@ impl Tally {
         }
         self.counts.append(&mut later.counts);
         Ok(())
-    }
-}
-
-/// The id that follows `count` others.
-pub(super) fn next_id(count: usize) -> Result<u32> {
-    match u32::try_from(count) {
-        Ok(id) if id < u32::MAX => Ok(id),
-        _ => Err(Error::data(
-            "the examples have over four billion distinct patterns; count shorter ones",
-        )),
     }
 }
 
@@ -161,22 +139,15 @@ impl<'a> Counter<'a> {
         self.budget.spend(bytes as u64)?;
         self.budget.run.check()
     }
-
-    fn add_pattern(&mut self, key: &[u8]) -> Result<u32> {
-        let id = next_id(self.tally.ids.len())?;
-        self.tally.ids.insert(key.into(), id);
-        self.current_counts.push(0);
-        self.bytes_since_check += PATTERN_BYTES + key.len();
-        Ok(id)
-    }
 }
 
 impl Sink for Counter<'_> {
     fn add<I>(&mut self, key: &[u8], _positions: impl FnOnce() -> I) -> Result<u32> {
-        let id = match self.tally.ids.get(key) {
-            Some(&id) => id,
-            None => self.add_pattern(key)?,
-        };
+        let id = self.tally.ids.enter(key)?;
+        if id as usize == self.current_counts.len() {
+            self.current_counts.push(0);
+            self.bytes_since_check += PATTERN_BYTES + key.len();
+        }
         let count = &mut self.current_counts[id as usize];
         if *count == 0 {
             self.current_ids.push(id);

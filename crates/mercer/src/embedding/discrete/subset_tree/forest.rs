@@ -12,6 +12,9 @@
 //!
 //! The product is over the children c of n, each with the child c′ of m in the same place.
 
+use std::borrow::Borrow;
+use std::hash::Hash;
+
 use rustc_hash::FxHashMap;
 
 use crate::data::Tree;
@@ -69,15 +72,46 @@ pub(super) struct Forest {
     pub(super) subtrees: Vec<Subtree>,
     /// The nodes of each tree in the order written, in which a node comes before its children.
     pub(super) trees: Vec<Vec<Node>>,
+    /// Those that this forest was the first to have.
+    pub(super) names: Names,
+}
+
+/// The ids of labels and productions.
+#[derive(Default)]
+pub(super) struct Names {
+    labels: FxHashMap<String, usize>,
+    /// By the label of a node, and then the labels of its children.
+    productions: FxHashMap<Vec<usize>, usize>,
+}
+
+/// The id that `key` has among the `known`, or else a later one from `own`.
+fn id_of<K, Q>(key: &Q, known: &FxHashMap<K, usize>, own: &mut FxHashMap<K, usize>) -> usize
+where
+    K: Borrow<Q> + Hash + Eq,
+    Q: ToOwned<Owned = K> + Hash + Eq + ?Sized,
+{
+    if let Some(&id) = known.get(key).or_else(|| own.get(key)) {
+        return id;
+    }
+    let id = known.len() + own.len();
+    own.insert(key.to_owned(), id);
+    id
 }
 
 impl Forest {
-    pub(super) fn new(trees: &[&Tree], parameters: Parameters, run: &Run) -> Result<Self> {
+    /// Its productions have the ids that they have among the `known`, so that it can be compared
+    /// with the forest of those.
+    pub(super) fn new(
+        trees: &[&Tree],
+        known: &Names,
+        parameters: Parameters,
+        run: &Run,
+    ) -> Result<Self> {
         let mut builder = Builder {
             parameters,
             subtrees: Vec::new(),
-            label_ids: FxHashMap::default(),
-            production_ids: FxHashMap::default(),
+            known,
+            names: Names::default(),
             subtree_ids: FxHashMap::default(),
         };
         let mut nodes = Vec::with_capacity(trees.len());
@@ -89,6 +123,7 @@ impl Forest {
         Ok(Self {
             subtrees: builder.subtrees,
             trees: nodes,
+            names: builder.names,
         })
     }
 
@@ -101,18 +136,22 @@ impl Forest {
         size_of::<Node>() * self.node_count() + SUBTREE_BYTES * self.subtrees.len()
     }
 
-    /// The most memory that the values of δ take while one tree is compared with all the others.
-    pub(super) fn peak_bytes(&self, purpose: Purpose) -> f64 {
+    /// The most memory that the values of δ take while one tree is compared with all of `others`.
+    pub(super) fn peak_bytes(&self, others: &Self, purpose: Purpose) -> f64 {
         // A node has one δ for each distinct subtree with its production.
-        let mut group_sizes = vec![0.0; self.subtrees.len()];
-        for subtree in &self.subtrees {
-            if let Some(production) = subtree.production {
-                group_sizes[production] += 1.0;
-            }
+        let productions = others
+            .subtrees
+            .iter()
+            .filter_map(|subtree| subtree.production);
+        let mut group_sizes = vec![0.0; productions.clone().max().map_or(0, |last| last + 1)];
+        for production in productions {
+            group_sizes[production] += 1.0;
         }
         let delta_count = |subtree: usize| {
             let production = self.subtrees[subtree].production;
-            production.map_or(0.0, |production| group_sizes[production])
+            *production
+                .and_then(|it| group_sizes.get(it))
+                .unwrap_or(&0.0)
         };
 
         let mut peak = 0.0_f64;
@@ -140,16 +179,15 @@ impl Forest {
 struct Builder<'a> {
     parameters: Parameters,
     subtrees: Vec<Subtree>,
-    label_ids: FxHashMap<&'a str, usize>,
-    /// By the label of a node and the labels of its children.
-    production_ids: FxHashMap<(usize, Vec<usize>), usize>,
+    known: &'a Names,
+    names: Names,
     /// By the label of a node and the subtrees of its children.
     subtree_ids: FxHashMap<(usize, Box<[usize]>), usize>,
 }
 
-impl<'a> Builder<'a> {
+impl Builder<'_> {
     /// The subtree under each node of `tree`. There is no recursion, so depth is no limit.
-    fn add_tree(&mut self, tree: &'a Tree) -> Vec<usize> {
+    fn add_tree(&mut self, tree: &Tree) -> Vec<usize> {
         let mut subtrees = vec![0; tree.labels().len()];
         // The nodes whose parents are still to come. Going backwards, a node's children are on top
         // when it is reached, with the first child uppermost.
@@ -166,8 +204,8 @@ impl<'a> Builder<'a> {
     }
 
     /// The index of the subtree with this root and these children, which is stored if it is new.
-    fn add_subtree(&mut self, label: &'a str, children: Box<[usize]>) -> usize {
-        let label = intern(&mut self.label_ids, label);
+    fn add_subtree(&mut self, label: &str, children: Box<[usize]>) -> usize {
+        let label = id_of(label, &self.known.labels, &mut self.names.labels);
         let index = intern(&mut self.subtree_ids, (label, children.clone()));
         if index < self.subtrees.len() {
             return index;
@@ -178,8 +216,13 @@ impl<'a> Builder<'a> {
         let mut log_delta = f64::NEG_INFINITY;
         if self.parameters.leaves || !children.is_empty() {
             let below = || children.iter().map(|&child| &self.subtrees[child]);
-            let child_labels = below().map(|child| child.label).collect();
-            production = Some(intern(&mut self.production_ids, (label, child_labels)));
+            let mut labels = vec![label];
+            labels.extend(below().map(|child| child.label));
+            production = Some(id_of(
+                &labels[..],
+                &self.known.productions,
+                &mut self.names.productions,
+            ));
             let log_factors: f64 = below().map(|child| 2.0 * child.log_scale).sum();
             log_delta = libm::log(self.parameters.decay) + log_factors;
         }

@@ -5,6 +5,8 @@
 //! its group. A node of the other tree meets only its own group, and gets a vector of δ by rank.
 //! That vector follows from those of the node's children, so the tree is read from the leaves up.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::forest::{Forest, Node, Subtree};
@@ -60,10 +62,13 @@ struct Placement {
     latest_occurrence: usize,
 }
 
+/// By production.
+pub(super) type Groups = FxHashMap<usize, Group>;
+
 pub(super) struct Index<'a> {
+    /// That of the trees to compare, which need not hold the columns.
     pub(super) forest: &'a Forest,
-    /// By production.
-    groups: FxHashMap<usize, Group>,
+    pub(super) groups: Arc<Groups>,
     pub(super) columns: usize,
     pub(super) run: &'a Run,
 }
@@ -75,29 +80,36 @@ impl<'a> Index<'a> {
         trees: impl ExactSizeIterator<Item = usize>,
         run: &'a Run,
     ) -> Self {
-        let mut index = Self {
-            forest,
-            groups: FxHashMap::default(),
-            columns: trees.len(),
-            run,
-        };
+        let columns = trees.len();
+        let mut groups = Groups::default();
         let mut placements = FxHashMap::default();
         for (column, tree) in trees.enumerate() {
             // Backwards, so that children have their ranks before their parent needs them.
             for node in forest.trees[tree].iter().rev() {
-                index.insert(node, column, &mut placements);
+                Self::insert(forest, node, column, &mut groups, &mut placements);
             }
         }
-        index
+        Self {
+            forest,
+            groups: Arc::new(groups),
+            columns,
+            run,
+        }
     }
 
     /// Adds a node of `column`. `placements` knows every subtree that is indexed so far.
-    fn insert(&mut self, node: &Node, column: usize, placements: &mut FxHashMap<usize, Placement>) {
-        let subtree = &self.forest.subtrees[node.subtree];
+    fn insert(
+        forest: &Forest,
+        node: &Node,
+        column: usize,
+        groups: &mut Groups,
+        placements: &mut FxHashMap<usize, Placement>,
+    ) {
+        let subtree = &forest.subtrees[node.subtree];
         let Some(production) = subtree.production else {
             return;
         };
-        let group = self.groups.entry(production).or_default();
+        let group = groups.entry(production).or_default();
         let rank = match placements.get(&node.subtree) {
             Some(placement) => {
                 let latest = &mut group.occurrences[placement.latest_occurrence];
@@ -107,7 +119,7 @@ impl<'a> Index<'a> {
                 }
                 placement.rank
             }
-            None => group.add_subtree(subtree, self.forest, placements),
+            None => group.add_subtree(subtree, forest, placements),
         };
         let placement = Placement {
             rank,

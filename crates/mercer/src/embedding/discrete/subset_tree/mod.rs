@@ -21,6 +21,8 @@ mod index;
 
 use std::sync::Arc;
 
+use super::by_column::ByColumn;
+use super::remembered::Remembered;
 use super::{Structure, not_injective, shares};
 use crate::data::{Inputs, Kind, Matrix, Tree};
 use crate::embedding::{Embedded, Embedding, Entry, Origin, Piece};
@@ -28,8 +30,8 @@ use crate::error::ensure;
 use crate::gram::{Gram, Strip, Traits};
 use crate::spec::{Domain, Grid};
 use crate::{Claim, Result, Run, Spec, parallel};
-use forest::{Forest, Parameters, Purpose};
-use index::Index;
+use forest::{Forest, Names, Parameters, Purpose};
+use index::{Groups, Index};
 
 /// A squared norm must stay below this, so that sums of a few are still finite.
 const MAX_SQUARED_NORM: f64 = 1e300;
@@ -56,32 +58,116 @@ fn build(spec: &Spec, _: Origin) -> Result<Arc<dyn Embedding>> {
         rescale: spec.value_or("normalize", true)?,
     };
     let spec = spec.clone();
-    Ok(Arc::new(SubsetTree { spec, parameters }))
+    Ok(Arc::new(SubsetTree {
+        spec,
+        parameters,
+        last_stored: Remembered::new(),
+    }))
 }
 
 struct SubsetTree {
     spec: Spec,
     parameters: Parameters,
+    last_stored: Remembered<Tree, Stored>,
+}
+
+/// A model's trees, ready for new ones to be compared with.
+struct Stored {
+    forest: Forest,
+    groups: Arc<Groups>,
+    squared_norms: Vec<f64>,
+}
+
+impl Stored {
+    /// The index that compares the trees of `new` with these.
+    fn index<'a>(&self, new: &'a Forest, run: &'a Run) -> Index<'a> {
+        Index {
+            forest: new,
+            groups: self.groups.clone(),
+            columns: self.forest.trees.len(),
+            run,
+        }
+    }
 }
 
 impl SubsetTree {
-    /// The rows and then the columns, if there is memory to match their nodes.
+    /// The forest of `inputs`, if there is memory to match their nodes with each other's and with
+    /// those of any `stored` trees.
     fn forest(
         &self,
-        rows: &Inputs,
-        columns: Option<&Inputs>,
+        inputs: &Inputs,
+        stored: Option<&Stored>,
         purpose: Purpose,
         run: &Run,
     ) -> Result<Forest> {
-        let trees = Tree::rows_then_columns(rows, columns)?;
-        let forest = Forest::new(&trees, self.parameters, run)?;
-        run.afford(
-            forest.peak_bytes(purpose),
-            "matching the nodes of the largest tree",
-            "cut it into smaller trees",
-        )?;
+        let others = stored.map(|stored| &stored.forest);
+        let no_names = Names::default();
+        let known = others.map_or(&no_names, |forest| &forest.names);
+        let forest = Forest::new(&Tree::listed(inputs)?, known, self.parameters, run)?;
+        for others in others.into_iter().chain([&forest]) {
+            run.afford(
+                forest.peak_bytes(others, purpose),
+                "matching the nodes of the largest tree",
+                "cut it into smaller trees",
+            )?;
+        }
         Ok(forest)
     }
+
+    fn squared_norms(&self, forest: &Forest, run: &Run) -> Result<Vec<f64>> {
+        let squared_norms: Vec<f64> = parallel::map(0..forest.trees.len(), |tree| {
+            let mut product = [0.0];
+            Index::new(forest, tree..tree + 1, run).compare(tree, &mut product);
+            product[0]
+        });
+        run.check()?;
+        ensure!(
+            squared_norms.iter().all(|&norm| norm < MAX_SQUARED_NORM),
+            "a tree has too many fragments for `{}` to count; lower `decay`, or leave \
+             `normalize` on",
+            self.spec
+        );
+        Ok(squared_norms)
+    }
+
+    fn stored(&self, rows: &Inputs, run: &Run) -> Result<Arc<Stored>> {
+        self.last_stored.get_or_make(&Tree::listed(rows)?, || {
+            let forest = self.forest(rows, None, Purpose::Compare, run)?;
+            Ok(Stored {
+                groups: Index::new(&forest, 0..rows.len(), run).groups,
+                squared_norms: self.squared_norms(&forest, run)?,
+                forest,
+            })
+        })
+    }
+
+    /// The images of stored trees, as `rows`, and of new ones.
+    fn across(&self, rows: &Inputs, columns: &Inputs, run: &Run) -> Result<Embedded<'static>> {
+        let stored = self.stored(rows, run)?;
+        let new = self.forest(columns, Some(&stored), Purpose::Compare, run)?;
+        let row_norms = stored.squared_norms.clone();
+        let column_norms = self.squared_norms(&new, run)?;
+        let run = run.clone();
+        let products = ByColumn {
+            shape: (rows.len(), columns.len()),
+            cost: nanoseconds_per_entry(&stored.forest),
+            bytes: stored.forest.bytes() + new.bytes(),
+            column: Box::new(move |tree| {
+                let mut products = vec![0.0; stored.forest.trees.len()];
+                stored.index(&new, &run).compare(tree, &mut products);
+                products
+            }),
+        };
+        Embedded::across(Arc::new(products), row_norms, column_norms)
+    }
+}
+
+fn nanoseconds_per_entry(forest: &Forest) -> f64 {
+    const PER_ENTRY: f64 = 5.0;
+    // Small, as most pairs of nodes differ in their productions and are never visited.
+    const PER_NODE_PAIR: f64 = 0.02;
+    let mean_nodes = forest.node_count() as f64 / forest.trees.len().max(1) as f64;
+    PER_ENTRY + PER_NODE_PAIR * mean_nodes.powi(2)
 }
 
 impl Embedding for SubsetTree {
@@ -95,32 +181,17 @@ impl Embedding for SubsetTree {
         columns: Option<&'a Inputs>,
         run: &Run,
     ) -> Result<Embedded<'a>> {
-        let forest = self.forest(rows, columns, Purpose::Compare, run)?;
-        let squared_norms: Vec<f64> = parallel::map(0..forest.trees.len(), |tree| {
-            let mut product = [0.0];
-            Index::new(&forest, tree..tree + 1, run).compare(tree, &mut product);
-            product[0]
-        });
-        run.check()?;
-        ensure!(
-            squared_norms.iter().all(|&norm| norm < MAX_SQUARED_NORM),
-            "a tree has too many fragments for `{}` to count; lower `decay`, or leave \
-             `normalize` on",
-            self.spec
-        );
-
-        // Without columns of their own, the rows are the columns too.
-        let first_column = if columns.is_some() { rows.len() } else { 0 };
-        let row_norms = squared_norms[..rows.len()].to_vec();
-        let column_norms = squared_norms[first_column..].to_vec();
+        if let Some(columns) = columns {
+            return self.across(rows, columns, run);
+        }
+        let forest = self.forest(rows, None, Purpose::Compare, run)?;
+        let squared_norms = self.squared_norms(&forest, run)?;
         let products = Products {
             forest,
-            rows: rows.len(),
-            first_column,
-            squared_norms,
+            squared_norms: squared_norms.clone(),
             run: run.clone(),
         };
-        Embedded::across(Arc::new(products), row_norms, column_norms)
+        Embedded::across(Arc::new(products), squared_norms.clone(), squared_norms)
     }
 
     fn injective(&self, _: bool) -> Claim {
@@ -134,13 +205,13 @@ impl Embedding for SubsetTree {
         directions: &Matrix,
         run: &Run,
     ) -> Result<Vec<Vec<Piece>>> {
-        let forest = self.forest(rows, Some(new), Purpose::Explain, run)?;
-        let row_index = Index::new(&forest, 0..rows.len(), run);
+        let stored = self.stored(rows, run)?;
+        let forest = self.forest(new, Some(&stored), Purpose::Explain, run)?;
+        let row_index = stored.index(&forest, run);
         let new = Tree::from_inputs(new)?;
-        parallel::try_map(0..new.len(), |j| {
-            let tree = rows.len() + j;
-            let children = explain::children(&new[j]);
-            let (row_coefficients, self_coefficient) = directions.row(j).split_at(rows.len());
+        parallel::try_map(0..new.len(), |tree| {
+            let children = explain::children(&new[tree]);
+            let (row_coefficients, self_coefficient) = directions.row(tree).split_at(rows.len());
 
             let mut products = explain::split(&row_index, tree, &children, row_coefficients);
             let self_index = Index::new(&forest, tree..tree + 1, run);
@@ -154,23 +225,20 @@ impl Embedding for SubsetTree {
     }
 }
 
-/// The inner products of the first `rows` trees of a forest with those from `first_column` on.
+/// The inner products of the trees of a forest with each other.
 struct Products {
     forest: Forest,
-    rows: usize,
-    first_column: usize,
     squared_norms: Vec<f64>,
     run: Run,
 }
 
 impl Gram for Products {
     fn shape(&self) -> (usize, usize) {
-        (self.rows, self.forest.trees.len() - self.first_column)
+        (self.forest.trees.len(), self.forest.trees.len())
     }
 
     fn strip<'a>(&'a self, columns: &[usize]) -> Box<dyn Strip + 'a> {
-        let trees = columns.iter().map(|column| self.first_column + column);
-        Box::new(Index::new(&self.forest, trees, &self.run))
+        Box::new(Index::new(&self.forest, columns.iter().copied(), &self.run))
     }
 
     fn diagonal(&self, i: usize) -> f64 {
@@ -178,12 +246,8 @@ impl Gram for Products {
     }
 
     fn traits(&self) -> Traits {
-        const NANOSECONDS_PER_ENTRY: f64 = 5.0;
-        // Small, as most pairs of nodes differ in their productions and are never visited.
-        const NANOSECONDS_PER_NODE_PAIR: f64 = 0.02;
-        let mean_nodes = self.forest.node_count() as f64 / self.forest.trees.len().max(1) as f64;
         Traits {
-            cost: NANOSECONDS_PER_ENTRY + NANOSECONDS_PER_NODE_PAIR * mean_nodes.powi(2),
+            cost: nanoseconds_per_entry(&self.forest),
             // The wider a strip is, the more of its trees share each subtree.
             width: 1024,
             double: true,
