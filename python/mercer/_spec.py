@@ -20,7 +20,7 @@ Vector: TypeAlias = ArrayLike | None
 T = TypeVar("T")
 
 #: The keys that every term takes. They are written after its own, as the core writes them.
-_COMMON_KEYS = ("normalize", "input", "weight")
+_COMMON_KEYS = ("normalize", "input", "view", "weight")
 
 
 @dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))

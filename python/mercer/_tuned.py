@@ -84,8 +84,8 @@ class Classifier(TunedMachine, BaseClassifier):
     Parameters
     ----------
     embedding, kernel, learner
-        The three choices, as specs or objects. By default the embeddings that suit the data compete, under the kernel
-        `gaussian` and the learner `svc`.
+        The three choices, as specs or objects. By default the data gets a sum of kernels on the views that suit it,
+        under the learner `ridge-classifier`. An embedding of your choice gets `gaussian` and `svc`.
     scale
         `"standard"`, `"range"` or `"none"`. By default `"standard"`, but `"none"` for sparse data and histograms.
     folds

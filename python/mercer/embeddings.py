@@ -2,7 +2,7 @@
 
 An embedding places each example in a Hilbert space. One value fixes a parameter, a list is searched, and `None` leaves
 it to the data. All take `normalize`, which scales each image to unit length, and `input`, the name of the input to
-embed. `a + b` is a `Sum`, whose terms also take a `weight`.
+embed. `a + b` is a `Sum`, whose terms also take a `weight`, and a `view`, the name by which a kernel knows them.
 """
 
 from typing import ClassVar
@@ -14,6 +14,7 @@ __all__ = [
     "WL",
     "AtomPairs",
     "Attributes",
+    "Cells",
     "ChiSquared",
     "Descriptors",
     "Embedding",
@@ -27,8 +28,11 @@ __all__ = [
     "Mismatch",
     "Monomials",
     "Morgan",
+    "Nearest",
     "Positional",
+    "Quantiles",
     "RandomWalk",
+    "Screened",
     "Shapelets",
     "Scaled",
     "ShortestPath",
@@ -64,6 +68,7 @@ class Sum(Combination, Embedding):
 class _Term(Embedding):
     normalize: Flag = None
     input: str | None = None
+    view: str | None = None
     weight: Number = None
 
 
@@ -107,7 +112,8 @@ class Mean(_Measure):
     """The kernel mean of a bag or histogram, for the kernel `base` on points, whose keys it takes.
 
     `smooth` makes each point a normal of that deviation, and `bin` and `shifts` an averaged shifted histogram. `error`
-    is the relative error that an approximation may make in squared distances; 0 asks for the exact value.
+    is the relative error that an approximation may make in squared distances; 0 asks for the exact value. With a
+    `size`, a larger bag is as far from others as one of so many points would be.
     """
 
     name = "mean"
@@ -119,6 +125,50 @@ class Mean(_Measure):
     coefficients: Vector = None
     radius: float | None = None
     tail: str | None = None
+    size: Count = None
+    pieces: Count = None
+
+
+@parameters
+class _OnCells(_Term):
+    kind = "distribution"
+    count: Count = None
+    size: Count = None
+    pieces: Count = None
+
+
+@parameters
+class Cells(_OnCells):
+    """The square root of a bag's share in each of `count` cells that k-means learns.
+
+    With a `size`, a larger bag is seen in up to `pieces` pieces of so many points, which hides how many it has.
+    """
+
+    name = "cells"
+
+
+@parameters
+class Nearest(_OnCells):
+    """The distance from each of `count` learned cells to a bag's nearest point. It takes `size` as `Cells` does."""
+
+    name = "nearest"
+
+
+@parameters
+class Screened(_OnCells):
+    """The features of `Cells` and `Quantiles`, each weighed by how it goes with the label."""
+
+    name = "screened"
+
+
+@parameters
+class Quantiles(_Term):
+    """The quantiles of each column of a bag, as ranks among the training bags. It takes `size` as `Cells` does."""
+
+    name = "quantiles"
+    kind = "distribution"
+    size: Count = None
+    pieces: Count = None
 
 
 @parameters

@@ -39,7 +39,7 @@ class Kernel(Choice):
 
 @parameters
 class Sum(Combination, Kernel):
-    """The sum of a list of kernels. Each may have a `weight`, and an `input` of its own."""
+    """The sum of a list of kernels. Each may have a `weight`, and an `input` or a `view` of its own."""
 
     name = "sum"
 
@@ -54,6 +54,7 @@ class Product(Combination, Kernel):
 @parameters
 class _Term(Kernel):
     input: str | None = None
+    view: str | None = None
     weight: Number = None
 
 

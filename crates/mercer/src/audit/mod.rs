@@ -10,7 +10,7 @@ mod leak;
 mod size;
 
 pub(crate) use duplicates::Fingerprints;
-pub(crate) use size::common_size;
+pub(crate) use size::{CommonSize, common_size};
 
 use association::Labels;
 

@@ -9,8 +9,16 @@ const FEWEST_POINTS: usize = 8;
 /// The share of the variance from which sizes are made equal, and below which they count as equal.
 const LEAST_SHARE: f64 = 0.15;
 const NEGLIGIBLE_SHARE: f64 = 0.02;
+/// The share from which size alone nearly gives the label. For two equal classes it is an AUC of 0.9.
+const DECISIVE_SHARE: f64 = 0.5;
 /// The sizes that are tried are these many quantiles of the bags' own.
 const STEPS: usize = 40;
+
+pub(crate) struct CommonSize {
+    pub(crate) size: usize,
+    /// Whether the sizes all but give the label, so that any trace of them would be read.
+    pub(crate) is_decisive: bool,
+}
 
 /// If the `sizes` of bags go with their `targets`, the largest size at which they no longer would,
 /// once larger bags were cut down to it. `units` numbers each bag's group, if there are groups.
@@ -18,7 +26,7 @@ pub(crate) fn common_size(
     sizes: &[usize],
     targets: &Targets,
     units: Option<&[usize]>,
-) -> Option<usize> {
+) -> Option<CommonSize> {
     let labels = Labels::of_all(targets, units)?;
     let association = |most: usize| {
         let capped: Vec<f64> = sizes.iter().map(|&size| size.min(most) as f64).collect();
@@ -34,7 +42,8 @@ pub(crate) fn common_size(
         .map(|step| sorted[step * sorted.len() / STEPS]);
     let size =
         candidates.find(|&size| !labels.exceeds_chance(&association(size), NEGLIGIBLE_SHARE))?;
-    (size >= FEWEST_POINTS).then_some(size)
+    let is_decisive = labels.exceeds_chance(&association(usize::MAX), DECISIVE_SHARE);
+    (size >= FEWEST_POINTS).then_some(CommonSize { size, is_decisive })
 }
 
 #[cfg(test)]
@@ -47,7 +56,7 @@ mod tests {
             names: vec!["a".into(), "b".into()],
             codes: (0..40).map(|i| i % 2).collect(),
         };
-        common_size(&sizes, &targets, None)
+        common_size(&sizes, &targets, None).map(|common| common.size)
     }
 
     #[test]

@@ -3,13 +3,12 @@
 //! A small bag is a noisier picture of its distribution than a large one. So bags whose sizes differ
 //! between the samples differ as examples, even if their points all come from one distribution.
 
-use crate::audit::common_size;
+use crate::audit::{CommonSize, common_size};
 use crate::data::{Inputs, Kind, numbered};
 use crate::distribution::atoms;
-use crate::distribution::sample::PointSample;
-use crate::random::Random;
+use crate::distribution::sample::thinned_bags;
 use crate::training::TrainingSet;
-use crate::{Result, Run, parallel};
+use crate::{Result, Run};
 
 /// The bags among `inputs` cut down at random to a common size, if their sizes go with the labels
 /// of `examples`. Under the null hypothesis they can then be relabelled freely.
@@ -31,15 +30,11 @@ pub(super) fn even_sizes(
         return Ok(None);
     };
     let units = examples.groups.as_deref().map(numbered);
-    let Some(size) = common_size(&atoms::sizes(inputs)?, targets, units.as_deref()) else {
+    let Some(CommonSize { size, .. }) = common_size(&atoms::sizes(inputs)?, targets, units.as_deref()) else {
         return Ok(None);
     };
     run.note(format!(
         "the samples' bags differ in size, so each is compared by at most {size} of its points"
     ));
-    let samples = parallel::try_map(0..inputs.len(), |bag| {
-        let random = &mut Random::new(run.seed, &format!("even {bag}"));
-        Ok(PointSample::of(inputs, bag, size, run)?.thinned(size, random))
-    })?;
-    Ok(Some(Inputs::Bags(PointSample::join(&samples)?)))
+    Ok(Some(Inputs::Bags(thinned_bags(inputs, size, run.seed, run)?)))
 }

@@ -1,7 +1,7 @@
 //! The default for bags of points: the paper's mean embedding, and the views beside it.
 
 use super::{Examples, VIEW_GAMMA, ViewSum, sharp_mean};
-use crate::audit::common_size;
+use crate::audit::{CommonSize, common_size};
 use crate::data::numbered;
 use crate::distribution::atoms;
 use crate::embedding::distributions::median_squared_distance;
@@ -13,8 +13,14 @@ use crate::{Result, Run, Spec};
 const MEAN_GAMMA: f64 = 2.0;
 /// The error that it is allowed in its squared distances, where exact work would be slow.
 const MEAN_ERROR: f64 = 0.05;
-/// The screened view is fitted to the labels, so it has half the share of the others.
-const SCREENED_SHARE: f64 = 0.5;
+/// The fine cells are small enough to give a rare population its own. The coarse ones are whole
+/// populations, whose shares are known well even in a small bag.
+const FINE_CELLS: usize = 512;
+const COARSE_CELLS: usize = 40;
+
+fn x(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
 
 pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
     let size = piece_size(examples, run)?;
@@ -23,18 +29,27 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
         .with("base", "gaussian")
         .with("gamma", tidy(MEAN_GAMMA / distance))
         .with("error", MEAN_ERROR);
+    let on_fine_cells = |name: &str| Spec::new(name).with("count", x("XC", FINE_CELLS as f64));
+    let coarse = Spec::new("cells").with("count", COARSE_CELLS);
+    let gaussian = Spec::new("gaussian").with("gamma", VIEW_GAMMA);
 
+    // Each view, its kernel and its share. Four views look at whole points and only one at single
+    // columns, so that one counts double. The screened view is fitted to the labels, and counts less.
+    let terms = [
+        (mean, &gaussian, 1.0),
+        (on_fine_cells("cells"), &gaussian, 1.0),
+        (coarse.with("view", "coarse"), &gaussian, x("XK", 0.7)),
+        (on_fine_cells("nearest"), &gaussian, x("XN", 1.0)),
+        (Spec::new("quantiles"), &gaussian, x("XQ", 2.0)),
+        (on_fine_cells("screened"), &Spec::new("linear"), x("XS", 0.6)),
+    ];
     let mut views = Vec::new();
     let mut kernels = Vec::new();
-    let others = ["cells", "nearest", "quantiles", "screened"].map(Spec::new);
-    for view in [mean].into_iter().chain(others) {
-        let kernel = match view.name() {
-            "screened" => Spec::new("linear").with("weight", SCREENED_SHARE),
-            _ => Spec::new("gaussian").with("gamma", VIEW_GAMMA),
-        };
-        kernels.push(kernel.with("view", view.name()));
-        views.push(match size {
-            Some(size) => view.with("size", size),
+    for (view, kernel, share) in terms {
+        let name = view.get("view").unwrap_or(view.name());
+        kernels.push(kernel.clone().with("view", name).with("weight", share));
+        views.push(match &size {
+            Some(size) => in_pieces(view, size),
             None => view,
         });
     }
@@ -47,15 +62,26 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
     }
 }
 
+/// Averaging over pieces wastes no points, and hides nearly all of a bag's size. One piece hides all
+/// of it, which is needed where the size is decisive, or the view hunts for whatever tells.
+fn in_pieces(view: Spec, common: &CommonSize) -> Spec {
+    let view = view.with("size", common.size);
+    if common.is_decisive || view.name() == "screened" {
+        view.with("pieces", 1)
+    } else {
+        view
+    }
+}
+
 /// The size of the pieces that bags must be cut into, if their sizes would give the label away.
-fn piece_size(examples: &Examples, run: &Run) -> Result<Option<usize>> {
+fn piece_size(examples: &Examples, run: &Run) -> Result<Option<CommonSize>> {
     let Some(targets) = examples.sample.targets else {
         return Ok(None);
     };
     let sizes = atoms::sizes(examples.inputs)?;
     let units = examples.sample.groups.map(numbered);
     let size = common_size(&sizes, targets, units.as_deref());
-    if let Some(size) = size {
+    if let Some(CommonSize { size, .. }) = size {
         run.note(format!(
             "the number of points goes with the label, so bags are seen in pieces of {size} points; \
              if it is real information, add it as a covariate"

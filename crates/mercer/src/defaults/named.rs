@@ -22,10 +22,12 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
             Some(compose) => compose(&part, run)?,
             None => ViewSum::new(&part, &usual_embedding(inputs), &usual_kernel(), run)?,
         };
-        sums.push(sum.on_input(name));
+        sums.push(sum.on_input(name, run)?);
     }
     let mut whole = ViewSum::join(sums);
-    whole.add_kernel(usual_kernel().with("weight", 1), run)?;
+    // That is the product of the usual kernel on each input.
+    let gamma = VIEW_GAMMA * parts.len() as f64;
+    whole.add_kernel(usual_kernel().with("gamma", gamma), run)?;
     Ok(whole)
 }
 

@@ -47,6 +47,8 @@ pub(crate) struct ViewSum {
 }
 
 struct KernelTerm {
+    /// As it was given.
+    relative: Spec,
     /// With its final gamma, and no weight.
     spec: Spec,
     /// Its variance in feature space, which is its centred trace for each example.
@@ -137,6 +139,7 @@ impl ViewSum {
             // A kernel that is constant on the training examples has no effect at any weight.
             variance: variance(&*gram, run)?.unwrap_or(1.0),
             share: relative.value_or("weight", 1.0)?,
+            relative,
         });
         Ok(())
     }
@@ -156,17 +159,22 @@ impl ViewSum {
         }
     }
 
-    /// The same sum, on the input `name` of examples that have several.
-    pub(super) fn on_input(mut self, name: &str) -> Self {
-        for view in &mut self.composite.terms {
+    /// The same sum, on the input `name` of examples that have several. Its views together get a
+    /// spread of 1, so that an input with many does not drown one with few.
+    pub(super) fn on_input(mut self, name: &str, run: &Run) -> Result<Self> {
+        let total: f64 = self.spreads.iter().sum();
+        for (view, spread) in self.composite.terms.iter_mut().zip(&mut self.spreads) {
             view.spec = view.spec.clone().with("input", name);
-        }
-        for term in &mut self.terms {
-            term.spec = term.spec.clone().with("input", name);
+            view.set_weight(&tidy(view.weight / total))?;
+            *spread /= total;
         }
         self.composite.rename(&mut self.images);
         self.composite.rename(&mut self.sampled);
-        self
+        for term in std::mem::take(&mut self.terms) {
+            let relative = term.relative.with("input", name).with("weight", term.share);
+            self.push_kernel(relative, run)?;
+        }
+        Ok(self)
     }
 
     /// The views and kernels of all `sums`, of which there is at least one.

@@ -4,7 +4,7 @@ use super::atoms;
 use crate::data::{Bags, Inputs, Matrix, pick};
 use crate::error::ensure;
 use crate::random::Random;
-use crate::{Result, Run};
+use crate::{Result, Run, parallel};
 
 /// Bags are held whole up to about this many coordinates, which is 16 MB, within these bounds on
 /// their points.
@@ -60,8 +60,11 @@ impl PointSample {
     }
 
     /// The places of its points in a random order. They are sorted before they are shuffled, so the
-    /// same points come out however they went in.
-    pub(crate) fn shuffled(&self, random: &mut Random) -> Vec<usize> {
+    /// same points come out however they went in. They also seed the shuffle, or else all bags of
+    /// one size would give the same quantiles of their first column.
+    pub(crate) fn shuffled(&self, seed: u64) -> Vec<usize> {
+        let bits = self.points.values().iter().map(|&x| u64::from((x as f32).to_bits()));
+        let mut random = Random::new(bits.fold(seed, u64::wrapping_add), "points");
         let mut order: Vec<usize> = (0..self.len()).collect();
         order.sort_unstable_by(|&a, &b| {
             let key = |place: usize| (self.points.row(place), self.weights[place]);
@@ -79,14 +82,20 @@ impl PointSample {
     }
 
     /// `count` of its points at random, or all if it has no more.
-    pub(crate) fn thinned(&self, count: usize, random: &mut Random) -> Self {
-        self.select(&self.shuffled(random)[..count.min(self.len())])
+    pub(crate) fn thinned(&self, count: usize, seed: u64) -> Self {
+        self.select(&self.shuffled(seed)[..count.min(self.len())])
     }
 
-    /// `samples` as bags.
-    pub(crate) fn join(samples: &[Self]) -> Result<Bags> {
-        let points: Vec<Matrix> = samples.iter().map(|sample| sample.points.clone()).collect();
-        let weights = samples.iter().flat_map(|sample| &sample.weights);
-        Bags::from_matrices(&points)?.with_weights(weights.copied().collect())
+}
+
+/// The bags of `inputs` in memory, each cut down at random to at most `count` points.
+pub(crate) fn thinned_bags(inputs: &Inputs, count: usize, seed: u64, run: &Run) -> Result<Bags> {
+    let thin = |bag| Ok(PointSample::of(inputs, bag, count, run)?.thinned(count, seed));
+    let mut points = Vec::new();
+    let mut weights = Vec::new();
+    for sample in parallel::try_map(0..inputs.len(), thin)? {
+        points.push(sample.points);
+        weights.extend(sample.weights);
     }
+    Bags::from_matrices(&points)?.with_weights(weights)
 }

@@ -1,7 +1,7 @@
 //! Summaries of a bag that are no means of its points, as plain data that a worker can apply.
 //!
 //! A small bag's summary is noisier than a large one's, and its extremes are less extreme. So a
-//! summary may be told a `size`, and then gives one row for each of several pieces of that size.
+//! summary may be given a [`Cut`], and then has a row for each of several pieces of one size.
 
 use super::atoms;
 use super::cells::{Cells, Occupancy, PackedCells};
@@ -10,11 +10,50 @@ use super::sample::PointSample;
 use crate::arrays::Arrays;
 use crate::data::{Inputs, Matrix};
 use crate::error::ensure;
-use crate::random::Random;
-use crate::{Result, Run};
+use crate::{Result, Run, Spec};
 
-/// The mean over so many pieces has little noise beside that of one.
-const MOST_PIECES: usize = 16;
+/// How bags are cut.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cut {
+    /// The most points in a piece.
+    pub(crate) size: usize,
+    /// The most pieces of one bag.
+    pub(crate) pieces: usize,
+}
+
+impl Cut {
+    /// The mean over so many pieces has little noise beside that of one.
+    const USUAL_PIECES: usize = 16;
+
+    /// The one that the keys `size` and `pieces` of `spec` ask for, if any.
+    pub(crate) fn of(spec: &Spec) -> Result<Option<Self>> {
+        if spec.get("size").is_none() {
+            ensure!(spec.get("pieces").is_none(), usage: "`pieces` need a `size`; give that too");
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            size: spec.value("size")?,
+            pieces: spec.value_or("pieces", Self::USUAL_PIECES)?,
+        }))
+    }
+
+    /// The most points of one bag that are used.
+    pub(crate) fn points(self) -> usize {
+        self.size.saturating_mul(self.pieces)
+    }
+
+    /// The places of the points in each piece. They are stretches of a random cycle through the
+    /// points, evenly spaced, so that the points take part about equally often.
+    fn of_sample(self, sample: &PointSample) -> Vec<Vec<usize>> {
+        let order = sample.shuffled(0);
+        let count = (2 * order.len()).div_ceil(self.size).min(self.pieces);
+        let piece = |number: usize| {
+            let cycle = order.iter().cycle().skip(number * order.len() / count);
+            cycle.take(self.size).copied().collect()
+        };
+        (0..count).map(piece).collect()
+    }
+}
 
 #[derive(Clone)]
 pub(crate) enum Statistic {
@@ -27,8 +66,8 @@ pub(crate) enum Statistic {
 #[derive(Clone)]
 pub(crate) struct Summary {
     pub(crate) statistic: Statistic,
-    /// The most points in a piece, or `None` for whole bags.
-    pub(crate) size: Option<usize>,
+    /// `None` for whole bags.
+    pub(crate) cut: Option<Cut>,
 }
 
 impl Summary {
@@ -45,7 +84,7 @@ impl Summary {
             Statistic::Cells(cells) => cells.state(),
             Statistic::Quantiles => Arrays::default(),
         };
-        arrays.put_counts("size", [self.size.unwrap_or(0)]);
+        arrays.put_counts("cut", self.cut.iter().flat_map(|cut| [cut.size, cut.pieces]));
         arrays
     }
 
@@ -55,9 +94,11 @@ impl Summary {
         } else {
             Statistic::Quantiles
         };
-        let size = arrays.counts("size")?.first().copied();
-        let size = size.filter(|&size| size > 0);
-        Ok(Self { statistic, size })
+        let cut = match arrays.counts("cut")?[..] {
+            [size, pieces] if size > 0 && pieces > 0 => Some(Cut { size, pieces }),
+            _ => None,
+        };
+        Ok(Self { statistic, cut })
     }
 
     pub(crate) fn packed<'a>(&'a self, run: &'a Run) -> PackedSummary<'a> {
@@ -67,7 +108,7 @@ impl Summary {
         };
         PackedSummary {
             cells,
-            size: self.size,
+            cut: self.cut,
             run,
         }
     }
@@ -77,14 +118,14 @@ impl Summary {
 pub(crate) struct PackedSummary<'a> {
     /// The cells after their number, or `None` for quantiles.
     cells: Option<(usize, Box<dyn PackedCells + 'a>)>,
-    size: Option<usize>,
+    cut: Option<Cut>,
     run: &'a Run,
 }
 
 impl PackedSummary<'_> {
     /// A row for each piece of one bag of `inputs`.
     pub(crate) fn of_bag(&self, inputs: &Inputs, bag: usize) -> Result<Matrix> {
-        if let (Some((count, cells)), None) = (&self.cells, self.size) {
+        if let (Some((count, cells)), None) = (&self.cells, self.cut) {
             // Every point counts here, and none need be held.
             let mut occupancy = Occupancy::empty(*count);
             atoms::stream(inputs, bag, &mut |chunk| {
@@ -93,13 +134,13 @@ impl PackedSummary<'_> {
             })?;
             return Matrix::from_rows(&[row_of(occupancy, bag)?]);
         }
-        let wanted = self.size.map_or(0, |size| size.saturating_mul(2));
+        let wanted = self.cut.map_or(0, |cut| cut.size * cut.pieces.min(2));
         let sample = PointSample::of(inputs, bag, wanted, self.run)?;
-        let Some(size) = self.size.filter(|&size| size < sample.len()) else {
+        let Some(cut) = self.cut.filter(|cut| cut.size < sample.len()) else {
             return Matrix::from_rows(&[self.of_sample(&sample, bag)?]);
         };
         let mut rows = Vec::new();
-        for piece in pieces(&sample, size) {
+        for piece in cut.of_sample(&sample) {
             self.run.check()?;
             rows.push(self.of_sample(&sample.select(&piece), bag)?);
         }
@@ -125,16 +166,4 @@ fn row_of(occupancy: Occupancy, bag: usize) -> Result<Vec<f64>> {
     let shares = occupancy.weights.iter().map(|weight| weight / total);
     let distances = occupancy.nearest.iter().map(|squared| squared.sqrt());
     Ok(shares.chain(distances).collect())
-}
-
-/// The places of the points in each piece of `size`. They are stretches of a random cycle through
-/// the points, evenly spaced, so that the points take part about equally often.
-fn pieces(sample: &PointSample, size: usize) -> Vec<Vec<usize>> {
-    let order = sample.shuffled(&mut Random::new(0, "pieces"));
-    let count = (2 * order.len()).div_ceil(size).min(MOST_PIECES);
-    let piece = |number: usize| {
-        let cycle = order.iter().cycle().skip(number * order.len() / count);
-        cycle.take(size).copied().collect()
-    };
-    (0..count).map(piece).collect()
 }

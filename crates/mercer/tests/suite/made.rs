@@ -280,7 +280,7 @@ pub fn embeddings(count: usize, seed: u64) -> Vec<(&'static str, Inputs)> {
                 "mean:gamma=0.5",
                 "mean:base=laplace:gamma=0.5",
                 "mean:base=linear",
-                "mean:gamma=0.5:size=8",
+                "mean:gamma=0.5:size=4:pieces=2",
                 "cells:count=12",
                 "nearest:count=12:size=8",
                 "quantiles",

@@ -38,7 +38,7 @@ fn plain_means_win_when_they_tell_all() {
         .with_targets(Targets::Values(sums))
         .unwrap();
     assert_eq!(
-        fit(&data, &Options::default()).embedding().get("base"),
+        fit(&data, &options("mean", "", "")).embedding().get("base"),
         Some("linear")
     );
 }

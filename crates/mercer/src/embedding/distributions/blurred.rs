@@ -4,20 +4,36 @@
 //! of one point's image. So small bags are far from everything, and a model can tell them by that.
 //! A bag of n > m points is therefore given the blur v·(1/m − 1/n): what its image would gain in
 //! squared distance from every other, on average, if it were cut down to m points.
+//! Only as many points are used as would fill its `pieces`, so with one piece there is no blur.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::data::{Inputs, Matrix};
 use crate::distribution::atoms;
+use crate::distribution::sample::thinned_bags;
+use crate::distribution::summary::Cut;
 use crate::embedding::{Arrays, Embedded, Embedding, Piece};
 use crate::error::ensure;
-use crate::{Approximation, Claim, Result, Run, Spec};
+use crate::gram::{self, Measure};
+use crate::{Approximation, Claim, Precision, Result, Run, Spec, stats};
 
 /// `mean` must have a base with k(x, x) = 1.
 pub(super) struct Blurred {
     pub(super) mean: Arc<dyn Embedding>,
-    pub(super) size: usize,
+    pub(super) cut: Cut,
+}
+
+/// `bags` with no more points each than `cut` uses. Kept features stay as they are.
+pub(super) fn thinned<'a>(bags: &'a Inputs, cut: Cut, run: &Run) -> Result<Cow<'a, Inputs>> {
+    let is_kept = matches!(bags, Inputs::Dense(_));
+    if is_kept || atoms::sizes(bags)?.iter().all(|&size| size <= cut.points()) {
+        return Ok(Cow::Borrowed(bags));
+    }
+    let bytes = 16.0 * bags.points().min(bags.len().saturating_mul(cut.points())) as f64 * bags.width() as f64;
+    run.afford(bytes, "holding the pieces of all bags", "lower `size` or `pieces`")?;
+    let thinned = thinned_bags(bags, cut.points(), 0, run)?;
+    Ok(Cow::Owned(Inputs::Bags(thinned)))
 }
 
 /// What `mean` kept of some bags, and the number of points in each.
@@ -57,7 +73,7 @@ fn sizes_of(bags: &Inputs) -> Result<Vec<f64>> {
 impl Blurred {
     /// The blur of each bag, given its size and the squared norm of its image.
     fn blurs(&self, sizes: &[f64], norms: &[f64]) -> Vec<f64> {
-        let most = self.size as f64;
+        let most = self.cut.size as f64;
         let blur = |(&size, norm): (&f64, &f64)| {
             if size <= most {
                 return 0.0;
@@ -72,7 +88,8 @@ impl Blurred {
 
 impl Embedding for Blurred {
     fn spec(&self) -> Spec {
-        self.mean.spec().with("size", self.size)
+        let spec = self.mean.spec().with("size", self.cut.size);
+        spec.with("pieces", self.cut.pieces)
     }
 
     fn embed<'a>(
@@ -81,7 +98,10 @@ impl Embedding for Blurred {
         columns: Option<&'a Inputs>,
         run: &Run,
     ) -> Result<Embedded<'a>> {
-        let rows = Kept::of(rows)?;
+        let rows = thinned(rows, self.cut, run)?;
+        let rows = Kept::of(&rows)?;
+        let columns = columns.map(|columns| thinned(columns, self.cut, run)).transpose()?;
+        let columns = columns.as_deref();
         let sharp = self.mean.embed(&rows.examples, columns, run)?.into_owned();
         let (row_norms, column_norms) = sharp.norms();
         let row_blurs = self.blurs(&rows.sizes, &row_norms);
@@ -93,6 +113,7 @@ impl Embedding for Blurred {
     }
 
     fn keep(&self, support: Inputs, run: &Run) -> Result<Inputs> {
+        let support = thinned(&support, self.cut, run)?.into_owned();
         let sizes = sizes_of(&support)?;
         Ok(match self.mean.keep(support, run)? {
             Inputs::Dense(features) => Inputs::Dense(features.with_last_column(&sizes)),
@@ -119,14 +140,21 @@ impl Embedding for Blurred {
         directions: &Matrix,
         run: &Run,
     ) -> Result<Vec<Vec<Piece>>> {
-        let rows = Kept::of(rows)?.examples;
-        let mut pieces = self.mean.pieces(&rows, new, directions, run)?;
-        let (_, norms) = self.mean.embed(&rows.select(&[0]), Some(new), run)?.norms();
-        let blurs = self.blurs(&sizes_of(new)?, &norms);
-        // The blur is part of the example's product with itself, and belongs to no one point.
-        for ((pieces, direction), blur) in pieces.iter_mut().zip(directions.iter()).zip(blurs) {
+        // Every point is ranked by what it would add to the whole bag.
+        let mut pieces = self.mean.pieces(&Kept::of(rows)?.examples, new, directions, run)?;
+        let images = self.embed(rows, Some(new), run)?;
+        let (_, norms) = images.norms();
+        let [anchors, examples] = [rows, new].map(|bags| (0..bags.len()).collect::<Vec<_>>());
+        let products = images.measure(Measure::Dot, Precision::Double);
+        let products = gram::block(&*products, &anchors, &examples, run)?.transposed();
+        // What the thinning and the blur change belongs to no one point.
+        for (example, pieces) in pieces.iter_mut().enumerate() {
+            let direction = directions.row(example);
+            let of_itself = direction[rows.len()] * norms[example];
+            let total = stats::dot(products.row(example), direction) + of_itself;
+            let rest = total - pieces.iter().map(|piece| piece.product).sum::<f64>();
             for piece in pieces {
-                piece.product += piece.share * direction[rows.len()] * blur;
+                piece.product += piece.share * rest;
             }
         }
         Ok(pieces)

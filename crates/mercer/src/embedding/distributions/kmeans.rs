@@ -3,7 +3,7 @@
 use super::landmarks::Landmarks;
 use crate::data::{Inputs, Matrix};
 use crate::distribution::cells::{Cells, Softening};
-use crate::distribution::sample::PointSample;
+use crate::distribution::sample::thinned_bags;
 use crate::learner::dense::row_products;
 use crate::random::Random;
 use crate::{Result, Run, parallel, stats};
@@ -55,15 +55,8 @@ fn pool(inputs: &Inputs, run: &Run) -> Result<Matrix> {
     };
     let bags = Random::new(run.seed, "cell bags").sample(inputs.len(), most_bags);
     let each = wanted.div_ceil(bags.len());
-    let samples = parallel::try_map(bags, |bag| {
-        let random = &mut Random::new(run.seed, "cell points");
-        Ok(PointSample::of(inputs, bag, each, run)?.thinned(each, random))
-    })?;
-    let points: Vec<&[f64]> = samples
-        .iter()
-        .flat_map(|sample| sample.points.iter())
-        .collect();
-    Matrix::from_rows(&points)
+    let pooled = thinned_bags(&inputs.select(&bags), each, run.seed, run)?;
+    Ok(pooled.points().clone())
 }
 
 fn softening_of(pool: &Matrix) -> Softening {

@@ -46,6 +46,7 @@ pub(super) const MEAN: Entry = Entry {
         ("shifts", Domain::Count(1, 64)),
         ("error", Domain::NonNegative),
         views::SIZE,
+        views::PIECES,
     ],
     normalize: false,
     grids,

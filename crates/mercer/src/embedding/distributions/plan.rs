@@ -8,7 +8,7 @@
 use std::sync::Arc;
 
 use super::accuracy::{self, GROUPS, Measured, Validation};
-use super::blurred::Blurred;
+use super::blurred::{self, Blurred};
 use super::budget::{self, FEWEST_FEATURES, Goal};
 use super::exact::{self, Exact};
 use super::finite::{self, Errors, Finite};
@@ -17,6 +17,7 @@ use super::pilot::Pilot;
 use crate::data::{Inputs, Matrix};
 use crate::distribution::base::Base;
 use crate::distribution::features::{FeatureMap, MOST_LANDMARKS, Method};
+use crate::distribution::summary::Cut;
 use crate::embedding::{Embedded, Embedding, Origin, Swept};
 use crate::gram::points;
 use crate::random::Random;
@@ -317,6 +318,20 @@ fn fit(specs: &[Spec], inputs: &Inputs, run: &Run) -> Result<Vec<Fitted>> {
 
 /// The embedding of a complete spec.
 pub(super) fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
+    let Some(cut) = Cut::of(spec)? else {
+        return build_whole(spec, origin);
+    };
+    let mean = match origin {
+        Origin::Training(inputs, run) => {
+            build_whole(spec, Origin::Training(&*blurred::thinned(inputs, cut, run)?, run))?
+        }
+        saved => build_whole(spec, saved)?,
+    };
+    Ok(Arc::new(Blurred { mean, cut }))
+}
+
+/// The same without any `size`.
+fn build_whole(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
     let fitted = match origin {
         Origin::Training(inputs, run) => fit(std::slice::from_ref(spec), inputs, run)?.remove(0),
         Origin::Saved(arrays) => {
@@ -328,17 +343,12 @@ pub(super) fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
             Fitted { base, finite }
         }
     };
-    let mean = fitted.into_embedding();
-    if spec.get("size").is_none() {
-        return Ok(mean);
-    }
-    let size = spec.value("size")?;
-    Ok(Arc::new(Blurred { mean, size }))
+    Ok(fitted.into_embedding())
 }
 
 /// The embedding of each spec with its images of `inputs`. The specs share their passes.
 pub(super) fn sweep(specs: &[Spec], inputs: &Inputs, run: &Run) -> Result<Option<Swept>> {
-    if specs[0].get("size").is_some() {
+    if Cut::of(&specs[0])?.is_some() {
         return Ok(None);
     }
     let fitted = fit(specs, inputs, run)?;

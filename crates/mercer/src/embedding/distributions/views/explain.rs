@@ -5,21 +5,29 @@
 //! | Feature | Goes to |
 //! |---|---|
 //! | The root of a cell's share | The points in the cell, by their part of the share |
-//! | A cell's nearest distance | The nearest point |
+//! | A cell's nearest distance | The points that are about as near as the nearest |
 //! | A quantile | The points of the tail that it cuts off; for the median, of the side that it moved to |
+//!
+//! A minimum or a maximum is set by one point, but by luck among several. Sharing it among those
+//! gives like points like influences.
 //!
 //! What the influences leave of the product is spread by the points' masses, so the sum is exact.
 
-use mercer_simd::Real;
+use mercer_simd::{Real, Shape};
 
 use super::{BagView, Features, HARMONICS};
 use crate::data::{Inputs, Matrix};
 use crate::distribution::atoms;
+use crate::distribution::cells::PackedCells;
 use crate::distribution::quantiles::{self, LEVELS};
 use crate::distribution::sample::PointSample;
 use crate::distribution::summary::{Statistic, Summary};
 use crate::embedding::Piece;
 use crate::{Result, Run, stats};
+
+/// Points count as about as near as the nearest over this many times the squared distance that a
+/// cell's share reaches.
+const NEAREST_REACH: f64 = 32.0;
 
 /// One bag's image, against a direction v.
 pub(super) struct Example {
@@ -141,37 +149,24 @@ impl Points<'_> {
         let Statistic::Cells(cells) = &summary.statistic else {
             return Ok(());
         };
-        let packed = cells.packed(self.run.precision);
-        if view.features == Features::Nearest {
-            // For each cell, the squared distance and the place of its nearest point.
-            let mut nearest = vec![(f64::INFINITY, 0); cells.len()];
-            Self::stream(self.bags, self.bag, self.run, &mut |first, points| {
-                packed.visit(points, &mut |place, distances, _| {
-                    for (nearest, &distance) in nearest.iter_mut().zip(distances) {
-                        if distance < nearest.0 && self.masses[first + place] > 0.0 {
-                            *nearest = (distance, first + place);
-                        }
-                    }
-                });
-            })?;
-            for (cell, (_, place)) in nearest.into_iter().enumerate() {
-                self.influences[place] += example.effect(cell);
-            }
-            return Ok(());
-        }
-
-        // √s = Σ massᵢ·shareᵢ/√s, over the points i.
         let whole = Summary {
-            size: None,
+            cut: None,
             ..summary.clone()
         };
         let totals = whole.packed(self.run).of_bag(self.bags, self.bag)?;
+        let (shares, nearest) = totals.row(0).split_at(cells.len());
+        let packed = cells.packed(self.run.precision);
+        if view.features == Features::Nearest {
+            return self.add_nearest(&*packed, cells.rate, nearest, example);
+        }
+
+        // √s = Σ massᵢ·shareᵢ/√s, over the points i.
         let slope = |cell: usize| {
             let factor = view
                 .screen
                 .as_ref()
                 .map_or(1.0, |screen| screen.factor(cell));
-            let root = totals.row(0)[cell].sqrt();
+            let root = shares[cell].sqrt();
             if root > 0.0 {
                 example.direction[cell] * factor / root
             } else {
@@ -187,10 +182,42 @@ impl Points<'_> {
         })
     }
 
+    /// `nearest` has each cell's distance from its nearest point, and `rate` is that of the cells.
+    fn add_nearest(
+        &mut self,
+        cells: &dyn PackedCells,
+        rate: f64,
+        nearest: &[f64],
+        example: &Example,
+    ) -> Result<()> {
+        // Each point's closeness to each cell, which is 1 for the nearest.
+        let closeness = |distances: &[f64]| {
+            let excess = |(squared, least): (&f64, &f64)| (squared - least * least).max(0.0);
+            let mut values: Vec<f64> = distances.iter().zip(nearest).map(excess).collect();
+            f64::map(Shape::Gaussian(rate / NEAREST_REACH), &mut values);
+            values
+        };
+        let mut totals = vec![0.0; nearest.len()];
+        Self::stream(self.bags, self.bag, self.run, &mut |first, points| {
+            cells.visit(points, &mut |place, distances, _| {
+                f64::combine(&[(self.masses[first + place], &closeness(distances))], &mut totals);
+            });
+        })?;
+        let slope = |(cell, total): (usize, &f64)| example.effect(cell) / total.max(f64::MIN_POSITIVE);
+        let slopes: Vec<f64> = totals.iter().enumerate().map(slope).collect();
+        Self::stream(self.bags, self.bag, self.run, &mut |first, points| {
+            cells.visit(points, &mut |place, distances, _| {
+                let place = first + place;
+                self.influences[place] += self.masses[place] * stats::dot(&closeness(distances), &slopes);
+            });
+        })
+    }
+
     fn add_quantiles(&mut self, view: &BagView, example: &Example) -> Result<()> {
         let sample = PointSample::of(self.bags, self.bag, 0, self.run)?;
         let mut tails = Vec::new();
-        for (place, quantile) in quantiles::of_sample(&sample).into_iter().enumerate() {
+        let quantiles = quantiles::of_sample(&sample);
+        for place in 0..quantiles.len() {
             let (effect, rise) = if view.features == Features::Screened {
                 let feature = view.cell_count() + place;
                 (example.effect(feature), example.deviations[feature])
@@ -201,9 +228,12 @@ impl Points<'_> {
                 (features.map(|feature| example.effect(feature)).sum(), rise)
             };
             let level = LEVELS[place % LEVELS.len()];
+            let column = place / LEVELS.len();
+            // The least and the greatest value have the tails of the levels next to them.
+            let bound = (place % LEVELS.len()).clamp(1, LEVELS.len() - 2);
             tails.push(Tail {
-                column: place / LEVELS.len(),
-                quantile,
+                column,
+                quantile: quantiles[column * LEVELS.len() + bound],
                 side: if level == 0.5 { rise } else { level - 0.5 }.signum(),
                 effect,
                 mass: 0.0,

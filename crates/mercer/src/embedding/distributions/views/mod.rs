@@ -27,7 +27,7 @@ use summaries::Summariser;
 
 use super::kmeans::learn_cells;
 use crate::data::{Inputs, Kind, Labels, Matrix};
-use crate::distribution::summary::{Statistic, Summary};
+use crate::distribution::summary::{Cut, Statistic, Summary};
 use crate::embedding::{Arrays, Embedded, Embedding, Entry, Origin, Piece};
 use crate::error::ensure;
 use crate::spec::{Domain, Grid, Key};
@@ -40,11 +40,12 @@ const USUAL_CELLS: usize = 256;
 const HARMONICS: usize = 3;
 
 pub(super) const SIZE: Key = ("size", Domain::Count(1, 1 << 24));
+pub(super) const PIECES: Key = ("pieces", Domain::Count(1, 256));
 
 pub(super) const CELLS: Entry = Entry {
     name: "cells",
     kinds: &[Kind::Distribution],
-    keys: &[("count", Domain::Count(1, 8192)), SIZE],
+    keys: &[("count", Domain::Count(1, 8192)), SIZE, PIECES],
     normalize: false,
     grids: |spec, _, _| Ok(vec![Grid::new(spec).default("count", USUAL_CELLS)]),
     build: |spec, origin| BagView::build(Features::Shares, spec, origin),
@@ -59,7 +60,7 @@ pub(super) const NEAREST: Entry = Entry {
 
 pub(super) const QUANTILES: Entry = Entry {
     name: "quantiles",
-    keys: &[SIZE],
+    keys: &[SIZE, PIECES],
     grids: |spec, _, _| Ok(vec![Grid::new(spec)]),
     build: |spec, origin| BagView::build(Features::Quantiles, spec, origin),
     ..CELLS
@@ -97,7 +98,7 @@ struct BagView {
 impl BagView {
     fn build(features: Features, given: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
         let mut spec = Spec::new(given.name());
-        for key in ["count", "size"] {
+        for key in ["count", "size", "pieces"] {
             if let Some(value) = given.get(key) {
                 spec = spec.with(key, value);
             }
@@ -126,9 +127,8 @@ impl BagView {
     }
 
     fn summariser(&self, statistic: Statistic) -> Result<Arc<Summariser>> {
-        let size = self.spec.get("size").map(|_| self.spec.value("size"));
-        let size = size.transpose()?;
-        Ok(Arc::new(Summariser::new(Summary { statistic, size })))
+        let cut = Cut::of(&self.spec)?;
+        Ok(Arc::new(Summariser::new(Summary { statistic, cut })))
     }
 
     fn learn(&mut self, inputs: &Inputs, run: &Run) -> Result<()> {

@@ -16,7 +16,7 @@ pub(super) struct Summariser {
 
 impl Summariser {
     pub(super) fn new(summary: Summary) -> Self {
-        let key = format!("summary {:?} {}", summary.size, digest(&summary.state()));
+        let key = format!("summary {:?} {}", summary.cut, digest(&summary.state()));
         Self { summary, key }
     }
 

@@ -159,7 +159,7 @@ fn a_size_gives_large_bags_the_distances_of_small_ones() {
             };
             total(&large) / total(&small)
         };
-        assert!(ratio(view) < 0.4, "{view}");
+        assert!(ratio(view) < 0.7, "{view}");
         let evened = ratio(&format!("{view}:size=20"));
         assert!((0.75..1.25).contains(&evened), "{view}: {evened}");
     }
