@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use mercer_simd::matrix::{Triangle, View, ViewMut, add_product};
+use mercer_simd::matrix::{Triangle, View, ViewMut, add_product, add_rough_product};
 
 use super::{BAND, Cholesky, Failure, band_rows};
 use crate::{parallel, triangular};
@@ -25,6 +25,26 @@ impl Cholesky {
         fill: &(dyn Fn(Range<usize>, &mut [f64]) + Sync),
         proceed: &(dyn Fn(f64) -> bool + Sync),
     ) -> Result<Self, Failure> {
+        Self::factor(size, size, fill, proceed)
+    }
+
+    /// As [`new`](Self::new) in about half the time, with most products in f32. Those of the first
+    /// band of columns stay in f64, as in a kernel matrix they are by far the largest.
+    pub fn rough(
+        size: usize,
+        fill: &(dyn Fn(Range<usize>, &mut [f64]) + Sync),
+        proceed: &(dyn Fn(f64) -> bool + Sync),
+    ) -> Result<Self, Failure> {
+        Self::factor(size, BAND, fill, proceed)
+    }
+
+    /// Only products of the first `exact` columns of L need be in f64.
+    fn factor(
+        size: usize,
+        exact: usize,
+        fill: &(dyn Fn(Range<usize>, &mut [f64]) + Sync),
+        proceed: &(dyn Fn(f64) -> bool + Sync),
+    ) -> Result<Self, Failure> {
         let mut bands = Vec::new();
         for index in 0..size.div_ceil(BAND) {
             let rows = band_rows(index, size);
@@ -35,7 +55,7 @@ impl Cholesky {
         for index in 0..factor.bands.len() {
             // Column x of n costs x·(n − x), whose integral up to the share s is 3s² − 2s³.
             let share = (index * BAND) as f64 / size as f64;
-            factor.eliminate(index, &|| proceed(share * share * (3.0 - 2.0 * share)))?;
+            factor.eliminate(index, exact, &|| proceed(share * share * (3.0 - 2.0 * share)))?;
         }
         Ok(factor)
     }
@@ -66,6 +86,7 @@ impl Cholesky {
     fn eliminate(
         &mut self,
         index: usize,
+        exact: usize,
         proceed: &(dyn Fn() -> bool + Sync),
     ) -> Result<(), Failure> {
         let (columns, pivot_band) = self.band(index);
@@ -84,8 +105,15 @@ impl Cholesky {
                 subtract_upper_product(pivot_rows, finished, block);
                 is_definite.store(factor_block(block, width), Relaxed);
             } else {
-                let block = ViewMut::new(block, width, rows.len());
-                add_product(-1.0, pivot_rows, finished, block);
+                let left = |depth: Range<usize>| pivot_rows.block(0..width, depth);
+                let right = |depth: Range<usize>| finished.block(depth, 0..rows.len());
+                let split = exact.min(start);
+                let out = ViewMut::new(block, width, rows.len());
+                add_product(-1.0, left(0..split), right(0..split), out);
+                if split < start {
+                    let out = ViewMut::new(block, width, rows.len());
+                    add_rough_product(-1.0, left(split..start), right(split..start), out);
+                }
             }
         })?;
         if !is_definite.into_inner() {

@@ -2,6 +2,7 @@
 
 mod product;
 mod reflect;
+mod rough;
 mod substitute;
 #[cfg(test)]
 mod tests;
@@ -10,5 +11,6 @@ mod view;
 
 pub use product::add_product;
 pub use reflect::{BLOCK, update_and_multiply};
+pub use rough::add_rough_product;
 pub use substitute::{Triangle, substitute};
 pub use view::{View, ViewMut, aligned};

@@ -90,9 +90,17 @@ pub(crate) fn eigen(matrix: Matrix, run: &Run) -> Result<(Vec<f64>, Matrix)> {
     Ok((values, Matrix::new(size, size, vectors)?))
 }
 
+/// [`Cholesky::new`] or [`Cholesky::rough`].
+type Factorise = fn(
+    usize,
+    &(dyn Fn(Range<usize>, &mut [f64]) + Sync),
+    &(dyn Fn(f64) -> bool + Sync),
+) -> std::result::Result<Cholesky, Failure>;
+
 /// The Cholesky factor of a matrix, or `None` if it is not positive definite. Given a band of
 /// columns, `fill` writes their entries, row after row, down to the band's last row.
 fn cholesky(
+    method: Factorise,
     size: usize,
     fill: &(dyn Fn(Range<usize>, &mut [f64]) + Sync),
     run: &Run,
@@ -101,7 +109,7 @@ fn cholesky(
         run.progress("factorising", fraction);
         !run.cancelled()
     };
-    match Cholesky::new(size, fill, &proceed) {
+    match method(size, fill, &proceed) {
         Err(Failure::Stopped) => run.check().map(|()| None),
         result => Ok(result.ok()),
     }
@@ -120,7 +128,7 @@ pub(crate) fn factor(
             }
         }
     };
-    cholesky(size, &fill, &run.untracked())
+    cholesky(Cholesky::new, size, &fill, &run.untracked())
 }
 
 /// Factorises these `rows` and the same columns of `gram`, with `added_diagonal` (which may be
@@ -132,6 +140,36 @@ pub(crate) fn factor_gram(
     jitters: &[f64],
     run: &Run,
 ) -> Result<(Cholesky, f64)> {
+    let diagonal = rows.iter().map(|&row| gram.diagonal(row).abs());
+    let scale = diagonal.fold(LEAST_SCALE, f64::max);
+    for share in jitters {
+        let jitter = share * scale;
+        let added = |i: usize| added_diagonal.get(i).unwrap_or(&0.0) + jitter;
+        if let Some(factor) = factor_block(Cholesky::new, gram, rows, &added, run)? {
+            return Ok((factor, jitter));
+        }
+    }
+    Err(indefinite())
+}
+
+/// As [`factor_gram`] without a jitter, but only [roughly](Cholesky::rough).
+pub(super) fn rough_factor(
+    gram: &dyn Gram,
+    rows: &[usize],
+    added_diagonal: &[f64],
+    run: &Run,
+) -> Result<Option<Cholesky>> {
+    factor_block(Cholesky::rough, gram, rows, &|i| added_diagonal[i], run)
+}
+
+/// Factorises these `rows` and the same columns of `gram`, with `added(i)` on the diagonal.
+fn factor_block(
+    method: Factorise,
+    gram: &dyn Gram,
+    rows: &[usize],
+    added: &(dyn Fn(usize) -> f64 + Sync),
+    run: &Run,
+) -> Result<Option<Cholesky>> {
     let size = rows.len();
     // One triangle of f64. The kernel values go straight into it.
     run.afford(
@@ -139,27 +177,19 @@ pub(crate) fn factor_gram(
         &format!("factorising {size} examples"),
         message!["set a lower ", setting("rank")],
     )?;
-    let diagonal = rows.iter().map(|&row| gram.diagonal(row).abs());
-    let scale = diagonal.fold(LEAST_SCALE, f64::max);
-    for share in jitters {
-        let jitter = share * scale;
-        let fill = |band: Range<usize>, out: &mut [f64]| {
-            let width = band.len();
-            let strip = gram.strip(&rows[band.clone()]);
-            let tiles = out.chunks_mut(FILL_HEIGHT * width);
-            for (rows, tile) in rows[..band.end].chunks(FILL_HEIGHT).zip(tiles) {
-                if run.cancelled() {
-                    break;
-                }
-                strip.double(rows, tile);
+    let fill = |band: Range<usize>, out: &mut [f64]| {
+        let width = band.len();
+        let strip = gram.strip(&rows[band.clone()]);
+        let tiles = out.chunks_mut(FILL_HEIGHT * width);
+        for (rows, tile) in rows[..band.end].chunks(FILL_HEIGHT).zip(tiles) {
+            if run.cancelled() {
+                break;
             }
-            for (column, i) in band.enumerate() {
-                out[i * width + column] += added_diagonal.get(i).unwrap_or(&0.0) + jitter;
-            }
-        };
-        if let Some(factor) = cholesky(size, &fill, run)? {
-            return Ok((factor, jitter));
+            strip.double(rows, tile);
         }
-    }
-    Err(indefinite())
+        for (column, i) in band.enumerate() {
+            out[i * width + column] += added(i);
+        }
+    };
+    cholesky(method, size, &fill, run)
 }

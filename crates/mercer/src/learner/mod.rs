@@ -27,6 +27,7 @@ pub(crate) mod operator;
 mod pca;
 mod posterior;
 mod quantile;
+mod refinement;
 mod ridge;
 mod risk;
 mod sample;

@@ -14,7 +14,7 @@ use mercer_linalg::Cholesky;
 
 use super::basis::Basis;
 use super::dense::{self, JITTERS, LEAST_SCALE, dot};
-use super::{Function, Learner, Link, Machine, Sample, Tuning, fit_each};
+use super::{Function, Learner, Link, Machine, Sample, Tuning, fit_each, refinement};
 use crate::data::{Matrix, Targets, Task};
 use crate::gram::Gram;
 use crate::spec::{Domain, Grid, Ladder};
@@ -168,6 +168,11 @@ pub(super) fn solve(
     }
 }
 
+/// The diagonal of alpha·W⁻¹.
+fn penalties(sample: &Sample, alpha: f64) -> Vec<f64> {
+    sample.rows.iter().map(|&row| alpha / sample.weights[row]).collect()
+}
+
 /// K + alpha·W⁻¹ on a sample, factorised.
 pub(super) struct Factorised {
     pub(super) factor: Cholesky,
@@ -180,10 +185,7 @@ impl Factorised {
     /// says so.
     pub(super) fn new(gram: &dyn Gram, sample: &Sample, alpha: f64, run: &Run) -> Result<Self> {
         let rows = sample.rows;
-        let penalties: Vec<f64> = rows
-            .iter()
-            .map(|&row| alpha / sample.weights[row])
-            .collect();
+        let penalties = penalties(sample, alpha);
         // A singular matrix can pass by the luck of rounding. So a negligible penalty is not tried
         // alone, and the jitter of 0 is skipped.
         let is_negligible =
@@ -200,6 +202,32 @@ impl Factorised {
             added_diagonal: penalties.iter().map(|penalty| penalty + jitter).collect(),
         })
     }
+
+    /// The same, with the solution for each row of `right_sides`. Those are exact, but the factor
+    /// may be rough, which moves its log determinant by about 10⁻⁵.
+    fn solving(
+        gram: &dyn Gram,
+        sample: &Sample,
+        alpha: f64,
+        right_sides: &Matrix,
+        run: &Run,
+    ) -> Result<(Self, Matrix)> {
+        let added_diagonal = penalties(sample, alpha);
+        let system = refinement::System {
+            gram,
+            rows: sample.rows,
+            added_diagonal: &added_diagonal,
+        };
+        if system.gains_by_refinement(right_sides.rows())
+            && let Some((factor, solved)) = system.refine(right_sides, run)?
+        {
+            return Ok((Self { factor, added_diagonal }, solved));
+        }
+        let exact = Self::new(gram, sample, alpha, run)?;
+        let mut solved = right_sides.clone();
+        exact.factor.solve(solved.values_mut());
+        Ok((exact, solved))
+    }
 }
 
 fn solve_exactly(
@@ -211,18 +239,12 @@ fn solve_exactly(
     run: &Run,
 ) -> Result<Solution> {
     let rows = sample.rows;
-    let Factorised {
-        factor,
-        added_diagonal,
-    } = Factorised::new(gram, sample, alpha, run)?;
-
     // A row for each target, and then a row of ones.
     let ones = targets.columns();
     let right_sides = Matrix::from_fn(ones + 1, rows.len(), |k, i| {
         *targets.row(rows[i]).get(k).unwrap_or(&1.0)
     });
-    let mut solved = right_sides.clone();
-    factor.solve(solved.values_mut());
+    let (Factorised { factor, added_diagonal }, solved) = Factorised::solving(gram, sample, alpha, &right_sides, run)?;
 
     // With a bias b the right side is y − b·1, and the best b makes the coefficients sum to 0.
     let sum = |k: usize| solved.row(k).iter().sum::<f64>();
