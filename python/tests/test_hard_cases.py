@@ -50,12 +50,15 @@ def test_a_linear_svm_reaches_its_optimum_beside_a_huge_column(rng: np.random.Ge
     assert_allclose(model.coef_[0, :2], svm.SVC(kernel="linear").fit(X, y).coef_[0], rtol=0.1)
 
 
-def test_class_weights_do_not_inflate_a_rare_classes_probability(rng: np.random.Generator) -> None:
+@pytest.mark.parametrize("learner", ["svc:c=1", "ridge-classifier"])
+def test_class_weights_do_not_inflate_a_rare_classes_probability(rng: np.random.Generator, learner: str) -> None:
     X = rng.normal(size=(2400, 2))
     y = rng.logistic(size=2400) < 1.5 * X[:, 0] - 3
-    model = mercer.Classifier(class_weight="balanced", kernel="linear", learner="svc:c=1").fit(X[:400], y[:400])
+    model = mercer.Classifier(class_weight="balanced", kernel="linear", learner=learner).fit(X[:400], y[:400])
     common = ~model.predict(X[400:])
     assert model.predict_proba(X[400:])[common, 1].mean() == pytest.approx(y[400:][common].mean(), abs=0.03)
+    assert 0.2 < np.mean(~common) < 0.4
+    assert_array_equal(model.predict_proba(X[400:]).argmax(axis=1), ~common)
 
 
 def test_balanced_class_weights_count_the_examples_weights() -> None:
@@ -94,10 +97,11 @@ def test_a_gaussian_process_finds_each_columns_length(rng: np.random.Generator, 
     assert_allclose(pasted.fit(X, y).predict(X), ours.predict(X))
 
 
-def test_a_low_rank_gaussian_process_counts_its_misfit_as_noise(rng: np.random.Generator) -> None:
+@pytest.mark.parametrize("learner", ["gp", "ridge"])
+def test_intervals_hold_what_a_low_rank_misses(rng: np.random.Generator, learner: str) -> None:
     X = rng.uniform(0, 6, (600, 1))
     y = np.sin(10 * X[:, 0]) + rng.normal(0, 0.01, 600)
-    lower, upper = mercer.GaussianProcess(rank=20).fit(X[:200], y[:200]).predict_interval(X[200:], 0.9)
+    lower, upper = mercer.Regressor(learner=learner, rank=20).fit(X[:200], y[:200]).predict_interval(X[200:], 0.9)
     assert np.mean((lower < y[200:]) & (y[200:] < upper)) > 0.82
 
 

@@ -20,7 +20,8 @@ pub(crate) struct Head {
     pub(crate) classes: Vec<String>,
     pub(crate) calibration: Option<Calibration>,
     pub(crate) goal: Goal,
-    /// What is added to each class's score, to move the decision threshold for the goal's metric.
+    /// What is added to each class's score, to move the decision threshold for the goal's metric or
+    /// for class weights.
     pub(crate) offsets: Option<Vec<f64>>,
 }
 
@@ -271,9 +272,12 @@ impl Prediction {
             }
         };
         let convert = |(i, row): (usize, &mut [f64])| {
-            // A threshold changes what is done about a probability, and not the probability.
             self.head.link.scores(self.decisions.row(i), row);
-            let predicted = argmax(row);
+            // A metric's threshold changes what is done about a probability, and not the probability.
+            let predicted = match self.head.goal.decision_metric() {
+                Some(_) => argmax(row),
+                None => self.class(i),
+            };
             if let Some(sigmoids) = sigmoids {
                 let margins = self.head.link.margins(self.decisions.row(i));
                 Calibration::probabilities(sigmoids, &margins, predicted, row);

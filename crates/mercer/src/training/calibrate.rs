@@ -4,14 +4,14 @@
 use super::choice::Choice;
 use super::job::Job;
 use super::problem::Problem;
-use crate::data::{Kind, Targets, pick};
+use crate::data::{Kind, Targets, Task, pick};
 use crate::learner::{
     BaselineHazard, Calibration, Link, Logits, Machine, PartialLikelihood, Sample, Tuning,
 };
 use crate::model::Head;
 use crate::scoring::Goal;
 use crate::select::{self, OutOfFold, Split};
-use crate::{Result, Run};
+use crate::{Rank, Result, Run};
 
 /// What turns the values of `machine` into answers.
 pub(super) fn calibrate(
@@ -38,9 +38,12 @@ pub(super) fn calibrate(
     if !needs_calibration && job.goal.decision_metric().is_none() {
         return Ok(head);
     }
+    // A low rank that the user chose may err far more than the exact model that was tuned.
+    let is_forced = job.options.rank != Rank::Auto && job.learner.task == Task::Regress;
+    let rank = problem.rank.filter(|_| is_forced);
     let held_out = match choice.held_out.take() {
-        Some(held_out) => Some(held_out),
-        None => predict_held_out(job, problem, run)?,
+        Some(held_out) if rank.is_none() => Some(held_out),
+        _ => predict_held_out(job, problem, rank, run)?,
     };
     let Some(mut held_out) = held_out else {
         return Ok(head);
@@ -48,17 +51,33 @@ pub(super) fn calibrate(
     let sample = &job.sample();
     let is_ridge_on_classes =
         job.learner.tuning() == Tuning::LeaveOut && head.link == Link::Highest;
+    // Class weights move the boundary, but not how common a class is.
+    let counted = &Sample {
+        weights: &job.training_set.counts,
+        ..*sample
+    };
     if needs_calibration && is_ridge_on_classes {
-        make_logits(machine, &mut held_out, sample)?;
+        make_logits(machine, &mut held_out, counted)?;
         head.link = machine.link.clone();
+        head.offsets = log_class_weights(job);
     }
-    head.offsets = fit_offsets(job.goal, &held_out, sample);
+    head.offsets = fit_offsets(job.goal, &held_out, sample).or(head.offsets);
     if needs_calibration && !is_ridge_on_classes {
-        // Class weights move the boundary, but not how common a class is.
-        let weights = &job.training_set.counts;
-        head.calibration = fit_calibration(held_out, &Sample { weights, ..*sample })?;
+        head.calibration = fit_calibration(held_out, counted)?;
     }
     Ok(head)
+}
+
+/// The offsets of logits under which the prediction is the class with the most weighted probability.
+fn log_class_weights(job: &Job) -> Option<Vec<f64>> {
+    job.options.class_weights.as_ref()?;
+    let (names, codes) = job.sample().classes().ok()?;
+    let set = &job.training_set;
+    let mut offsets = vec![0.0; names.len()];
+    for (row, &class) in codes.iter().enumerate() {
+        offsets[class] = (set.weights[row] / set.counts[row]).ln();
+    }
+    Some(offsets)
 }
 
 fn fit_offsets(goal: Goal, held_out: &OutOfFold, sample: &Sample) -> Option<Vec<f64>> {
@@ -82,9 +101,9 @@ fn make_logits(machine: &mut Machine, held_out: &mut OutOfFold, sample: &Sample)
     Ok(())
 }
 
-fn predict_held_out(job: &Job, problem: &Problem, run: &Run) -> Result<Option<OutOfFold>> {
-    let sample = job.tuning_sample();
-    let leaves_out = job.learner.tuning() == Tuning::LeaveOut;
+fn predict_held_out(job: &Job, problem: &Problem, rank: Option<usize>, run: &Run) -> Result<Option<OutOfFold>> {
+    let sample = Sample { rank, ..job.tuning_sample() };
+    let leaves_out = job.learner.tuning() == Tuning::LeaveOut && rank.is_none();
     let mut splits = job.folds(&sample, 1, "calibration", run);
     if leaves_out && !splits.is_empty() {
         splits = vec![Split::whole(sample.rows)];

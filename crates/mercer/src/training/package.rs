@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::choice::Choice;
 use super::job::Job;
 use super::problem::Problem;
-use crate::data::{Task, numbered, pick};
+use crate::data::{Matrix, Task, numbered, pick};
 use crate::embedding::KeptImages;
-use crate::learner::Machine;
+use crate::learner::{Expansion, Machine};
 use crate::model::{Encoder, Head, History, Reference, Schema};
 use crate::novelty::{Examples, Novelty};
 use crate::random::Random;
@@ -100,11 +100,15 @@ pub(super) fn standardiser(
         trained,
         &select::subsample(trained.len(), MOST_STANDARDISED, targets.as_ref(), random),
     );
-    let values = machine.expansion.evaluate(&*problem.gram, rows, run)?;
+    let functions = machine.expansion.functions().len();
+    let mut scores = Matrix::zeros(0, machine.link.width(functions));
+    for block in rows.chunks(Expansion::block_size(functions, run)) {
+        let values = machine.expansion.evaluate(&*problem.gram, block, run)?;
+        scores.append(&machine.link.score_rows(&values));
+    }
     let weights = pick(&job.training_set.weights, rows);
     Ok(Some(Standardiser::new(
-        &machine.link.score_rows(&values),
-        &weights,
+&scores, &weights
     )))
 }
 

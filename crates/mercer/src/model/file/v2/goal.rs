@@ -16,7 +16,7 @@ pub(super) const SECTION: Section = Section {
 
 fn store(model: &Model) -> Option<Arrays> {
     let Goal { metric, positive } = model.head.goal;
-    if metric.is_none() && positive.is_none() {
+    if metric.is_none() && positive.is_none() && model.head.offsets.is_none() {
         return None;
     }
     let mut arrays = Arrays::default();
