@@ -11,6 +11,7 @@ import os
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -155,6 +156,8 @@ def main() -> int:
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"unknown part {min(unknown)}")
+    # Findings about the data are no part of a timing.
+    warnings.simplefilter("ignore", mercer.MercerWarning)
     missed = False
     with threadpool_limits(arguments.threads):
         for name in arguments.parts or parts:

@@ -1,4 +1,4 @@
-//! The embeddings of signals that compete when the user names none.
+//! The embeddings of signals that compete when the user names a kernel and no embedding.
 
 use super::axis::Span;
 use super::channel_count;

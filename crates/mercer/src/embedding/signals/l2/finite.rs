@@ -8,10 +8,13 @@
 //! | unsmoothed | the straight lines between their values at those places | if their readings lie there |
 //! | smoothed | the terms of the midpoint rule | to about a percent, if the places are at most `smooth` apart |
 
+use std::borrow::Cow;
+
 use super::common_grid::CommonGrid;
 use super::functions::Functions;
 use super::smooth::Smoother;
 use crate::data::{Inputs, Matrix, Signals};
+use crate::embedding::embedded::Form;
 use crate::embedding::signals::stretches::Stretches;
 use crate::embedding::signals::{
     as_signals, as_signals_with, channel_count, direction_vectors, mean_image,
@@ -76,7 +79,7 @@ impl Finite {
     }
 
     /// The image of each example, be it a signal or what [`Embedding::keep`] made of one.
-    fn images(&self, inputs: &Inputs, run: &Run) -> Result<Matrix> {
+    fn images<'a>(&self, inputs: &'a Inputs, run: &Run) -> Result<Cow<'a, Matrix>> {
         let features = self.width as f64 * self.channels as f64;
         if let Inputs::Dense(images) = inputs {
             ensure!(
@@ -84,7 +87,7 @@ impl Finite {
                 "the kept features do not fit `{}`",
                 self.spec()
             );
-            return Ok(images.clone());
+            return Ok(Cow::Borrowed(images));
         }
         let signals = as_signals_with(inputs, self.channels)?;
         run.afford(
@@ -93,10 +96,14 @@ impl Finite {
             "use fewer signals or features",
         )?;
         let space = &self.exact.space;
-        match &self.rule {
-            Rule::Lines(grid) => space.images_on_grid(signals, grid, run),
-            Rule::Midpoints(smoother) => space.smoothed_images(signals, smoother, run),
-        }
+        let images = match &self.rule {
+            Rule::Lines(grid) => space.images_on_grid(signals, grid, run)?,
+            Rule::Midpoints(smoother) => space.smoothed_images(signals, smoother, run)?,
+        };
+        images
+            .check_values()
+            .map_err(|error| error.at("the embedding's output"))?;
+        Ok(Cow::Owned(images))
     }
 
     /// Splits the product of two images among the readings of signal `j` of `new`. Feature k stands
@@ -141,7 +148,7 @@ impl Embedding for Finite {
             self.exact.coverage.check(new, run)?;
         }
         let columns = columns.map(|new| self.images(new, run)).transpose()?;
-        Embedded::dense(self.images(rows, run)?, columns)
+        Ok(Embedded(Form::Dense(self.images(rows, run)?, columns)))
     }
 
     fn injective(&self, normalized: bool) -> Claim {
@@ -149,7 +156,7 @@ impl Embedding for Finite {
     }
 
     fn keep(&self, support: Inputs, run: &Run) -> Result<Inputs> {
-        self.images(&support, run).map(Inputs::Dense)
+        Ok(Inputs::Dense(self.images(&support, run)?.into_owned()))
     }
 
     fn keeps_images(&self) -> bool {
@@ -175,7 +182,7 @@ impl Embedding for Finite {
         run: &Run,
     ) -> Result<Vec<Vec<Piece>>> {
         let images = self.images(new, run)?;
-        let vectors = direction_vectors(&self.images(rows, run)?, &images, directions);
+        let vectors = direction_vectors(&*self.images(rows, run)?, &images, directions);
         let new = as_signals(new)?;
         let split = |j: usize| self.split(images.row(j), vectors.row(j), new, j);
         Ok(parallel::map(0..new.len(), split))
@@ -190,7 +197,7 @@ impl Embedding for Finite {
         run: &Run,
     ) -> Result<Option<Vec<Vec<f64>>>> {
         let row_images = self.images(rows, run)?;
-        let vectors = direction_vectors(&row_images, &self.images(new, run)?, directions);
+        let vectors = direction_vectors(&row_images, &*self.images(new, run)?, directions);
         let reference = mean_image(&row_images, mean);
         let new = as_signals(new)?;
         Ok(Some(parallel::map(0..new.len(), |j| {
