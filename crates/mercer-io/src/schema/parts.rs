@@ -125,8 +125,10 @@ impl DatasetParts {
         let labelled = labels::stand_in_for_missing(&mut metadata.labels, job);
         match labels::targets(metadata.labels, job)? {
             Some(targets) => {
-                // Labels that belie the declaration, such as words for numbers, speak for themselves.
-                let declared = metadata.task.and_then(|task| targets.for_task(task).ok());
+                // Labels stay as typed if they suggest the declared task by themselves, or cannot
+                // serve it, as words cannot serve a regression.
+                let task = metadata.task.filter(|&task| task != targets.guess_task());
+                let declared = task.and_then(|task| targets.for_task(task).ok());
                 data = data.with_targets(declared.unwrap_or(targets))?;
             }
             None if job.options.labels_needed => bail!(
