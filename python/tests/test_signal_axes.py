@@ -145,6 +145,13 @@ def test_a_ts_header_declares_the_task(declaration: str, labels: list[float], ta
     assert_array_equal(mercer.read(tmp_path / "set.ts").y, labels)
 
 
+def test_an_arff_header_declares_classes(tmp_path: Path) -> None:
+    codes = [str(10 * k) for k in range(20)]
+    header = ["@relation set", "@attribute x numeric", f"@attribute y {{{','.join(codes)}}}", "@data"]
+    (tmp_path / "set.arff").write_text("\n".join([*header, *(f"{i % 7},{code}" for i, code in enumerate(codes))]))
+    assert json.loads(native("inspect", tmp_path / "set.arff", "--json"))["task"] == "classify"
+
+
 def test_a_ucr_file_numbers_its_classes(rng: np.random.Generator, tmp_path: Path) -> None:
     np.savetxt(tmp_path / "set_TRAIN.tsv", np.c_[1 + np.arange(60) % 30, rng.normal(size=(60, 20))], "%g", "\t")
     assert json.loads(native("inspect", tmp_path / "set_TRAIN.tsv", "--json"))["task"] == "classify"

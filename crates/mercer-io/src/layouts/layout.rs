@@ -1,5 +1,6 @@
 //! The steps that all layouts of a table share: choosing its columns, and scanning its rows.
 
+use mercer::data::Task;
 use mercer::{Result, message, setting};
 use rustc_hash::FxHashMap;
 
@@ -244,6 +245,11 @@ impl<'a> Layout<'a> {
             kept_rows.replace(tracker.kept);
         }
         let mut metadata = examples.finish()?;
+        if let [label] = self.roles.labels[..]
+            && self.table.declares_categories(label)
+        {
+            metadata.task = Some(Task::Classify);
+        }
         if span == Span::OneRow {
             metadata.dropped = dropped_rows;
         }

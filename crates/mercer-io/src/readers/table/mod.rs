@@ -50,6 +50,11 @@ trait Records {
 
     /// Allows the numbers in these columns to come without their text.
     fn omit_text(&mut self, _columns: &[usize]) {}
+
+    /// Whether the format's own header says that the column of this name holds categories.
+    fn declares_categories(&self, _column: &str) -> bool {
+        false
+    }
 }
 
 /// An opened format.
@@ -180,6 +185,12 @@ impl Table {
     /// A frame can then hand its numbers over without writing them as text.
     pub(crate) fn omit_text(&mut self, columns: &[usize]) {
         self.records.omit_text(columns);
+    }
+
+    /// Whether the file's own header says that this column holds categories.
+    pub(crate) fn declares_categories(&self, column: usize) -> bool {
+        let name = self.header.names.get(column);
+        name.is_some_and(|name| self.records.declares_categories(name))
     }
 
     /// The number of rows.

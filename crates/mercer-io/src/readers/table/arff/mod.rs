@@ -37,6 +37,7 @@ struct Attribute {
     name: String,
     /// Its value where a sparse row leaves it out: 0, or the first of its categories.
     zero: Cell,
+    has_categories: bool,
 }
 
 /// The relational attribute.
@@ -206,6 +207,7 @@ impl Attribute {
         Self {
             name: name.to_owned(),
             zero: first.unwrap_or_else(|| b"0".into()),
+            has_categories: categories.is_some(),
         }
     }
 }
@@ -219,6 +221,11 @@ fn split_attribute(text: &str) -> (&str, &str) {
 }
 
 impl Records for Arff {
+    fn declares_categories(&self, column: &str) -> bool {
+        let mut attributes = self.attributes.iter();
+        attributes.any(|attribute| attribute.name == column && attribute.has_categories)
+    }
+
     fn next(&mut self, record: &mut Record) -> Result<bool> {
         loop {
             if let Some(cells) = self.pending.pop() {
