@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Iterable, Iterator
+from datetime import date, timedelta
 from pathlib import Path
 from random import Random
 
@@ -35,6 +36,17 @@ def study() -> Rows:
     yield "file", "label", "age", "sex"
     for i in range(COUNT):
         yield f"study/p{i}.csv", ("well", "sick")[i % 2], random.randint(30, 70) + 10 * (i % 2), random.choice("fm")
+
+
+def rentals() -> Rows:
+    """A table with a counter, a date, a category and gaps."""
+    yield "row", "day", "weather", "wind", "rentals"
+    chance = Random(2)
+    for i in range(90):
+        weather = chance.choice(["sun", "cloud", "rain"])
+        wind = "" if i % 9 == 0 else chance.randint(0, 40)
+        count = 200 + 80 * (i % 7 > 4) - 90 * (weather == "rain") + chance.randint(0, 20)
+        yield i + 1, date(2024, 1, 1) + timedelta(i), weather, wind, count
 
 
 def follow_up() -> Rows:
@@ -165,7 +177,7 @@ def table(name: str, rows: Iterable[Iterable[object]]) -> None:
 
 
 def main() -> None:
-    for rows in (cells, study, follow_up, ages, spectra, fields, wave, rings, messages, parses, compounds):
+    for rows in (cells, study, rentals, follow_up, ages, spectra, fields, wave, rings, messages, parses, compounds):
         table(f"{rows.__name__}.csv", rows())
     for i in range(COUNT):
         table(f"study/p{i}.csv", [("CD3", "CD4"), *cloud(i)])

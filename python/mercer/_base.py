@@ -220,8 +220,13 @@ class Machine(BaseEstimator):
             if is_fitted or isinstance(getattr(type(self), name, None), cached_property):
                 delattr(self, name)
 
+    def _read(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Any, Any, Any, Any]:
+        """The arguments of a fit, once a table among them has gone through the reader."""
+        return X, y, sample_weight, groups
+
     def _training_job(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Batch, Choices]:
         """Everything that the core needs for a fit."""
+        X, y, sample_weight, groups = self._read(X, y, sample_weight, groups)
         if isinstance(X, Data):
             y = X.y if y is None else y
             groups = X.groups if groups is None else groups

@@ -125,6 +125,7 @@ def evaluate(
     permutations = whole_number("permutations", permutations)
     # Preparing a job may set attributes, which the caller's estimator should not get.
     estimator = clone(estimator)
+    X, y, sample_weight, groups = estimator._read(X, y, sample_weight, groups)
     batch, choices = estimator._training_job(X, y, sample_weight, groups)
     choices.metric = metric_name(scoring) or choices.metric
     choices.positive = class_name(pos_label) or choices.positive

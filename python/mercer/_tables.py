@@ -15,7 +15,7 @@ from mercer._frames import ArrayFrame, gaps_in
 from mercer._function_embedding import embedding_spec
 from mercer._packing import implied_kind
 from mercer._reading import read_frame
-from mercer._session import Choices, Listener, warn
+from mercer._session import Listener, warn
 
 #: The key in a model's recipe under which the columns of its training frame are listed, as JSON.
 _FRAME_KEY = "frame"
@@ -41,21 +41,22 @@ class TableMachine(Machine):
         shares = dict(model.importances)
         return np.array([shares.get(name, shares.get(name.strip(), 0.0)) for name in frame.names])
 
-    def _training_job(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Batch, Choices]:
+    def _read(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Any, Any, Any, Any]:
         if not self._is_table(X):
-            return super()._training_job(X, y, sample_weight, groups)
+            return X, y, sample_weight, groups
         if y is None or isinstance(y, str):
             data = self._read_training(X, {} if y is None else {"label": y}, rows_are_examples=False)
-            return super()._training_job(data, None, sample_weight, groups)
-        if _length(y) != len(X):
-            # The check of `y` has the words for this.
-            return super()._training_job(X, y, sample_weight, groups)
-        is_unlabelled = _lacks_label(y)
-        if is_unlabelled.any() and not is_unlabelled.all():
-            warn(f"left out {is_unlabelled.sum()} of {len(X)} rows, which have no label")
-            X, y, sample_weight, groups = (_rows(part, ~is_unlabelled) for part in (X, y, sample_weight, groups))
+            return data, None, sample_weight, groups
+        # The check of `y` has the words for one of another length.
+        is_kept = ~_lacks_label(y) if _length(y) == len(X) else np.ones(len(X), dtype=bool)
+        if is_kept.all() or not is_kept.any():
+            return self._read_training(X, {}, rows_are_examples=True), y, sample_weight, groups
+        warn(f"left out {np.sum(~is_kept)} of {len(X)} rows, which have no label")
+        X, y, sample_weight, groups = (_rows(part, is_kept) for part in (X, y, sample_weight, groups))
         data = self._read_training(X, {}, rows_are_examples=True)
-        return super()._training_job(data, y, sample_weight, groups)
+        if np.array_equal(data.ids, np.arange(len(X))):
+            data = replace(data, ids=np.flatnonzero(is_kept))
+        return data, y, sample_weight, groups
 
     def _is_table(self, X: Any) -> bool:
         if not is_frame(X) or hasattr(X, "sparse") or callable(self.embedding) or self._is_precomputed():
@@ -138,12 +139,11 @@ def _length(y: Any) -> int | None:
 
 def _lacks_label(y: Any) -> Array:
     """For each row, whether its label, or one of them, is missing."""
-    labels = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
     if hasattr(y, "isna"):
-        gaps = gaps_in(y)
-    else:
-        # Only NaN differs from itself.
-        gaps = np.equal(labels.astype(object), np.array(None)) | (labels != labels)
+        return np.asarray(gaps_in(y).reshape(len(y), -1).any(axis=1))
+    labels = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    # Only NaN differs from itself.
+    gaps = np.equal(labels.astype(object), np.array(None)) | (labels != labels)
     return np.asarray(gaps.reshape(len(labels), -1).any(axis=1))
 
 
@@ -156,4 +156,6 @@ def _rows(values: Any, is_kept: Array) -> Any:
     if hasattr(values, "iloc"):
         # Without their gaps, whole numbers and truth values get their own type.
         return values[is_kept].infer_objects()
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        return values[is_kept]
     return np.array(np.asarray(values, dtype=object)[is_kept].tolist())

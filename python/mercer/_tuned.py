@@ -104,6 +104,9 @@ class Classifier(TunedMachine, BaseClassifier):
 
     Notes
     -----
+    `X` may be a pandas or polars frame with text, dates and gaps, which is read as its file would be. `y` may then be
+    the name of its label column, and `feature_importances_` tells how much each column matters.
+
     `Machine` describes the other parameters and the fitted attributes.
     """
 

@@ -32,6 +32,8 @@ __all__ = [
     "Positional",
     "Quantiles",
     "RandomWalk",
+    "Ranks",
+    "Robust",
     "Screened",
     "Shapelets",
     "Scaled",
@@ -87,6 +89,27 @@ class Scaled(_Term):
     name = "scaled"
     kind = "vector"
     lengths: Vector = None
+
+
+@parameters
+class Robust(_Term):
+    """Each column of a table as a standard score that never passes ±3. A column of two values stays 0 and 1.
+
+    The columns are weighed from the labels in so many `rounds`, and `columns` keeps only so many of the heaviest.
+    """
+
+    name = "robust"
+    kind = "vector"
+    rounds: Count = None
+    columns: Count = None
+
+
+@parameters
+class Ranks(Robust):
+    """Each column of a table as its rank, cut into `steps` that rise one after another. It is weighed as `Robust` is."""
+
+    name = "ranks"
+    steps: Count = None
 
 
 @parameters

@@ -57,7 +57,8 @@ def folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
     }
     for kind, (columns, rows) in kinds.items():
         data = write(folder / f"{kind}.csv", columns, rows)
-        native("fit", data, "--kind", kind, "-o", folder / f"{kind}.mercer", "--report", folder / f"fit-{kind}.html")
+        outputs = ["-o", folder / f"{kind}.mercer", "--report", folder / f"fit-{kind}.html"]
+        native("fit", data, "--kind", kind, *outputs, *(["--learner", "svc"] if kind == "vector" else []))
     # The file's name is in the title and in the command.
     bags = shutil.copy(folder / "distribution.csv", folder / "bags & 'more'.csv")
     for command in ("evaluate", "project", "compare"):
@@ -140,7 +141,7 @@ def test_each_report_has_its_parts(folder: Path) -> None:
 
 
 def test_the_lead_is_the_score_of_evaluate(folder: Path) -> None:
-    result = json.loads(native("evaluate", folder / "vector.csv", "--json"))
+    result = json.loads(native("evaluate", folder / "vector.csv", "--learner", "svc", "--json"))
     lead = f"right on {result['score']:.1%} of examples that it has not seen, against {result['baseline']['score']:.1%}"
     assert lead in (folder / "fit-vector.html").read_text("utf-8")
 

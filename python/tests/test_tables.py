@@ -116,3 +116,50 @@ def test_parquet_uuids_are_spelled_as_usual(tmp_path: Path) -> None:
     column = pa.array([it.bytes for it in ids], pa.uuid())
     parquet.write_table(pa.table({"id": column, "x": [1.0, 2.0]}), tmp_path / "table.parquet")
     assert mercer.read(tmp_path / "table.parquet").ids.tolist() == list(map(str, ids))
+
+
+def test_importances_go_by_the_users_columns(rng: np.random.Generator, tmp_path: Path) -> None:
+    table, y = patients(rng, 200)
+    frame = pd.DataFrame(table).assign(noise=rng.normal(size=200))
+    model = mercer.Regressor().fit(frame, y)
+    shares = dict(zip(model.feature_names_in_, model.feature_importances_, strict=True))
+    assert sum(shares.values()) == pytest.approx(1)
+    assert shares["row"] == 0
+    assert min(shares["dose"], shares["ward"], shares["age"]) > 3 * max(shares["visit"], shares["noise"])
+    model.save(tmp_path / "m.mercer")
+    assert_array_equal(mercer.load(tmp_path / "m.mercer").feature_importances_, model.feature_importances_)
+    assert ">ward<" in model.report().html
+    assert not hasattr(mercer.Regressor(kernel="linear").fit(frame, y), "feature_importances_")
+
+
+def test_useless_columns_fade_and_the_printed_model_pastes_back(rng: np.random.Generator) -> None:
+    X = rng.normal(size=(500, 22))
+    y = np.sin(2 * X[:, 0]) + np.abs(X[:, 1])
+    model = mercer.Regressor().fit(X[:300], y[:300])
+    plain = mercer.Regressor(kernel="gaussian").fit(X[:300], y[:300])
+    assert model.score(X[300:], y[300:]) > 0.9 > 0.6 > plain.score(X[300:], y[300:])
+    pasted = mercer.Regressor(embedding=model.embedding_, kernel=model.kernel_, learner=model.learner_)
+    assert_allclose(pasted.fit(X[:300], y[:300]).predict(X[300:]), model.predict(X[300:]), atol=1e-3)
+
+
+def test_weights_do_not_flatter_the_probabilities_of_noise(rng: np.random.Generator) -> None:
+    X = rng.normal(size=(400, 150))
+    model = mercer.Classifier().fit(X[:100], np.arange(100) % 2)
+    assert model.predict_proba(X[100:]).max(axis=1).mean() < 0.62
+
+
+def test_a_shift_in_a_column_of_no_weight_is_still_novel(rng: np.random.Generator) -> None:
+    frame = pd.DataFrame(rng.normal(size=(300, 4))).add_prefix("x").assign(ward=rng.zipf(2, 300).clip(1, 30))
+    frame["ward"] = "w" + frame.ward.astype(str)
+    model = mercer.Regressor().fit(frame[:200], np.sin(2 * frame.x0[:200]))
+    assert "rounds=0" not in model.embedding_
+    assert np.median(model.novelty_p(frame[200:])) > 0.3
+    assert np.median(model.novelty_p(frame[200:].assign(x3=6.0))) < 0.05
+
+
+def test_evaluate_takes_a_frame_and_keeps_the_ids_of_its_rows(rng: np.random.Generator) -> None:
+    table, y = patients(rng, 60)
+    y[[0, 7]] = np.nan
+    for arguments in ((pd.DataFrame(table), y), (pd.DataFrame(table | {"y": y}), "y")):
+        result = mercer.evaluate(mercer.Regressor(), *arguments, folds=2)
+        assert sorted(result.predictions["id"]) == [row for row in range(60) if row not in (0, 7)]

@@ -93,7 +93,7 @@ pub(crate) fn add_model_facts(facts: &mut Facts, model: &Model) {
     facts.add("Support", support);
     let importances = model.importances();
     if !importances.is_empty() {
-        let shown = |(column, share): &(String, f64)| format!("{column} {:.0}%", 100.0 * share);
+        let shown = |(column, share): &(String, f64)| format!("{column} {:.1}%", 100.0 * share);
         facts.add(
             "Importance",
             short_list(&importances.iter().map(shown).collect::<Vec<_>>()),

@@ -97,6 +97,16 @@ fn quantities_are_numbers_and_free_text_is_its_common_words() {
 }
 
 #[test]
+fn an_accountants_negatives_are_negative() {
+    let text = table("gain,loss,sum", 30, |i| match i % 2 {
+        0 => format!("{i},{i},${i}"),
+        _ => format!("({i}),{i}-,(${i})"),
+    });
+    let data = Desk::new().read(text, "");
+    assert_eq!(dense(data.inputs())[3..9], [-1.0, -1.0, -1.0, 2.0, 2.0, 2.0]);
+}
+
+#[test]
 fn gaps_are_filled_and_marked_and_every_new_row_is_kept() {
     let desk = Desk::new();
     let text = "id,x,y,c\na,1,5,p\nb,,6,p\nc,3,7,\nd,5,8,q\n";

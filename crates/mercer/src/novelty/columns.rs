@@ -28,6 +28,8 @@ const LEAST_DEVIATION: f64 = 0.01;
 /// A z-score counts as at most this. Otherwise a column that is 0 in all bags but one would put
 /// that bag infinitely far away, and no shift of many columns could be more unusual.
 const FARTHEST: f64 = 20.0;
+/// The variance that a column of 0 and 1 is taken to have, which puts a rare 1 at z = 2.
+const FLAG_VARIANCE: f64 = 0.25;
 /// A difference below this share of a mean is a rounding error.
 const ROUNDING: f64 = 1e-6;
 /// Keeps the precision finite for a column that is 0 throughout.
@@ -169,6 +171,9 @@ impl Columns {
             let mut weighted_gaps = 0.0;
             let mut total_precision = 0.0;
             for ((value, mean), variance) in values.iter().zip(means).zip(variances) {
+                // Only a column of 0 and 1 has this variance. Its rare ones must not outweigh all else.
+                let is_flag = *variance > 0.0 && (variance - mean * (1.0 - mean)).abs() < ROUNDING;
+                let variance = if is_flag { FLAG_VARIANCE } else { *variance };
                 let precision = (variance + floor * floor).recip();
                 total += power((value - mean) * precision.sqrt() / 2.0);
                 weighted_gaps += (value - mean) * precision;

@@ -32,7 +32,8 @@ pub(crate) struct Novelty {
 #[derive(Clone)]
 pub(crate) enum Measure {
     /// For bags. Their views are learned from the training bags' own points, so in feature space
-    /// every new bag would look unusual.
+    /// every new bag would look unusual. Also for a table whose columns were weighed, as its kernel
+    /// hardly sees those of little weight.
     Columns(Columns),
     /// For every other kind.
     Neighbours(Neighbours),
@@ -44,6 +45,8 @@ pub(crate) struct Examples<'a> {
     pub(crate) inputs: &'a Inputs,
     /// The model's kernel among them.
     pub(crate) gram: &'a dyn Gram,
+    /// Whether they are a table, and that kernel weighs its columns by the labels.
+    pub(crate) has_weighted_columns: bool,
     /// Those that the model keeps.
     pub(crate) support: &'a [usize],
     /// The group of each, from 0 up.
@@ -69,7 +72,7 @@ impl Novelty {
             return Ok(None);
         }
         let rows = &Random::new(run.seed, "novelty").sample(inputs.len(), MOST_HELD_OUT);
-        let (measure, mut held_out) = if Columns::suit(inputs) {
+        let (measure, mut held_out) = if Columns::suit(inputs) || examples.has_weighted_columns {
             let (columns, held_out) = Columns::learn(examples, rows, run)?;
             (Measure::Columns(columns), held_out)
         } else {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::choice::Choice;
 use super::job::Job;
 use super::problem::Problem;
-use crate::data::{Matrix, Task, numbered, pick};
-use crate::embedding::KeptImages;
+use crate::data::{Kind, Matrix, Task, numbered, pick};
+use crate::embedding::{Composite, KeptImages};
 use crate::learner::{Expansion, Machine};
 use crate::model::{Encoder, Head, History, Reference, Schema};
 use crate::novelty::{Examples, Novelty};
@@ -32,7 +32,7 @@ pub(super) fn package(
     // Merging copies may have put the examples in another order.
     support.sort_by_key(|&row| training_set.origins[row]);
     let standardiser = standardiser(job, &problem, &machine, run)?;
-    let novelty = novelty(job, &problem, &support, run)?;
+    let novelty = novelty(job, &composite, &problem, &support, run)?;
     machine.expansion.renumber(&support);
 
     let id = |row: usize| job.data.id(training_set.origins[row]);
@@ -112,7 +112,7 @@ pub(super) fn standardiser(
     )))
 }
 
-fn novelty(job: &Job, problem: &Problem, support: &[usize], run: &Run) -> Result<Option<Novelty>> {
+fn novelty(job: &Job, composite: &Composite, problem: &Problem, support: &[usize], run: &Run) -> Result<Option<Novelty>> {
     if !job.options.calibrate {
         return Ok(None);
     }
@@ -121,6 +121,7 @@ fn novelty(job: &Job, problem: &Problem, support: &[usize], run: &Run) -> Result
     let examples = Examples {
         inputs,
         gram: &*problem.gram,
+        has_weighted_columns: inputs.kind() == Kind::Vector && composite.is_supervised(),
         support,
         units: &groups.map_or_else(|| (0..inputs.len()).collect(), numbered),
     };

@@ -101,8 +101,9 @@ impl Column<'_> {
         if let Some(error) = &self.faults.number {
             return Err(error.clone());
         }
+        let unit = unit.unwrap_or(quantities::BARE);
         let number_of = |text: &Text| {
-            let with_unit = || quantities::value(&text.text, unit?, self.decimal_mark);
+            let with_unit = || quantities::value(&text.text, unit, self.decimal_mark);
             text.number.or_else(with_unit)
         };
         let strays = texts.iter().filter(|text| number_of(text).is_none());

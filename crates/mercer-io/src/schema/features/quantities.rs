@@ -7,6 +7,9 @@ use crate::settings::DecimalMark;
 /// Longer text after a number is no unit.
 const MAX_UNIT_LENGTH: usize = 8;
 
+/// The unit of a bare number.
+pub(super) const BARE: &str = "#";
+
 /// A cell such as `-$1.5k`, in parts.
 struct Quantity<'a> {
     is_negative: bool,
@@ -17,6 +20,10 @@ struct Quantity<'a> {
 
 impl<'a> Quantity<'a> {
     fn new(text: &'a str) -> Option<Self> {
+        // Accountants write −5 as `(5)` or `5-`.
+        let bracketed = text.strip_prefix('(').and_then(|it| it.strip_suffix(')'));
+        let negated = bracketed.or_else(|| text.strip_suffix('-'));
+        let text = negated.unwrap_or(text);
         let start = text.find(char::is_alphanumeric)?;
         // The point of `.5 kg` belongs to the number.
         let before = text[..start].trim_end_matches('.');
@@ -26,9 +33,9 @@ impl<'a> Quantity<'a> {
         let is_unit = !after.contains(|c: char| c.is_ascii_digit())
             && after.chars().count() <= MAX_UNIT_LENGTH;
         (is_unit && digits.contains(|c: char| c.is_ascii_digit())).then(|| Self {
-            is_negative: before.contains('-'),
+            is_negative: negated.is_some() || before.contains(['-', '\u{2212}']),
             digits,
-            before: before.trim_matches(['-', '+', ' ']),
+            before: before.trim_matches(['-', '\u{2212}', '+', ' ']),
             after: after.trim(),
         })
     }
@@ -48,7 +55,7 @@ pub(super) fn are_quantities(texts: &[Text]) -> bool {
 pub(super) fn shared_unit(texts: &[Text], mark: Option<DecimalMark>) -> Option<String> {
     let unit = Quantity::new(&present(texts).next()?.text)?.unit();
     let all_have_it = present(texts).all(|text| value(&text.text, &unit, mark).is_some());
-    (all_have_it && unit != "#").then_some(unit)
+    all_have_it.then_some(unit)
 }
 
 /// The number in a cell that has this `unit`.

@@ -152,7 +152,8 @@ impl Role {
             && !is_id
             && let Some(unit) = quantities::shared_unit(texts, column.decimal_mark)
         {
-            return Self::Number { unit: Some(unit) };
+            let unit = Some(unit).filter(|unit| unit != quantities::BARE);
+            return Self::Number { unit };
         }
         let has_common_text = texts.iter().any(|text| text.count >= MIN_ROWS_OF_CATEGORY);
         if distinct <= FEW_CATEGORIES || (repeats && distinct <= limits::CATEGORIES) {
