@@ -41,6 +41,11 @@ validation:
 
 nav:
   - README.md
+  - Tutorials:
+      - docs/tutorials/cytometry.md
+      - docs/tutorials/spectra.md
+      - docs/tutorials/tables.md
+      - docs/tutorials/scikit-learn.md
   - Guides:
       - docs/data.md
       - docs/command.md
