@@ -103,7 +103,10 @@ fn an_accountants_negatives_are_negative() {
         _ => format!("({i}),{i}-,(${i})"),
     });
     let data = Desk::new().read(text, "");
-    assert_eq!(dense(data.inputs())[3..9], [-1.0, -1.0, -1.0, 2.0, 2.0, 2.0]);
+    assert_eq!(
+        dense(data.inputs())[3..9],
+        [-1.0, -1.0, -1.0, 2.0, 2.0, 2.0]
+    );
 }
 
 #[test]

@@ -55,7 +55,9 @@ impl Cholesky {
         for index in 0..factor.bands.len() {
             // Column x of n costs x·(n − x), whose integral up to the share s is 3s² − 2s³.
             let share = (index * BAND) as f64 / size as f64;
-            factor.eliminate(index, exact, &|| proceed(share * share * (3.0 - 2.0 * share)))?;
+            factor.eliminate(index, exact, &|| {
+                proceed(share * share * (3.0 - 2.0 * share))
+            })?;
         }
         Ok(factor)
     }

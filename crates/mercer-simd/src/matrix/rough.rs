@@ -63,7 +63,8 @@ impl WithSimd for BlockProduct<'_> {
         let slack = CACHE_LINE / size_of::<f32>();
         // Zeros pad the last panel and the last tile.
         self.scratch.clear();
-        self.scratch.resize(slack + packed_len + TILE_ROWS * depth, 0.0);
+        self.scratch
+            .resize(slack + packed_len + TILE_ROWS * depth, 0.0);
         let start = self.scratch.as_ptr().align_offset(CACHE_LINE).min(slack);
         let (packed, rows) = self.scratch[start..].split_at_mut(packed_len);
         for k in 0..depth {
@@ -96,7 +97,11 @@ impl WithSimd for BlockProduct<'_> {
 fn round(values: &[f64], out: &mut [f32]) {
     for (rounded, &value) in out.iter_mut().zip(values) {
         let value = value as f32;
-        *rounded = if value.abs() < LEAST_ENTRY { 0.0 } else { value };
+        *rounded = if value.abs() < LEAST_ENTRY {
+            0.0
+        } else {
+            value
+        };
     }
 }
 
@@ -143,7 +148,12 @@ mod tests {
         at_every_width(|| {
             let mut out = vec![1.0; rows * columns];
             let target = ViewMut::new(&mut out, rows, columns);
-            add_rough_product(-2.0, View::new(&a, rows, depth), View::new(&b, depth, columns), target);
+            add_rough_product(
+                -2.0,
+                View::new(&a, rows, depth),
+                View::new(&b, depth, columns),
+                target,
+            );
             for (at, got) in out.iter().enumerate() {
                 let term = |k: usize| a[at / columns * depth + k] * b[k * columns + at % columns];
                 let wanted = 1.0 - 2.0 * (0..depth).map(term).sum::<f64>();

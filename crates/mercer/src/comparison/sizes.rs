@@ -30,11 +30,15 @@ pub(super) fn even_sizes(
         return Ok(None);
     };
     let units = examples.groups.as_deref().map(numbered);
-    let Some(CommonSize { size, .. }) = common_size(&atoms::sizes(inputs)?, targets, units.as_deref()) else {
+    let Some(CommonSize { size, .. }) =
+        common_size(&atoms::sizes(inputs)?, targets, units.as_deref())
+    else {
         return Ok(None);
     };
     run.note(format!(
         "the samples' bags differ in size, so each is compared by at most {size} of its points"
     ));
-    Ok(Some(Inputs::Bags(thinned_bags(inputs, size, run.seed, run)?)))
+    Ok(Some(Inputs::Bags(thinned_bags(
+        inputs, size, run.seed, run,
+    )?)))
 }

@@ -41,7 +41,11 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
         (coarse.with("view", "coarse"), &gaussian, x("XK", 0.7)),
         (on_fine_cells("nearest"), &gaussian, x("XN", 1.0)),
         (Spec::new("quantiles"), &gaussian, x("XQ", 2.0)),
-        (on_fine_cells("screened"), &Spec::new("linear"), x("XS", 0.6)),
+        (
+            on_fine_cells("screened"),
+            &Spec::new("linear"),
+            x("XS", 0.6),
+        ),
     ];
     let mut views = Vec::new();
     let mut kernels = Vec::new();

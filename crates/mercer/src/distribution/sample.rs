@@ -63,7 +63,11 @@ impl PointSample {
     /// same points come out however they went in. They also seed the shuffle, or else all bags of
     /// one size would give the same quantiles of their first column.
     pub(crate) fn shuffled(&self, seed: u64) -> Vec<usize> {
-        let bits = self.points.values().iter().map(|&x| u64::from((x as f32).to_bits()));
+        let bits = self
+            .points
+            .values()
+            .iter()
+            .map(|&x| u64::from((x as f32).to_bits()));
         let mut random = Random::new(bits.fold(seed, u64::wrapping_add), "points");
         let mut order: Vec<usize> = (0..self.len()).collect();
         order.sort_unstable_by(|&a, &b| {
@@ -85,7 +89,6 @@ impl PointSample {
     pub(crate) fn thinned(&self, count: usize, seed: u64) -> Self {
         self.select(&self.shuffled(seed)[..count.min(self.len())])
     }
-
 }
 
 /// The bags of `inputs` in memory, each cut down at random to at most `count` points.

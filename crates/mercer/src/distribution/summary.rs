@@ -84,7 +84,10 @@ impl Summary {
             Statistic::Cells(cells) => cells.state(),
             Statistic::Quantiles => Arrays::default(),
         };
-        arrays.put_counts("cut", self.cut.iter().flat_map(|cut| [cut.size, cut.pieces]));
+        arrays.put_counts(
+            "cut",
+            self.cut.iter().flat_map(|cut| [cut.size, cut.pieces]),
+        );
         arrays
     }
 

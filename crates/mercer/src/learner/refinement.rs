@@ -40,7 +40,8 @@ impl System<'_> {
         let traits = self.gram.traits();
         let cost = traits.cost + COST_PER_SIDE * sides as f64;
         let size = self.rows.len();
-        let is_seen = |(&row, &added): (&usize, &f64)| added > LEAST_PENALTY * self.gram.diagonal(row);
+        let is_seen =
+            |(&row, &added): (&usize, &f64)| added > LEAST_PENALTY * self.gram.diagonal(row);
         traits.double
             && size >= FEWEST_ROWS
             && cost <= MOST_COST_PER_ROW * size as f64
@@ -48,8 +49,13 @@ impl System<'_> {
     }
 
     /// A rough factor, and the solution for each row of `right_sides`; or `None` if f32 is too rough.
-    pub(super) fn refine(&self, right_sides: &Matrix, run: &Run) -> Result<Option<(Cholesky, Matrix)>> {
-        let Some(factor) = dense::rough_factor(self.gram, self.rows, self.added_diagonal, run)? else {
+    pub(super) fn refine(
+        &self,
+        right_sides: &Matrix,
+        run: &Run,
+    ) -> Result<Option<(Cholesky, Matrix)>> {
+        let Some(factor) = dense::rough_factor(self.gram, self.rows, self.added_diagonal, run)?
+        else {
             return Ok(None);
         };
         let mut solutions = right_sides.clone();
@@ -62,9 +68,14 @@ impl System<'_> {
             add_scaled(&mut solutions, 1.0, &corrections);
 
             let share = |(correction, solution): (&[f64], &[f64])| {
-                (dot(correction, correction) / dot(solution, solution).max(f64::MIN_POSITIVE)).sqrt()
+                (dot(correction, correction) / dot(solution, solution).max(f64::MIN_POSITIVE))
+                    .sqrt()
             };
-            let shares: Vec<f64> = corrections.iter().zip(solutions.iter()).map(share).collect();
+            let shares: Vec<f64> = corrections
+                .iter()
+                .zip(solutions.iter())
+                .map(share)
+                .collect();
             let change = shares.iter().copied().fold(0.0, f64::max);
             // The error shrinks by about the same rate in every step.
             let rate = change / last_change;
@@ -80,7 +91,8 @@ impl System<'_> {
 
     /// (K + D)·x for each row x of `vectors`.
     fn times(&self, vectors: &Matrix, run: &Run) -> Result<Matrix> {
-        let function = |x: &[f64]| Function::new(self.rows.iter().copied().zip(x.iter().copied()), 0.0);
+        let function =
+            |x: &[f64]| Function::new(self.rows.iter().copied().zip(x.iter().copied()), 0.0);
         let functions = Expansion(vectors.iter().map(function).collect());
         // The threads' own product is in f64, which a GPU's need not be.
         let block = Block::new(self.gram, self.rows, self.rows);
@@ -113,7 +125,11 @@ mod tests {
         let right_sides = Matrix::from_fn(2, size, |_, _| random.normal());
         let refine = |added: f64| {
             let added_diagonal = &vec![added; size];
-            let system = System { gram: &*gram, rows, added_diagonal };
+            let system = System {
+                gram: &*gram,
+                rows,
+                added_diagonal,
+            };
             system.refine(&right_sides, run).unwrap()
         };
 
@@ -122,9 +138,17 @@ mod tests {
         let mut wanted = right_sides.clone();
         exact.solve(wanted.values_mut());
         add_scaled(&mut wanted, -1.0, &refined);
-        assert!(dense::inner_product(&wanted, &wanted) < 1e-20 * dense::inner_product(&refined, &refined));
+        assert!(
+            dense::inner_product(&wanted, &wanted)
+                < 1e-20 * dense::inner_product(&refined, &refined)
+        );
         let gap = |(a, b): (f64, f64)| (a / b).ln();
-        let half_gap: f64 = rough.diagonal().into_iter().zip(exact.diagonal()).map(gap).sum();
+        let half_gap: f64 = rough
+            .diagonal()
+            .into_iter()
+            .zip(exact.diagonal())
+            .map(gap)
+            .sum();
         assert!(half_gap != 0.0 && half_gap.abs() < 1e-5, "{half_gap}");
         assert!(refine(-0.5).is_none());
     }

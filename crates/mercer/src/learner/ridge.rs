@@ -170,7 +170,11 @@ pub(super) fn solve(
 
 /// The diagonal of alpha·W⁻¹.
 fn penalties(sample: &Sample, alpha: f64) -> Vec<f64> {
-    sample.rows.iter().map(|&row| alpha / sample.weights[row]).collect()
+    sample
+        .rows
+        .iter()
+        .map(|&row| alpha / sample.weights[row])
+        .collect()
 }
 
 /// K + alpha·W⁻¹ on a sample, factorised.
@@ -221,7 +225,13 @@ impl Factorised {
         if system.gains_by_refinement(right_sides.rows())
             && let Some((factor, solved)) = system.refine(right_sides, run)?
         {
-            return Ok((Self { factor, added_diagonal }, solved));
+            return Ok((
+                Self {
+                    factor,
+                    added_diagonal,
+                },
+                solved,
+            ));
         }
         let exact = Self::new(gram, sample, alpha, run)?;
         let mut solved = right_sides.clone();
@@ -244,7 +254,13 @@ fn solve_exactly(
     let right_sides = Matrix::from_fn(ones + 1, rows.len(), |k, i| {
         *targets.row(rows[i]).get(k).unwrap_or(&1.0)
     });
-    let (Factorised { factor, added_diagonal }, solved) = Factorised::solving(gram, sample, alpha, &right_sides, run)?;
+    let (
+        Factorised {
+            factor,
+            added_diagonal,
+        },
+        solved,
+    ) = Factorised::solving(gram, sample, alpha, &right_sides, run)?;
 
     // With a bias b the right side is y − b·1, and the best b makes the coefficients sum to 0.
     let sum = |k: usize| solved.row(k).iter().sum::<f64>();

@@ -101,8 +101,16 @@ fn make_logits(machine: &mut Machine, held_out: &mut OutOfFold, sample: &Sample)
     Ok(())
 }
 
-fn predict_held_out(job: &Job, problem: &Problem, rank: Option<usize>, run: &Run) -> Result<Option<OutOfFold>> {
-    let sample = Sample { rank, ..job.tuning_sample() };
+fn predict_held_out(
+    job: &Job,
+    problem: &Problem,
+    rank: Option<usize>,
+    run: &Run,
+) -> Result<Option<OutOfFold>> {
+    let sample = Sample {
+        rank,
+        ..job.tuning_sample()
+    };
     let leaves_out = job.learner.tuning() == Tuning::LeaveOut && rank.is_none();
     let mut splits = job.folds(&sample, 1, "calibration", run);
     if leaves_out && !splits.is_empty() {

@@ -107,12 +107,16 @@ pub(super) fn standardiser(
         scores.append(&machine.link.score_rows(&values));
     }
     let weights = pick(&job.training_set.weights, rows);
-    Ok(Some(Standardiser::new(
-&scores, &weights
-    )))
+    Ok(Some(Standardiser::new(&scores, &weights)))
 }
 
-fn novelty(job: &Job, composite: &Composite, problem: &Problem, support: &[usize], run: &Run) -> Result<Option<Novelty>> {
+fn novelty(
+    job: &Job,
+    composite: &Composite,
+    problem: &Problem,
+    support: &[usize],
+    run: &Run,
+) -> Result<Option<Novelty>> {
     if !job.options.calibrate {
         return Ok(None);
     }

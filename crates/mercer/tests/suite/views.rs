@@ -166,11 +166,17 @@ fn labels_that_a_view_has_seen_do_not_vouch_for_it() {
     for _ in 0..5 {
         let model = fit(&noise(30), &Options::default());
         mean_score += model.search_score().unwrap() / 5.0;
-        let probabilities = model.predict(&noise(20), context).unwrap().probabilities(context);
+        let probabilities = model
+            .predict(&noise(20), context)
+            .unwrap()
+            .probabilities(context);
         let confidence = |row: &[f64]| row[0].max(row[1]) / 100.0;
         mean_confidence += probabilities.unwrap().iter().map(confidence).sum::<f64>();
     }
-    assert!(mean_score < 0.62 && mean_confidence < 0.62, "{mean_score} {mean_confidence}");
+    assert!(
+        mean_score < 0.62 && mean_confidence < 0.62,
+        "{mean_score} {mean_confidence}"
+    );
 }
 
 #[test]

@@ -30,8 +30,14 @@ pub(super) fn thinned<'a>(bags: &'a Inputs, cut: Cut, run: &Run) -> Result<Cow<'
     if is_kept || atoms::sizes(bags)?.iter().all(|&size| size <= cut.points()) {
         return Ok(Cow::Borrowed(bags));
     }
-    let bytes = 16.0 * bags.points().min(bags.len().saturating_mul(cut.points())) as f64 * bags.width() as f64;
-    run.afford(bytes, "holding the pieces of all bags", "lower `size` or `pieces`")?;
+    let bytes = 16.0
+        * bags.points().min(bags.len().saturating_mul(cut.points())) as f64
+        * bags.width() as f64;
+    run.afford(
+        bytes,
+        "holding the pieces of all bags",
+        "lower `size` or `pieces`",
+    )?;
     let thinned = thinned_bags(bags, cut.points(), 0, run)?;
     Ok(Cow::Owned(Inputs::Bags(thinned)))
 }
@@ -100,7 +106,9 @@ impl Embedding for Blurred {
     ) -> Result<Embedded<'a>> {
         let rows = thinned(rows, self.cut, run)?;
         let rows = Kept::of(&rows)?;
-        let columns = columns.map(|columns| thinned(columns, self.cut, run)).transpose()?;
+        let columns = columns
+            .map(|columns| thinned(columns, self.cut, run))
+            .transpose()?;
         let columns = columns.as_deref();
         let sharp = self.mean.embed(&rows.examples, columns, run)?.into_owned();
         let (row_norms, column_norms) = sharp.norms();
@@ -141,7 +149,9 @@ impl Embedding for Blurred {
         run: &Run,
     ) -> Result<Vec<Vec<Piece>>> {
         // Every point is ranked by what it would add to the whole bag.
-        let mut pieces = self.mean.pieces(&Kept::of(rows)?.examples, new, directions, run)?;
+        let mut pieces = self
+            .mean
+            .pieces(&Kept::of(rows)?.examples, new, directions, run)?;
         let images = self.embed(rows, Some(new), run)?;
         let (_, norms) = images.norms();
         let [anchors, examples] = [rows, new].map(|bags| (0..bags.len()).collect::<Vec<_>>());

@@ -322,9 +322,10 @@ pub(super) fn build(spec: &Spec, origin: Origin) -> Result<Arc<dyn Embedding>> {
         return build_whole(spec, origin);
     };
     let mean = match origin {
-        Origin::Training(inputs, run) => {
-            build_whole(spec, Origin::Training(&*blurred::thinned(inputs, cut, run)?, run))?
-        }
+        Origin::Training(inputs, run) => build_whole(
+            spec,
+            Origin::Training(&*blurred::thinned(inputs, cut, run)?, run),
+        )?,
         saved => build_whole(spec, saved)?,
     };
     Ok(Arc::new(Blurred { mean, cut }))

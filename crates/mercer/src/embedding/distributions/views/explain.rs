@@ -200,15 +200,20 @@ impl Points<'_> {
         let mut totals = vec![0.0; nearest.len()];
         Self::stream(self.bags, self.bag, self.run, &mut |first, points| {
             cells.visit(points, &mut |place, distances, _| {
-                f64::combine(&[(self.masses[first + place], &closeness(distances))], &mut totals);
+                f64::combine(
+                    &[(self.masses[first + place], &closeness(distances))],
+                    &mut totals,
+                );
             });
         })?;
-        let slope = |(cell, total): (usize, &f64)| example.effect(cell) / total.max(f64::MIN_POSITIVE);
+        let slope =
+            |(cell, total): (usize, &f64)| example.effect(cell) / total.max(f64::MIN_POSITIVE);
         let slopes: Vec<f64> = totals.iter().enumerate().map(slope).collect();
         Self::stream(self.bags, self.bag, self.run, &mut |first, points| {
             cells.visit(points, &mut |place, distances, _| {
                 let place = first + place;
-                self.influences[place] += self.masses[place] * stats::dot(&closeness(distances), &slopes);
+                self.influences[place] +=
+                    self.masses[place] * stats::dot(&closeness(distances), &slopes);
             });
         })
     }
