@@ -49,6 +49,7 @@ nav:
   - Guides:
       - docs/data.md
       - docs/command.md
+      - docs/views.md
       - docs/python.md
       - docs/evaluation.md
       - docs/reports.md
@@ -61,6 +62,7 @@ nav:
       - docs/cytometry.md
       - docs/cohorts.md
       - docs/signals.md
+      - docs/tables.md
       - docs/molecules.md
       - docs/strings-graphs-trees.md
   - Reference:

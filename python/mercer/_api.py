@@ -3,8 +3,8 @@
 from mercer import embeddings, kernels
 from mercer._base import Approximation, Claim, Machine
 from mercer._data import Data
-from mercer._evaluation import Baseline, Evaluation, evaluate
 from mercer._embedder import Embedder
+from mercer._evaluation import Baseline, Evaluation, evaluate
 from mercer._examples import Examples
 from mercer._findings import Finding
 from mercer._functions import Comparison, gram, two_sample_test

@@ -28,7 +28,23 @@ from mercer._spec import as_text, parameters
 
 @dataclass(frozen=True)
 class Claim:
-    """What the theory proves: `yes`, `no` or `unproved`, and why."""
+    """What the theory proves about a model: whether, given enough examples, it can learn any continuous rule.
+
+    Attributes
+    ----------
+    verdict
+        `"yes"`, `"no"` or `"unproved"`.
+    reason
+        Why, in a sentence.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> mercer.SVC(kernel="rbf").fit([[0], [1]], [0, 1]).universal_.verdict
+    'yes'
+    >>> mercer.SVC(kernel="linear").fit([[0], [1]], [0, 1]).universal_.verdict
+    'no'
+    """
 
     verdict: str
     reason: str
@@ -36,7 +52,29 @@ class Claim:
 
 @dataclass(frozen=True)
 class Approximation:
-    """What stands in for the exact computation: a method, its number of features, and its measured error."""
+    """What stands in for an exact computation that would take too long.
+
+    Attributes
+    ----------
+    method
+        Its name, such as `"nystrom"` or `"random-fourier"`.
+    size
+        Its number of features or landmarks.
+    error
+        The relative error that was measured, if one was.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.vstack([rng.normal(0, 1, (20, 2)), rng.normal(5, 1, (20, 2))])
+    >>> y = ["near"] * 20 + ["far"] * 20
+    >>> mercer.SVC(rank=8).fit(X, y).approximation_.size
+    8
+    >>> mercer.SVC().fit(X, y).approximation_ is None
+    True
+    """
 
     method: str
     size: int
@@ -79,6 +117,19 @@ class Machine(BaseEstimator):
     device_
         Where the fit computed: `"cpu"`, or the name of the GPU adapter. A model file does not say, so it is `None`
         after `load`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 10]
+    >>> y = ["narrow", "wide"] * 10
+    >>> model = mercer.SVC(embedding="mean:gamma=0.5", kernel="linear", n_jobs=1).fit(bags, y)
+    >>> isinstance(model, mercer.Machine)
+    True
+    >>> model.kernel_
+    'linear'
     """
 
     embedding: EmbeddingLike = None

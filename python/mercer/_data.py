@@ -12,7 +12,7 @@ from mercer._packing import pack
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Data(Packable):
-    """What `read` found. An estimator's `fit` takes it whole, and then uses its labels, groups and weights.
+    r"""What `read` found. An estimator's `fit` takes it whole, and then uses its labels, groups and weights.
 
     Attributes
     ----------
@@ -24,6 +24,17 @@ class Data(Packable):
         Likewise, from `fold_column=` and `order=`: the fold of each example in `evaluate`, and its time.
     kind, columns
         What one example is, and the names of its value columns.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import mercer
+    >>> _ = Path("cells.csv").write_text("id,label,CD4\nann,sick,2.5\nann,sick,3.1\nbob,well,0.4\nbob,well,0.9\n")
+    >>> data = mercer.read("cells.csv")
+    >>> data.kind, data.columns
+    ('distribution', ['CD4'])
+    >>> data.ids.tolist(), data.y.tolist()
+    (['ann', 'bob'], ['sick', 'well'])
     """
 
     X: Any

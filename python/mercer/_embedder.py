@@ -28,6 +28,21 @@ class Embedder(BaseProjection):
     Notes
     -----
     `Machine` describes the other parameters and the fitted attributes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 10]
+    >>> y = ["narrow", "wide"] * 10
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.pipeline import make_pipeline
+    >>> mercer.Embedder(5).fit_transform(bags).shape
+    (20, 5)
+    >>> pipeline = make_pipeline(mercer.Embedder(5), LogisticRegression()).fit(bags, y)
+    >>> pipeline.predict(bags[:2]).tolist()
+    ['narrow', 'wide']
     """
 
     n_components: int = field(default=100, kw_only=False)

@@ -24,7 +24,29 @@ _USUAL_FOLDS = 5
 
 @dataclass(frozen=True, kw_only=True)
 class Baseline:
-    """A simple method on the same folds. `difference` is the 95% interval for the estimator's score less this one."""
+    """A simple method that was scored on the same folds, to show whether the estimator adds anything.
+
+    Attributes
+    ----------
+    name
+        What the method is.
+    score, metrics
+        Its value of the main metric, and of each metric.
+    difference
+        The 95% interval for the estimator's score less this one, or `None` where the examples are too few.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 10]
+    >>> y = ["narrow", "wide"] * 10
+    >>> result = mercer.evaluate(mercer.SVC(), bags, y)
+    >>> means = next(baseline for baseline in result.baselines if baseline.name == "bag means")
+    >>> means.score < result.score
+    True
+    """
 
     name: str
     score: float
@@ -61,6 +83,21 @@ class Evaluation:
     classes, positive, confusion
         The classes and the class of interest, as text. `confusion[i][j]` counts the examples of `classes[i]` that were
         predicted as `classes[j]`, over all repeats. In regression there are none.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 10]
+    >>> y = ["narrow", "wide"] * 10
+    >>> result = mercer.evaluate(mercer.SVC(), bags, y)
+    >>> result.metric, result.score
+    ('accuracy', 1.0)
+    >>> result.confusion
+    [[10, 0], [0, 10]]
+    >>> list(result.predictions)[:5]
+    ['id', 'repeat', 'fold', 'label', 'prediction']
     """
 
     metric: str
@@ -106,6 +143,10 @@ def evaluate(
 
     Parameters
     ----------
+    estimator
+        One of Mercer's estimators. Copies of it are fitted, and it is left as it is.
+    X, y, sample_weight, groups
+        As for the estimator's `fit`.
     folds, repeats
         So many stratified folds, which never split one of `groups`, cut anew so many times. `Data` that was read with
         `fold_column=` has its own folds, and with `order=` they go forward in time.
@@ -116,6 +157,23 @@ def evaluate(
         How many times to shuffle the labels, for a p-value.
     scoring, pos_label
         As for `Classifier`, in place of the estimator's own.
+
+    Returns
+    -------
+    Evaluation
+        The scores with their intervals, the baselines, and each held-out prediction.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 10]
+    >>> y = ["narrow", "wide"] * 10
+    >>> result = mercer.evaluate(mercer.SVC(), bags, y, scoring="auc")
+    >>> low, high = result.intervals["auc"]
+    >>> low > 0.5  # better than a guess
+    True
     """
     if not isinstance(estimator, Machine):
         raise TypeError(f"evaluate takes one of Mercer's estimators, not a {type(estimator).__name__}")

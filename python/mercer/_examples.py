@@ -66,6 +66,31 @@ class Examples(Packable):
 
     It acts as a list: an integer gives one example, and a slice, a mask or a list of places gives `Examples`.
     `read` returns one. Make your own so that `cross_val_score` and `GridSearchCV` can split a dict of named inputs.
+
+    Parameters
+    ----------
+    X
+        Anything that an estimator's `fit` takes as its examples.
+    kind
+        What bare arrays stand for, as for `Machine`.
+
+    Attributes
+    ----------
+    columns
+        The names of the value columns, if they have any.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 10]
+    >>> y = ["narrow", "wide"] * 10
+    >>> study = mercer.Examples({"cells": bags, "age": rng.uniform(30, 70, 20)})
+    >>> study[:5]
+    <Examples: 5 of kind mixed>
+    >>> list(study[0])
+    ['cells', 'age']
     """
 
     columns: list[str] | None

@@ -62,10 +62,35 @@ def gram(
     verbose: bool | None = None,
     device: str = "auto",
 ) -> Floats:
-    """The kernel matrix, with a row for each example of `X` and a column for each of `Y`, or else of `X`.
+    """The kernel matrix: how alike each pair of examples is.
 
-    The parameters are those of `Classifier`. Scaling and open parameters come from `X` alone, so the matrix that a
-    precomputed model predicts from is `gram(train, test).T`. The vectors of a function are not scaled unless asked.
+    Scaling and open parameters come from `X` alone, so the matrix that a precomputed model predicts from is
+    `gram(train, test).T`.
+
+    Parameters
+    ----------
+    X, Y
+        Examples of one kind. Without `Y`, those of `X` are compared with each other.
+    embedding, kernel
+        As for `Classifier`, but with one value for each parameter.
+    scale
+        As for `Classifier`. The vectors of a function are not scaled unless asked.
+    kind, precision, random_state, n_jobs, memory, verbose, device
+        As for `Machine`.
+    executor
+        As for `Classifier`.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row for each example of `X`, and a column for each of `Y`, or else of `X`.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> mercer.gram([[0], [1]], [[0], [1], [2]], kernel="gaussian:gamma=1", scale="none").round(3)
+    array([[1.   , 0.368, 0.018],
+           [0.368, 1.   , 0.368]])
     """
     choices = _kernel_choices(embedding, kernel, scale, precision, random_state)
     batch, other = _pack_both(X, Y, embedding, kind)
@@ -77,8 +102,31 @@ def gram(
 class Comparison:
     """The outcome of a two-sample test.
 
-    `statistic` is the unbiased estimate of the squared MMD and `biased` the plain one. `null` holds the statistic of
-    each relabelling. `p_value` is never 0, and is valid also under an `approximation`.
+    Attributes
+    ----------
+    statistic, biased
+        The unbiased and the plain estimate of the squared MMD, the distance between the samples' mean embeddings.
+    p_value
+        The share of labellings whose statistic is as large. It is never 0, and is valid also under an approximation.
+    null
+        The statistic of each relabelling.
+    embedding, kernel, approximation
+        How the examples were compared, as for a fitted estimator.
+    report
+        A page that shows the test.
+    findings
+        Reasons to doubt it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 10]
+    >>> y = ["narrow", "wide"] * 10
+    >>> outcome = mercer.two_sample_test(bags, labels=y, permutations=99)
+    >>> outcome.p_value, len(outcome.null)
+    (0.01, 99)
     """
 
     statistic: float
@@ -114,10 +162,39 @@ def two_sample_test(
     verbose: bool | None = None,
     device: str = "auto",
 ) -> Comparison:
-    """Test by the MMD whether the examples `X` and `Y`, or those of the two `labels` in `X`, share a distribution.
+    """Test whether two samples come from one distribution, by the maximum mean discrepancy (MMD).
 
-    Each of the `permutations` relabels whole examples, or whole `groups` of those in `X`. Scaling and open parameters
-    come from both samples together, without their labels. The other parameters are those of `gram`.
+    Scaling and open parameters come from both samples together, without their labels.
+
+    Parameters
+    ----------
+    X, Y
+        The examples of the two samples. With `labels`, `X` has both.
+    labels
+        In place of `Y`: one of two values for each example of `X`.
+    groups
+        With `labels`, the unit of each example, such as its donor. Groups are relabelled whole.
+    permutations
+        How many times to relabel. The least p-value is 1/(permutations + 1).
+    embedding, kernel, scale
+        As for `gram`.
+    kind, rank, precision, random_state, n_jobs, memory, verbose, device
+        As for `Machine`.
+
+    Returns
+    -------
+    Comparison
+        The statistic and its p-value.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> before = rng.normal(0, 1, (50, 2))
+    >>> after = rng.normal(0, 3, (50, 2))
+    >>> mercer.two_sample_test(before, after).p_value
+    0.001
     """
     if isinstance(X, Data) and Y is None:
         labels = X.y if labels is None else labels

@@ -14,7 +14,25 @@ from mercer._session import warn
 
 @dataclass(frozen=True, eq=False)
 class Bag:
-    """A distribution, as `points` with a row a point. Only the ratios of the `weights` count."""
+    """A cloud of points in no order, such as one patient's cells. Without weights, a bare array will do.
+
+    Parameters
+    ----------
+    points
+        A row a point, and a column a coordinate.
+    weights
+        How much each point counts. Only their ratios matter.
+
+    Examples
+    --------
+    A weight of 2 is the same as the point twice.
+
+    >>> import mercer
+    >>> bags = [mercer.Bag([[0.0], [1.0]], weights=[2, 1]), mercer.Bag([[0.0], [0.0], [1.0]])]
+    >>> mercer.gram(bags, embedding="mean:gamma=1", kernel="gaussian:gamma=1").round(3)
+    array([[1., 1.],
+           [1., 1.]])
+    """
 
     points: ArrayLike
     weights: ArrayLike | None = None
@@ -22,7 +40,24 @@ class Bag:
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """Readings at the places `t`, as numbers or dates, in any order. `values` has a column a channel; NaN is a gap."""
+    """Readings along one axis, such as time or wavelength. Each signal may have its own places.
+
+    Parameters
+    ----------
+    t
+        The place of each reading, as numbers or dates, in any order.
+    values
+        A row a reading, and a column a channel. NaN is a gap.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> rising = mercer.Signal([0, 1, 2], [0, 1, 2])
+    >>> falling = mercer.Signal([0, 0.5, 2], [2, 1.5, 0])
+    >>> model = mercer.SVC(embedding="l2:derivative=1").fit([rising, falling], ["up", "down"])
+    >>> model.predict([mercer.Signal([0, 2], [5, 6.5])]).tolist()
+    ['up']
+    """
 
     t: ArrayLike
     values: ArrayLike
@@ -30,7 +65,25 @@ class Signal:
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """A piecewise-constant density: the `counts` of bins between `low` and `high`, with a column an axis."""
+    """A distribution that is given by counts in bins. Each histogram may have its own bins.
+
+    Parameters
+    ----------
+    counts
+        The count of each bin. Only their ratios matter.
+    low, high
+        The ends of each bin, with a column an axis.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> young = mercer.Histogram([30, 10], low=[0, 40], high=[40, 80])
+    >>> old = mercer.Histogram.from_edges(*np.histogram([25, 55, 60, 75], bins=[0, 40, 80]))
+    >>> mercer.gram([young, old], embedding="hellinger", kernel="linear").round(3)
+    array([[1.   , 0.866],
+           [0.866, 1.   ]])
+    """
 
     counts: ArrayLike
     low: ArrayLike
@@ -55,10 +108,25 @@ class Histogram:
 
 @dataclass(frozen=True)
 class Graph:
-    """An undirected graph: the label of each node, and edges `(from, to)` or `(from, to, label)`, counted from 0.
+    """An undirected graph. A NetworkX graph will do as well.
 
-    `node_attributes` and `edge_attributes` have a number, or a row of numbers, for each node and for each edge. An
-    edge's only attribute is its weight.
+    Parameters
+    ----------
+    nodes
+        The label of each node.
+    edges
+        Each edge as `(from, to)` or `(from, to, label)`, with the nodes counted from 0.
+    node_attributes, edge_attributes
+        A number, or a row of numbers, for each node and for each edge. An edge's only attribute is its weight.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> chain = mercer.Graph(["C", "C", "O"], [(0, 1), (1, 2)])
+    >>> ring = mercer.Graph(["C", "C", "O"], [(0, 1), (1, 2), (2, 0)])
+    >>> mercer.gram([chain, ring], embedding="wl:iterations=1", kernel="linear").round(2)
+    array([[1.  , 0.78],
+           [0.78, 1.  ]])
     """
 
     nodes: Sequence[Any]

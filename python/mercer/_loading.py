@@ -29,9 +29,27 @@ _LEARNER_KEY = {"C": "c", "n_components": "components", "normalize_y": "normaliz
 
 
 def load(path: str | os.PathLike[str], *, embedding: Callable[[Any], Any] | None = None) -> Any:
-    """Open a `.mercer` file, saved by an estimator or by the command, as a fitted estimator.
+    """Open a `.mercer` file, saved by an estimator or by the command.
 
-    The file holds no code. If the model's embedding was a Python function, pass that function again as `embedding`.
+    Parameters
+    ----------
+    path
+        The file.
+    embedding
+        If the model's embedding was a Python function, that function. The file holds no code.
+
+    Returns
+    -------
+    Machine
+        The fitted estimator that was saved, or for a model of the command the one that suits it.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> mercer.SVC(C=10).fit([[0], [1]], ["low", "high"]).save("model.mercer")
+    >>> model = mercer.load("model.mercer")
+    >>> model.predict([[0.9]]).tolist()
+    ['high']
     """
     try:
         model = _core.Model(Path(path).read_bytes())

@@ -36,7 +36,30 @@ class ProbabilisticClassifier(FixedMachine, BaseClassifier):
 class KernelLogisticRegression(ProbabilisticClassifier):
     """Multi-class logistic regression in the kernel's feature space: it minimises ½‖f‖² + `C`·Σ cross-entropy.
 
-    The kernel is given as for `SVC`, and `Machine` describes the other parameters.
+    Parameters
+    ----------
+    C
+        The price of an error. Higher fits the training examples more closely.
+    tol
+        The solver's stopping tolerance.
+    kernel, gamma, degree, coef0, class_weight
+        As for `SVC`.
+
+    Notes
+    -----
+    `Machine` describes the other parameters, with which it takes every kind of example.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.vstack([rng.normal(0, 1, (20, 2)), rng.normal(5, 1, (20, 2))])
+    >>> y = ["near"] * 20 + ["far"] * 20
+    >>> model = mercer.KernelLogisticRegression(C=10).fit(X, y)
+    >>> model.predict_proba([[0, 0], [5, 5]]).round(1)
+    array([[0., 1.],
+           [1., 0.]])
     """
 
     C: float = 1.0
@@ -50,8 +73,33 @@ class KernelLogisticRegression(ProbabilisticClassifier):
 class KernelQuantileRegressor(FixedMachine, BaseRegressor):
     """Quantile regression: for each of the `levels` it minimises ½‖f‖² + `C`·Σ pinball loss.
 
-    `predict` gives the median, or the quantile nearest to it. The kernel is given as for `SVC`, and `Machine` describes
-    the other parameters.
+    `predict` gives the median, or the quantile nearest to it.
+
+    Parameters
+    ----------
+    levels
+        The quantiles to learn, each between 0 and 1.
+    C
+        The price of an error. Higher fits the training examples more closely.
+    tol
+        The solver's stopping tolerance.
+    kernel, gamma, degree, coef0
+        As for `SVC`.
+
+    Notes
+    -----
+    `Machine` describes the other parameters, with which it takes every kind of example.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(0, 6, (200, 1))
+    >>> y = np.sin(X[:, 0]) + rng.normal(0, 0.1, 200)
+    >>> model = mercer.KernelQuantileRegressor(levels=[0.1, 0.5, 0.9]).fit(X, y)
+    >>> model.predict_quantiles([[1.5]]).round(1)
+    array([[0.9, 1. , 1.1]])
     """
 
     levels: float | Sequence[float] = (0.05, 0.5, 0.95)
@@ -85,10 +133,37 @@ class LikelihoodMachine(FixedMachine):
 class GaussianProcess(MultiOutputMixin, LikelihoodMachine, BaseRegressor):
     """Gaussian process regression, in which the targets have the covariance `amplitude`·K + `noise`·I.
 
-    Those two and `gamma` are chosen by marginal likelihood if they are `None`. With `normalize_y` they refer to targets
-    of mean 0 and deviation 1. An open `gamma` on vectors becomes a length scale for each column, if that is clearly
-    likelier. An array as `noise` gives each example its own variance; their mean is that of a new one. The kernel is
-    given as for `SVC`, and `Machine` describes the other parameters.
+    Whichever of `noise`, `amplitude` and `gamma` is `None` is chosen by marginal likelihood.
+
+    Parameters
+    ----------
+    noise
+        The variance of the noise. An array gives each example its own; their mean is that of a new one.
+    amplitude
+        The variance of the function.
+    normalize_y
+        Whether those two refer to targets of mean 0 and deviation 1.
+    gamma
+        As for `SVC`. If open on vectors, it becomes a length scale for each column, where that is clearly likelier.
+    kernel, degree, coef0
+        As for `SVC`.
+
+    Notes
+    -----
+    `Machine` describes the other parameters, with which it takes every kind of example.
+
+    Examples
+    --------
+    Far from the training examples, the deviation grows.
+
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(0, 6, (200, 1))
+    >>> y = np.sin(X[:, 0]) + rng.normal(0, 0.1, 200)
+    >>> mean, deviation = mercer.GaussianProcess().fit(X, y).predict([[1.5], [20]], return_std=True)
+    >>> print(mean[0].round(1), deviation[1] > 10 * deviation[0])
+    1.0 True
     """
 
     noise: ArrayLike | None = None
@@ -144,8 +219,29 @@ class GaussianProcess(MultiOutputMixin, LikelihoodMachine, BaseRegressor):
 class DensityEstimator(DensityMixin, LikelihoodMachine):
     """A kernel density estimate for vectors, and a novelty score for examples that have no density.
 
-    `method` is `"parzen"`, or `"sparse"` with at most `size` terms. `gamma` is 1/(2·bandwidth²) for the Gaussian
-    kernel, and is chosen by held-out likelihood if it is `None`. `Machine` describes the other parameters.
+    Parameters
+    ----------
+    method
+        `"parzen"`, the default, puts a kernel on every example, and `"sparse"` on a few.
+    size
+        The most examples that `"sparse"` keeps.
+    gamma
+        1/(2·bandwidth²) for the Gaussian kernel. `None` chooses it by held-out likelihood.
+    kernel, degree, coef0
+        As for `SVC`.
+
+    Notes
+    -----
+    `Machine` describes the other parameters, with which it takes every kind of example.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> model = mercer.DensityEstimator().fit(rng.normal(size=(500, 1)))
+    >>> np.exp(model.score_samples([[0], [4]])).round(1)
+    array([0.4, 0. ])
     """
 
     method: str | None = None

@@ -37,6 +37,23 @@ class Population:
         The median of each column, by its marker or else its name.
     shares
         Its share of each example.
+
+    Examples
+    --------
+    A tenth of the points of each sick donor lie apart.
+
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(size=(200, 2)) for _ in range(16)]
+    >>> y = ["sick", "well"] * 8
+    >>> for bag in bags[::2]:
+    ...     bag[:20] += 6
+    >>> first = mercer.populations(bags, y)[0]
+    >>> first.favours
+    'sick'
+    >>> round(first.mean_shares["sick"], 1), round(first.mean_shares["well"], 1)
+    (0.1, 0.0)
     """
 
     population: int
@@ -57,10 +74,28 @@ class Populations:
 
     Attributes
     ----------
+    populations
+        That list.
     memberships
         For each example, an array with the number of each point's population, or 0 for none.
     report
         A heat map of their markers, their share of each example, and where each lies.
+
+    Examples
+    --------
+    A tenth of the points of each sick donor lie apart.
+
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(size=(200, 2)) for _ in range(16)]
+    >>> y = ["sick", "well"] * 8
+    >>> for bag in bags[::2]:
+    ...     bag[:20] += 6
+    >>> found = mercer.populations(bags, y)
+    >>> found.memberships[0].shape
+    (200,)
+    >>> found.report.save("populations.html")
     """
 
     populations: list[Population]
@@ -117,11 +152,44 @@ def populations(
     memory: int | str | None = None,
     verbose: bool | None = None,
 ) -> Populations:
-    """Find the groups of points whose share of the bags `X` differs between the classes `y`, or follows its numbers.
+    """Find the groups of points whose share of a bag differs between classes, or follows a number.
 
-    `X` may be what `read` gave, which has the labels, groups and batches too. `batches` are aligned first. Each of the
-    `permutations` relabels whole examples, or whole `groups`, within their batch. `task` is `"classify"` or
-    `"regress"`, and is guessed from `y` if absent. The other parameters are those of the estimators.
+    Parameters
+    ----------
+    X
+        The bags; or what `read` gave, which has the labels, groups and batches too.
+    y
+        The class, or the number, of each bag.
+    groups
+        The unit of each bag, such as its donor.
+    batches
+        The run, plate or site of each bag. They are aligned first.
+    task
+        `"classify"` or `"regress"`. It is guessed from `y` if absent.
+    permutations
+        How many times to relabel whole bags, or whole `groups`, within their batch.
+    random_state, n_jobs, memory, verbose
+        As for `Machine`.
+
+    Returns
+    -------
+    Populations
+        Each with its gate, its effect and its false discovery rate.
+
+    Examples
+    --------
+    A tenth of the points of each sick donor lie apart.
+
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(size=(200, 2)) for _ in range(16)]
+    >>> y = ["sick", "well"] * 8
+    >>> for bag in bags[::2]:
+    ...     bag[:20] += 6
+    >>> found = mercer.populations(bags, y)
+    >>> found[0].favours, found[0].q_value < 0.05
+    ('sick', True)
     """
     batch = pack(X, None if isinstance(X, Data) else "distribution")
     if isinstance(X, Data):

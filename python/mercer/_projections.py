@@ -71,7 +71,38 @@ class KernelPCA(PairwiseMachine, BaseProjection):
     """Kernel principal components, with the parameters, defaults and attributes of `sklearn.decomposition.KernelPCA`.
 
     With `center=False` and `whiten=True` the coordinates are the kernel's empirical Mercer eigenfunctions, and
-    `explained_variance_` their eigenvalues. With the parameters of `Machine` it takes every kind of example.
+    `explained_variance_` their eigenvalues.
+
+    Parameters
+    ----------
+    n_components
+        The number of axes. `None` keeps all whose eigenvalue is above 0.
+    kernel, gamma, degree, coef0, kernel_params
+        As for `KernelRidge`.
+    center
+        Whether to take away the mean in feature space first.
+    whiten
+        Whether to scale each axis to the variance 1.
+    remove_zero_eig
+        Whether to drop the axes of eigenvalue 0, even if fewer than `n_components` remain.
+    fit_inverse_transform, alpha
+        Whether to learn `inverse_transform`, and the penalty of the ridge regression that does so.
+    eigen_solver, tol, max_iter, iterated_power, copy_X
+        These have no effect. They keep calls that were written for scikit-learn working.
+
+    Notes
+    -----
+    `Machine` describes the other parameters, with which it takes every kind of example.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 10]
+    >>> y = ["narrow", "wide"] * 10
+    >>> mercer.KernelPCA(2, kernel="rbf").fit_transform(bags).shape
+    (20, 2)
     """
 
     n_components: int | None = field(default=None, kw_only=False)
@@ -174,8 +205,31 @@ class KernelPCA(PairwiseMachine, BaseProjection):
 class KernelDiscriminantAnalysis(ProbabilisticClassifier, BaseProjection):
     """Linear discriminant analysis in the kernel's feature space, as a classifier and as a projection.
 
-    `alpha` is added to the diagonal of the scatter within classes. There are `n_components` axes, at most and by
-    default one fewer than classes. The kernel is given as for `SVC`, and `Machine` describes the other parameters.
+    Parameters
+    ----------
+    alpha
+        What is added to the diagonal of the scatter within classes. Higher is smoother.
+    n_components
+        The number of axes: at most, and by default, one fewer than there are classes.
+    kernel, gamma, degree, coef0, class_weight
+        As for `SVC`.
+
+    Notes
+    -----
+    `Machine` describes the other parameters, with which it takes every kind of example.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.vstack([rng.normal(0, 1, (20, 2)), rng.normal(5, 1, (20, 2))])
+    >>> y = ["near"] * 20 + ["far"] * 20
+    >>> model = mercer.KernelDiscriminantAnalysis().fit(X, y)
+    >>> model.predict([[0, 0], [5, 5]]).tolist()
+    ['near', 'far']
+    >>> model.transform(X).shape
+    (40, 1)
     """
 
     alpha: float = 1.0

@@ -30,7 +30,7 @@ def read(
     verbose: bool | None = None,
     **options: Any,
 ) -> Data:
-    """Read a file, a folder of graphs or FCS files, a pandas or polars frame, or an AnnData-like object.
+    r"""Read a file, a folder of graphs or FCS files, a pandas or polars frame, or an AnnData-like object.
 
     Parameters
     ----------
@@ -46,6 +46,19 @@ def read(
     **options
         The command's reading options, with `_` for `-`. AnnData takes `id`, `label`, `time`, `weight`,
         `example_weight`, `group`, `batch`, `columns`, `drop`, and `layer` or `obsm`.
+
+    Returns
+    -------
+    Data
+        The examples with their labels, ids and groups, which an estimator's `fit` takes whole.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import mercer
+    >>> _ = Path("growth.csv").write_text("child,sex,age,cm\nann,f,1,75\nann,f,2,86\nbob,m,1.5,83\nbob,m,3,97\n")
+    >>> mercer.read("growth.csv", id="child", label="sex", time="age")
+    <Data: 2 examples of kind signal>
     """
     options = {name: value for name, value in options.items() if value is not None}
     if is_anndata(source) and not is_frame(source):

@@ -13,7 +13,27 @@ from mercer._origins import Origins, by_cell, write_fcs
 
 @dataclass(frozen=True)
 class Report:
-    """A page of `html` that opens offline, with its result as the sentence `lead`. A notebook shows it sandboxed."""
+    """A page that opens offline. A notebook shows it sandboxed.
+
+    Attributes
+    ----------
+    lead
+        Its result, in a sentence.
+    html
+        The whole page.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.vstack([rng.normal(0, 1, (20, 2)), rng.normal(5, 1, (20, 2))])
+    >>> y = ["near"] * 20 + ["far"] * 20
+    >>> report = mercer.SVC().fit(X, y).report(X, y)
+    >>> "<svg" in report.html
+    True
+    >>> report.save("model.html")
+    """
 
     lead: str
     html: str = field(repr=False)
@@ -29,9 +49,34 @@ class Report:
 
 @dataclass(frozen=True)
 class Contrast:
-    """A `column`'s mean over the `top` 5% of points by contribution and over the `rest`, towards the class `label`.
+    """How one column differs between the points that speak most for a class, and all the others.
 
-    `effect` is the difference, in deviations within a bag. `marker` is what the column is stained for, if known.
+    Attributes
+    ----------
+    label
+        The class.
+    column, marker
+        The column, and what it is stained for, if that is known.
+    top, rest
+        Its mean over the 5% of points with the highest contributions, and over the rest.
+    effect
+        The difference, in deviations within a bag.
+
+    Examples
+    --------
+    A tenth of the points of each sick donor lie apart.
+
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(size=(200, 2)) for _ in range(16)]
+    >>> y = ["sick", "well"] * 8
+    >>> for bag in bags[::2]:
+    ...     bag[:20] += 6
+    >>> model = mercer.SVC().fit(bags, y)
+    >>> strongest = model.explain(bags, label="sick").contrasts[0]
+    >>> strongest.label, strongest.top > strongest.rest
+    ('sick', True)
     """
 
     label: Any
@@ -64,6 +109,19 @@ class Explanation:
         For bags, the columns that set the points with the highest contributions apart, strongest first.
     report
         The examples with their contributions drawn on them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 10]
+    >>> y = ["narrow", "wide"] * 10
+    >>> why = mercer.SVC().fit(bags, y).explain(bags[:1])
+    >>> why.labels, why.contributions[0].shape
+    (['narrow'], (50,))
+    >>> np.allclose(why.contributions[0].sum(), why.scores - why.references, atol=1e-3)
+    True
     """
 
     contributions: list[Any] = field(repr=False)

@@ -18,8 +18,34 @@ from mercer._tasks import BaseRegressor
 class KernelRidge(MultiOutputMixin, PairwiseMachine, BaseRegressor):
     """Kernel ridge regression, with the parameters, defaults and attributes of `sklearn.kernel_ridge.KernelRidge`.
 
-    Like it, and unlike the learner `ridge`, it does not centre the targets. `kernel` also takes any spec or object from
-    `mercer.kernels`. With the parameters of `Machine`, such as `embedding`, it takes every kind of example.
+    Like it, and unlike the learner `ridge`, it does not centre the targets.
+
+    Parameters
+    ----------
+    alpha
+        The penalty, one for all targets. Higher is smoother.
+    kernel
+        A name of scikit-learn's `pairwise_kernels`, a function of two examples, or a spec or object from
+        `mercer.kernels`.
+    gamma, degree, coef0
+        As for `SVC`. For vectors, a `gamma` of `None` is 1 over the number of features.
+    kernel_params
+        The keyword arguments of a `kernel` that is a function.
+
+    Notes
+    -----
+    `Machine` describes the other parameters, with which it takes every kind of example.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(0, 6, (200, 1))
+    >>> y = np.sin(X[:, 0]) + rng.normal(0, 0.1, 200)
+    >>> model = mercer.KernelRidge(alpha=0.1, kernel="rbf").fit(X, y)
+    >>> model.predict([[1.5], [4.7]]).round(1)
+    array([ 1., -1.])
     """
 
     alpha: float = field(default=1, kw_only=False)

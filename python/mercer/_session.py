@@ -25,7 +25,22 @@ _BAR_WIDTH = 24
 
 
 class MercerWarning(UserWarning):
-    """The result may not be what you want. The message names a cure."""
+    """The result may not be what you want. The message names a cure.
+
+    Examples
+    --------
+    To stop at the first one:
+
+    >>> import warnings
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(size=(size, 2)) for size in [20, 60] * 10]
+    >>> with warnings.catch_warnings(action="error", category=mercer.MercerWarning):  # doctest: +ELLIPSIS
+    ...     mercer.Classifier().fit(bags, ["few", "many"] * 10)
+    Traceback (most recent call last):
+    mercer.MercerWarning: [size] ...
+    """
 
 
 class StallWarning(MercerWarning, ConvergenceWarning):

@@ -16,10 +16,38 @@ from mercer._tuned import TunedMachine
 
 @parameters
 class SurvivalModel(TunedMachine):
-    """Kernel Cox regression for any kind of example, tuned by cross-validated concordance.
+    """A model of the time to an event, for any kind of example: kernel Cox regression that tunes itself.
 
-    On the same data and seed it is the model of `mercer fit --event`. Its parameters are those of `Regressor`, and its
-    learner is `cox`. `calibrate` says whether the survival curves come from held-out risks or from the training ones.
+    On the same data and seed it is the model of `mercer fit --event`.
+
+    Parameters
+    ----------
+    embedding, kernel, learner
+        As for `Classifier`. The learner is `cox`.
+    scoring
+        The metric to tune for, which is `"concordance"`.
+    calibrate
+        Whether the survival curves come from held-out risks, and not from the training ones.
+    folds, executor
+        As for `Classifier`.
+
+    Notes
+    -----
+    `Machine` describes the other parameters, with which it takes every kind of example.
+
+    Examples
+    --------
+    A higher dose brings the event sooner, and nobody is followed for over 36 months.
+
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> dose = rng.uniform(0, 3, (80, 1))
+    >>> months = rng.exponential(60 * np.exp(-dose[:, 0]))
+    >>> model = mercer.SurvivalModel().fit(dose, np.minimum(months, 36), event=months < 36)
+    >>> low, high = model.predict_survival_function([[0.5], [2.5]], times=[12])
+    >>> print(low > 0.5, high < 0.5)
+    [ True] [ True]
     """
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None, *, event: Any = None) -> Self:

@@ -253,8 +253,51 @@ class BaseSVC(BaseSVM, BaseClassifier):
 class SVC(BaseSVC):
     """C-support vector classification, with the parameters, defaults and attributes of `sklearn.svm.SVC`.
 
-    `C=inf` is the hard margin. `kernel` also takes any spec or object from `mercer.kernels`. With the parameters of
-    `Machine`, such as `embedding`, it classifies every kind of example.
+    Parameters
+    ----------
+    C
+        The price of an error. Higher fits the training examples more closely, and `inf` is the hard margin.
+    kernel
+        `"rbf"`, `"linear"`, `"poly"`, `"sigmoid"` or `"precomputed"`; a function from two sets of examples to their
+        kernel matrix; or a spec or object from `mercer.kernels`.
+    gamma
+        How fast the kernel falls with distance. `"scale"` and `"auto"` are scikit-learn's rules on vectors as given,
+        and otherwise the usual value for the data.
+    degree, coef0
+        The power of `"poly"`, and the constant of `"poly"` and `"sigmoid"`.
+    class_weight
+        `"balanced"`, or a weight for each label.
+    probability
+        Whether to learn `predict_proba`, which takes a cross-validation.
+    decision_function_shape
+        `"ovr"` for a column a class, or `"ovo"` for a column a pair of classes.
+    break_ties
+        Whether tied votes go to the class with the larger margins, and not to the first.
+    tol, max_iter
+        The solver's stopping tolerance, and its most steps; -1 is no limit.
+    cache_size, shrinking
+        The first, in MiB, raises the default of `memory` if it is larger. The second has no effect.
+
+    Notes
+    -----
+    `Machine` describes the other parameters, with which it takes every kind of example.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.vstack([rng.normal(0, 1, (20, 2)), rng.normal(5, 1, (20, 2))])
+    >>> y = ["near"] * 20 + ["far"] * 20
+    >>> mercer.SVC(C=10, gamma=0.1).fit(X, y).predict([[0, 0], [5, 5]]).tolist()
+    ['near', 'far']
+
+    With an `embedding`, or other examples than vectors, it is the same machine on those.
+
+    >>> words = ["walked", "talked", "walking", "talking"]
+    >>> model = mercer.SVC(embedding="spectrum:k=2").fit(words, ["past", "past", "present", "present"])
+    >>> model.predict(["jumped"]).tolist()
+    ['past']
     """
 
     C: float = 1.0
@@ -265,7 +308,31 @@ class SVC(BaseSVC):
 
 @parameters
 class NuSVC(BaseSVC):
-    """Nu-support vector classification: `sklearn.svm.NuSVC`, extended as `SVC` is."""
+    """Nu-support vector classification: `sklearn.svm.NuSVC`, extended as `SVC` is.
+
+    Parameters
+    ----------
+    nu
+        The most that the share of margin errors may be, and the least that the share of support vectors may be.
+    kernel, gamma, degree, coef0, tol, max_iter, cache_size, shrinking
+        As for `SVC`.
+    class_weight, probability, decision_function_shape, break_ties
+        As for `SVC`. Unlike scikit-learn's, it applies `class_weight`.
+
+    Notes
+    -----
+    `Machine` describes the other parameters, with which it takes every kind of example.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.vstack([rng.normal(0, 1, (20, 2)), rng.normal(5, 1, (20, 2))])
+    >>> y = ["near"] * 20 + ["far"] * 20
+    >>> mercer.NuSVC(nu=0.2).fit(X, y).predict([[0, 0], [5, 5]]).tolist()
+    ['near', 'far']
+    """
 
     nu: float = 0.5
 
@@ -275,7 +342,31 @@ class NuSVC(BaseSVC):
 
 @parameters
 class SVR(BaseSVM, BaseRegressor):
-    """Epsilon-support vector regression: `sklearn.svm.SVR`, extended as `SVC` is."""
+    """Epsilon-support vector regression: `sklearn.svm.SVR`, extended as `SVC` is.
+
+    Parameters
+    ----------
+    C
+        The price of an error. Higher fits the training examples more closely.
+    epsilon
+        The size of error that costs nothing.
+    kernel, gamma, degree, coef0, tol, max_iter, cache_size, shrinking
+        As for `SVC`.
+
+    Notes
+    -----
+    `Machine` describes the other parameters, with which it takes every kind of example.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(0, 6, (200, 1))
+    >>> y = np.sin(X[:, 0]) + rng.normal(0, 0.1, 200)
+    >>> mercer.SVR(C=10).fit(X, y).predict([[1.5], [4.7]]).round(1)
+    array([ 1., -1.])
+    """
 
     C: float = 1.0
     epsilon: float = 0.1
@@ -286,7 +377,31 @@ class SVR(BaseSVM, BaseRegressor):
 
 @parameters
 class NuSVR(BaseSVM, BaseRegressor):
-    """Nu-support vector regression: `sklearn.svm.NuSVR`, extended as `SVC` is."""
+    """Nu-support vector regression: `sklearn.svm.NuSVR`, extended as `SVC` is.
+
+    Parameters
+    ----------
+    C
+        The price of an error. Higher fits the training examples more closely.
+    nu
+        The most that the share of examples outside the tube may be. The tube's width follows from it.
+    kernel, gamma, degree, coef0, tol, max_iter, cache_size, shrinking
+        As for `SVC`.
+
+    Notes
+    -----
+    `Machine` describes the other parameters, with which it takes every kind of example.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(0, 6, (200, 1))
+    >>> y = np.sin(X[:, 0]) + rng.normal(0, 0.1, 200)
+    >>> mercer.NuSVR(C=10).fit(X, y).predict([[1.5], [4.7]]).round(1)
+    array([ 1., -1.])
+    """
 
     C: float = 1.0
     nu: float = 0.5
@@ -297,7 +412,28 @@ class NuSVR(BaseSVM, BaseRegressor):
 
 @parameters
 class OneClassSVM(OutlierMixin, BaseSVM):
-    """Novelty detection: `sklearn.svm.OneClassSVM`, extended as `SVC` is."""
+    """Novelty detection: `sklearn.svm.OneClassSVM`, extended as `SVC` is.
+
+    Parameters
+    ----------
+    nu
+        The most that the share of outliers among the training examples may be.
+    kernel, gamma, degree, coef0, tol, max_iter, cache_size, shrinking
+        As for `SVC`.
+
+    Notes
+    -----
+    `Machine` describes the other parameters, with which it takes every kind of example.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> model = mercer.OneClassSVM(nu=0.1, gamma=0.1).fit(rng.normal(size=(100, 2)))
+    >>> model.predict([[0, 0], [6, 6]]).tolist()
+    [1, -1]
+    """
 
     nu: float = 0.5
 

@@ -108,6 +108,20 @@ class Classifier(TunedMachine, BaseClassifier):
     the name of its label column, and `feature_importances_` tells how much each column matters.
 
     `Machine` describes the other parameters and the fitted attributes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 10]
+    >>> y = ["narrow", "wide"] * 10
+    >>> model = mercer.Classifier().fit(bags, y)
+    >>> new = [rng.normal(0, 3, (45, 2)), rng.normal(0, 1, (80, 2))]
+    >>> model.predict(new).tolist()
+    ['wide', 'narrow']
+    >>> model.predict_proba(new).shape
+    (2, 2)
     """
 
     pos_label: Any = None
@@ -131,9 +145,34 @@ class Classifier(TunedMachine, BaseClassifier):
 class Regressor(MultiOutputMixin, TunedMachine, BaseRegressor):
     """A regressor for any kind of example that tunes itself by cross-validation.
 
-    Its parameters are those of `Classifier`, less `class_weight` and `pos_label`. The default learner is `ridge`, which
-    takes several targets. `scoring` is `"r2"`, `"rmse"` or `"mae"`, and `calibrate` says whether to learn prediction
-    intervals.
+    On the same data and seed it is the model of `mercer fit`.
+
+    Parameters
+    ----------
+    embedding, kernel, learner
+        As for `Classifier`. The default learner is `ridge`, which takes several targets.
+    scoring
+        The metric to tune for: `"r2"`, `"rmse"` or `"mae"`, or scikit-learn's name for one of them.
+    calibrate
+        Whether to learn prediction intervals.
+    scale, folds, executor
+        As for `Classifier`.
+
+    Notes
+    -----
+    `X` may be a frame, as for `Classifier`. `Machine` describes the other parameters and the fitted attributes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(0, 6, (200, 1))
+    >>> y = np.sin(X[:, 0]) + rng.normal(0, 0.1, 200)
+    >>> model = mercer.Regressor().fit(X, y)
+    >>> lower, upper = model.predict_interval([[1.5]])
+    >>> print(lower < np.sin(1.5), np.sin(1.5) < upper)
+    [ True] [ True]
     """
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:

@@ -34,9 +34,9 @@ __all__ = [
     "RandomWalk",
     "Ranks",
     "Robust",
+    "Scaled",
     "Screened",
     "Shapelets",
-    "Scaled",
     "ShortestPath",
     "Spectrum",
     "Subsequence",
@@ -49,7 +49,25 @@ __all__ = [
 
 @parameters
 class Embedding(Choice):
-    """The base of all embeddings."""
+    """The base of all embeddings. Each but `Sum` takes these parameters.
+
+    Parameters
+    ----------
+    normalize
+        Whether to scale each example's features to unit length.
+    input
+        The name of the input to embed, where examples have several.
+    view
+        In a `Sum`, the name by which a kernel knows this term. It is the embedding's own name by default.
+    weight
+        In a `Sum`, what this term's inner products are multiplied by.
+
+    Examples
+    --------
+    >>> from mercer.embeddings import Mean
+    >>> print(Mean(gamma=[0.1, 1], normalize=True))
+    mean:gamma=0.1,1:normalize=true
+    """
 
     role: ClassVar[str] = "embedding"
     #: What a bare array is taken for under this embedding.
@@ -61,7 +79,19 @@ class Embedding(Choice):
 
 @parameters
 class Sum(Combination, Embedding):
-    """The direct sum of a list of embeddings: inner products and squared distances add up."""
+    """Several embeddings side by side, so that their inner products and squared distances add up. `a + b` makes one.
+
+    Parameters
+    ----------
+    terms
+        The embeddings, as objects or specs. A search reaches the first one's `gamma` as `0__gamma`.
+
+    Examples
+    --------
+    >>> from mercer.embeddings import Identity, Mean
+    >>> print(Mean(input="cells") + Identity(input="age", weight=0.1))
+    sum(mean:input=cells;identity:input=age:weight=0.1)
+    """
 
     name = "sum"
 
@@ -76,7 +106,16 @@ class _Term(Embedding):
 
 @parameters
 class Identity(_Term):
-    """A vector as it is."""
+    """A vector as it is.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Identity
+    >>> mercer.gram([[1, 2], [3, 4]], embedding=Identity(), kernel="linear", scale="none").round(2)
+    array([[ 5., 11.],
+           [11., 25.]])
+    """
 
     name = "identity"
     kind = "vector"
@@ -84,7 +123,22 @@ class Identity(_Term):
 
 @parameters
 class Scaled(_Term):
-    """A vector with each coordinate divided by its own entry of `lengths`."""
+    """A vector with each coordinate divided by a length of its own.
+
+    Parameters
+    ----------
+    lengths
+        One for each column. A long one makes its column count little.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Scaled
+    >>> X = [[1, 20], [3, 40]]
+    >>> mercer.gram(X, embedding=Scaled(lengths=[1, 10]), kernel="linear", scale="none").round(2)
+    array([[ 5., 11.],
+           [11., 25.]])
+    """
 
     name = "scaled"
     kind = "vector"
@@ -95,7 +149,21 @@ class Scaled(_Term):
 class Robust(_Term):
     """Each column of a table as a standard score that never passes ±3. A column of two values stays 0 and 1.
 
-    The columns are weighed from the labels in so many `rounds`, and `columns` keeps only so many of the heaviest.
+    Parameters
+    ----------
+    rounds
+        How many times the columns are weighed anew from the labels, so that useless ones fade.
+    columns
+        Keep only so many of the heaviest columns.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Robust
+    >>> doses = [[1], [2], [3], [7], [8], [30]]
+    >>> model = mercer.SVC(embedding=Robust(rounds=0), C=10).fit(doses, ["low"] * 3 + ["high"] * 3)
+    >>> model.predict([[2], [5000]]).tolist()
+    ['low', 'high']
     """
 
     name = "robust"
@@ -106,7 +174,24 @@ class Robust(_Term):
 
 @parameters
 class Ranks(Robust):
-    """Each column of a table as its rank, cut into `steps` that rise one after another. It is weighed as `Robust` is."""
+    """Each column of a table as its rank, which lets a kernel follow jumps and sharp peaks.
+
+    Parameters
+    ----------
+    steps
+        The rank is cut into so many features, which rise one after another.
+    rounds, columns
+        As for `Robust`.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Ranks
+    >>> doses = [[1], [2], [3], [7], [8], [30]]
+    >>> model = mercer.SVC(embedding=Ranks(steps=4), C=10).fit(doses, ["low"] * 3 + ["high"] * 3)
+    >>> model.predict([[2], [5000]]).tolist()
+    ['low', 'high']
+    """
 
     name = "ranks"
     steps: Count = None
@@ -114,7 +199,21 @@ class Ranks(Robust):
 
 @parameters
 class Monomials(_Term):
-    """All products of `degree` coordinates of a vector."""
+    """All products of some number of a vector's coordinates. The inner product is that of the vectors, to that power.
+
+    Parameters
+    ----------
+    degree
+        The number of factors.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Monomials
+    >>> mercer.gram([[1, 2], [3, 4]], embedding=Monomials(degree=2), kernel="linear", scale="none").round(2)
+    array([[ 25., 121.],
+           [121., 625.]])
+    """
 
     name = "monomials"
     kind = "vector"
@@ -132,11 +231,33 @@ class _Measure(_Term):
 
 @parameters
 class Mean(_Measure):
-    """The kernel mean of a bag or histogram, for the kernel `base` on points, whose keys it takes.
+    """A bag or histogram as its kernel mean: two are alike if their points are alike on average.
 
-    `smooth` makes each point a normal of that deviation, and `bin` and `shifts` an averaged shifted histogram. `error`
-    is the relative error that an approximation may make in squared distances; 0 asks for the exact value. With a
-    `size`, a larger bag is as far from others as one of so many points would be.
+    Parameters
+    ----------
+    base
+        The kernel between points: `"gaussian"`, the default, or the name of another of `mercer.kernels`.
+    gamma, alpha, offset, degree, coefficients, radius, tail
+        The parameters of that kernel.
+    smooth
+        Makes each point a normal of this deviation.
+    bin, shifts
+        Make a bag the mean of `shifts` histograms with bins `bin` wide and shifted origins.
+    error
+        The relative error that an approximation may make in squared distances. 0 asks for the exact value.
+    size, pieces
+        As for `Cells`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> from mercer.embeddings import Mean
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 6]
+    >>> model = mercer.SVC(embedding=Mean(gamma=0.5)).fit(bags[:10], ["narrow", "wide"] * 5)
+    >>> model.predict(bags[10:]).tolist()
+    ['narrow', 'wide']
     """
 
     name = "mean"
@@ -162,9 +283,27 @@ class _OnCells(_Term):
 
 @parameters
 class Cells(_OnCells):
-    """The square root of a bag's share in each of `count` cells that k-means learns.
+    """The square root of a bag's share in each cell, a region of the points' space that k-means learns.
 
-    With a `size`, a larger bag is seen in up to `pieces` pieces of so many points, which hides how many it has.
+    Parameters
+    ----------
+    count
+        The number of cells.
+    size
+        A larger bag is seen in random pieces of so many points, which hides how many it has.
+    pieces
+        The most such pieces. More waste fewer points, and 1 hides the size wholly.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> from mercer.embeddings import Cells
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 6]
+    >>> model = mercer.SVC(embedding=Cells(count=8)).fit(bags[:10], ["narrow", "wide"] * 5)
+    >>> model.predict(bags[10:]).tolist()
+    ['narrow', 'wide']
     """
 
     name = "cells"
@@ -172,21 +311,72 @@ class Cells(_OnCells):
 
 @parameters
 class Nearest(_OnCells):
-    """The distance from each of `count` learned cells to a bag's nearest point. It takes `size` as `Cells` does."""
+    """The distance from each learned cell to a bag's nearest point. It sees whether a bag has any point of some kind.
+
+    Parameters
+    ----------
+    count, size, pieces
+        As for `Cells`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> from mercer.embeddings import Nearest
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 6]
+    >>> model = mercer.SVC(embedding=Nearest(count=8)).fit(bags[:10], ["narrow", "wide"] * 5)
+    >>> model.predict(bags[10:]).tolist()
+    ['narrow', 'wide']
+    """
 
     name = "nearest"
 
 
 @parameters
 class Screened(_OnCells):
-    """The features of `Cells` and `Quantiles`, each weighed by how it goes with the label."""
+    """The features of `Cells` and `Quantiles`, each weighed by how it goes with the label. It sees rare populations.
+
+    Parameters
+    ----------
+    count, size, pieces
+        As for `Cells`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> from mercer.embeddings import Screened
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 6]
+    >>> model = mercer.SVC(embedding=Screened(count=8)).fit(bags[:10], ["narrow", "wide"] * 5)
+    >>> model.predict(bags[10:]).tolist()
+    ['narrow', 'wide']
+    """
 
     name = "screened"
 
 
 @parameters
 class Quantiles(_Term):
-    """The quantiles of each column of a bag, as ranks among the training bags. It takes `size` as `Cells` does."""
+    """The quantiles of each column of a bag, as ranks among the training bags. It sees shifts and tails.
+
+    Parameters
+    ----------
+    size, pieces
+        As for `Cells`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> from mercer.embeddings import Quantiles
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 6]
+    >>> model = mercer.SVC(embedding=Quantiles()).fit(bags[:10], ["narrow", "wide"] * 5)
+    >>> model.predict(bags[10:]).tolist()
+    ['narrow', 'wide']
+    """
 
     name = "quantiles"
     kind = "distribution"
@@ -196,9 +386,27 @@ class Quantiles(_Term):
 
 @parameters
 class Fourier(_Measure):
-    """The characteristic function of a bag or histogram, under a named `measure` or at your own `frequencies`.
+    """A bag or histogram as its characteristic function: the mean of a wave over its points, at each frequency.
 
-    It takes `smooth`, `bin`, `shifts` and `error` as `Mean` does.
+    Parameters
+    ----------
+    measure, scale
+        How the frequencies are spread, `"gaussian"`, `"cauchy"` or `"laplace"`, and how widely.
+    frequencies, weights
+        In place of those: your own frequencies, one vector after another in radians per unit, and a weight for each.
+    smooth, bin, shifts, error
+        As for `Mean`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> from mercer.embeddings import Fourier
+    >>> rng = np.random.default_rng(0)
+    >>> bags = [rng.normal(0, spread, (50, 2)) for spread in [1, 3] * 6]
+    >>> model = mercer.SVC(embedding=Fourier(measure="cauchy", scale=0.5)).fit(bags[:10], ["narrow", "wide"] * 5)
+    >>> model.predict(bags[10:]).tolist()
+    ['narrow', 'wide']
     """
 
     name = "fourier"
@@ -210,7 +418,16 @@ class Fourier(_Measure):
 
 @parameters
 class Hellinger(_Term):
-    """The square roots of a histogram's masses."""
+    """The square roots of a histogram's masses. It ignores how far apart the bins lie.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Hellinger
+    >>> mercer.gram([[3, 1], [1, 3]], embedding=Hellinger(), kernel="linear").round(2)
+    array([[1.  , 0.87],
+           [0.87, 1.  ]])
+    """
 
     name = "hellinger"
     kind = "histogram"
@@ -218,7 +435,16 @@ class Hellinger(_Term):
 
 @parameters
 class ChiSquared(_Term):
-    """Histograms under the inner product Σ 2pq/(p + q)."""
+    """Histograms under the inner product Σ 2pq/(p + q) of their masses. It ignores how far apart the bins lie.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import ChiSquared
+    >>> mercer.gram([[3, 1], [1, 3]], embedding=ChiSquared(), kernel="linear").round(2)
+    array([[1.  , 0.75],
+           [0.75, 1.  ]])
+    """
 
     name = "chi-squared"
     kind = "histogram"
@@ -226,10 +452,35 @@ class ChiSquared(_Term):
 
 @parameters
 class L2(_Term):
-    """A signal, or its `derivative`, as a square-integrable function between `from_` and `to`, under a `density`.
+    """A signal as a curve: the inner product of two is the integral of their product.
 
-    `snv` standardises each signal on its own. `features` makes the images that long a channel, and `cubic` then bridges
-    wide gaps by cubic arcs. With `weights`, one a column, it embeds vectors instead.
+    Parameters
+    ----------
+    derivative
+        0, 1 or 2: compare the curves, their slopes or their bends.
+    smooth
+        Blurs the curve by a normal of this deviation, in units of the axis. A second derivative needs it above 0.
+    from_, to
+        The stretch of the axis to use. By default all that the training signals span.
+    density
+        How much each place counts: values that lie evenly from `from_` to `to`.
+    snv
+        Whether each signal first gets the mean 0 and the deviation 1 (the standard normal variate).
+    features
+        Take each channel at so many even places, in place of the exact integral.
+    cubic
+        With `features` and `smooth`, whether wide gaps are bridged by cubic arcs.
+    weights
+        In place of all these: embed vectors, with this quadrature weight for each column.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import L2
+    >>> X = [[0, 1, 2], [5, 3, 1]]
+    >>> mercer.gram(X, embedding=L2(derivative=1), kernel="linear", scale="none").round(2)
+    array([[ 2., -4.],
+           [-4.,  8.]])
     """
 
     name = "l2"
@@ -247,7 +498,31 @@ class L2(_Term):
 
 @parameters
 class Windows(_Term):
-    """The kernel mean of a signal's windows of `length` readings at several `scales`. It tolerates shifts in time."""
+    """A signal as the kernel mean of its short windows. Two are alike if they hold the same shapes, wherever those lie.
+
+    Parameters
+    ----------
+    length
+        The readings, or taps, in a window.
+    step
+        The distance between taps at the finest scale, in units of the axis.
+    scales
+        The number of scales, each twice as coarse as the last.
+    gamma
+        Multiplies the gamma of each kernel between windows. Higher is sharper.
+    features
+        The number of random Fourier features.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> from mercer.embeddings import Windows
+    >>> waves = [np.sin(speed * np.arange(60) + phase) for phase, speed in enumerate([0.3, 1] * 6)]
+    >>> model = mercer.SVC(embedding=Windows(features=512)).fit(waves[:10], ["slow", "fast"] * 5)
+    >>> model.predict(waves[10:]).tolist()
+    ['slow', 'fast']
+    """
 
     name = "windows"
     kind = "signal"
@@ -260,7 +535,23 @@ class Windows(_Term):
 
 @parameters
 class Filters(_Term):
-    """How often, and how strongly, a signal's windows excite each of `count` random filters."""
+    """How often, and how strongly, a signal's windows excite each of many random filters.
+
+    Parameters
+    ----------
+    count
+        The number of filters.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> from mercer.embeddings import Filters
+    >>> waves = [np.sin(speed * np.arange(60) + phase) for phase, speed in enumerate([0.3, 1] * 6)]
+    >>> model = mercer.SVC(embedding=Filters(count=64)).fit(waves[:10], ["slow", "fast"] * 5)
+    >>> model.predict(waves[10:]).tolist()
+    ['slow', 'fast']
+    """
 
     name = "filters"
     kind = "signal"
@@ -269,7 +560,23 @@ class Filters(_Term):
 
 @parameters
 class Shapelets(_Term):
-    """How near a signal's windows come to each of `count` windows of the training signals."""
+    """How near a signal's windows come to each of many shapelets, which are windows cut from the training signals.
+
+    Parameters
+    ----------
+    count
+        The number of shapelets.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> from mercer.embeddings import Shapelets
+    >>> waves = [np.sin(speed * np.arange(60) + phase) for phase, speed in enumerate([0.3, 1] * 6)]
+    >>> model = mercer.SVC(embedding=Shapelets(count=64)).fit(waves[:10], ["slow", "fast"] * 5)
+    >>> model.predict(waves[10:]).tolist()
+    ['slow', 'fast']
+    """
 
     name = "shapelets"
     kind = "signal"
@@ -278,7 +585,23 @@ class Shapelets(_Term):
 
 @parameters
 class Intervals(_Term):
-    """Quantiles `of` a signal's `"values"`, `"slopes"` or `"spectrum"` over its halves, quarters and so on."""
+    """Quantiles of a signal over its whole length, its halves, its quarters and so on.
+
+    Parameters
+    ----------
+    of
+        What the quantiles are of: `"values"`, `"slopes"` or `"spectrum"`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import mercer
+    >>> from mercer.embeddings import Intervals
+    >>> waves = [np.sin(speed * np.arange(60) + phase) for phase, speed in enumerate([0.3, 1] * 6)]
+    >>> model = mercer.SVC(embedding=Intervals(of="spectrum")).fit(waves[:10], ["slow", "fast"] * 5)
+    >>> model.predict(waves[10:]).tolist()
+    ['slow', 'fast']
+    """
 
     name = "intervals"
     kind = "signal"
@@ -287,7 +610,30 @@ class Intervals(_Term):
 
 @parameters
 class Spectrum(_Term):
-    """The counts of a string's substrings of `from_` to `k` characters. `revcomp` adds their reverse complements."""
+    """The counts of a string's substrings, or k-mers.
+
+    Parameters
+    ----------
+    k, from_
+        The substrings have `k` characters, or from `from_` to `k`.
+    revcomp
+        Whether a substring of DNA and its reverse complement are one feature.
+    tfidf
+        Whether substrings that many training strings have count less.
+    sublinear
+        Whether a count c becomes 1 + ln c.
+    minmax
+        Whether counts x and y are compared by Σ min(x, y) / Σ max(x, y), which is Tanimoto's similarity.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Spectrum
+    >>> X = ["GATTACA", "GATTTCA"]
+    >>> mercer.gram(X, embedding=Spectrum(k=3), kernel="linear").round(2)
+    array([[1. , 0.4],
+           [0.4, 1. ]])
+    """
 
     name = "spectrum"
     kind = "string"
@@ -301,7 +647,24 @@ class Spectrum(_Term):
 
 @parameters
 class Mismatch(_Term):
-    """The counts of a string's substrings of `k` characters, with up to `m` of them wrong."""
+    """The counts of a string's substrings, allowing for a few wrong characters.
+
+    Parameters
+    ----------
+    k, m
+        The characters in a substring, and how many of them may be wrong.
+    revcomp, sublinear, minmax
+        As for `Spectrum`.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Mismatch
+    >>> X = ["GATTACA", "GATTTCA"]
+    >>> mercer.gram(X, embedding=Mismatch(k=3, m=1), kernel="linear").round(2)
+    array([[1.  , 0.78],
+           [0.78, 1.  ]])
+    """
 
     name = "mismatch"
     kind = "string"
@@ -314,7 +677,24 @@ class Mismatch(_Term):
 
 @parameters
 class Gapped(_Term):
-    """The counts of a string's gapped k-mers."""
+    """The counts of a string's gapped k-mers: patterns in which some places match any character.
+
+    Parameters
+    ----------
+    k, gaps
+        The places in a pattern, and how many of them match anything.
+    revcomp, sublinear, minmax
+        As for `Spectrum`.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Gapped
+    >>> X = ["GATTACA", "GATTTCA"]
+    >>> mercer.gram(X, embedding=Gapped(k=3, gaps=1), kernel="linear").round(2)
+    array([[1.  , 0.71],
+           [0.71, 1.  ]])
+    """
 
     name = "gapped"
     kind = "string"
@@ -327,7 +707,22 @@ class Gapped(_Term):
 
 @parameters
 class Positional(_Term):
-    """The substrings of up to `k` characters at each position of an aligned sequence."""
+    """The substrings at each position of an aligned sequence. Two match only at the same position.
+
+    Parameters
+    ----------
+    k
+        The most characters in a substring.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Positional
+    >>> X = ["GATTACA", "GATTTCA"]
+    >>> mercer.gram(X, embedding=Positional(k=2), kernel="linear").round(2)
+    array([[1. , 0.8],
+           [0.8, 1. ]])
+    """
 
     name = "positional"
     kind = "string"
@@ -336,7 +731,23 @@ class Positional(_Term):
 
 @parameters
 class Subsequence(_Term):
-    """A string's subsequences of `k` characters, each weighted by `decay` to the power of its span."""
+    """A string's subsequences, whose characters need not be next to each other.
+
+    Parameters
+    ----------
+    k
+        The characters in a subsequence.
+    decay
+        An occurrence weighs this to the power of its span, so scattered ones count less.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Subsequence
+    >>> mercer.gram(["cat", "cart"], embedding=Subsequence(k=2, decay=0.5), kernel="linear").round(2)
+    array([[1.  , 0.57],
+           [0.57, 1.  ]])
+    """
 
     name = "subsequence"
     kind = "string"
@@ -346,7 +757,26 @@ class Subsequence(_Term):
 
 @parameters
 class Words(_Term):
-    """The counts of a text's words, and of its runs of up to `ngrams` words."""
+    """The counts of a text's words, in lower case.
+
+    Parameters
+    ----------
+    ngrams
+        Runs of up to so many words are counted too.
+    punctuation
+        Whether each mark, symbol and emoji is a word.
+    tfidf, sublinear, minmax
+        As for `Spectrum`.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Words
+    >>> X = ["The cat sat", "the cat ran"]
+    >>> mercer.gram(X, embedding=Words(ngrams=1), kernel="linear").round(2)
+    array([[1.  , 0.67],
+           [0.67, 1.  ]])
+    """
 
     name = "words"
     kind = "string"
@@ -359,7 +789,27 @@ class Words(_Term):
 
 @parameters
 class WL(_Term):
-    """The counts of a graph's Weisfeiler-Lehman labels, from rounds 0 to `iterations`. `edges` uses edge labels."""
+    """The counts of a graph's Weisfeiler-Lehman labels. Each round labels a node anew by its own and its neighbours'.
+
+    Parameters
+    ----------
+    iterations
+        The number of rounds. The labels of all are counted, and the original ones too.
+    edges
+        Whether a neighbour counts with the label of the edge to it. It does by default.
+    sublinear, minmax
+        As for `Spectrum`.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import WL
+    >>> chain = mercer.Graph("CCO", [(0, 1), (1, 2)])
+    >>> ring = mercer.Graph("CCO", [(0, 1), (1, 2), (2, 0)])
+    >>> mercer.gram([chain, ring], embedding=WL(iterations=1), kernel="linear").round(2)
+    array([[1.  , 0.78],
+           [0.78, 1.  ]])
+    """
 
     name = "wl"
     kind = "graph"
@@ -371,7 +821,27 @@ class WL(_Term):
 
 @parameters
 class ShortestPath(_Term):
-    """The counts of a graph's shortest paths, by their length and the labels of their ends."""
+    """The counts of a graph's shortest paths, by their length and the labels of their ends.
+
+    Parameters
+    ----------
+    edges
+        Whether the labels of the edges along a path count too.
+    weights
+        Whether the edges' weights are their lengths. They are by default, if none is negative.
+    sublinear, minmax
+        As for `Spectrum`.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import ShortestPath
+    >>> chain = mercer.Graph("CCO", [(0, 1), (1, 2)])
+    >>> ring = mercer.Graph("CCO", [(0, 1), (1, 2), (2, 0)])
+    >>> mercer.gram([chain, ring], embedding=ShortestPath(), kernel="linear").round(2)
+    array([[1.  , 0.82],
+           [0.82, 1.  ]])
+    """
 
     name = "shortest-path"
     kind = "graph"
@@ -383,7 +853,29 @@ class ShortestPath(_Term):
 
 @parameters
 class RandomWalk(_Term):
-    """A graph's labelled walks, by the `method` `geometric` with a `decay`, or `marginalised` with a `stop` chance."""
+    """A graph's walks, by the labels along them. It suits hundreds of small graphs.
+
+    Parameters
+    ----------
+    method
+        `"geometric"`, the default, or `"marginalised"`.
+    decay
+        For the first: a pair of walks counts this to the power of their steps.
+    stop
+        For the second: the chance that a walk stops at each step.
+    edges
+        Whether the labels of the edges must match too. They must by default.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import RandomWalk
+    >>> chain = mercer.Graph("CCO", [(0, 1), (1, 2)])
+    >>> ring = mercer.Graph("CCO", [(0, 1), (1, 2), (2, 0)])
+    >>> mercer.gram([chain, ring], embedding=RandomWalk(decay=0.1), kernel="linear").round(2)
+    array([[1.  , 0.97],
+           [0.97, 1.  ]])
+    """
 
     name = "random-walk"
     kind = "graph"
@@ -395,7 +887,22 @@ class RandomWalk(_Term):
 
 @parameters
 class Attributes(_Term):
-    """The distribution of the numbers on a graph's nodes and edges, smoothed over `iterations` rounds."""
+    """The distribution of the numbers on a graph's nodes and edges.
+
+    Parameters
+    ----------
+    iterations
+        The nodes are looked at again after each of so many rounds of averaging with their neighbours.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Attributes
+    >>> pairs = [mercer.Graph("ab", [(0, 1)], node_attributes=[0, charge]) for charge in (1, 2, 8, 9, 8.5)]
+    >>> model = mercer.SVC(embedding=Attributes(iterations=1)).fit(pairs[:4], ["weak", "weak", "strong", "strong"])
+    >>> model.predict(pairs[4:]).tolist()
+    ['strong']
+    """
 
     name = "attributes"
     kind = "graph"
@@ -404,7 +911,23 @@ class Attributes(_Term):
 
 @parameters
 class Morgan(_Term):
-    """The counts of a molecule's atom environments of up to `radius` bonds. `minmax` gives Tanimoto's similarity."""
+    """The counts of the surroundings of a molecule's atoms, as in an ECFP fingerprint that is not folded into bits.
+
+    Parameters
+    ----------
+    radius
+        The surroundings reach up to so many bonds from an atom.
+    sublinear, minmax
+        As for `Spectrum`.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Morgan
+    >>> mercer.gram(["CCO", "CCCO"], embedding=Morgan(radius=1, minmax=True), kernel="linear").round(2)
+    array([[1.  , 0.56],
+           [0.56, 1.  ]])
+    """
 
     name = "morgan"
     kind = "molecule"
@@ -415,7 +938,21 @@ class Morgan(_Term):
 
 @parameters
 class AtomPairs(_Term):
-    """The counts of a molecule's pairs of atoms, by their types and the number of bonds between them."""
+    """The counts of a molecule's pairs of atoms, by their types and the number of bonds between them.
+
+    Parameters
+    ----------
+    sublinear, minmax
+        As for `Spectrum`.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import AtomPairs
+    >>> mercer.gram(["CCO", "CCCO"], embedding=AtomPairs(minmax=True), kernel="linear").round(2)
+    array([[1.  , 0.29],
+           [0.29, 1.  ]])
+    """
 
     name = "atom-pairs"
     kind = "molecule"
@@ -425,7 +962,17 @@ class AtomPairs(_Term):
 
 @parameters
 class Descriptors(_Term):
-    """Twenty counts that tell a molecule's size, elements, polarity and shape."""
+    """Twenty counts that tell a molecule's size, elements, polarity and shape.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import Descriptors
+    >>> smiles = ["CCO", "CCCO", "c1ccccc1Cl", "Cc1ccccc1Cl"]
+    >>> model = mercer.SVC(embedding=Descriptors()).fit(smiles, ["soluble", "soluble", "not", "not"])
+    >>> model.predict(["CCCCO"]).tolist()
+    ['soluble']
+    """
 
     name = "descriptors"
     kind = "molecule"
@@ -433,7 +980,24 @@ class Descriptors(_Term):
 
 @parameters
 class SubsetTree(_Term):
-    """A tree's fragments, each weighted by `decay` to the power of its productions."""
+    """A tree's fragments: the connected sets of its productions, each of which is a node with all its children.
+
+    Parameters
+    ----------
+    decay
+        A fragment counts this to the power of its productions.
+    leaves
+        Whether a leaf is a production too, so that trees also match by single words.
+
+    Examples
+    --------
+    >>> import mercer
+    >>> from mercer.embeddings import SubsetTree
+    >>> X = ["(S (N cats) (V nap))", "(S (N dogs) (V nap))"]
+    >>> mercer.gram(X, embedding=SubsetTree(decay=0.5), kernel="linear").round(2)
+    array([[1.  , 0.59],
+           [0.59, 1.  ]])
+    """
 
     name = "subset-tree"
     kind = "tree"
