@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BINARY
+from transcripts import agrees
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -48,6 +49,8 @@ def test_the_commands_and_programs_of_a_page_succeed(page, tmp_path):
         (tmp_path / "program.py").write_text(program)
         run([sys.executable, "program.py"], tmp_path)
     if page == ROOT / "README.md":
+        for shown in blocks(page, "text")[0].splitlines():
+            assert any(agrees(shown, line) for line in output.splitlines()), f"the README's result is now\n{output}"
         model, baseline = map(
             float, re.search(r"^accuracy +([\d.]+)% +[\d.]+% to [\d.]+% +([\d.]+)%", output, re.M).groups()
         )

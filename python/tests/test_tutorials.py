@@ -40,7 +40,7 @@ def spectra(output):
     assert float(deliveries["A"]["upper"]) < 11
     assert all(float(deliveries[name]["lower"]) > 11 for name in "BC")
     assert [name for name in "ABCD" if float(deliveries[name]["novelty_p"]) < 0.05] == ["D"]
-    assert "Mercer beat the strongest baseline, distance between raw signals" in output
+    assert "Mercer beat the strongest baseline, linear model of raw signals" in output
 
 
 def tables(output):
