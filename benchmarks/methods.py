@@ -1,6 +1,8 @@
-"""Time and peak memory of ridge and Gaussian process regression on 8,000 rows of cadata, beside scikit-learn.
+"""Time and peak memory of ridge and Gaussian process regression on 8,000 rows, beside scikit-learn.
 
-Usage: MERCER_SHARED=FOLDER python benchmarks/methods.py target/release/mercer
+Usage: python benchmarks/methods.py target/release/mercer
+
+The rows are those of cadata, or without MERCER_SHARED generated ones.
 
 Each fit runs in a process of its own. Mercer's time is that of the whole command, with reading, calibration and saving;
 scikit-learn's is that of `fit` alone.
@@ -9,13 +11,13 @@ scikit-learn's is that of `fit` alone.
 from __future__ import annotations
 
 import itertools
-import os
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 from timing import measure
+from vector_sets import NUMBERS, files
 
 ROWS = 8000
 TEST_ROWS = 500
@@ -73,15 +75,12 @@ def main() -> None:
         return
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    if "MERCER_SHARED" not in os.environ:
-        print("skipped: MERCER_SHARED does not name the folder of shared data")
-        return
-    vectors = Path(os.environ["MERCER_SHARED"]) / "data" / "vectors"
+    whole_train, whole_test = files(NUMBERS)
     print("| Learner | Mercer s | scikit-learn s | Speed-up | Mercer MiB | scikit-learn MiB | Share | Largest gap |")
     print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as scratch:
-        train = head(vectors / "cadata.train.svm", ROWS, Path(scratch))
-        test = head(vectors / "cadata.test.svm", TEST_ROWS, Path(scratch))
+        train = head(whole_train, ROWS, Path(scratch))
+        test = head(whole_test, TEST_ROWS, Path(scratch))
         for name in LEARNERS:
             print(compare(sys.argv[1], name, train, test), flush=True)
 

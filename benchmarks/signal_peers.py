@@ -156,6 +156,9 @@ def main() -> int:
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"unknown part {min(unknown)}")
+    if not arguments.parts and "MERCER_SHARED" not in os.environ:
+        print("skipped the public sets, as MERCER_SHARED is not set")
+        arguments.parts = ["scaling"]
     # Findings about the data are no part of a timing.
     warnings.simplefilter("ignore", mercer.MercerWarning)
     missed = False

@@ -166,6 +166,9 @@ def main() -> int:
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"unknown part {min(unknown)}")
+    if not arguments.parts and "MERCER_SHARED" not in os.environ:
+        print("skipped the public sets, as MERCER_SHARED is not set")
+        arguments.parts = ["memory", "speed"]
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.parts or parts:

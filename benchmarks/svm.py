@@ -11,7 +11,6 @@ import statistics
 import sys
 import tempfile
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,30 +23,29 @@ from sklearn.datasets import load_svmlight_files
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.model_selection import StratifiedKFold
 from timing import best, cores, measure
+from vector_sets import NUMBERS, SETS, TWO_CLASSES, files
 
 import mercer
 
-SETS = {"a9a": (1, 0.05), "ijcnn1": (32, 2), "letter": (16, 2), "mnist5k": (10, 0.02), "cadata": (10, 1)}
 PEERS = os.environ.get("MERCER_PEERS", "intelex,libsvm,sklearn").split(",")
 Data = tuple[Any, Any, Any, Any]
 
 
 def load(name: str) -> Data:
-    folder = Path(os.environ["MERCER_SHARED"]) / "data" / "vectors"
-    x, y, test, truth = load_svmlight_files([folder / f"{name}.train.svm", folder / f"{name}.test.svm"])
+    x, y, test, truth = load_svmlight_files(files(name))
     return x.toarray(), y, test.toarray(), truth
 
 
 def estimator(module: Any, name: str, data: Data, dtype: type, **extra: Any) -> tuple[float, float, Any]:
     """The seconds to fit and to predict, and the predictions."""
     (c, gamma), x, test = SETS[name], data[0].astype(dtype), data[2].astype(dtype)
-    kind = module.SVR if name == "cadata" else module.SVC
+    kind = module.SVR if name == NUMBERS else module.SVC
     fitting, model = best(lambda: kind(C=c, gamma=gamma, **extra).fit(x, data[1]))
     return fitting, *best(partial(model.predict, test))
 
 
 def with_libsvm(name: str, data: Data) -> tuple[float, float, Any]:
-    (c, gamma), kind = SETS[name], 3 if name == "cadata" else 0
+    (c, gamma), kind = SETS[name], 3 if name == NUMBERS else 0
     problem = libsvm.svm_problem(data[1], scipy.sparse.csr_matrix(data[0]))
     fitting, model = best(partial(svmutil.svm_train, problem, f"-q -s {kind} -c {c} -g {gamma} -m 2000"), 2)
     test = libsvm.svm_problem(data[3], scipy.sparse.csr_matrix(data[2]))
@@ -70,7 +68,7 @@ def fit_and_predict() -> None:
             results["sklearn"] = estimator(sklearn.svm, name, data, np.float64, cache_size=2000)
         for library, (fitting, predicting, predicted) in results.items():
             errors = np.asarray(predicted) - data[3]
-            score = np.sqrt(np.mean(errors**2)) if name == "cadata" else 100 * np.mean(errors == 0)
+            score = np.sqrt(np.mean(errors**2)) if name == NUMBERS else 100 * np.mean(errors == 0)
             print(f"{name:9}{library:9}{fitting:8.3f}{predicting:11.3f}{score:9.3f}")
         ours = results.pop("Mercer")
         ratios.append([min(result[k] for result in results.values()) / ours[k] for k in (0, 1)])
@@ -79,7 +77,7 @@ def fit_and_predict() -> None:
 
 
 def search() -> None:
-    x, y = load("ijcnn1")[:2]
+    x, y = load(TWO_CLASSES)[:2]
     rows = np.random.default_rng(0).permutation(len(y))[:5000]
     x, y = x[rows], y[rows]
     costs, gammas = [1, 4, 16, 64, 256], [1 / 64, 1 / 16, 1 / 4, 1, 4]
@@ -97,13 +95,13 @@ def search() -> None:
         return Parallel(cores(), prefer="threads")(jobs)
 
     theirs, _ = best(peer, 2)
-    print(f"5 x 5 x 5 search on ijcnn1: Mercer {ours:.2f} s, scikit-learn {theirs:.2f} s, {theirs / ours:.1f}x")
+    print(f"5 x 5 x 5 search on {TWO_CLASSES}: Mercer {ours:.2f} s, scikit-learn {theirs:.2f} s, {theirs / ours:.1f}x")
 
 
 def low_rank(binary: str) -> None:
-    x, y, test, truth = load("ijcnn1")
+    x, y, test, truth = load(TWO_CLASSES)
     exact, low = (100 * mercer.SVC(C=32, gamma=2, rank=rank).fit(x, y).score(test, truth) for rank in ("exact", 1024))
-    print(f"ijcnn1: {exact:.2f}% exact, {low:.2f}% at rank 1024")
+    print(f"{TWO_CLASSES}: {exact:.2f}% exact, {low:.2f}% at rank 1024")
     for rows in (100_000, 1_000_000):
         random = np.random.default_rng(0)
         x = random.normal(size=(rows, 20))
@@ -119,9 +117,6 @@ def low_rank(binary: str) -> None:
 
 
 if __name__ == "__main__":
-    if "MERCER_SHARED" in os.environ:
-        fit_and_predict()
-        search()
-        low_rank(sys.argv[1])
-    else:
-        print("skipped: set MERCER_SHARED to the folder that holds data/vectors")
+    fit_and_predict()
+    search()
+    low_rank(sys.argv[1])
