@@ -25,7 +25,11 @@ pub(crate) fn data(data: &Dataset) -> String {
     if let Some(parts) = parts {
         text += &format!(", {} {parts}", inputs.points());
     }
-    text + &columns_clause(data.columns())
+    if data.markers().is_empty() {
+        return text + &columns_clause(data.columns());
+    }
+    // A cytometrist knows a channel by what it is stained for.
+    text + &columns_clause(Some(&data.column_titles()))
 }
 
 /// The end of a line that names the columns, or nothing if they have no names.
