@@ -164,7 +164,7 @@ impl ViewSum {
     pub(super) fn on_input(mut self, name: &str, run: &Run) -> Result<Self> {
         let total: f64 = self.spreads.iter().sum();
         for (view, spread) in self.composite.terms.iter_mut().zip(&mut self.spreads) {
-            view.spec = view.spec.clone().with("input", name);
+            view.set_input(name);
             view.set_weight(&tidy(view.weight / total))?;
             *spread /= total;
         }

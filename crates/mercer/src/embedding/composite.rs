@@ -44,6 +44,18 @@ impl Term {
         })
     }
 
+    /// Ties the term to the input `name`.
+    pub(crate) fn set_input(&mut self, name: &str) {
+        let mut spec = self.spec.clone().with("input", name);
+        // The keys keep the order of `new`, so that a model prints the same after it is saved.
+        for key in ["view", "weight"] {
+            if let Some(value) = self.spec.get(key) {
+                spec = spec.without(key).with(key, value);
+            }
+        }
+        self.spec = spec;
+    }
+
     /// Sets the weight to a number that is written as it should be shown.
     pub(crate) fn set_weight(&mut self, weight: &str) -> Result<()> {
         self.spec = self.spec.clone().with("weight", weight);
