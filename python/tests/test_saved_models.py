@@ -36,6 +36,9 @@ def test_a_saved_model_describes_itself_and_predicts_as_it_did(folder, name, ans
     facts = json.loads(native("inspect", folder / f"{name}.mercer", "--json"))
     for key in ("embedding", "kernel", "learner", "approximation"):
         assert facts[key] == answer["facts"][key]
+    # Format 1 had none.
+    if "importances" in answer["facts"]:
+        assert facts["importances"] == answer["facts"]["importances"]
     want = list(csv.DictReader(answer["output"]))
     got = csv.DictReader(native(*answer["command"].split(), folder=folder).splitlines())
     for saved, row in zip(want, list(got)[: len(want)], strict=True):

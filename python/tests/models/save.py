@@ -8,6 +8,7 @@ The folder of a released version is never written again.
 import json
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -46,8 +47,71 @@ MODELS = {
     "vectors-gp": ("wave.csv", "--kernel gaussian:gamma=1 --learner gp:noise=0.1", NUMBERS),
     "vectors-gp-low-rank": ("wave.csv", "--kernel gaussian:gamma=1 --learner gp:noise=0.1 --rank 8", NUMBERS),
     "vectors-quantile": ("wave.csv", "--kernel gaussian:gamma=1 --learner quantile:c=1", NUMBERS),
+    "vectors-gp-lengths": ("lengths.csv", "--learner gp", NUMBERS),
+    # Each kind's default, with the views that it learns.
+    "default-sizes": ("sizes.csv", "", CLASSES),
+    "default-shapes": ("waves.csv", "", CLASSES),
+    "default-curves": ("growth.csv", "", f"{CLASSES} --novelty"),
+    "default-spectra": ("spectra.csv", "", NUMBERS),
+    "default-table": ("rentals.csv", "--label rentals", NUMBERS),
+    "default-low-rank": ("rings.csv", "--rank 8", CLASSES),
+    "default-molecules": ("compounds.csv", "", NUMBERS),
+    "default-dna": ("sites.fasta", "", CLASSES),
+    "default-text": ("messages.csv", "", CLASSES),
+    "default-graphs": ("molecules", "", CLASSES),
+    "default-attributes": ("charged", "", CLASSES),
+    "default-trees": ("parses.csv", "", CLASSES),
+    # The sections that only an option adds.
+    "batches": ("tubes", "--labels tubes.csv --arcsinh 150 --batch run", f"--labels tubes.csv {CLASSES} --novelty"),
+    "threshold": ("rings.csv", f"{FIXED} --metric f1 --positive 2", CLASSES),
+    "survival": ("follow_up.csv", "--label months --event died --covariates age", "--survival 12,24"),
 }
-TRAINING_ONLY = {"large.csv": "cells.csv"}
+# The data that a model predicts, where that is not its training data.
+NEW_DATA = {"bags-nystrom": "cells.csv", "bags-waves": "cells.csv", "default-curves": "new.csv"}
+SECTIONS = Path(__file__).parents[3] / "crates/mercer/src/model/file/v2"
+
+
+def write_further_data(folder):
+    """Data that examples/make.py lacks. Each file brings out one part of a model."""
+    rng = np.random.default_rng(0)
+
+    def write(name, header, rows):
+        np.savetxt(folder / name, rows, fmt="%.5g", delimiter=",", header=header, comments="")
+
+    # Bags that are approximated.
+    sheet = "file,label\n"
+    for i in range(12):
+        write(f"large-{i}.csv", "x1,x2", rng.normal(0, 1 + i % 2, (20_000, 2)))
+        sheet += f"large-{i}.csv,{('well', 'sick')[i % 2]}\n"
+    (folder / "large.csv").write_text(sheet)
+
+    # Bags whose size goes with the label, and is hidden.
+    ids = np.repeat(np.arange(24), [12, 30] * 12)
+    write("sizes.csv", "id,label,x", np.column_stack([ids, ids % 2, rng.normal(ids % 2)]))
+
+    # A useless column, which gets a length scale of its own.
+    useful, useless, noise = rng.normal(size=(3, 40))
+    write("lengths.csv", "useful,useless,label", np.column_stack([useful, useless, np.sin(2 * useful) + 0.2 * noise]))
+
+    # Signals that differ in their shape, and not at fixed places.
+    axis = np.arange(30)
+    waves = [[i % 2, *np.sin((0.4, 1)[i % 2] * axis + rng.uniform(0, 7))] for i in range(12)]
+    write("waves.csv", ",".join(map(str, ["label", *axis])), waves)
+
+    # Graphs with a number on each node.
+    (folder / "charged").mkdir()
+    for path in (folder / "molecules").iterdir():
+        (folder / "charged" / path.name.replace("molecules", "charged")).write_bytes(path.read_bytes())
+    graphs = np.loadtxt(folder / "charged/charged_graph_indicator.txt")
+    write("charged/charged_node_attributes.txt", "", rng.normal(3 * (graphs % 2)))
+
+
+def require_every_section(folder):
+    """Stops if the format has a section that no saved model holds."""
+    arrays = (name for path in folder.glob("*.mercer") for name in zipfile.ZipFile(path).namelist())
+    saved = {name.split("/")[1] for name in arrays if name.startswith("sections/")}
+    if missing := {path.stem for path in SECTIONS.glob("*.rs")} - {"mod"} - saved:
+        sys.exit(f"no model has the sections {sorted(missing)}; add one to MODELS, delete {folder}, and run again")
 
 
 def main(folder):
@@ -59,23 +123,18 @@ def main(folder):
     subprocess.run([sys.executable, Path(__file__).parents[3] / "examples" / "make.py"], cwd=folder, check=True)
     (folder / "gram.csv").write_text(run("gram fields.csv"))
     (folder / "fields-labels.txt").write_text("flat\nraised\n" * 12)
-    rng, sheet = np.random.default_rng(0), "file,label\n"
-    for i in range(12):
-        np.savetxt(
-            folder / f"large-{i}.csv", rng.normal(0, 1 + i % 2, (20_000, 2)), delimiter=",", header="x1,x2", comments=""
-        )
-        sheet += f"large-{i}.csv,{('well', 'sick')[i % 2]}\n"
-    (folder / "large.csv").write_text(sheet)
+    write_further_data(folder)
     answers = {}
     for name, (data, fitting, predicting) in MODELS.items():
         facts = json.loads(run(f"fit {data} -o {name}.mercer {fitting} --json"))
-        line = f"predict {name}.mercer {TRAINING_ONLY.get(data, data)} {predicting}".strip()
+        line = f"predict {name}.mercer {NEW_DATA.get(name, data)} {predicting}".strip()
         answers[name] = {"facts": facts, "command": line, "output": run(line).splitlines()[:7]}
     fields = mercer.read(folder / "fields.csv")
     mercer.SVC(C=3, class_weight={7: 2}).fit(fields.X, np.where(fields.y == "flat", 7, -2)).save(folder / "svc.mercer")
     (folder / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
-    for path in [*folder.glob("large*"), *(folder / name for name in ("fields-labels.txt", "new.csv", "test.txt"))]:
+    for path in [*folder.glob("large*"), *(folder / name for name in ("fields-labels.txt", "test.txt"))]:
         path.unlink()
+    require_every_section(folder)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ def estimators() -> dict[str, dict[str, Any]]:
     vectors = rng.normal(size=(18, 2)) + 3 * classes[:, None]
     values = vectors.sum(axis=1)
     bags = [rng.normal(0, 1 + label, (5, 2)) for label in classes]
+    outcomes = np.column_stack([1 + np.abs(values), np.arange(18) % 4 > 0])
     bag_model = mercer.SVC(embedding=embeddings.Mean(gamma=0.5), kernel=kernels.Gaussian(gamma=1) + kernels.Linear())
 
     def case(estimator: Any, X: Any, y: Any, method: str) -> dict[str, Any]:
@@ -35,6 +36,9 @@ def estimators() -> dict[str, dict[str, Any]]:
     return {
         "Classifier": case(mercer.Classifier(), vectors, classes, "predict_proba"),
         "Regressor": case(mercer.Regressor(), vectors, values, "predict_interval"),
+        "Classifier of bags": case(mercer.Classifier(scoring="balanced_accuracy"), bags, classes, "predict_proba"),
+        "SurvivalModel": case(mercer.SurvivalModel(), vectors, outcomes, "predict_survival_function"),
+        "Embedder": case(mercer.Embedder(3), bags, None, "transform"),
         "SVC": case(mercer.SVC(kernel="linear"), vectors, classes, "decision_function"),
         "SVC of bags": case(bag_model, bags, classes, "decision_function"),
         "NuSVC": case(mercer.NuSVC(), vectors, classes, "predict"),
@@ -62,9 +66,11 @@ def examples() -> dict[str, dict[str, Any]]:
         "strings": ["GATTACA", "GATTTCA"],
         "trees": ["(S (N a) (V b))", "(S (N a))"],
         "graphs": [mercer.Graph(["C", "O"], [(0, 1)]), mercer.Graph(["C"], [])],
+        "attributed graphs": [mercer.Graph("CO", [(0, 1)], [1, 2], [0.5]), mercer.Graph("CC", [(0, 1)], [0, 1], [2])],
         "named": {"cells": bags, "age": [30, 50]},
     }
     cases = lists | {f"Examples of {name}": mercer.Examples(X) for name, X in lists.items()}
+    cases["Examples of molecules"] = mercer.Examples(["CCO", "c1ccccc1O"], kind="molecule")
     cases["Data"] = mercer.read(Path(__file__).parent / "v1" / "ages.csv")
     return {name: {"X": X, "gram": mercer.gram(X)[:2, :2]} for name, X in cases.items()}
 
@@ -74,12 +80,21 @@ def results() -> dict[str, Any]:
     bags = [np.random.default_rng(seed).normal(0, 1 + seed % 2, (20, 1)) for seed in range(10)]
     labels = np.arange(10) % 2
     model = mercer.SVC(rank=4).fit(bags, labels)
+    evaluation = mercer.evaluate(mercer.SVC(), bags, labels, folds=2, permutations=9)
+    explanation = model.explain(bags[:1])
+    populations = mercer.populations([np.tile(bag, (10, 1)) for bag in bags], labels, permutations=9)
     return {
         "Approximation": model.approximation_,
+        "Baseline": evaluation.baselines[0],
         "Claim": model.universal_,
         "Comparison": mercer.two_sample_test(bags, labels=labels, permutations=9),
-        "Evaluation": mercer.evaluate(mercer.SVC(), bags, labels, folds=2),
-        "Explanation": model.explain(bags[:1]),
+        "Contrast": explanation.contrasts[0],
+        "Evaluation": evaluation,
+        "Explanation": explanation,
+        "Finding": mercer.Finding("size", "the number of points alone predicts the label"),
+        "Population": populations[0],
+        "Populations": populations,
+        "Report": explanation.report,
     }
 
 
