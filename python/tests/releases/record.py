@@ -30,6 +30,7 @@ Interface = dict[str, set[str]]
 ROOT = Path(__file__).parents[3]
 FIXED = "--kernel gaussian:gamma=1"
 BAGS = f"--embedding mean:gamma=1 {FIXED}"
+TUBES = "--labels tubes.csv --arcsinh 150 --batch run"
 # Between them these give every key. Each model is fitted before a later line uses it.
 JSON_COMMANDS = [
     "fit rings.csv -o classes.mercer --learner svc:c=1,10 --rank 8",
@@ -50,6 +51,16 @@ JSON_COMMANDS = [
     f"gram cells.csv {BAGS}",
     "project rings.csv",
     "compare rings.csv --rank 8 --permutations 9",
+    "fit rentals.csv -o table.mercer --label rentals",
+    "inspect table.mercer",
+    "predict table.mercer rentals.csv --intervals --novelty",
+    f"fit follow_up.csv -o risk.mercer --label months --event died {BAGS} --learner cox:alpha=1",
+    "predict risk.mercer follow_up.csv --survival 12",
+    f"evaluate follow_up.csv --label months --event died {BAGS} --learner cox:alpha=1",
+    f"evaluate tubes {TUBES} {BAGS} --learner svc:c=1 --permutations 9",
+    # No straight line parts the rings, so this one has a finding.
+    "evaluate rings.csv --kernel linear --learner svc:c=1",
+    f"populations tubes {TUBES} --permutations 99",
 ]
 
 
@@ -109,7 +120,11 @@ def _fitted(cls: type[Any]) -> Any:
     """An estimator that is fitted in the way that gives it the most attributes."""
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 2)), columns=["a", "b"])
     estimator = cls(fit_inverse_transform=True) if cls is mercer.KernelPCA else cls()
-    return estimator.fit(X, X["a"] if is_regressor(estimator) else X["a"] > 0)
+    # One column alone as the label would be a leak, and draw a warning.
+    y = X["a"] + X["b"]
+    if cls is mercer.SurvivalModel:
+        return estimator.fit(X, np.exp(y), event=X["b"] > -1)
+    return estimator.fit(X, y if is_regressor(estimator) else y > 0)
 
 
 def _reading_options() -> set[str]:
