@@ -27,6 +27,7 @@ plugins:
             docstring_section_style: list
             # The reader does not see the constructors that `@parameters` writes, so a test checks them instead.
             docstring_options: { warn_unknown_params: false, warn_missing_types: false }
+            extensions: [scripts/grouped_parameters.py]
             inherited_members: true
             merge_init_into_class: true
             show_bases: false

@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from types import ModuleType
 
 import mercer
 
@@ -38,9 +39,12 @@ def command_sections(words: tuple[str, ...] = ()) -> Iterator[str]:
             yield from command_sections((*words, subcommand))
 
 
-def docstring_sections(module: str, names: Iterable[str]) -> Iterator[str]:
-    """The directives that mkdocstrings replaces by the docstrings of these names."""
-    return (f"::: {module}.{name}" for name in sorted(names, key=str.lower))
+def docstring_sections(module: ModuleType) -> Iterator[str]:
+    """The module's docstring, and the directives that mkdocstrings replaces by those of its public names."""
+    yield module.__doc__
+    for name in sorted(module.__all__, key=str.lower):
+        if not isinstance(getattr(module, name), ModuleType):
+            yield f"::: {module.__name__}.{name}"
 
 
 def write_reference(name: str, title: str, sections: Iterable[str]) -> None:
@@ -58,11 +62,8 @@ def main() -> None:
         shutil.copy(ROOT / name, PAGES / name)
 
     write_reference("command", "Every command and option", command_sections())
-    names = set(mercer.__all__) - {"embeddings", "kernels"}
-    write_reference("python", "Python: mercer", docstring_sections("mercer", names))
-    for module in ("embeddings", "kernels"):
-        names = getattr(mercer, module).__all__
-        write_reference(module, f"Python: mercer.{module}", docstring_sections(f"mercer.{module}", names))
+    for name, module in {"python": mercer, "embeddings": mercer.embeddings, "kernels": mercer.kernels}.items():
+        write_reference(name, f"Python: {module.__name__}", docstring_sections(module))
 
     sys.exit(subprocess.run([sys.executable, "-m", "mkdocs", "build"], cwd=ROOT).returncode)
 
