@@ -53,8 +53,8 @@ def write_fcs(path: Path, events: Sequence[Sequence[float]]) -> None:
 
 
 def tube(random: Random, is_patient: bool, run_shift: Sequence[float]) -> list[list[float]]:
-    """One donor's cells. About 3% are regulatory T cells in a control, and 8% in a patient."""
-    usual_shares = (40, 8 if is_patient else 3, 25, 12, 20)
+    """One donor's cells. About 3% are regulatory T cells in a control, and 10% in a patient."""
+    usual_shares = (40, 11 if is_patient else 3, 25, 12, 20)
     shares = [share * random.lognormvariate(0, 0.2) for share in usual_shares]
     shifts = [shift + random.gauss(0, 0.05) for shift in run_shift]
     return [

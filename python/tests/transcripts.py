@@ -75,23 +75,24 @@ def run(page: Path, folder: Path) -> tuple[list[Step], Path]:
     return steps, folder
 
 
-def are_close(shown: str, actual: str) -> bool:
-    """Whether two numbers differ by no more than one example that another processor's rounding tips over."""
+def are_close(shown: str, actual: str, tipped: int) -> bool:
+    """Whether two numbers differ by no more than if another processor's rounding `tipped` so many examples over."""
     if shown.endswith("%"):
         slack = 3.0
     elif "." in shown:
         slack = 0.03
     else:
         slack = 1.0
-    return abs(float(shown.rstrip("%")) - float(actual.rstrip("%"))) <= slack
+    return abs(float(shown.rstrip("%")) - float(actual.rstrip("%"))) <= tipped * slack
 
 
-def agrees(shown: str, actual: str) -> bool:
+def agrees(shown: str, actual: str, tipped: int = 1) -> bool:
     """Whether two outputs have the same words, and close numbers."""
     shown_parts = NUMBER.split(shown)
     actual_parts = NUMBER.split(actual)
     has_same_words = [part.split() for part in shown_parts[::2]] == [part.split() for part in actual_parts[::2]]
-    return has_same_words and all(map(are_close, shown_parts[1::2], actual_parts[1::2]))
+    numbers = zip(shown_parts[1::2], actual_parts[1::2], strict=True)
+    return has_same_words and all(are_close(*pair, tipped) for pair in numbers)
 
 
 def section_of(report: Path, heading: str) -> str:
