@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::alignment::Alignment;
 use crate::backend::{self, Block};
 use crate::data::{Dataset, Inputs, Matrix, Task};
-use crate::embedding::{Composite, KeptImages};
+use crate::embedding::{Composite, KeptImages, Support};
 use crate::error::ensure;
 use crate::kernel::Kernel;
 use crate::model::Schema;
@@ -115,6 +115,7 @@ impl KernelMatrix {
         let kernel = Kernel::usual(kernel, geometries)?;
         let all: Vec<usize> = (0..rows.len()).collect();
         let kept = composite.keep(rows, &KeptImages::default(), &all, untracked)?;
+        let kept = Support::from(kept);
         let [embedding, comparing] = run.stages([Stage::EmbedNew, Stage::Predict]);
         let images = composite.embed_new(&kept, columns, &embedding)?;
         let gram = images.gram(&kernel, run.precision)?;

@@ -1,7 +1,9 @@
 //! A model's embedding: one term, or the direct sum of several, each on its own input.
 
-use std::sync::Arc;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
+use super::embedded::Rows;
 use super::images::{Images, TermImages};
 use super::registry::input_of;
 use super::{Embedded, Embedding};
@@ -67,13 +69,55 @@ impl Term {
     /// the embedding may be the user's.
     pub(super) fn images<'a>(
         &self,
-        mut embedded: Embedded<'a>,
+        embedded: Embedded<'a>,
         rows: usize,
         columns: usize,
     ) -> Result<TermImages<'a>> {
+        self.checked(self.normalized(embedded), rows, columns)
+    }
+
+    fn normalized<'a>(&self, embedded: Embedded<'a>) -> Embedded<'a> {
         if self.normalize {
-            embedded = embedded.normalized();
+            embedded.normalized()
+        } else {
+            embedded
         }
+    }
+
+    /// Its images of what was `kept` and of `new` examples. If those are vectors, the former are
+    /// computed only the first time, and then stay in `rows`.
+    fn embed_new<'a>(
+        &self,
+        kept: &'a Inputs,
+        rows: &OnceLock<Option<Rows>>,
+        new: &'a Inputs,
+        run: &Run,
+    ) -> Result<Embedded<'a>> {
+        if self.embedding.has_fixed_features() && !kept.is_empty() {
+            if rows.get().is_none() {
+                let among = self.embedding.embed(kept, None, &run.untracked())?;
+                run.check()?;
+                // Another thread may have been quicker, with the same result.
+                let _ = rows.set(self.normalized(among).into_rows());
+            }
+            if let Some(Some(rows)) = rows.get() {
+                let first = kept.select(&[0]);
+                let against_first =
+                    self.normalized(self.embedding.embed(&first, Some(new), run)?);
+                if let Some(embedded) = against_first.with_rows(rows) {
+                    return Ok(embedded.into_owned());
+                }
+            }
+        }
+        Ok(self.normalized(self.embedding.embed(kept, Some(new), run)?))
+    }
+
+    fn checked<'a>(
+        &self,
+        embedded: Embedded<'a>,
+        rows: usize,
+        columns: usize,
+    ) -> Result<TermImages<'a>> {
         let (row_norms, column_norms) = embedded.norms();
         let shape = (row_norms.len(), column_norms.len());
         ensure!(
@@ -100,6 +144,29 @@ impl Term {
 /// For each term of an embedding, its images of the training examples if a model keeps those.
 #[derive(Default)]
 pub(crate) struct KeptImages(Vec<Option<Inputs>>);
+
+/// What each term of an embedding keeps of a model's support examples, already scaled.
+#[derive(Clone)]
+pub(crate) struct Support {
+    kept: Vec<Inputs>,
+    /// Each term's images of them, from the first prediction on.
+    rows: Arc<[OnceLock<Option<Rows>>]>,
+}
+
+impl From<Vec<Inputs>> for Support {
+    fn from(kept: Vec<Inputs>) -> Self {
+        let rows = kept.iter().map(|_| OnceLock::new()).collect();
+        Self { kept, rows }
+    }
+}
+
+impl Deref for Support {
+    type Target = [Inputs];
+
+    fn deref(&self) -> &[Inputs] {
+        &self.kept
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct Composite {
@@ -141,7 +208,7 @@ impl Composite {
     /// The images of training examples.
     pub(crate) fn embed<'a>(&self, inputs: &'a Inputs, run: &Run) -> Result<Images<'a>> {
         let rows = self.terms.iter().map(|term| term.input(inputs));
-        self.embed_terms(&rows.collect::<Result<Vec<_>>>()?, None, run)
+        self.embed_terms(&rows.collect::<Result<Vec<_>>>()?, run)
     }
 
     /// Lets each term that takes labels learn from these, which belong to `inputs`.
@@ -211,36 +278,35 @@ impl Composite {
 
     /// The images of what [`keep`](Self::keep) gave, among themselves.
     pub(crate) fn embed_kept<'a>(&self, kept: &'a [Inputs], run: &Run) -> Result<Images<'a>> {
-        self.embed_terms(&kept.iter().collect::<Vec<_>>(), None, run)
+        self.embed_terms(&kept.iter().collect::<Vec<_>>(), run)
     }
 
-    /// The images of what [`keep`](Self::keep) gave, as rows, and of new examples, as columns.
+    /// The images of the `support` examples, as rows, and of new examples, as columns.
     pub(crate) fn embed_new<'a>(
         &self,
-        kept: &'a [Inputs],
+        support: &'a Support,
         new: &'a Inputs,
         run: &Run,
     ) -> Result<Images<'a>> {
-        self.embed_terms(&kept.iter().collect::<Vec<_>>(), Some(new), run)
+        // Views of the same examples may rest on the same work.
+        let run = &run.sharing(new);
+        let mut terms = Vec::new();
+        for (place, (term, kept)) in self.terms.iter().zip(&support.kept).enumerate() {
+            let run = &run.steps(place..place + 1, self.terms.len());
+            let embedded = term.embed_new(kept, &support.rows[place], term.input(new)?, run)?;
+            terms.push(term.checked(embedded, support[0].len(), new.len())?);
+        }
+        Ok(Images { terms })
     }
 
-    /// Applies each term to its own `rows`, and to its input of the `new` examples if there are
-    /// any.
-    fn embed_terms<'a>(
-        &self,
-        rows: &[&'a Inputs],
-        new: Option<&'a Inputs>,
-        run: &Run,
-    ) -> Result<Images<'a>> {
-        // Views of the same examples may rest on the same work.
-        let run = &new.map_or_else(|| run.clone(), |new| run.sharing(new));
+    /// Applies each term to its own `rows`.
+    fn embed_terms<'a>(&self, rows: &[&'a Inputs], run: &Run) -> Result<Images<'a>> {
         let mut embedded = Vec::new();
         for (place, (term, rows)) in self.terms.iter().zip(rows).enumerate() {
-            let columns = new.map(|new| term.input(new)).transpose()?;
             let run = &run.steps(place..place + 1, self.terms.len());
-            embedded.push(term.embedding.embed(rows, columns, run)?);
+            embedded.push(term.embedding.embed(rows, None, run)?);
         }
-        self.images(embedded, rows[0].len(), new.unwrap_or(rows[0]).len())
+        self.images(embedded, rows[0].len(), rows[0].len())
     }
 
     /// The images that the terms gave for so many `rows` and `columns`.

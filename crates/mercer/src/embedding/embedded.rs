@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::data::{Inputs, Matrix, Sparse, pick};
 use crate::error::ensure;
-use crate::gram::{self, Entrywise, Gram, Measure, Pairwise, Stored};
+use crate::gram::{self, Anchors, Entrywise, Gram, Measure, Pairwise, Side, Stored};
 use crate::{Precision, Result, Run, parallel};
 
 /// The nanoseconds that a product of the user's is taken to cost, which makes it worth storing.
@@ -26,11 +26,20 @@ pub struct Embedded<'a>(pub(crate) Form<'a>);
 pub(crate) enum Form<'a> {
     Dense(Cow<'a, Matrix>, Option<Cow<'a, Matrix>>),
     Sparse(Cow<'a, Sparse>, Option<Cow<'a, Sparse>>),
+    /// A model's support examples, and new ones.
+    Anchored(Arc<Anchors>, Side<'a>),
     /// The inner products of rows with columns, and the squared norms of each.
     Products(Arc<dyn Gram>, Vec<f64>, Vec<f64>),
     /// Images that stand for a cloud around them, with the variance of each row's and column's. That
     /// *blur* adds to squared norms and distances, and leaves inner products as they are.
     Blurred(Box<Embedded<'a>>, Vec<f64>, Vec<f64>),
+}
+
+/// Images that are vectors, made ready to be the rows for any number of new examples.
+pub(super) struct Rows {
+    anchors: Arc<Anchors>,
+    /// Empty unless they are blurred.
+    blurs: Vec<f64>,
 }
 
 impl<'a> Embedded<'a> {
@@ -135,14 +144,14 @@ impl<'a> Embedded<'a> {
 
     /// The squared norms of the rows and of the columns.
     pub(crate) fn norms(&self) -> (Vec<f64>, Vec<f64>) {
-        let dense = |matrix: &Matrix| matrix.iter().map(squared_norm).collect::<Vec<_>>();
-        let sparse = |vectors: &Sparse| {
-            let norm = |i: usize| squared_norm(vectors.row(i).1);
-            (0..vectors.len()).map(norm).collect::<Vec<_>>()
-        };
+        let dense = |matrix: &Matrix| Side::Dense(Cow::Borrowed(matrix)).squared_norms();
+        let sparse = |vectors: &Sparse| Side::Sparse(Cow::Borrowed(vectors)).squared_norms();
         let (rows, columns) = match &self.0 {
             Form::Dense(rows, columns) => (dense(rows), columns.as_deref().map(dense)),
             Form::Sparse(rows, columns) => (sparse(rows), columns.as_deref().map(sparse)),
+            Form::Anchored(rows, columns) => {
+                (rows.squared_norms.clone(), Some(columns.squared_norms()))
+            }
             Form::Products(_, rows, columns) => (rows.clone(), Some(columns.clone())),
             Form::Blurred(sharp, row_blurs, column_blurs) => {
                 let add = |norms: Vec<f64>, blurs: &[f64]| {
@@ -171,7 +180,7 @@ impl<'a> Embedded<'a> {
             ))
         };
         Self(match self.0 {
-            Form::Blurred(..) => return products(&self).normalized(),
+            Form::Blurred(..) | Form::Anchored(..) => return products(&self).normalized(),
             Form::Dense(rows, columns) => Form::Dense(unit_dense(rows), columns.map(unit_dense)),
             Form::Sparse(rows, columns) => {
                 Form::Sparse(unit_sparse(&rows), columns.as_deref().map(unit_sparse))
@@ -201,6 +210,7 @@ impl<'a> Embedded<'a> {
             Form::Sparse(rows, columns) => {
                 gram::of_sparse(rows, columns.as_deref(), measure, precision)
             }
+            Form::Anchored(rows, columns) => rows.gram(columns, measure, precision),
             Form::Blurred(sharp, rows, columns) => {
                 let source = sharp.measure(measure, precision);
                 let is_sharp = rows.iter().chain(columns).all(|&blur| blur == 0.0);
@@ -258,7 +268,7 @@ impl<'a> Embedded<'a> {
             Form::Sparse(rows, _) => {
                 gram::of_sparse(&rows.select(sample), None, measure, precision)
             }
-            Form::Products(..) | Form::Blurred(..) => {
+            Form::Anchored(..) | Form::Products(..) | Form::Blurred(..) => {
                 return gram::block(&*self.measure(measure, precision), sample, sample, run);
             }
         };
@@ -274,6 +284,7 @@ impl<'a> Embedded<'a> {
         Embedded(match self.0 {
             Form::Dense(rows, columns) => Form::Dense(owned(rows), columns.map(owned)),
             Form::Sparse(rows, columns) => Form::Sparse(owned(rows), columns.map(owned)),
+            Form::Anchored(rows, columns) => Form::Anchored(rows, columns.into_owned()),
             Form::Products(products, rows, columns) => Form::Products(products, rows, columns),
             Form::Blurred(sharp, rows, columns) => {
                 return sharp.into_owned().blurred(rows, columns);
@@ -286,12 +297,42 @@ impl<'a> Embedded<'a> {
         match self.0 {
             Form::Dense(rows, _) => Some(Inputs::Dense(rows.into_owned())),
             Form::Sparse(rows, _) => Some(Inputs::Sparse(rows.into_owned())),
-            Form::Products(..) => None,
+            Form::Anchored(..) | Form::Products(..) => None,
             Form::Blurred(sharp, blurs, _) => match sharp.0 {
                 Form::Dense(rows, _) => Some(Inputs::Dense(rows.with_last_column(&blurs))),
                 _ => None,
             },
         }
+    }
+
+    /// The rows, if they are explicit vectors, for [`with_rows`](Self::with_rows).
+    pub(super) fn into_rows(self) -> Option<Rows> {
+        let vectors = match self.0 {
+            Form::Dense(rows, _) => Side::Dense(rows),
+            Form::Sparse(rows, _) => Side::Sparse(rows),
+            Form::Blurred(sharp, blurs, _) => {
+                return sharp.into_rows().map(|rows| Rows { blurs, ..rows });
+            }
+            Form::Anchored(..) | Form::Products(..) => return None,
+        };
+        Some(Rows {
+            anchors: Arc::new(Anchors::new(vectors.into_owned())),
+            blurs: Vec::new(),
+        })
+    }
+
+    /// The same columns against other `rows` of the same space, if both are vectors of one form.
+    pub(super) fn with_rows(self, rows: &Rows) -> Option<Self> {
+        let columns = match self.0 {
+            Form::Dense(_, columns) => Side::Dense(columns?),
+            Form::Sparse(_, columns) => Side::Sparse(columns?),
+            Form::Blurred(sharp, _, blurs) => {
+                return Some(sharp.with_rows(rows)?.blurred(rows.blurs.clone(), blurs));
+            }
+            Form::Anchored(..) | Form::Products(..) => return None,
+        };
+        let anchors = rows.anchors.clone();
+        (anchors.suit(&columns)).then(|| Self(Form::Anchored(anchors, columns)))
     }
 
     /// The memory that this holds beyond the inputs, in bytes.

@@ -64,7 +64,7 @@ mod views;
 use std::sync::Arc;
 
 pub(crate) use catalogue::{Applied, Catalogue};
-pub(crate) use composite::{Composite, KeptImages, Term};
+pub(crate) use composite::{Composite, KeptImages, Support, Term};
 pub(crate) use discrete::Family;
 pub use embedded::Embedded;
 pub(crate) use entry::{Entry, Origin, Swept};
@@ -114,6 +114,13 @@ pub trait Embedding: Send + Sync {
     #[doc(hidden)]
     fn keeps_images(&self) -> bool {
         false
+    }
+
+    /// Whether its images are vectors whose coordinates mean the same whichever rows it is given. A
+    /// model then embeds its support examples once, and not for each prediction.
+    #[doc(hidden)]
+    fn has_fixed_features(&self) -> bool {
+        self.keeps_images()
     }
 
     /// This embedding once it has learned from the `labels` of `inputs`, or `None` if it takes no

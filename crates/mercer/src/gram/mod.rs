@@ -4,6 +4,7 @@
 //! Rows are the anchors, such as training or support examples, and columns are the examples being
 //! asked about. In a square matrix they are the same examples.
 
+mod anchors;
 mod assemble;
 mod cached;
 mod derived;
@@ -17,6 +18,7 @@ mod vectors;
 
 use std::sync::Arc;
 
+pub(crate) use anchors::Anchors;
 #[cfg(feature = "gpu")]
 pub(crate) use assemble::mirror;
 pub(crate) use assemble::{Plan, assemble, block, entries, materialise};
@@ -25,7 +27,7 @@ use mercer_simd::{Float, Real, Shape};
 pub(crate) use pairwise::Pairwise;
 pub(crate) use stored::Stored;
 pub(crate) use support::{places_of, rows_used};
-pub(crate) use vectors::{of_dense, of_sparse};
+pub(crate) use vectors::{Side, of_dense, of_sparse};
 
 use crate::{Result, Run};
 

@@ -4,6 +4,7 @@
 //! columns, and very sparse ones use an inverted index. The rows alone decide, so a column's values
 //! do not depend on the other columns.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use mercer_simd::{Metric, Panels, Real, Shape};
@@ -22,8 +23,58 @@ const VERY_SPARSE: f64 = 0.02;
 /// Sparse vectors with more cells than this are too large to pack as dense columns.
 const MOST_PACKED_CELLS: f64 = 2e8;
 
+/// Vectors of either form.
+#[derive(Clone)]
+pub(crate) enum Side<'a> {
+    Dense(Cow<'a, Matrix>),
+    Sparse(Cow<'a, Sparse>),
+}
+
+impl Side<'_> {
+    pub(crate) fn squared_norms(&self) -> Vec<f64> {
+        let squared_norm = |values: &[f64]| values.iter().map(|x| x * x).sum::<f64>();
+        match self {
+            Self::Dense(matrix) => matrix.iter().map(squared_norm).collect(),
+            Self::Sparse(vectors) => (0..vectors.len())
+                .map(|i| squared_norm(vectors.row(i).1))
+                .collect(),
+        }
+    }
+
+    pub(crate) fn into_owned(self) -> Side<'static> {
+        match self {
+            Self::Dense(matrix) => Side::Dense(Cow::Owned(matrix.into_owned())),
+            Self::Sparse(vectors) => Side::Sparse(Cow::Owned(vectors.into_owned())),
+        }
+    }
+}
+
+/// How the rows were laid out, which any columns must follow.
+struct Route {
+    /// The coordinates that the rows use, if they were taken as sparse.
+    numbering: Option<Numbering>,
+    /// What is subtracted from each vector, if they go through the dense tiles.
+    origin: Option<Vec<f64>>,
+    form: Form,
+    distance: bool,
+    inverted: bool,
+    /// The largest squared distance of a row from the origin.
+    reach: f64,
+}
+
+/// Rows that are ready to meet any columns under one measure.
+pub(super) trait Prepared: Send + Sync {
+    /// Their matrix with `columns`, or among themselves. Dense rows need dense columns.
+    fn gram(&self, columns: Option<&Side>) -> Arc<dyn Gram>;
+}
+
+struct PreparedRows<T> {
+    points: Arc<Points<T>>,
+    route: Route,
+}
+
 struct Vectors<T> {
-    rows: Points<T>,
+    rows: Arc<Points<T>>,
     /// `None` if they are the rows.
     columns: Option<Points<T>>,
     distance: bool,
@@ -102,7 +153,7 @@ impl<T: Real> Gram for Vectors<T> {
 
     fn dense_distances(&self) -> Option<DenseDistances<'_>> {
         Some(DenseDistances {
-            rows: &self.rows,
+            rows: &*self.rows,
             columns: self.column_points(),
             dim: self.rows.dim,
             reach: self.dense_reach?,
@@ -118,107 +169,8 @@ pub(crate) fn of_dense(
     measure: Measure,
     precision: Precision,
 ) -> Arc<dyn Gram> {
-    let sample = rows.iter().step_by(1 + rows.rows() / 256);
-    let cells = sample.len() * rows.columns();
-    let non_zeros = sample.flatten().filter(|x| **x != 0.0).count();
-    // Converting takes time, so it must gain by a margin.
-    let is_sparse = (non_zeros as f64) < 0.7 * DENSE * cells as f64;
-    if is_sparse
-        && skips_zeros(
-            measure,
-            points::reach(rows, &vec![0.0; rows.columns()]),
-            precision,
-        )
-    {
-        let columns = columns.map(Sparse::from_dense);
-        return of_sparse(
-            &Sparse::from_dense(rows),
-            columns.as_ref(),
-            measure,
-            precision,
-        );
-    }
-    DenseSides {
-        rows,
-        columns,
-        outside: &[],
-    }
-    .gram(measure, precision)
-}
-
-/// Whether uncentred vectors can be compared through their non-zeros with no loss of speed or
-/// accuracy.
-fn skips_zeros(measure: Measure, reach: f64, precision: Precision) -> bool {
-    Form::choose(measure, reach, precision).metric == Metric::Dot
-}
-
-/// Vectors on their way to the dense tiles.
-struct DenseSides<'a> {
-    rows: &'a Matrix,
-    columns: Option<&'a Matrix>,
-    /// The squared length of each column along coordinates that the rows lack, if there are any.
-    outside: &'a [f64],
-}
-
-impl DenseSides<'_> {
-    fn gram(&self, measure: Measure, precision: Precision) -> Arc<dyn Gram> {
-        let distance = measure != Measure::Dot;
-        // A distance is the same about any origin, and an inner product is not.
-        let origin = if distance {
-            points::mean(self.rows)
-        } else {
-            vec![0.0; self.rows.columns()]
-        };
-        let reach = points::reach(self.rows, &origin);
-        let form = Form::choose(measure, reach, precision);
-        let distance_reach = distance.then_some(reach);
-        if form.double {
-            Arc::new(self.place::<f64>(&origin, form, distance_reach))
-        } else {
-            Arc::new(self.place::<f32>(&origin, form, distance_reach))
-        }
-    }
-
-    /// `distance_reach` is the rows' reach if the measure is a distance.
-    fn place<T: Real>(
-        &self,
-        origin: &[f64],
-        form: Form,
-        distance_reach: Option<f64>,
-    ) -> Vectors<T> {
-        let distance = distance_reach.is_some();
-        let mut columns = self
-            .columns
-            .map(|columns| Points::<T>::dense(columns, origin, form));
-        if let Some(columns) = columns.as_mut().filter(|_| distance) {
-            for (start, outside) in columns.starts.iter_mut().zip(self.outside) {
-                *start = T::of(start.wide() + outside);
-            }
-        }
-        Vectors {
-            rows: Points::dense(self.rows, origin, form),
-            columns,
-            distance,
-            inverted: false,
-            dense_reach: distance_reach
-                .filter(|_| self.outside.iter().all(|&length| length == 0.0)),
-        }
-    }
-}
-
-fn sparse_vectors<T: Real>(
-    rows: Compact,
-    columns: Option<Compact>,
-    form: Form,
-    inverted: bool,
-) -> Arc<dyn Gram> {
-    Arc::new(Vectors::<T> {
-        rows: rows.points(form),
-        columns: columns.map(|columns| columns.points(form)),
-        distance: form.expanded,
-        inverted,
-        dense_reach: None,
-    })
+    let columns = columns.map(|columns| Side::Dense(Cow::Borrowed(columns)));
+    prepare_dense(rows, measure, precision).gram(columns.as_ref())
 }
 
 /// The `measure` between sparse `rows` and `columns`, or among the rows.
@@ -228,34 +180,147 @@ pub(crate) fn of_sparse(
     measure: Measure,
     precision: Precision,
 ) -> Arc<dyn Gram> {
+    let columns = columns.map(|columns| Side::Sparse(Cow::Borrowed(columns)));
+    prepare_sparse(rows, measure, precision).gram(columns.as_ref())
+}
+
+pub(super) fn prepare_dense(
+    rows: &Matrix,
+    measure: Measure,
+    precision: Precision,
+) -> Arc<dyn Prepared> {
+    let sample = rows.iter().step_by(1 + rows.rows() / 256);
+    let cells = sample.len() * rows.columns();
+    let non_zeros = sample.flatten().filter(|x| **x != 0.0).count();
+    // Converting takes time, so it must gain by a margin.
+    let is_sparse = (non_zeros as f64) < 0.7 * DENSE * cells as f64;
+    let reach = || points::reach(rows, &vec![0.0; rows.columns()]);
+    if is_sparse && skips_zeros(measure, reach(), precision) {
+        return prepare_sparse(&Sparse::from_dense(rows), measure, precision);
+    }
+    for_dense_tiles(rows, None, measure, precision)
+}
+
+/// Whether uncentred vectors can be compared through their non-zeros with no loss of speed or
+/// accuracy.
+fn skips_zeros(measure: Measure, reach: f64, precision: Precision) -> bool {
+    Form::choose(measure, reach, precision).metric == Metric::Dot
+}
+
+/// `numbering` is the one that made `rows` of sparse vectors, if any did.
+fn for_dense_tiles(
+    rows: &Matrix,
+    numbering: Option<Numbering>,
+    measure: Measure,
+    precision: Precision,
+) -> Arc<dyn Prepared> {
+    let distance = measure != Measure::Dot;
+    // A distance is the same about any origin, and an inner product is not.
+    let origin = if distance {
+        points::mean(rows)
+    } else {
+        vec![0.0; rows.columns()]
+    };
+    let reach = points::reach(rows, &origin);
+    let form = Form::choose(measure, reach, precision);
+    let route = Route {
+        numbering,
+        origin: Some(origin.clone()),
+        form,
+        distance,
+        inverted: false,
+        reach,
+    };
+    if form.double {
+        route.with(Points::<f64>::dense(rows, &origin, form))
+    } else {
+        route.with(Points::<f32>::dense(rows, &origin, form))
+    }
+}
+
+pub(super) fn prepare_sparse(
+    rows: &Sparse,
+    measure: Measure,
+    precision: Precision,
+) -> Arc<dyn Prepared> {
     let squared_norm = |i| rows.row(i).1.iter().map(|x| x * x).sum::<f64>();
     let reach = (0..rows.len()).map(squared_norm).fold(0.0, f64::max);
     let numbering = Numbering::of(rows);
     let rows = numbering.apply(rows);
-    let columns = columns.map(|columns| numbering.apply(columns));
 
     let density = rows.density();
     let inverted = density < VERY_SPARSE || (rows.cells() > MOST_PACKED_CELLS && density < DENSE);
     let accurate = skips_zeros(measure, reach, precision);
     if density >= DENSE || !(accurate || inverted) {
-        let dense_columns = columns.as_ref().map(Compact::dense);
-        let sides = DenseSides {
-            rows: &rows.dense(),
-            columns: dense_columns.as_ref(),
-            outside: columns.as_ref().map_or(&[], |columns| &columns.outside),
-        };
-        return sides.gram(measure, precision);
+        return for_dense_tiles(&rows.dense(), Some(numbering), measure, precision);
     }
     // Sparse distances must be expanded. Where that would cancel in f32, they are in f64.
-    let double = !accurate || Form::choose(measure, reach, precision).double;
     let form = Form {
         metric: Metric::Dot,
         expanded: measure != Measure::Dot,
-        double,
+        double: !accurate || Form::choose(measure, reach, precision).double,
     };
-    if double {
-        sparse_vectors::<f64>(rows, columns, form, inverted)
+    let route = Route {
+        numbering: Some(numbering),
+        origin: None,
+        form,
+        distance: form.expanded,
+        inverted,
+        reach,
+    };
+    if form.double {
+        route.with(rows.points::<f64>(form))
     } else {
-        sparse_vectors::<f32>(rows, columns, form, inverted)
+        route.with(rows.points::<f32>(form))
+    }
+}
+
+impl Route {
+    fn with<T: Real>(self, rows: Points<T>) -> Arc<dyn Prepared> {
+        Arc::new(PreparedRows {
+            points: Arc::new(rows),
+            route: self,
+        })
+    }
+
+    /// Lays out `columns` as the rows were, and says whether they lie within the rows' coordinates.
+    fn place<T: Real>(&self, columns: &Side) -> (Points<T>, bool) {
+        let compact: Compact = match (&self.numbering, columns) {
+            (Some(numbering), Side::Sparse(columns)) => numbering.apply(columns),
+            (Some(numbering), Side::Dense(columns)) => {
+                numbering.apply(&Sparse::from_dense(columns))
+            }
+            (None, Side::Dense(columns)) => {
+                let origin = self.origin.as_deref().unwrap_or_default();
+                return (Points::dense(columns, origin, self.form), true);
+            }
+            (None, Side::Sparse(_)) => unreachable!("dense rows meet only dense columns"),
+        };
+        let is_within = compact.outside.iter().all(|&length| length == 0.0);
+        let Some(origin) = &self.origin else {
+            return (compact.points(self.form), is_within);
+        };
+        let mut points = Points::<T>::dense(&compact.dense(), origin, self.form);
+        if self.distance {
+            for (start, outside) in points.starts.iter_mut().zip(&compact.outside) {
+                *start = T::of(start.wide() + outside);
+            }
+        }
+        (points, is_within)
+    }
+}
+
+impl<T: Real> Prepared for PreparedRows<T> {
+    fn gram(&self, columns: Option<&Side>) -> Arc<dyn Gram> {
+        let route = &self.route;
+        let (columns, is_within) = columns.map(|columns| route.place(columns)).unzip();
+        let is_dense_distance = route.distance && route.origin.is_some();
+        Arc::new(Vectors {
+            rows: self.points.clone(),
+            columns,
+            distance: route.distance,
+            inverted: route.inverted,
+            dense_reach: (is_dense_distance && is_within != Some(false)).then_some(route.reach),
+        })
     }
 }

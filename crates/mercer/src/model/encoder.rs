@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::schema::Schema;
 use crate::alignment::Alignment;
 use crate::data::{Dataset, Inputs, Kind};
-use crate::embedding::{Composite, Images};
+use crate::embedding::{Composite, Images, Support};
 use crate::error::ensure;
 use crate::gram::{Gram, Measure};
 use crate::kernel::{Kernel, Scope};
@@ -20,8 +20,7 @@ pub(crate) struct Encoder {
     pub(crate) scaler: Scaler,
     pub(crate) composite: Composite,
     pub(crate) kernel: Kernel,
-    /// What each term of the embedding keeps of the support examples, already scaled.
-    pub(crate) kept: Vec<Inputs>,
+    pub(crate) kept: Support,
     /// The precision that the user asked for, in which the embedding works.
     pub(crate) precision: Precision,
     /// That of explicit vectors' tiles, which some learners raise.

@@ -46,7 +46,7 @@ impl Model {
             scaler: Scaler::None,
             composite: Catalogue(None).build(&Spec::new("identity"), &data.inputs, &run)?,
             kernel: Kernel::new(kernel)?,
-            kept: vec![data.inputs],
+            kept: vec![data.inputs].into(),
             precision: Precision::Double,
             tile_precision: Precision::Double,
             seed: 0,

@@ -61,7 +61,7 @@ pub(super) fn package(
         schema,
         alignment: job.alignment.clone(),
         scaler: job.scaler.clone(),
-        kept: composite.keep(job.inputs(), images, &support, run)?,
+        kept: composite.keep(job.inputs(), images, &support, run)?.into(),
         composite,
         kernel: problem.kernel,
         precision: run.precision,

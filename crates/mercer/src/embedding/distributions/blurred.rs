@@ -137,6 +137,10 @@ impl Embedding for Blurred {
         self.mean.approximation()
     }
 
+    fn has_fixed_features(&self) -> bool {
+        self.mean.has_fixed_features()
+    }
+
     fn injective(&self, normalized: bool) -> Claim {
         self.mean.injective(normalized)
     }

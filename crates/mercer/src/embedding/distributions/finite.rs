@@ -243,6 +243,10 @@ impl Embedding for Finite {
         ))
     }
 
+    fn has_fixed_features(&self) -> bool {
+        true
+    }
+
     fn injective(&self, _: bool) -> Claim {
         self.map.base.injective()
     }

@@ -119,6 +119,10 @@ impl Embedding for Identity {
         }))
     }
 
+    fn has_fixed_features(&self) -> bool {
+        true
+    }
+
     fn injective(&self, normalized: bool) -> Claim {
         if normalized {
             loses_length()

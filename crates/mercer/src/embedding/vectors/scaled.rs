@@ -86,6 +86,10 @@ impl Embedding for Scaled {
         Embedded::dense(self.images(rows)?, columns)
     }
 
+    fn has_fixed_features(&self) -> bool {
+        true
+    }
+
     fn injective(&self, normalized: bool) -> Claim {
         Identity.injective(normalized)
     }

@@ -168,6 +168,10 @@ impl Embedding for ColumnView {
         arrays
     }
 
+    fn has_fixed_features(&self) -> bool {
+        true
+    }
+
     fn injective(&self, normalized: bool) -> Claim {
         if normalized {
             loses_length()

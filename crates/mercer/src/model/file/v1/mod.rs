@@ -161,7 +161,7 @@ fn restore(
         scaler: manifest.scaling.restore(),
         composite: catalogue.restore(embedding, &states)?,
         kernel: Kernel::new(&kernel)?,
-        kept,
+        kept: kept.into(),
         precision: precision.parse()?,
         tile_precision: tile_precision.parse()?,
         seed: manifest.seed,
