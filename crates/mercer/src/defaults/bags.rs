@@ -17,6 +17,10 @@ const MEAN_ERROR: f64 = 0.05;
 /// populations, whose shares are known well even in a small bag.
 const FINE_CELLS: usize = 512;
 const COARSE_CELLS: usize = 40;
+/// What a fine cell takes for each bag at the peak of a fit: eight numbers, between the three views,
+/// the summaries that they rest on and their copies. That may be this share of the budget.
+const CELL_BYTES: f64 = 64.0;
+const CELLS_SHARE: f64 = 0.6;
 
 fn x(name: &str, default: f64) -> f64 {
     std::env::var(name).map_or(default, |v| v.parse().unwrap())
@@ -29,7 +33,8 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
         .with("base", "gaussian")
         .with("gamma", tidy(MEAN_GAMMA / distance))
         .with("error", MEAN_ERROR);
-    let on_fine_cells = |name: &str| Spec::new(name).with("count", x("XC", FINE_CELLS as f64));
+    let fine_cells = affordable_cells(examples.inputs.len(), run);
+    let on_fine_cells = |name: &str| Spec::new(name).with("count", fine_cells);
     let coarse = Spec::new("cells").with("count", COARSE_CELLS);
     let gaussian = Spec::new("gaussian").with("gamma", VIEW_GAMMA);
 
@@ -64,6 +69,12 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
         // The pieces only hide what the sizes tell, so no label leaks through them.
         Some(_) => Ok(sum.label_free()),
     }
+}
+
+/// The number of fine cells, which is lower where there are too many `bags` for the budget.
+fn affordable_cells(bags: usize, run: &Run) -> usize {
+    let affordable = CELLS_SHARE * run.memory() as f64 / (CELL_BYTES * bags as f64);
+    (affordable as usize).clamp(COARSE_CELLS, FINE_CELLS)
 }
 
 /// Averaging over pieces wastes no points, and hides nearly all of a bag's size. One piece hides all

@@ -5,7 +5,7 @@
 
 use super::atoms;
 use super::cells::{Cells, Occupancy, PackedCells};
-use super::quantiles::{self, LEVELS};
+use super::quantiles::{self, PER_COLUMN};
 use super::sample::PointSample;
 use crate::arrays::Arrays;
 use crate::data::{Inputs, Matrix};
@@ -75,7 +75,7 @@ impl Summary {
     pub(crate) fn len(&self, dim: usize) -> usize {
         match &self.statistic {
             Statistic::Cells(cells) => 2 * cells.len(),
-            Statistic::Quantiles => LEVELS.len() * dim,
+            Statistic::Quantiles => PER_COLUMN * dim,
         }
     }
 

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | The root of a cell's share | The points in the cell, by their part of the share |
 //! | A cell's nearest distance | The points that are about as near as the nearest |
-//! | A quantile | The points of the tail that it cuts off; for the median, of the side that it moved to |
+//! | A quantile | The points of the tail that it cuts off; for the median or the mean, of the side that it moved to |
 //!
 //! A minimum or a maximum is set by one point, but by luck among several. Sharing it among those
 //! gives like points like influences.
@@ -19,7 +19,7 @@ use super::{BagView, Features, HARMONICS};
 use crate::data::{Inputs, Matrix};
 use crate::distribution::atoms;
 use crate::distribution::cells::PackedCells;
-use crate::distribution::quantiles::{self, LEVELS};
+use crate::distribution::quantiles::{self, LEVELS, PER_COLUMN};
 use crate::distribution::sample::PointSample;
 use crate::distribution::summary::{Statistic, Summary};
 use crate::embedding::Piece;
@@ -232,13 +232,17 @@ impl Points<'_> {
                 let rise = -example.deviations[features.start];
                 (features.map(|feature| example.effect(feature)).sum(), rise)
             };
-            let level = LEVELS[place % LEVELS.len()];
-            let column = place / LEVELS.len();
-            // The least and the greatest value have the tails of the levels next to them.
-            let bound = (place % LEVELS.len()).clamp(1, LEVELS.len() - 2);
+            let column = place / PER_COLUMN;
+            let statistic = place % PER_COLUMN;
+            let (level, bound) = match LEVELS.get(statistic) {
+                // The least and the greatest value have the tails of the levels next to them.
+                Some(&level) => (level, statistic.clamp(1, LEVELS.len() - 2)),
+                // The mean divides the points much as the median does.
+                None => (0.5, statistic),
+            };
             tails.push(Tail {
                 column,
-                quantile: quantiles[column * LEVELS.len() + bound],
+                quantile: quantiles[column * PER_COLUMN + bound],
                 side: if level == 0.5 { rise } else { level - 0.5 }.signum(),
                 effect,
                 mass: 0.0,

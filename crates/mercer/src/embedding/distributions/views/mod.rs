@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | `cells` | The root of the bag's share in each learned cell | Which populations it has, and how much of each |
 //! | `nearest` | Each cell's distance from the nearest point | Whether it has any point of some kind |
-//! | `quantiles` | Each column's quantiles, ranked among the training bags | Shifts and tails of single columns |
+//! | `quantiles` | Each column's quantiles and mean, ranked among the training bags | Shifts and tails of single columns |
 //! | `screened` | Those of `cells` and `quantiles` that go with the label | A rare population |
 //!
 //! With a `size`, a larger bag's features are the mean over pieces of that size. Its blur is their

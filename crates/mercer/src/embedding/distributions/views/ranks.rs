@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::arrays::Arrays;
 use crate::data::Matrix;
-use crate::distribution::quantiles::LEVELS;
+use crate::distribution::quantiles::PER_COLUMN;
 use crate::embedding::distributions::cache::hash;
 use crate::error::ensure;
 
@@ -63,7 +63,7 @@ impl Ranks {
     pub(super) fn restore(arrays: &Arrays, dim: usize) -> Result<Self> {
         let knots = arrays.matrix("knots")?.clone();
         ensure!(
-            Some(knots.rows()) == LEVELS.len().checked_mul(dim) && !knots.values().is_empty(),
+            Some(knots.rows()) == PER_COLUMN.checked_mul(dim) && !knots.values().is_empty(),
             "the ranks of the embedding are malformed"
         );
         Ok(Self::new(knots))

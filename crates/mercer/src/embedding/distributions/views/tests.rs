@@ -90,8 +90,8 @@ fn quantile_distances_grow_with_the_difference_in_rank() {
     let run = &run(Precision::Double);
     let images = images(&*build("quantiles", &inputs, run), &inputs, run);
     for far in 5..10 {
-        // Σₖ (cos kπr − cos kπs)²/k² = π²|r − s|/2, for each of 7 levels.
-        let whole_series = 7.0 * std::f64::consts::PI.powi(2) * (far as f64 / 10.0) / 2.0;
+        // Σₖ (cos kπr − cos kπs)²/k² = π²|r − s|/2, for each of 7 levels and the mean.
+        let whole_series = 8.0 * std::f64::consts::PI.powi(2) * (far as f64 / 10.0) / 2.0;
         let share = stats::squared_distance(images.row(0), images.row(far)) / whole_series;
         assert!((0.8..=1.0).contains(&share), "{share}");
     }
