@@ -19,4 +19,4 @@ pub use eigen::{symmetric_eigen, symmetric_eigen_while};
 pub use leading::{Leading, leading_eigen};
 pub use memory::{OutOfMemory, zeros};
 pub use mercer_simd::matrix::View;
-pub use product::multiply;
+pub use product::{add_lower_square, multiply};

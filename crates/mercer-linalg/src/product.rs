@@ -20,9 +20,38 @@ pub fn multiply(a: View<'_>, b: View<'_>, out: &mut [f64]) {
     });
 }
 
+/// Adds aᵀ·a to the square `out`, at least on and below its diagonal. That takes half the time of
+/// the whole product.
+pub fn add_lower_square(a: View<'_>, out: &mut [f64]) {
+    let size = a.columns();
+    assert_eq!(out.len(), size * size);
+    parallel::for_each_chunk(out, BAND * size, &|band, out| {
+        let first = band * BAND;
+        let height = out.len() / size;
+        let end = first + height;
+        let columns = |range| a.block(0..a.rows(), range);
+        let mut out = ViewMut::new(out, height, size);
+        let lower = out.block(0..height, 0..end);
+        add_product(1.0, columns(first..end).t(), columns(0..end), lower);
+    });
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_lower_square_is_that_of_the_whole_product() {
+        let values: Vec<f64> = (0..3 * 400).map(|i| f64::from(i).sin()).collect();
+        let a = View::new(&values, 3, 400);
+        let mut whole = vec![0.0; 400 * 400];
+        multiply(a.t(), a, &mut whole);
+        let mut lower = vec![1.0; whole.len()];
+        add_lower_square(a, &mut lower);
+        for at in (0..whole.len()).filter(|at| at % 400 <= at / 400) {
+            assert!((lower[at] - 1.0 - whole[at]).abs() < 1e-13);
+        }
+    }
 
     #[test]
     fn products_match_a_triple_loop() {

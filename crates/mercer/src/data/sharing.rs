@@ -27,6 +27,19 @@ impl Run {
         run
     }
 
+    /// Frees what has been shared of `inputs` and their parts so far.
+    pub(crate) fn forget_shared(&self, inputs: &Inputs) {
+        if let Some(values) = self.values_of(inputs) {
+            values
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .clear();
+        }
+        if let Inputs::Named(parts) = inputs {
+            parts.iter().for_each(|(_, part)| self.forget_shared(part));
+        }
+    }
+
     fn values_of(&self, inputs: &Inputs) -> Option<&SharedValues> {
         let mut sets = self.shared.iter();
         let (_, values) = sets.find(|(known, _)| *known == address(inputs))?;

@@ -19,9 +19,7 @@ mod vectors;
 use std::sync::Arc;
 
 pub(crate) use anchors::Anchors;
-#[cfg(feature = "gpu")]
-pub(crate) use assemble::mirror;
-pub(crate) use assemble::{Plan, assemble, block, entries, materialise};
+pub(crate) use assemble::{Plan, assemble, block, entries, materialise, mirror};
 pub(crate) use derived::{Combined, Entrywise, Function, Mapped};
 use mercer_simd::{Float, Real, Shape};
 pub(crate) use pairwise::Pairwise;

@@ -3,13 +3,13 @@
 //!
 //! With every example as a landmark it is exact on them. With fewer it is the low-rank route.
 
-use mercer_linalg::Cholesky;
+use mercer_linalg::{Cholesky, View, add_lower_square};
 
 use super::dense::{self, JITTERS, column_products, row_products};
 use super::expansion::{Expansion, Function};
 use crate::backend::{self, Block, Operator, Usage};
 use crate::data::{Matrix, pick};
-use crate::gram::Gram;
+use crate::gram::{self, Gram};
 use crate::random::Random;
 use crate::run::Meter;
 use crate::{Result, Run, message, setting};
@@ -157,16 +157,10 @@ fn moments(
             let vector = phi.iter().chain(&[1.0]).chain(targets.row(example));
             scaled.extend(vector.map(|value| root * value));
         }
-        let scaled = Matrix::new(batch.len(), size, scaled)?;
-        for (total, term) in total
-            .values_mut()
-            .iter_mut()
-            .zip(column_products(&scaled, &scaled).values())
-        {
-            *total += term;
-        }
+        add_lower_square(View::new(&scaled, batch.len(), size), total.values_mut());
         meter.add(batch.len())?;
     }
+    gram::mirror(total.values_mut(), size);
     Ok(total)
 }
 

@@ -4,7 +4,7 @@
 use super::choice::Choice;
 use super::job::Job;
 use super::problem::Problem;
-use crate::data::{Kind, Targets, Task, pick};
+use crate::data::{Kind, Matrix, Targets, Task, pick};
 use crate::learner::{
     BaselineHazard, Calibration, Link, Logits, Machine, PartialLikelihood, Sample, Tuning,
 };
@@ -65,7 +65,39 @@ pub(super) fn calibrate(
     if needs_calibration && !is_ridge_on_classes {
         head.calibration = fit_calibration(held_out, counted)?;
     }
+    if let Some(Calibration::Errors(errors)) = &mut head.calibration
+        && rank.is_some()
+        && machine.link == Link::Value
+    {
+        widen_to_residuals(errors, job, problem, machine, run)?;
+    }
     Ok(head)
+}
+
+/// Each fold has landmarks of its own, which may be luckier than the model's. A model errs no less
+/// on new examples than on its own, so no quantile of the held-out `errors` may be below that of its
+/// residuals.
+fn widen_to_residuals(
+    errors: &mut Matrix,
+    job: &Job,
+    problem: &Problem,
+    machine: &Machine,
+    run: &Run,
+) -> Result<()> {
+    let rows = &job.tuning_rows;
+    let fitted = (machine.expansion).evaluate(&*problem.gram, rows, &run.untracked())?;
+    let truth = job.sample().targets_as_numbers(rows)?;
+    let Calibration::Errors(residuals) = Calibration::of_errors(&fitted, &truth) else {
+        return Ok(());
+    };
+    // Both ascend, but a fold that failed has left fewer errors.
+    let count = errors.columns();
+    for (target, residuals) in residuals.iter().enumerate() {
+        for (place, error) in errors.row_mut(target).iter_mut().enumerate() {
+            *error = error.max(residuals[place * residuals.len() / count]);
+        }
+    }
+    Ok(())
 }
 
 /// The offsets of logits under which the prediction is the class with the most weighted probability.

@@ -87,6 +87,10 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
     let winner = search(job, &searching)?;
     let (mut choice, images) = Choice::embed(job, views, winner, &embedding)?;
     let images = likelihood::refine(job, &mut choice, images, &run.untracked())?;
+    if !relabel::is_needed(job, &choice) {
+        // No view learns again, and what they shared may be as large as their images.
+        embedding.forget_shared(job.inputs());
+    }
     let mut problem = Problem::new(job, &choice, &images, &comparing)?;
     penalty::tune(job, &mut choice, &mut problem, &tuning)?;
     relabel::hold_out(job, &mut choice, &problem, &images, &tuning)?;

@@ -13,10 +13,11 @@ use crate::{Rank, Result, Run, Trial, message, setting};
 /// The examples on which ranks are compared. They are four times the largest rank.
 const PILOT_EXAMPLES: usize = 16_384;
 const LARGEST_RANK: usize = 4096;
-/// A solution at rank r takes about 4·n·r² operations. This bound on n·r² is a minute or two.
+/// A solution at rank r takes about 2·n·r² operations. This bound on n·r² is a minute or two.
 const MOST_WORK: f64 = 4.4e12;
-/// The budget that a rank r needs, in bytes for each of r² entries: twice its five matrices of f64.
-const BYTES_PER_ENTRY: f64 = 80.0;
+/// The budget that a rank r needs, in bytes for each of r² entries: the five matrices of f64 that
+/// a basis asks for, and a margin.
+const BYTES_PER_ENTRY: f64 = 48.0;
 /// Twice the rank takes four times as long, so it must cut the squared error by this share.
 const LEAST_GAIN: f64 = 0.01;
 
@@ -83,7 +84,7 @@ fn grow_rank(job: &Job, choice: &mut Choice, problem: &mut Problem, run: &Run) -
     let pilot = Sample { rows: &rows, ..all };
     let folds = job.folds(&pilot, 1, "rank", run);
     let largest = (MOST_WORK / examples as f64)
-        .min(run.memory() as f64 / BYTES_PER_ENTRY)
+        .min(run.less_memory(problem.gram.traits().bytes).memory() as f64 / BYTES_PER_ENTRY)
         .sqrt() as usize;
 
     let mut least_error = f64::INFINITY;
