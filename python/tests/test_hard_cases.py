@@ -105,6 +105,27 @@ def test_intervals_hold_what_a_low_rank_misses(rng: np.random.Generator, learner
     assert np.mean((lower < y[200:]) & (y[200:] < upper)) > 0.82
 
 
+@pytest.mark.filterwarnings("ignore:.leak.:mercer.MercerWarning")
+def test_bags_that_differ_only_in_their_plain_means_are_told_apart(rng: np.random.Generator) -> None:
+    y = np.arange(80) % 2
+    clouds = rng.normal(size=(80, 20, 3)) * rng.uniform(0.5, 2, (80, 1, 3))
+    bags = list(clouds - clouds.mean(axis=1, keepdims=True) + 0.01 * y[:, None, None])
+    assert mercer.Classifier().fit(bags[:40], y[:40]).score(bags[40:], y[40:]) >= 0.9
+
+
+@pytest.mark.parametrize("fitted_on", [np.array, sparse.csr_array])
+def test_a_model_that_has_laid_out_its_support_takes_any_later_vectors(
+    rng: np.random.Generator, fitted_on: Any
+) -> None:
+    X, y = rng.normal(size=(50, 40)) * (rng.uniform(size=(50, 40)) < 0.1), rng.normal(size=40)
+    X[:40, -1], X[40:, -1] = 0, 1
+    model = mercer.KernelRidge(kernel="rbf", gamma=0.1).fit(fitted_on(X[:40]), y)
+    wanted = np.exp(-0.1 * cdist(X[40:], X[:40], "sqeuclidean")) @ model.dual_coef_
+    for form in (np.array, sparse.csr_array, np.array):
+        assert_allclose(model.predict(form(X[40:41])), wanted[:1], atol=1e-10)
+        assert_allclose(model.predict(form(X[40:])), wanted, atol=1e-10)
+
+
 def test_options_that_cannot_act_say_so() -> None:
     with pytest.raises(ValueError, match="kernel value with itself"):
         mercer.SVC(kind="precomputed", kernel="precomputed", embedding="precomputed:normalize=true").fit(
@@ -143,6 +164,14 @@ def test_principal_components_need_only_the_centred_matrix_to_be_definite(rng: n
     X = rng.normal(size=(20, 3))
     found = mercer.KernelPCA(2, kernel="precomputed").fit_transform(-0.5 * cdist(X, X, "sqeuclidean"))
     assert_allclose(np.abs(found), np.abs(decomposition.PCA(2).fit_transform(X)), atol=1e-8)
+
+
+def test_columns_are_weighed_for_very_many_classes(rng: np.random.Generator) -> None:
+    centres, y = rng.normal(size=(70, 4)), np.arange(420) % 70
+    X = np.column_stack([centres[y] + rng.normal(0, 0.05, (420, 4)), rng.normal(size=(420, 3))])
+    model = mercer.Classifier().fit(X[:280], y[:280])
+    assert model.feature_importances_[:4].sum() > 0.9
+    assert model.score(X[280:], y[280:]) > 0.9
 
 
 def test_an_svm_of_many_classes_works_within_a_small_budget(rng: np.random.Generator) -> None:

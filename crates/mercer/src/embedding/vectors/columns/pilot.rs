@@ -41,6 +41,9 @@ const BYTES_PER_ENTRY: usize = 64;
 /// The rows on which the penalty is chosen, and the powers of √10 that are tried.
 const PENALTY_ROWS: usize = 500;
 const PENALTY_POWERS: std::ops::RangeInclusive<i32> = -6..=4;
+/// More targets than this are replaced by so many sums with random signs. Those keep squared errors
+/// and gradients in proportion, and the time then does not grow with the number of classes.
+const MOST_TARGETS: usize = 64;
 /// Rows nearer than this are the same, and the Laplace kernel has no gradient between them.
 const SAME_ROW: f64 = 1e-6;
 
@@ -65,7 +68,9 @@ pub(crate) struct Pilot<'a> {
     rows: Vec<usize>,
     /// The mean and the deviation of each target.
     target_moments: Vec<(f64, f64)>,
-    /// A row for each of `rows`, standardised.
+    /// A row of signs for each target, if they are [too many](MOST_TARGETS).
+    mixing: Option<Matrix>,
+    /// A row for each of `rows`, standardised and mixed.
     targets: Matrix,
     /// The weight of each of `rows`, with a mean of 1.
     row_weights: Vec<f64>,
@@ -120,12 +125,18 @@ impl<'a> Pilot<'a> {
         for weight in &mut row_weights {
             *weight /= mean_weight;
         }
+        let target_moments = target_moments(labels);
+        let mut random = Random::new(run.seed, "pilot targets");
+        let sign = |_, _| 2.0 * random.below(2) as f64 - 1.0;
+        let mixing = (target_moments.len() > MOST_TARGETS)
+            .then(|| Matrix::from_fn(target_moments.len(), MOST_TARGETS, sign));
         let mut pilot = Self {
             table,
             labels,
             robust,
             ranks,
-            target_moments: target_moments(labels),
+            target_moments,
+            mixing,
             rows,
             targets: Matrix::default(),
             row_weights,
@@ -150,10 +161,14 @@ impl<'a> Pilot<'a> {
 
     fn standard_targets(&self, rows: &[usize]) -> Matrix {
         let numbers = self.labels.targets.as_numbers(rows);
-        Matrix::from_fn(rows.len(), self.target_moments.len(), |i, k| {
+        let standard = Matrix::from_fn(rows.len(), self.target_moments.len(), |i, k| {
             let (mean, deviation) = self.target_moments[k];
             (numbers.row(i)[k] - mean) / deviation
-        })
+        });
+        match &self.mixing {
+            Some(signs) => dense::product(&standard, signs),
+            None => standard,
+        }
     }
 
     pub(super) fn fit(&self, column_weights: &[f64], run: &Run) -> Result<PilotModel<'_>> {
