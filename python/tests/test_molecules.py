@@ -95,13 +95,13 @@ def test_attributes_come_back_from_examples():
 
 
 def test_many_sequences_get_the_one_view_that_finds_their_motif(rng):
-    """The motif lies on either strand, and these are more than the pilot sample holds."""
-    texts = ["".join(bases) for bases in rng.choice(list("ACGT"), (1110, 16))]
+    """The motif lies on either strand, and these are more than the pilot sample holds within the budget."""
+    texts = ["".join(bases) for bases in rng.choice(list("ACGT"), (420, 16))]
     for i in range(0, len(texts), 2):
         start = rng.integers(8)
         texts[i] = texts[i][:start] + ("GATTACAGC", "GCTGTAATC")[i // 2 % 2] + texts[i][start + 9 :]
     labels = np.arange(len(texts)) % 2
-    model = mercer.Classifier().fit(texts[:1010], labels[:1010])
+    model = mercer.Classifier(memory="8M").fit(texts[:320], labels[:320])
     assert "revcomp=true" in model.embedding_
     assert ";" not in model.embedding_
-    assert model.score(texts[1010:], labels[1010:]) >= 0.95
+    assert model.score(texts[320:], labels[320:]) >= 0.95

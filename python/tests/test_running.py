@@ -92,7 +92,7 @@ def test_the_cores_warnings_are_pythons(bags: Labelled) -> None:
     [
         ({"embedding": "meen"}, ValueError, "unknown embedding `meen`"),
         ({"learner": "svc:c=-1"}, ValueError, "out of range"),
-        ({"learner": "ridge"}, ValueError, "the task is to classify"),
+        ({"learner": "ridge"}, ValueError, "the task is `classify`"),
         ({"kernel": 3}, TypeError, "the kernel must be"),
         ({"folds": -1}, ValueError, "folds must be"),
         ({"kind": "bag"}, ValueError, "unknown kind"),

@@ -35,6 +35,9 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
     let affordable = (run.memory() / likelihood::bytes_per_pair(views.len())).isqrt();
     let most = PILOT_EXAMPLES.min(affordable);
     let equal = vec![1.0; views.len()];
+    if examples.sample.targets.is_none() {
+        return sum_of(examples, &views, &equal, run);
+    }
     if count <= most {
         let mut sum = sum_of(examples, &views, &equal, run)?;
         sum.reweigh(&shares(&sum, &examples.sample, run)?);
