@@ -3,7 +3,8 @@
 Usage: python benchmarks/scaling.py target/release/mercer [--steps N] [SERIES ...]
 
 Each series grows one size by factors of about 3. A step is marked if it takes ten times as long as one of two seconds
-or more, if its score falls by more than noise, or if its peak memory is over 1.25 times the budget plus the data.
+or more, if its score falls by more than noise, or if its peak memory is over 1.25 times the budget plus the data. Those
+times are of the CPU, summed over threads, so that other work on the machine does not mark a step.
 The series `prediction` streams a million rows through models of 100 classes, and `latency` times one example against
 a thousand. `--steps` runs only the first sizes of each series.
 """
@@ -13,6 +14,7 @@ from __future__ import annotations
 import argparse
 import csv
 import io
+import resource
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
@@ -22,12 +24,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from timing import best, measure
+from timing import Measured, best, measure
 
 BUDGET_MIB = 1024
 TEST_EXAMPLES = 1000
-#: A series ends after a fit of this many seconds.
-PATIENCE = 120
+#: A series ends after a fit of this many seconds of CPU time.
+PATIENCE = 240
 
 #: Writes this many examples at a path, and gives their labels.
 Maker = Callable[[Path, np.random.Generator, int], Any]
@@ -166,6 +168,19 @@ def mebibytes(path: Path) -> float:
     return 1.6 * sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path])) / 2**20
 
 
+def cpu_seconds() -> float:
+    """The CPU time of all the commands that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure_cpu(*command: object) -> Measured:
+    """As `measure`, with the seconds of CPU time."""
+    start = cpu_seconds()
+    measured = measure(*command)
+    return measured._replace(seconds=cpu_seconds() - start)
+
+
 def grow(mercer: str, name: str, steps: int | None, folder: Path) -> bool:
     """Prints a row for each size, and says whether none is marked."""
     series = SERIES[name]
@@ -176,7 +191,7 @@ def grow(mercer: str, name: str, steps: int | None, folder: Path) -> bool:
         series.maker(size)(train, rng, series.count(size))
         truth = series.maker(size)(test, rng, TEST_EXAMPLES if series.varied in (None, "number") else 200)
         limits = ["--memory", f"{BUDGET_MIB}M", "--quiet"]
-        fit = measure(mercer, "fit", train, "-o", model, *limits)
+        fit = measure_cpu(mercer, "fit", train, "-o", model, *limits)
         score, error = held_out_score(measure(mercer, "predict", model, test, *limits).output, truth)
         faults = {
             "slow": last_seconds >= 2 and fit.seconds > 10 * last_seconds,
@@ -202,7 +217,7 @@ def stream(mercer: str, rows: int, folder: Path) -> bool:
     passed = True
     for name, options in {"default": [], "svc": ["--learner", "svc:c=10"]}.items():
         measure(mercer, "fit", train, "-o", model, "--quiet", *options)
-        run = measure(mercer, "predict", model, new, "-o", folder / "out.csv", "--quiet")
+        run = measure_cpu(mercer, "predict", model, new, "-o", folder / "out.csv", "--quiet")
         mark = "memory" if run.megabytes * 2**20 > 500e6 else ""
         print(f"| prediction, {name} | {rows:,} | {run.seconds:.2f} | | {run.megabytes:.0f} | {mark} |", flush=True)
         passed = passed and not mark
@@ -238,7 +253,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int)
     arguments = parser.parse_intermixed_args()
     is_short = arguments.steps is not None
-    print("| Series | Size | Seconds | Score | Peak MiB | Marks |\n" + "|---" * 6 + "|")
+    print("| Series | Size | CPU seconds | Score | Peak MiB | Marks |\n" + "|---" * 6 + "|")
     results = []
     for name in arguments.series:
         with tempfile.TemporaryDirectory() as scratch:
