@@ -1,5 +1,6 @@
 //! Files of points as a source of bags, streamed in constant memory.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::UNIX_EPOCH;
 
 use mercer::data::{BagSource, ChunkSink, Matrix};
@@ -319,6 +320,21 @@ impl BagSource for PointFiles {
 
     fn stream(&self, bag: usize, take: &mut ChunkSink) -> Result<()> {
         self.stream_with(bag, &self.plan.fills, take)
+    }
+
+    /// Each file is known by its number of points and its first chunk, which spares reading the rest.
+    fn digest(&self, bag: usize) -> Option<u64> {
+        let mut hasher = DefaultHasher::new();
+        for Member { source, contents } in &self.bags[bag] {
+            // A fault in the file is reported when it is read in earnest.
+            let mut file = PointFile::open(source, &self.plan, &self.context).ok()?;
+            let values = file.next_chunk(&contents.columns, Missing::Drop).ok()??;
+            contents.count.hash(&mut hasher);
+            for value in values {
+                value.to_bits().hash(&mut hasher);
+            }
+        }
+        Some(hasher.finish())
     }
 
     fn address(&self, bag: usize) -> Option<String> {

@@ -39,6 +39,33 @@ fn a_sheet_reads_as_the_long_table_of_its_files() {
 }
 
 #[test]
+fn streamed_files_are_copies_by_their_points_and_not_by_their_size() {
+    let desk = Desk::new();
+    let sheet = |name: &str, shifts: [usize; 4]| {
+        let mut text = String::from("file,label\n");
+        for (place, shift) in shifts.into_iter().enumerate() {
+            let value = |row: usize, _| (row % 97 + shift) as f64;
+            let bag = Matrix::from_fn(51_000 + place, 1, value);
+            desk.put(&format!("{name}{place}.npy"), npy(&bag));
+            text += &format!("{name}{place}.npy,{}\n", ["a", "b"][place % 2]);
+        }
+        let data = desk.read(&text, "");
+        assert!(matches!(data.inputs(), Inputs::Cohort(_)));
+        data
+    };
+    let training = sheet("old", [0, 50, 1, 51]);
+    let mut options = mercer::Options::default();
+    options.embedding = Some("mean:base=linear".parse().unwrap());
+    let has_copies = |test: &Dataset| {
+        let result = mercer::evaluate_on(&training, test, &options, &Context::default());
+        let findings = result.unwrap().findings;
+        findings.iter().any(|finding| finding.code == "duplicates")
+    };
+    assert!(!has_copies(&sheet("new", [2, 52, 3, 53])));
+    assert!(has_copies(&sheet("copied", [2, 50, 3, 53])));
+}
+
+#[test]
 fn large_sheets_stay_on_disk_and_stream_the_same_points() {
     let (desk, sheet) = (Desk::new(), "file\na.npy\nb.npy\n");
     let bag = |shift| Matrix::from_fn(110_000, 2, |row, column| (2 * row + column + shift) as f64);

@@ -1,6 +1,7 @@
 //! The findings `size` and `batch`: the way that examples were measured predicts their label.
 
 use super::association::{LabelValues, Labels, correlation};
+use super::size::common_size_of;
 use crate::data::{Dataset, Inputs, numbered, pick};
 use crate::stats::{argmax, median, ranks, share_between};
 use crate::{Finding, message, setting};
@@ -22,7 +23,8 @@ pub(super) fn size(data: &Dataset, labels: &Labels) -> Option<Finding> {
         }
         _ => return None,
     };
-    let sizes: Vec<f64> = labels.rows.iter().map(|&row| sizes[row] as f64).collect();
+    let counts = pick(&sizes, &labels.rows);
+    let sizes: Vec<f64> = counts.iter().map(|&count| count as f64).collect();
     if !labels.is_clear(&labels.with_numbers(&sizes), LEAST_SHARE) {
         return None;
     }
@@ -43,9 +45,14 @@ pub(super) fn size(data: &Dataset, labels: &Labels) -> Option<Finding> {
             format!("its rank correlation with the size is {spearman:.2}")
         }
     };
-    let cure = match parts {
-        "points" => message!["give all bags one size with ", setting("subsample")],
-        _ => message!["cut all signals to one length"],
+    let cure = match (parts, common_size_of(&counts, labels)) {
+        ("readings", _) => message!["cut all signals to one length"],
+        (_, Some(common)) => message![
+            "the default model guards against it, and for any other give ",
+            setting("subsample").to(common.size)
+        ],
+        // The default cuts no bags that are this small.
+        (_, None) => message!["give all bags one size with ", setting("subsample")],
     };
     Some(Finding {
         code: "size",

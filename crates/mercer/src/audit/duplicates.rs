@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use rustc_hash::FxHashMap;
 
 use super::association::distinct;
-use crate::data::{Cohort, Dataset, Inputs, Matrix, Targets, numbered};
+use crate::data::{Dataset, Inputs, Matrix, Targets, numbered};
 use crate::{Finding, Message, Result, Run, message, parallel};
 
 /// Copies of fewer than this share of the examples move no score by more than that share.
@@ -262,7 +262,11 @@ fn add_example(inputs: &Inputs, i: usize, hasher: &mut DefaultHasher) {
             add_rows(signals.readings(), signals.range(i), None);
             add_numbers(signals.grid(i), hasher);
         }
-        Inputs::Cohort(cohort) => add_first_chunk(cohort, i, hasher),
+        Inputs::Cohort(cohort) => match cohort.digest(i) {
+            Some(digest) => digest.hash(hasher),
+            // Reading the bag would cost a pass over the cohort, so it equals only itself.
+            None => cohort.identity(i).hash(hasher),
+        },
         Inputs::Sparse(sparse) => {
             let (indices, values) = sparse.row(i);
             indices.hash(hasher);
@@ -282,29 +286,5 @@ fn add_example(inputs: &Inputs, i: usize, hasher: &mut DefaultHasher) {
         Inputs::Named(parts) => parts
             .iter()
             .for_each(|(_, part)| add_example(part, i, hasher)),
-    }
-}
-
-/// A bag in a file is known by its size and its first points, which spares reading the rest. Most
-/// differ in size from all others, and are not opened at all.
-fn add_first_chunk(cohort: &Cohort, i: usize, hasher: &mut DefaultHasher) {
-    let size = cohort.sizes().nth(i);
-    size.hash(hasher);
-    if cohort
-        .sizes()
-        .filter(|&other| Some(other) == size)
-        .nth(1)
-        .is_none()
-    {
-        return;
-    }
-    let was_read = cohort.stream_while(i, &mut |points, weights| {
-        add_numbers(points.values(), hasher);
-        add_numbers(weights.unwrap_or_default(), hasher);
-        false
-    });
-    // An error in the file is left for the fit to report.
-    if was_read.is_err() {
-        i.hash(hasher);
     }
 }

@@ -27,7 +27,11 @@ pub(crate) fn common_size(
     targets: &Targets,
     units: Option<&[usize]>,
 ) -> Option<CommonSize> {
-    let labels = Labels::of_all(targets, units)?;
+    common_size_of(sizes, &Labels::of_all(targets, units)?)
+}
+
+/// The same for bags that have these `labels`.
+pub(super) fn common_size_of(sizes: &[usize], labels: &Labels) -> Option<CommonSize> {
     let association = |most: usize| {
         let capped: Vec<f64> = sizes.iter().map(|&size| size.min(most) as f64).collect();
         labels.with_numbers(&capped)

@@ -2,11 +2,11 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::{Bags, Matrix, pick};
-use crate::Result;
+use super::{Bags, Matrix, PROFILE_NUMBERS, Profiler, pick};
 use crate::error::ensure;
+use crate::{Result, Run};
 
 /// Takes a chunk of points, a row each, with their weights if they have any.
 pub type ChunkSink<'a> = dyn FnMut(Matrix, Option<&[f64]>) -> Result<()> + 'a;
@@ -34,6 +34,12 @@ pub trait BagSource: Send + Sync {
         None
     }
 
+    /// A number that is equal for bags with equal points, and as good as never for others, such as
+    /// a hash of their first few thousand. Without it, copies of the bag are not noticed.
+    fn digest(&self, _i: usize) -> Option<u64> {
+        None
+    }
+
     /// Text from which another process can open bag `i`. This serves the Python package and is not
     /// stable.
     #[doc(hidden)]
@@ -56,6 +62,9 @@ pub struct Cohort {
     /// The same for all selections of one source under one scaling, and for no others.
     serial: u64,
     sample: Arc<Mutex<Option<Sample>>>,
+    /// The unscaled profile of each bag of the source. It is taken in passing when the bag is first
+    /// read, so that novelty needs no pass of its own.
+    profiles: Arc<[OnceLock<Vec<f64>>]>,
 }
 
 /// Some points of some bags, with the seed that drew them.
@@ -72,9 +81,10 @@ fn next_serial() -> u64 {
 impl Cohort {
     /// All the bags of `source`.
     pub fn new(source: Arc<dyn BagSource>) -> Self {
-        let members = (0..source.sizes().len()).collect();
+        let count = source.sizes().len();
         Self {
-            members,
+            members: (0..count).collect(),
+            profiles: (0..count).map(|_| OnceLock::new()).collect(),
             source,
             scaling: None,
             serial: next_serial(),
@@ -95,6 +105,10 @@ impl Cohort {
     /// Reads bag `i`, as [`BagSource::stream`] does.
     pub fn stream(&self, i: usize, take: &mut ChunkSink<'_>) -> Result<()> {
         let dim = self.dim();
+        let member = self.members[i];
+        let profile = &self.profiles[member];
+        let size = self.source.sizes()[member];
+        let mut profiler = profile.get().is_none().then(|| Profiler::new(size, dim));
         let mut check_and_scale = |mut points: Matrix, weights: Option<&[f64]>| {
             let weights_fit = weights.is_none_or(|weights| weights.len() == points.rows());
             ensure!(
@@ -102,6 +116,9 @@ impl Cohort {
                 "the source gave a malformed chunk of bag {i}; each point needs {dim} coordinates, \
                  and one weight or none"
             );
+            if let Some(profiler) = &mut profiler {
+                profiler.add(points.values(), weights);
+            }
             if let Some(scaling) = &self.scaling {
                 for point in points.values_mut().chunks_exact_mut(scaling.len()) {
                     for (x, (shift, factor)) in point.iter_mut().zip(scaling) {
@@ -111,23 +128,33 @@ impl Cohort {
             }
             take(points, weights)
         };
-        self.source.stream(self.members[i], &mut check_and_scale)
+        self.source.stream(member, &mut check_and_scale)?;
+        if let Some(profiler) = profiler {
+            profile.get_or_init(|| profiler.finish());
+        }
+        Ok(())
     }
 
-    /// Reads the start of bag `i`, for as long as `take` asks for more.
-    pub(crate) fn stream_while(
-        &self,
-        i: usize,
-        take: &mut dyn FnMut(Matrix, Option<&[f64]>) -> bool,
-    ) -> Result<()> {
-        let mut has_enough = false;
-        // An error is the only way to stop a source.
-        let result = self.stream(i, &mut |points, weights| {
-            has_enough = !take(points, weights);
-            ensure!(!has_enough, "enough was read");
-            Ok(())
-        });
-        if has_enough { Ok(()) } else { result }
+    /// The [profile](super::profile) of bag `i`, as scaled. The bag is read only if it never was.
+    pub(crate) fn profile(&self, i: usize, run: &Run) -> Result<Vec<f64>> {
+        let known = &self.profiles[self.members[i]];
+        if known.get().is_none() {
+            self.stream(i, &mut |_, _| run.check())?;
+        }
+        let mut profile = known.get().cloned().unwrap_or_default();
+        // Factors are positive, so scaling a column's means gives those of the scaled column.
+        let columns = profile.chunks_mut(PROFILE_NUMBERS);
+        for (means, (shift, factor)) in columns.zip(self.scaling().unwrap_or_default()) {
+            for mean in means {
+                *mean = (*mean - shift) * factor;
+            }
+        }
+        Ok(profile)
+    }
+
+    /// The [digest](BagSource::digest) of bag `i`, before its scaling.
+    pub(crate) fn digest(&self, i: usize) -> Option<u64> {
+        self.source.digest(self.members[i])
     }
 
     /// Reads every bag into memory.

@@ -44,12 +44,12 @@ pub(crate) mod molecules;
 mod nucleic;
 mod offsets;
 mod precomputed;
+mod profile;
 mod sharing;
 mod signals;
 mod sparse;
 mod summary;
 mod targets;
-mod thinned;
 mod trees;
 
 pub use bags::Bags;
@@ -69,12 +69,12 @@ pub use molecules::Molecule;
 #[doc(hidden)]
 pub use nucleic::are_nucleic;
 pub use precomputed::Precomputed;
+pub(crate) use profile::{PROFILE_NUMBERS, Profiler};
 pub use signals::Signals;
 pub use sparse::Sparse;
 pub use summary::Column;
 pub(crate) use targets::class_key;
 pub use targets::{Targets, Task};
-pub(crate) use thinned::ThinnedBag;
 pub use trees::Tree;
 
 /// The largest magnitude of a value. Sums of squares of such values still fit an f64.

@@ -199,11 +199,11 @@ impl<'a> Study<'a> {
             let fold = &plan.folds[place];
             let [training, test] = self.sides.cut(fold);
             let run = &run.steps(place..place + 1, count);
-            let tested = Tested::new(&training, &test, &self.options, run);
-            tested.map_err(|error| match self.sides.test {
-                Some(_) => error,
-                None => error.at(format!("in fold {} of {count}", place + 1)),
-            })
+            if self.sides.test.is_some() {
+                return Tested::watching_for_drift(&training, &test, &self.options, run);
+            }
+            Tested::new(&training, &test, &self.options, run)
+                .map_err(|error| error.at(format!("in fold {} of {count}", place + 1)))
         };
         let first = run_fold(0)?;
         let mut trained = Trained {
@@ -212,7 +212,6 @@ impl<'a> Study<'a> {
             model: first.model,
             outcomes: vec![first.outcomes],
         };
-        trained.drift.retain(|_| self.sides.test.is_some());
         for place in 1..count {
             let tested = run_fold(place)?;
             trained.choices.push(specs_of(&tested.model));
@@ -249,9 +248,32 @@ impl Tested {
         options: &Options,
         run: &Run,
     ) -> Result<Self> {
+        Self::with(&Model::predict_in, training, test, options, run)
+    }
+
+    /// The same, with a prediction that may have the finding `drift`.
+    fn watching_for_drift(
+        training: &Dataset,
+        test: &Dataset,
+        options: &Options,
+        run: &Run,
+    ) -> Result<Self> {
+        let predict = |model: &Model, test: &Dataset, run: &Run| {
+            model.predict_with_extras(test, Extras::default(), run)
+        };
+        Self::with(&predict, training, test, options, run)
+    }
+
+    fn with(
+        predict: &dyn Fn(&Model, &Dataset, &Run) -> Result<Prediction>,
+        training: &Dataset,
+        test: &Dataset,
+        options: &Options,
+        run: &Run,
+    ) -> Result<Self> {
         let [fitting, predicting] = run.stages([Stage::Train, Stage::Predict]);
         let model = train(training, options, &fitting)?;
-        let prediction = model.predict_with_extras(test, Extras::default(), &predicting)?;
+        let prediction = predict(&model, test, &predicting)?;
         let standardiser = model.history.standardiser.as_ref();
         let weights = test.weights_or_ones();
         let outcomes = Outcomes::of_prediction(

@@ -9,19 +9,12 @@
 //! so that one column that is far off outweighs many that are a little off.
 
 use super::Examples;
-use crate::data::{Inputs, Kind, Matrix, ThinnedBag, pick};
+use crate::data::{Inputs, Kind, Matrix, PROFILE_NUMBERS, Profiler, pick};
+use crate::distribution::atoms;
 use crate::error::ensure;
 use crate::stats::moments;
 use crate::{Result, Run, parallel};
 
-/// The share of a bag's weight that makes a tail.
-const TAIL: f64 = 0.02;
-/// A profile takes at most so many points...
-const MOST_POINTS: usize = 2000;
-/// ...from so many at the start of a bag, which spares reading the rest of a large file.
-const FIRST_POINTS: usize = 20_000;
-/// The numbers of a profile for each column.
-const NUMBERS: usize = 3;
 /// No number is taken to be steadier than this share of the distance between a column's tails,
 /// which is about a twentieth of its deviation. A tail at a detector's floor would decide alone.
 const LEAST_DEVIATION: f64 = 0.01;
@@ -59,41 +52,19 @@ fn profiles(inputs: &Inputs, examples: &[usize], run: &Run) -> Result<Matrix> {
         run.check()?;
         let mut profile = Vec::new();
         for part in &parts {
-            if let Inputs::Dense(table) = part {
-                // A row is a bag of one point.
-                profile.extend(
-                    table
-                        .row(example)
-                        .iter()
-                        .flat_map(|&value| [value; NUMBERS]),
-                );
-                continue;
-            }
-            let bag = ThinnedBag::new(part, example, MOST_POINTS, FIRST_POINTS)?;
-            let total: f64 = bag.weights.iter().sum();
-            for column in 0..bag.points.columns() {
-                let sorted = bag.sorted(column);
-                profile.push(mean_of_first(total, &mut sorted.iter()));
-                profile.push(mean_of_first(TAIL * total, &mut sorted.iter()));
-                profile.push(mean_of_first(TAIL * total, &mut sorted.iter().rev()));
+            match part {
+                Inputs::Dense(table) => {
+                    // A row is a bag of one point.
+                    let row = table.row(example).iter();
+                    profile.extend(row.flat_map(|&value| [value; PROFILE_NUMBERS]));
+                }
+                Inputs::Cohort(cohort) => profile.extend(cohort.profile(example, run)?),
+                _ => profile.extend(Profiler::of_bag(atoms::parts(part)?.0, example)),
             }
         }
         Ok(profile)
     })?;
     Matrix::from_rows(&rows)
-}
-
-/// The mean of as many of the (value, weight) pairs as make up this `weight`.
-fn mean_of_first(weight: f64, pairs: &mut dyn Iterator<Item = &(f64, f64)>) -> f64 {
-    let mut sum = 0.0;
-    let mut wanted = weight;
-    while wanted > 0.0
-        && let Some(&(value, available)) = pairs.next()
-    {
-        sum += value * available.min(wanted);
-        wanted -= available;
-    }
-    sum / weight
 }
 
 impl Columns {
@@ -161,10 +132,10 @@ impl Columns {
         let power = |z: f64| z.abs().min(FARTHEST).powi(6);
         let statistics = self
             .means
-            .chunks(NUMBERS)
-            .zip(self.variances.chunks(NUMBERS));
+            .chunks(PROFILE_NUMBERS)
+            .zip(self.variances.chunks(PROFILE_NUMBERS));
         let mut total = 0.0;
-        for (values, (means, variances)) in profile.chunks(NUMBERS).zip(statistics) {
+        for (values, (means, variances)) in profile.chunks(PROFILE_NUMBERS).zip(statistics) {
             let floor =
                 LEAST_DEVIATION * (means[2] - means[1]) + ROUNDING * means[0].abs() + LEAST_FLOOR;
             // The best estimate of a shift weighs each gap by its precision.

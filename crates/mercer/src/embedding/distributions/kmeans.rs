@@ -25,7 +25,7 @@ const BATCH: usize = 512;
 const SHARPNESS: f64 = 4.0;
 
 /// Up to `count` cells, and fewer if there are not so many distinct points.
-pub(super) fn learn_cells(inputs: &Inputs, count: usize, run: &Run) -> Result<Cells> {
+pub(crate) fn learn_cells(inputs: &Inputs, count: usize, run: &Run) -> Result<Cells> {
     let pool = pool(inputs, run)?;
     let softening = softening_of(&pool);
     let pool = softening.of_all(&pool);
@@ -47,7 +47,7 @@ pub(super) fn learn_cells(inputs: &Inputs, count: usize, run: &Run) -> Result<Ce
 }
 
 /// About equally many random points from each bag that has enough, so that no bag's size matters.
-fn pool(inputs: &Inputs, run: &Run) -> Result<Matrix> {
+pub(crate) fn pool(inputs: &Inputs, run: &Run) -> Result<Matrix> {
     let wanted = (POOL_VALUES / inputs.width().max(1)).clamp(FEWEST_POOL_POINTS, POOL_POINTS);
     let most_bags = match inputs {
         Inputs::Cohort(_) => MOST_FILES,

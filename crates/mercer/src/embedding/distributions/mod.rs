@@ -13,7 +13,7 @@ mod exact;
 mod finite;
 mod fourier;
 mod generic;
-mod kmeans;
+pub(crate) mod kmeans;
 mod landmarks;
 mod mean;
 mod pilot;

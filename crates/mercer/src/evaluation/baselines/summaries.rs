@@ -1,23 +1,18 @@
 //! The two tables that analysts make of bags: each column's quantiles, and the share of each bag's
 //! points in each of some k-means clusters. Neither looks at a label.
 
-use crate::data::{Inputs, Matrix, ThinnedBag};
-use crate::learner::dense::row_products;
-use crate::random::Random;
-use crate::stats::{argmax, dot, moments};
+use crate::data::{Bags, Inputs, Matrix};
+use crate::distribution::cells::{Cells, Occupancy};
+use crate::distribution::quantiles;
+use crate::distribution::sample::PointSample;
+use crate::embedding::distributions::kmeans;
+use crate::scaler::Scaler;
 use crate::{Result, Run, parallel};
 
-const LEVELS: [f64; 7] = [0.0, 0.05, 0.25, 0.5, 0.75, 0.95, 1.0];
 const CLUSTERS: usize = 50;
-/// The rounds of Lloyd's algorithm, after which few points still change their cluster.
-const ROUNDS: usize = 8;
-/// The clusters are learned from about so many points, of at most so many bags.
-const POOLED_POINTS: usize = 4000;
-const POOLED_BAGS: usize = 400;
-/// For bags in files, each of which has to be read through.
-const POOLED_FILES: usize = 20;
-/// A larger bag is thinned to this, which still leaves 50 points of a 1% population.
-const MOST_POINTS: usize = 5000;
+/// Analysts count a point in one cluster. With their rate multiplied by this, cells share only the
+/// points that all but lie on a border.
+const HARDENING: f64 = 1000.0;
 
 /// A row of each table for every bag.
 pub(super) struct Summaries {
@@ -27,120 +22,35 @@ pub(super) struct Summaries {
 
 /// k-means clusters of points whose columns are standardised.
 pub(super) struct Clusters {
-    /// The mean and the deviation of each column.
-    scales: Vec<(f64, f64)>,
-    centres: Matrix,
-}
-
-/// For each column and level, the least value at or below which that share of the weight lies.
-fn quantiles(bag: &ThinnedBag) -> Vec<f64> {
-    let total: f64 = bag.weights.iter().sum();
-    let mut quantiles = Vec::new();
-    for column in 0..bag.points.columns() {
-        let sorted = bag.sorted(column);
-        let mut place = 0;
-        let mut reached = sorted[0].1;
-        for level in LEVELS {
-            while reached < level * total && place + 1 < sorted.len() {
-                place += 1;
-                reached += sorted[place].1;
-            }
-            quantiles.push(sorted[place].0);
-        }
-    }
-    quantiles
+    scaler: Scaler,
+    cells: Cells,
 }
 
 impl Clusters {
     pub(super) fn learn(bags: &Inputs, run: &Run) -> Result<Self> {
-        let random = &mut Random::new(run.seed, "baseline clusters");
-        let is_in_files = matches!(bags, Inputs::Cohort(_));
-        let chosen = random.sample(
-            bags.len(),
-            if is_in_files {
-                POOLED_FILES
-            } else {
-                POOLED_BAGS
-            },
-        );
-        let each = POOLED_POINTS.div_ceil(chosen.len());
-        let samples = parallel::try_map(chosen, |i| ThinnedBag::new(bags, i, each, usize::MAX))?;
-        let rows: Vec<&[f64]> = samples
-            .iter()
-            .flat_map(|sample| sample.points.iter())
-            .collect();
-        let pool = Matrix::from_rows(&rows)?;
-
-        let scale = |column: usize| {
-            let (mean, deviation) = moments(pool.iter().map(|point| (point[column], 1.0)));
-            (mean, if deviation > 0.0 { deviation } else { 1.0 })
-        };
-        let mut clusters = Self {
-            scales: (0..pool.columns()).map(scale).collect(),
-            centres: Matrix::default(),
-        };
-        let pool = clusters.standardise(&pool);
-        clusters.centres = pool.select(&random.sample(pool.rows(), CLUSTERS));
-        for _ in 0..ROUNDS {
-            run.check()?;
-            clusters.move_to_means(&pool);
-        }
-        Ok(clusters)
-    }
-
-    fn standardise(&self, points: &Matrix) -> Matrix {
-        Matrix::from_fn(points.rows(), points.columns(), |row, column| {
-            let (mean, deviation) = self.scales[column];
-            (points.row(row)[column] - mean) / deviation
-        })
-    }
-
-    /// The cluster of each standardised point. The nearest centre c has the largest x·c − ‖c‖²/2.
-    fn assign(&self, points: &Matrix) -> Vec<usize> {
-        let halves: Vec<f64> = self
-            .centres
-            .iter()
-            .map(|centre| dot(centre, centre) / 2.0)
-            .collect();
-        let mut closeness = row_products(points, &self.centres);
-        let nearest = |row: &mut [f64]| {
-            for (product, half) in row.iter_mut().zip(&halves) {
-                *product -= half;
-            }
-            argmax(row)
-        };
-        closeness
-            .values_mut()
-            .chunks_mut(halves.len())
-            .map(nearest)
-            .collect()
-    }
-
-    /// One round of Lloyd's algorithm, as a running mean. A centre with no points stays.
-    fn move_to_means(&mut self, points: &Matrix) {
-        let mut counts = vec![0.0; self.centres.rows()];
-        for (point, cluster) in points.iter().zip(self.assign(points)) {
-            counts[cluster] += 1.0;
-            for (mean, value) in self.centres.row_mut(cluster).iter_mut().zip(point) {
-                *mean += (value - *mean) / counts[cluster];
-            }
-        }
+        // The scaling comes from the pool too, which spares a pass over bags in files.
+        let pool = kmeans::pool(bags, run)?;
+        let offsets = vec![0, pool.rows()];
+        let pool = Inputs::Bags(Bags::new(pool, offsets)?);
+        let scaler = Scaler::learn(&pool, &[1.0], None, run)?;
+        let mut cells = kmeans::learn_cells(&*scaler.apply(&pool)?, CLUSTERS, run)?;
+        cells.rate *= HARDENING;
+        Ok(Self { scaler, cells })
     }
 
     pub(super) fn summarise(&self, bags: &Inputs, run: &Run) -> Result<Summaries> {
-        let rows = parallel::try_map(0..bags.len(), |i| {
-            run.check()?;
-            let bag = ThinnedBag::new(bags, i, MOST_POINTS, usize::MAX)?;
-            let total: f64 = bag.weights.iter().sum();
-            let mut shares = vec![0.0; self.centres.rows()];
-            for (cluster, weight) in self
-                .assign(&self.standardise(&bag.points))
-                .into_iter()
-                .zip(&bag.weights)
-            {
-                shares[cluster] += weight / total;
+        let cells = self.cells.packed(run.precision);
+        let rows = parallel::try_map(0..bags.len(), |bag| {
+            let sample = PointSample::of(bags, bag, 0, run)?;
+            let quantiles = quantiles::of_sample(&sample);
+            let points = Inputs::Dense(sample.points);
+            let mut occupancy = Occupancy::empty(self.cells.len());
+            if let Inputs::Dense(points) = &*self.scaler.apply(&points)? {
+                cells.add(points, &sample.weights, &mut occupancy);
             }
-            Ok((quantiles(&bag), shares))
+            let total: f64 = sample.weights.iter().sum();
+            let shares = occupancy.weights.iter().map(|weight| weight / total);
+            Ok((quantiles, shares.collect::<Vec<f64>>()))
         })?;
         let (quantiles, frequencies): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
         Ok(Summaries {
@@ -153,7 +63,6 @@ impl Clusters {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::Bags;
     use crate::{Context, Precision};
 
     #[test]

@@ -222,6 +222,33 @@ fn a_search_reads_a_cohort_once_and_the_model_holds_no_bags() {
 }
 
 #[test]
+fn novelty_takes_no_pass_over_a_cohort_and_is_that_of_its_bags() {
+    let bags = clustered(30, 2500, 2);
+    let labels = Targets::Text((0..30).map(|i| (i % 2).to_string()).collect());
+    let (source, cohort) = Counted::new(bags.clone());
+    let mut options = options("mean:base=linear");
+    options.scale = Some(crate::Scale::Standard);
+    let context = &Context::default();
+    let novelty = |inputs: Inputs, calibrate: bool| {
+        let data = Dataset::new(inputs).unwrap();
+        let data = data.with_targets(labels.clone()).unwrap();
+        let options = crate::Options {
+            calibrate,
+            ..options.clone()
+        };
+        crate::fit(&data, &options, context).unwrap().novelty
+    };
+    let streamed = novelty(cohort.clone(), true).unwrap();
+    let reads = source.reads();
+    assert!(novelty(cohort, false).is_none());
+    assert_eq!(source.reads(), reads);
+    let held = novelty(Inputs::Bags(bags), true).unwrap();
+    for (streamed, held) in streamed.held_out.iter().zip(&held.held_out) {
+        assert!((streamed - held).abs() < 1e-6 * held, "{streamed} {held}");
+    }
+}
+
+#[test]
 fn a_stopped_run_resumes_from_the_cache() {
     let folder = std::env::temp_dir().join(format!("mercer-cache-test-{}", std::process::id()));
     let (context, (source, cohort)) = (
