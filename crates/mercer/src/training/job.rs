@@ -79,6 +79,25 @@ pub(super) struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub(super) fn prepare(data: &'a Dataset, options: &'a Options, run: &Run) -> Result<Self> {
+        Self::new(data, options, options.search, run)
+    }
+
+    /// The same with a row for each example that has a weight, in their order. Merged copies could
+    /// not take different labels or folds.
+    pub(super) fn prepare_unmerged(
+        data: &'a Dataset,
+        options: &'a Options,
+        run: &Run,
+    ) -> Result<Self> {
+        Self::new(data, options, false, run)
+    }
+
+    fn new(
+        data: &'a Dataset,
+        options: &'a Options,
+        merges_copies: bool,
+        run: &Run,
+    ) -> Result<Self> {
         let task = options.task_for(data, run)?;
         // A table's views scale its columns themselves, and are weighed for ridge. Whoever names a
         // scale or a learner gets the vectors as they are.
@@ -99,7 +118,7 @@ impl<'a> Job<'a> {
         let alignment = training_set.align(data, learner.task, run)?;
         let examples = training_set.inputs.len();
         // To a likelihood, a weight is a precision and no count.
-        if options.search && matches!(learner.tuning(), Tuning::Folds | Tuning::LeaveOut) {
+        if merges_copies && matches!(learner.tuning(), Tuning::Folds | Tuning::LeaveOut) {
             training_set = training_set.merge_copies(data.weights().is_some());
         }
         let goal = options.goal(

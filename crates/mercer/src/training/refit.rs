@@ -47,7 +47,7 @@ impl Refitter<'_> {
         work: Work<T>,
     ) -> Result<Option<T>> {
         let quiet = &run.untracked().quietly();
-        let mut job = Job::prepare(data, options, quiet)?;
+        let mut job = Job::prepare_unmerged(data, options, quiet)?;
         if job.searches_kernel() {
             return Ok(None);
         }
@@ -72,7 +72,7 @@ impl Refitter<'_> {
         if !model.history.is_kernel_label_free || !model.was_trained_on(data, run)? {
             return Ok(None);
         }
-        let job = Job::prepare(data, options, &run.untracked().quietly())?;
+        let job = Job::prepare_unmerged(data, options, &run.untracked().quietly())?;
         // The caller may have changed the options or the weights since the fit.
         let is_same_fit = !job.searches_kernel()
             && job.learner.name == model.learner().name()
