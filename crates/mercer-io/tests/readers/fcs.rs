@@ -256,7 +256,7 @@ fn a_thousand_corruptions_never_panic() {
     );
 }
 
-/// The sums are of flowio's scale values, over all channels but time.
+/// The sums are of flowio's scale values, over all channels but the clock and the `HDR-` counters.
 #[test]
 fn instruments_read_as_flowio_reads_them() {
     let Some(shared) = std::env::var_os("MERCER_SHARED") else {
@@ -266,14 +266,14 @@ fn instruments_read_as_flowio_reads_them() {
         (
             "EY_2013-07-19_PBS_FCS_3.1_Well_A1.001.fcs",
             10000,
-            5.80184677867e+06,
+            5.71521464114e+06,
         ),
         (
             "FCS_3.0_Fortessa_PBS_Specimen_001_A1_A01.fcs",
             11585,
             2.10237924335e+09,
         ),
-        ("SG_2014-09-26_Duplicate_Names.fcs", 8129, 9.11148630329e+05),
+        ("SG_2014-09-26_Duplicate_Names.fcs", 8129, 8.07445084566e+05),
         ("Sample_Well_A02.fcs", 37395, 4.77997481083e+06),
     ];
     for (name, events, sum) in files {
