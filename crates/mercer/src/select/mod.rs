@@ -7,6 +7,7 @@
 mod candidate;
 mod folds;
 mod leaderboard;
+mod on_gram;
 mod penalty;
 mod race;
 mod search;

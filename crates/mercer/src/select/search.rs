@@ -21,7 +21,7 @@ use crate::stage::Stage;
 use crate::{Result, Run, message};
 
 /// Rounds of climbing, which is enough to cross any ladder.
-const CLIMBS: usize = 12;
+pub(super) const CLIMBS: usize = 12;
 
 /// The outcome of a search.
 pub(crate) struct Winner<'i> {

@@ -73,6 +73,8 @@ pub(super) struct Job<'a> {
     pub(super) tile_precision: Precision,
     /// Whether there are several candidates to choose from by cross-validation.
     pub(super) needs_search: bool,
+    /// Whether those differ in their embedding or kernel, and not only in the learner.
+    is_space_open: bool,
     /// Whether ridge's penalty is left to a stage of its own.
     pub(super) tunes_penalty: bool,
 }
@@ -195,11 +197,13 @@ impl<'a> Job<'a> {
                 run.precision
             },
             needs_search: false,
+            is_space_open: false,
             tunes_penalty,
         };
         job.check_learner()?;
         if may_search {
-            job.needs_search = job.has_several_candidates()?;
+            job.is_space_open = !job.is_space_fixed()?;
+            job.needs_search = job.is_space_open || !job.is_learner_fixed();
         } else {
             job.refuse_lists()?;
         }
@@ -231,10 +235,10 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Whether labels choose among embeddings, kernels or anything else but ridge's penalty, apart
-    /// from what a default does as it composes its views.
+    /// Whether labels choose among embeddings or kernels, apart from what a default does as it
+    /// composes its views.
     pub(super) fn searches_kernel(&self) -> bool {
-        self.needs_search || self.learner.tuning() == Tuning::Evidence
+        self.is_space_open || self.learner.tuning() == Tuning::Evidence
     }
 
     /// Whether all the rows that it learns from also tune it.
@@ -337,21 +341,20 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    fn has_several_candidates(&self) -> Result<bool> {
-        let is_space_fixed = self.composer.is_some()
+    fn is_space_fixed(&self) -> Result<bool> {
+        Ok(self.composer.is_some()
             || (self.embeddings.len() == 1
                 && self.embeddings[0].is_fixed()
-                && kernel::outline(&self.kernel)?.is_fixed());
-        let is_learner_fixed = if self.tunes_penalty {
-            self.learner_spec
-                .clone()
-                .without("alpha")
-                .listed()
-                .is_none()
+                && kernel::outline(&self.kernel)?.is_fixed()))
+    }
+
+    fn is_learner_fixed(&self) -> bool {
+        if self.tunes_penalty {
+            let others = self.learner_spec.clone().without("alpha");
+            others.listed().is_none()
         } else {
             self.learner_outline().is_fixed()
-        };
-        Ok(!(is_space_fixed && is_learner_fixed))
+        }
     }
 
     /// Refuses a list of values that nothing will choose from.

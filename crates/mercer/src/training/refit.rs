@@ -2,7 +2,7 @@
 //!
 //! The scaling, the views and the kernel are learned once, from all the examples. That is sound
 //! only if no label had a part in choosing them. Each fit then repeats what does read labels: the
-//! supervised views, the penalty, the learner and the calibration.
+//! supervised views, the learner with the tuning of its parameters, and the calibration.
 
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use super::compose::compose;
 use super::job::Job;
 use super::package::standardiser;
 use super::problem::Problem;
+use super::search::search_learner;
 use super::{penalty, relabel};
 use crate::data::Dataset;
 use crate::embedding::{Composite, Images, Relabelling};
@@ -144,6 +145,8 @@ impl Refitter<'_> {
         let gram = gram::keep(self.relabelling.gram(job.inputs(), labels, run)?, true, run)?;
 
         let mut choice = Choice::new(self.composite.clone(), self.kernel.clone());
+        let embedding = self.composite.spec();
+        choice.learner = search_learner(job, &embedding, &gram, run)?;
         let mut problem = Problem::on_gram(job, &choice, gram, run)?;
         penalty::tune(job, &mut choice, &mut problem, run)?;
         if job.needs_calibration() && relabel::is_needed(job, &choice) {
@@ -157,7 +160,7 @@ impl Refitter<'_> {
             prediction: Prediction::new(Arc::new(head), decisions),
             standardiser: standardiser(job, &problem, &machine, run)?,
             specs: Specs {
-                embedding: self.composite.spec(),
+                embedding,
                 kernel: choice.kernel,
                 learner: problem.learner_spec,
             },

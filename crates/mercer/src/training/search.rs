@@ -1,11 +1,15 @@
 //! The search stage: on which examples and folds the candidates compete.
 
+use std::sync::Arc;
+
 use super::job::Job;
 use super::training_set::TrainingSet;
 use crate::data::Inputs;
+use crate::embedding::Catalogue;
+use crate::gram::Gram;
 use crate::learner::{Sample, Tuning};
 use crate::select::{Search, Split, Winner};
-use crate::{Result, Run};
+use crate::{Result, Run, Spec};
 
 /// A small data set is cut into folds again and again, up to this many held-out predictions or
 /// [`MOST_REPEATS`] times, so that the luck of one cut does not choose the model.
@@ -23,6 +27,24 @@ pub(super) fn search<'j>(job: &'j Job, run: &Run) -> Result<Option<Winner<'j>>> 
         search_on_subsample(job, run)?
     };
     Ok(Some(winner))
+}
+
+/// The best learner on `gram`, the matrix of the job's one kernel on this `embedding`, unless nothing
+/// is open or the examples are too few to tell.
+pub(super) fn search_learner(
+    job: &Job,
+    embedding: &Spec,
+    gram: &Arc<dyn Gram>,
+    run: &Run,
+) -> Result<Option<Spec>> {
+    if !job.needs_search || !job.can_hold_out(run) {
+        return Ok(None);
+    }
+    let sample = job.tuning_sample();
+    let splits = splits(job, &sample, run);
+    let catalogue = job.options.catalogue();
+    let search = search_of(job, &catalogue, sample, &splits);
+    search.run_on_gram(embedding, gram, run).map(Some)
 }
 
 fn search_on_subsample(job: &Job, run: &Run) -> Result<Winner<'static>> {
@@ -56,18 +78,27 @@ fn search_on<'i>(
     let rows: Vec<usize> = (0..inputs.len()).collect();
     let sample = training_set.sample(&rows, job.options);
     let splits = splits(job, &sample, run);
-    let search = Search {
-        catalogue: &job.options.catalogue(),
+    let catalogue = job.options.catalogue();
+    search_of(job, &catalogue, sample, &splits).run(inputs, run)
+}
+
+fn search_of<'a>(
+    job: &'a Job,
+    catalogue: &'a Catalogue,
+    sample: Sample<'a>,
+    splits: &'a [Split],
+) -> Search<'a> {
+    Search {
+        catalogue,
         embeddings: &job.embeddings,
         kernel: &job.kernel,
         learner: job.learner,
         learner_spec: &job.learner_spec,
         sample,
-        splits: &splits,
+        splits,
         goal: job.goal,
         precision: job.tile_precision,
-    };
-    search.run(inputs, run)
+    }
 }
 
 fn splits(job: &Job, sample: &Sample, run: &Run) -> Vec<Split> {
