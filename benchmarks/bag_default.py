@@ -54,7 +54,9 @@ def rare(bench: Bench) -> Iterator[bool]:
     """A population of 3% or 1% is found from 40 bags."""
     for share, target in ((0.03, 97), (0.01, 93)):
         aucs = [held_out_auc(bench, donors(share, seed)) for seed in SEEDS]
-        yield report(np.mean(aucs) >= target, f"a population of {share:.0%}: AUC {np.mean(aucs):.1f}, least {min(aucs):.1f}")
+        yield report(
+            np.mean(aucs) >= target, f"a population of {share:.0%}: AUC {np.mean(aucs):.1f}, least {min(aucs):.1f}"
+        )
 
 
 def sizes(bench: Bench) -> Iterator[bool]:

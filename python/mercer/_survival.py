@@ -18,7 +18,7 @@ from mercer._tuned import TunedMachine
 class SurvivalModel(TunedMachine):
     """A model of the time to an event, for any kind of example: kernel Cox regression that tunes itself.
 
-    On the same data and seed it is the model of `mercer fit --event`.
+    On the same data and seed it is the model that `mercer fit` makes of data with events.
 
     Parameters
     ----------

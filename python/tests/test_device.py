@@ -23,10 +23,11 @@ def test_an_estimator_takes_a_device_and_says_which_it_used(cls: Any) -> None:
     assert cls().device == "auto"
     with pytest.raises(NotFittedError):
         _ = cls().device_
-    model = clone(cls(device="cpu")).fit(X, Y)
+    y = np.column_stack([np.exp(X[:, 0]), Y]) if cls is mercer.SurvivalModel else Y
+    model = clone(cls(device="cpu")).fit(X, y)
     assert model.device_ == pickle.loads(pickle.dumps(model)).device_ == "cpu"
     with pytest.raises(ValueError, match=REFUSAL):
-        model.set_params(device="tpu").fit(X, Y)
+        model.set_params(device="tpu").fit(X, y)
 
 
 def test_the_functions_take_a_device() -> None:

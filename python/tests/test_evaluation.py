@@ -176,17 +176,14 @@ def test_permutations_on_one_gram_matrix_equal_whole_fits(rng: np.random.Generat
     assert_allclose(null("0.5"), null("0.5,0.5000001"), atol=0.01)
 
 
-@pytest.mark.parametrize("learner", ["svc", "cox"])
+@pytest.mark.parametrize("learner", ["svc", "logistic"])
 def test_permutations_on_one_gram_matrix_tune_the_learner_as_whole_fits_do(
     rng: np.random.Generator, learner: str
 ) -> None:
     X, y = two_classes(rng, 40, gap=3)
-    if learner == "cox":
-        y = np.column_stack([rng.exponential(np.exp(-X[:, 0])), rng.random(40) < 0.8])
 
     def null(gamma: str) -> Any:
-        kind = mercer.SurvivalModel if learner == "cox" else mercer.Classifier
-        estimator = kind(embedding="identity", kernel=f"gaussian:gamma={gamma}", learner=learner, scale="none")
+        estimator = quick(scale="none").set_params(kernel=f"gaussian:gamma={gamma}", learner=learner)
         return mercer.evaluate(estimator, X, y, folds=2, permutations=4).null
 
     assert_allclose(null("0.5"), null("0.5,0.5000001"), atol=0.01)

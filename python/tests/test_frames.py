@@ -200,7 +200,7 @@ def test_a_name_may_hold_a_comma(make: Any) -> None:
     assert mercer.read(frame, label="sick, or not", columns=["weight, kg"]).columns == ["weight, kg"]
 
 
-@pytest.mark.filterwarnings("ignore:.*filled in")
+@pytest.mark.filterwarnings("ignore:.*filled in", r"ignore:\[no-skill\]")
 def test_evaluate_fills_gaps_inside_each_fold_as_the_command_does(rng: np.random.Generator, tmp_path: Path) -> None:
     x = rng.normal(size=30)
     frame = pd.DataFrame({"label": x, "x": np.where(np.arange(30) % 3, x, np.nan), "sex": list("ffm" * 10)})

@@ -139,5 +139,5 @@ def test_evaluate_gives_what_the_command_gives(rng: np.random.Generator, tmp_pat
     assert (result.classes, result.confusion) == (want["classes"], want["confusion"])
     assert np.trace(result.confusion) / 60 == pytest.approx(result.score)
     assert result.spreads == pytest.approx({name: metric["spread"] for name, metric in want["metrics"].items()})
-    values = mercer.evaluate(mercer.Regressor(), X, X[:, 0], folds=3)
+    values = mercer.evaluate(mercer.Regressor(), X, X.sum(axis=1), folds=3)
     assert (values.metric, values.classes, values.confusion) == ("r2", [], [])

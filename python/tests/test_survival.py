@@ -38,6 +38,13 @@ def test_bags_whose_hazard_follows_a_share_are_ranked_as_by_the_true_share(rng: 
     assert (np.diff(curves) <= 0).all()
 
 
+def test_the_folds_of_a_report_share_the_views_of_bags(rng: np.random.Generator) -> None:
+    risks = rng.normal(size=30)
+    bags = [rng.normal(risk, 1, (10, 2)) for risk in risks]
+    y = np.column_stack(follow(3 * risks, rng))
+    assert "learned once from all examples" in mercer.SurvivalModel().fit(bags, y).report(bags, y).html
+
+
 def test_every_form_of_y_gives_one_model(rng: np.random.Generator) -> None:
     X = rng.normal(size=(30, 2))
     time, event = follow(X[:, 0], rng)
