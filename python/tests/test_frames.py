@@ -173,7 +173,10 @@ def test_a_frame_is_prepared_as_a_models_file_was(make: Any, tmp_path: Path) -> 
 def test_ids_labels_and_groups_keep_their_types(make: Any, values: list[Any]) -> None:
     frame = make({"id": values * 2, "label": values * 2, "site": values * 2, "x": X[:4]})
     data = mercer.read(frame, group="site")
-    assert data.ids.tolist() == data.y.tolist() == data.groups.tolist() == values
+    for found in (data.ids, data.y, data.groups):
+        # pandas 2 keeps moments in nanoseconds, which `tolist` would give as integers.
+        is_fine = found.dtype == "datetime64[ns]"
+        assert (found.astype("datetime64[us]") if is_fine else found).tolist() == values
 
 
 @for_each_library

@@ -409,6 +409,13 @@ impl Options {
                         " to change)"
                     ]);
                 }
+                if let Some(label) = targets.word_among_measurements() {
+                    return Err(Error::data(message![
+                        "most labels are numbers that seldom repeat, but `{label}` is no plain \
+                         number; mend it or empty its cell, or if the labels are classes, give ",
+                        setting("task").to("classify")
+                    ]));
+                }
                 Ok(task)
             }
             (_, None) => Err(Error::data(message![

@@ -1,14 +1,12 @@
 //! What one example of a table is, when the user has not said. `docs/data.md` lists the rules.
 
-use std::hash::{DefaultHasher, Hasher};
-
 use mercer::data::{Kind, Tree};
 use mercer::{Message, Result, message, setting};
-use rustc_hash::FxHashSet;
 
 use super::bins::BinColumns;
 use super::layout::Layout;
 use super::readings::TIME_NAMES;
+use super::repeats::Repeats;
 use super::{headings, molecules, strings};
 use crate::readers::table::Row;
 use crate::schema::columns::{self, NamedColumn, Selector};
@@ -95,7 +93,7 @@ fn points_or_bins(wanted: Kind, layout: &Layout, clues: &Clues) -> Result<Kind> 
         false
     } else {
         let has_coordinates = has_earlier_values || clues.headings.len() == 1;
-        (has_coordinates && !clues.has_ranges) || ids_repeat(layout)?
+        (has_coordinates && !clues.has_ranges) || Repeats::of(layout)? != Repeats::None
     };
     Ok(if holds_points {
         Kind::Distribution
@@ -122,13 +120,14 @@ fn guess(layout: &Layout, clues: &Clues) -> Result<Guess> {
     if rows_are_examples {
         return found(Kind::Vector, "each row has its own label".into());
     }
-    if let Some(column) = time_column(layout)? {
+    let repeats = Repeats::of(layout)?;
+    if let Some(column) = time_column(layout, repeats) {
         return found(Kind::Signal, of_column(column));
     }
     if is_gram_matrix(layout, &clues.columns) {
         return found(Kind::Precomputed, "the header repeats the ids".into());
     }
-    if ids_repeat(layout)? {
+    if repeats == Repeats::Examples {
         return found(Kind::Distribution, "ids repeat".into());
     }
     if roles.is_ucr {
@@ -139,10 +138,13 @@ fn guess(layout: &Layout, clues: &Clues) -> Result<Guess> {
         return found(Kind::Signal, "the header is an axis".into());
     }
     headings::warn_of_stray_words(&clues.headings, &layout.table.header, job);
-    match roles.id {
-        Some(_) => found(Kind::Vector, "no id repeats".into()),
-        None => found(Kind::Vector, "there is no id column".into()),
-    }
+    let reason = match repeats {
+        _ if roles.id.is_none() => "there is no id column",
+        Repeats::Stray => "few ids repeat",
+        Repeats::WithOwnLabels => "the rows of an id have different labels",
+        _ => "no id repeats",
+    };
+    found(Kind::Vector, reason.into())
 }
 
 /// A column of SMILES, unless the options ask for another kind of example.
@@ -153,7 +155,8 @@ fn molecule_column(layout: &Layout) -> Result<Option<usize>> {
     }
     let column = molecules::find_column(layout)?;
     // In a long table, such as one of conformers, it only says which molecule the rows are of.
-    let is_long = column.is_some() && !job.is_given("smiles") && ids_repeat(layout)?;
+    let is_long =
+        column.is_some() && !job.is_given("smiles") && Repeats::of(layout)? == Repeats::Examples;
     let has_values = layout.roles.undropped(job).len() > 1;
     Ok(column.filter(|_| !(is_long && has_values)))
 }
@@ -172,20 +175,18 @@ fn strings_or_trees(layout: &Layout, column: usize) -> Kind {
 }
 
 /// A column with a usual name for the axis, if the table is long.
-fn time_column(layout: &Layout) -> Result<Option<usize>> {
+fn time_column(layout: &Layout, repeats: Repeats) -> Option<usize> {
     let Layout { job, roles, .. } = layout;
-    let Some(column) = roles.find_free(&TIME_NAMES) else {
-        return Ok(None);
-    };
+    let column = roles.find_free(&TIME_NAMES)?;
     if job.settings.time.is_some() || !roles.undropped(job).contains(&column) {
-        return Ok(None);
+        return None;
     }
     // Without ids, a table with labels has many examples, and one without may be a single signal.
     let is_long = match roles.id {
-        Some(_) => ids_repeat(layout)?,
+        Some(_) => repeats == Repeats::Examples,
         None => roles.labels.is_empty(),
     };
-    Ok(is_long.then_some(column))
+    is_long.then_some(column)
 }
 
 fn is_axis(layout: &Layout, headings: &[String]) -> bool {
@@ -216,31 +217,4 @@ fn is_gram_matrix(layout: &Layout, columns: &[NamedColumn]) -> bool {
     let is_close = |a: f64, b: f64| (a - b).abs() <= SYMMETRY_TOLERANCE * a.abs().max(b.abs());
     let is_mirrored = |i: usize| (0..i).all(|j| is_close(entry(i, j), entry(j, i)));
     (0..rows.len()).all(|i| rows[i].text(id) == columns[i].name && is_mirrored(i))
-}
-
-/// Rows of one id need not be adjacent, so this may have to go through the whole table.
-fn ids_repeat(layout: &Layout) -> Result<bool> {
-    let Some(id) = layout.roles.id else {
-        return Ok(false);
-    };
-    let mut table = layout.reopen()?;
-    table.omit_text(&layout.roles.free);
-    let mut seen = FxHashSet::default();
-    while let Some(row) = table.next()? {
-        if !row.bytes(id).is_empty() && !seen.insert(fingerprint(row.bytes(id))) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-/// 128 bits that stand for an id. A set of the ids themselves would miss the cache for each one
-/// whenever it grew.
-fn fingerprint(id: &[u8]) -> [u64; 2] {
-    [0, 1].map(|salt| {
-        let mut hasher = DefaultHasher::new();
-        hasher.write_u8(salt);
-        hasher.write(id);
-        hasher.finish()
-    })
 }

@@ -19,6 +19,7 @@ mod molecules;
 mod point_files;
 mod readings;
 mod recordings;
+mod repeats;
 mod sequences;
 mod sheet;
 mod signals;

@@ -121,7 +121,7 @@ struct Cells {
 
 impl Cells {
     fn push(&mut self, row: Row, column: usize, is_strict: bool) -> Result<()> {
-        let molecule: Molecule = match row.text(column).parse() {
+        let molecule: Molecule = match smiles::without_name(&row.text(column)).parse() {
             Ok(molecule) => molecule,
             Err(_) if is_missing(row.bytes(column)) && !is_strict => {
                 self.missing += 1;

@@ -1,7 +1,7 @@
 //! Dates and times of day, as people write them.
 
 use chrono::format::{Parsed, StrftimeItems};
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Weekday};
 
 const UNAMBIGUOUS: &[&str] = &[
     "%Y-%m-%d",
@@ -16,6 +16,18 @@ const UNAMBIGUOUS: &[&str] = &[
 ];
 const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y", "%d-%B-%y"];
 const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%d.%m.%y", "%d-%B-%y"];
+/// Spellings without a day, with one put in front.
+const MONTHS: &[&str] = &[
+    "%d %B %Y",
+    "%d %B-%Y",
+    "%d %B, %Y",
+    "%d %Y %B",
+    "%d %Y-%B",
+    "%d %m/%Y",
+    "%d %Y/%m",
+];
+/// ISO 8601 without its separators, and C's `ctime` after its weekday.
+const WITH_TIME: &[&str] = &["%Y%m%dT%H%M%S", "%Y%m%dT%H%M%SZ", "%B %d %H:%M:%S %Y"];
 const TIMES: &[&str] = &["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
 
 pub(crate) const SECONDS_PER_DAY: f64 = 86_400.0;
@@ -49,12 +61,55 @@ impl Moment {
             month_first,
         })
     }
+
+    /// As [`Self::parse`], with the further spellings that the cells of a table have. In a header,
+    /// those may as well be the names of features.
+    pub(crate) fn parse_cell(text: &str) -> Option<Self> {
+        // Trying every format would be slow on a column of names.
+        if !text.bytes().any(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        let text = without_weekday(text);
+        Self::parse(text).or_else(|| {
+            let with_time = |format: &&str| NaiveDateTime::parse_from_str(text, format).ok();
+            let days = WITH_TIME.iter().find_map(with_time).map(days_from_1970);
+            let days = days.or_else(|| parse_days(&format!("1 {text}"), MONTHS));
+            let days = Some(days.or_else(|| parse_quarter(text))?);
+            Some(Self::Date {
+                day_first: days,
+                month_first: days,
+            })
+        })
+    }
+}
+
+fn without_weekday(text: &str) -> &str {
+    match text.split_once([',', ' ']) {
+        Some((word, rest)) if word.parse::<Weekday>().is_ok() => rest.trim_start(),
+        _ => text,
+    }
+}
+
+/// The first day of a quarter such as `2024Q3`, `2024-Q3` or `Q3 2024`.
+fn parse_quarter(text: &str) -> Option<f64> {
+    let (before, after) = text.split_once('Q')?;
+    let (year, quarter) = match before {
+        "" => (after.get(1..)?, after.get(..1)?),
+        _ => (before, after),
+    };
+    let quarter: u8 = quarter.parse().ok().filter(|it| (1..=4).contains(it))?;
+    let year = year.trim_matches([' ', '-']);
+    parse_days(&format!("{year}-{}-01", 3 * quarter - 2), &["%Y-%m-%d"])
+}
+
+fn days_from_1970(moment: NaiveDateTime) -> f64 {
+    (moment - DateTime::UNIX_EPOCH.naive_utc()).as_seconds_f64() / SECONDS_PER_DAY
 }
 
 /// The days from 1970 to a date in one of `formats`, which a time and a zone may follow.
 fn parse_days(text: &str, formats: &[&str]) -> Option<f64> {
     let moment = formats.iter().find_map(|format| parse_utc(text, format))?;
-    Some((moment - DateTime::UNIX_EPOCH.naive_utc()).as_seconds_f64() / SECONDS_PER_DAY)
+    Some(days_from_1970(moment))
 }
 
 fn parse_utc(text: &str, date_format: &str) -> Option<NaiveDateTime> {
@@ -83,6 +138,32 @@ fn parse_utc(text: &str, date_format: &str) -> Option<NaiveDateTime> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_cell_may_have_a_weekday_or_be_a_month_or_a_quarter() {
+        let days = |text| match Moment::parse_cell(text)? {
+            Moment::Date { day_first, .. } => day_first,
+            Moment::TimeOfDay { .. } => None,
+        };
+        for text in [
+            "19700401T000000",
+            "Wednesday, April 1, 1970",
+            "Wed, 01 Apr 1970 00:00:00 GMT",
+            "Wed Apr  1 00:00:00 1970",
+            "April 1970",
+            "Apr-1970",
+            "1970 Apr",
+            "04/1970",
+            "1970Q2",
+            "1970 Q2",
+            "Q2-1970",
+        ] {
+            assert_eq!(days(text), Some(90.0), "{text}");
+        }
+        for text in ["Monday", "May", "May 5", "Q2", "1970Q5", "3/4", "Sun 7"] {
+            assert_eq!(days(text), None, "{text}");
+        }
+    }
 
     #[test]
     fn every_spelling_of_a_zone_gives_the_same_moment() {

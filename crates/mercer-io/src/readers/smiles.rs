@@ -7,6 +7,11 @@ const PROBED_CELLS: usize = 50;
 /// Published files have a few faulty strings.
 const MIN_VALID_SHARE: f64 = 0.8;
 
+/// A space ends a SMILES string. In a `.smi` file, the molecule's name follows.
+pub(crate) fn without_name(text: &str) -> &str {
+    text.split_whitespace().next().unwrap_or_default()
+}
+
 /// Whether all of `text` is a molecule, with no name after it.
 pub(crate) fn is_valid(text: &str) -> bool {
     !text.trim().contains(char::is_whitespace) && text.parse::<Molecule>().is_ok()

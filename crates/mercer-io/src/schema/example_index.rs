@@ -364,19 +364,25 @@ impl<'a> ExampleIndex<'a> {
     }
 
     fn warn_of_repeated_id(&self) {
-        if self.roles.id.is_none() {
+        let Some(column) = self.roles.id else {
             return;
-        }
+        };
         let ids = &self.metadata.ids;
         let mut seen = FxHashSet::with_capacity_and_hasher(ids.len(), FxBuildHasher);
         if let Some(id) = ids
             .iter()
             .find(|id| !id.is_empty() && !seen.insert(id.as_str()))
         {
-            self.job.warn(format!(
-                "the id {} is on several rows, and each is taken as an example of its own",
-                quoted(id)
-            ));
+            let mut warning = message![
+                "the id ",
+                quoted(id),
+                " is on several rows, and each is taken as an example of its own"
+            ];
+            if !self.job.is_replay() && self.roles.group.is_none() {
+                let group = setting("group").to(&self.roles.names.all[column]);
+                warning = warning.then(message!["; ", group, " keeps them in one fold"]);
+            }
+            self.job.warn(warning);
         }
     }
 

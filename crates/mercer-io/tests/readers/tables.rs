@@ -2,6 +2,8 @@
 
 use std::f64::consts::TAU;
 
+use mercer::data::Kind;
+
 use crate::*;
 
 fn table(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
@@ -163,4 +165,28 @@ fn covariates_are_prepared_as_columns_are() {
         data.columns().unwrap(),
         ["v", "age", "age=NA", "sex=f", "sex=m"]
     );
+}
+
+#[test]
+fn rows_stay_examples_where_few_ids_repeat_or_each_row_has_its_own_label() {
+    let desk = Desk::new();
+    let sales = table("id,x,label", 30, |i| format!("{},{},7", i.max(1), i % 4));
+    assert_eq!(desk.read(&sales, "").inputs().kind(), Kind::Vector);
+    desk.said(&["few ids repeat", "the id `1`", "<group id>"]);
+    assert_eq!(desk.read(&sales, "id=id").inputs().len(), 29);
+
+    let visits = table("id,time,x,label", 30, |i| {
+        format!("p{},{},{},{}", i / 3, i % 3, i % 7, i % 2)
+    });
+    let data = desk.read(&visits, "group=id");
+    desk.said(&["the rows of an id have different labels"]);
+    assert_eq!(data.columns().unwrap(), ["time", "x"]);
+    assert_eq!(data.groups().unwrap(), ids(&data));
+
+    // One wrong label among bags is still a mistake, and `1.0` is no other label than `1`.
+    let bags = table("id,x,label", 30, |i| {
+        let label = if i == 4 { "0" } else { ["1", "1.0"][i % 2] };
+        format!("p{},{i},{label}", i / 3)
+    });
+    desk.refuses(bags, "", &["line 6", "two labels"]);
 }

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Matrix, pick};
 use crate::error::ensure;
@@ -148,6 +148,19 @@ impl Targets {
         } else {
             Task::Classify
         }
+    }
+
+    /// A label such as `unknown` or `$1,200` that would make a class of each of many measurements.
+    pub(crate) fn word_among_measurements(&self) -> Option<&str> {
+        let Self::Text(labels) = self else {
+            return None;
+        };
+        let word = labels.iter().find(|label| number(label).is_none())?;
+        let is_ornament = |letter: char| "$€£¥%, ".contains(letter);
+        let is_amount = |label: &&String| number(&label.replace(is_ornament, "")).is_some();
+        let distinct: FxHashSet<&String> = labels.iter().collect();
+        let amounts = distinct.into_iter().filter(is_amount).count();
+        (amounts > FEW_CODES && 2 * amounts > labels.len()).then_some(word)
     }
 
     /// The targets as [`Classes`](Self::Classes), [`Values`](Self::Values) or

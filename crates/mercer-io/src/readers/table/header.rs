@@ -255,9 +255,8 @@ fn is_lone_example(row: &Record) -> bool {
 fn has_molecule(row: &Record, body: &[Record]) -> bool {
     (0..row.cells.len().min(MAX_SEARCHED_CELLS)).any(|column| {
         let cell = |row: &Record| {
-            row.cells
-                .get(column)
-                .map(|it| text::decode(it).into_owned())
+            let text = text::decode(row.cells.get(column)?);
+            Some(smiles::without_name(&text).to_owned())
         };
         let cells = std::iter::once(row).chain(body).filter_map(cell);
         cell(row).is_some_and(|it| smiles::is_valid(&it)) && smiles::are_molecules(cells)

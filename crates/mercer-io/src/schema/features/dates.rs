@@ -153,7 +153,7 @@ impl<'a> Moments<'a> {
 }
 
 fn parse(text: &str) -> Option<Moment> {
-    let moment = Moment::parse(text)?;
+    let moment = Moment::parse_cell(text)?;
     let orders = [DateOrder::DayFirst, DateOrder::MonthFirst];
     let is_likely = |&order| days(&moment, order).is_some_and(|it| LIKELY_DAYS.contains(&it));
     orders.iter().any(is_likely).then_some(moment)

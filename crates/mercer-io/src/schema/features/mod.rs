@@ -270,7 +270,8 @@ impl Preparation {
 /// Whether the first rows of a column hold text that seldom repeats, and is no date.
 fn seems_to_hold_names(column: usize, table: &Table) -> bool {
     let known = || table.sample().filter(|row| !is_missing(row.bytes(column)));
-    let is_name = |row: &Row| !row.is_numeric(column) && Moment::parse(&row.text(column)).is_none();
+    let is_name =
+        |row: &Row| !row.is_numeric(column) && Moment::parse_cell(&row.text(column)).is_none();
     let distinct = table.distinct_in_sample(column);
     distinct > FEW_CATEGORIES
         && 2 * distinct > known().count()

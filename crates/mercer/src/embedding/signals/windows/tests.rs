@@ -167,11 +167,16 @@ fn pieces_add_up() {
 }
 
 #[test]
-fn the_default_finds_shapes_wherever_they_are_and_survives_a_file() {
+fn a_search_takes_windows_for_shapes_that_move_and_its_model_survives_a_file() {
     let train = bumps(24, 4);
     let test = bumps(40, 5);
     let context = Context::default();
-    let model = crate::fit(&train, &Options::default(), &context).unwrap();
+    // With a kernel named, the embeddings compete. The default would sum other views.
+    let options = Options {
+        kernel: Some("gaussian".parse().unwrap()),
+        ..Options::default()
+    };
+    let model = crate::fit(&train, &options, &context).unwrap();
     assert_eq!(model.embedding().leaves()[0].name(), "windows");
     assert_eq!(model.universal().verdict, Verdict::Yes);
     let prediction = model.predict(&test, &context).unwrap();
