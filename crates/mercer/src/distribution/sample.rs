@@ -4,7 +4,7 @@ use super::atoms;
 use crate::data::{Bags, Inputs, Matrix, pick};
 use crate::error::ensure;
 use crate::random::Random;
-use crate::{Result, Run, parallel};
+use crate::{Result, Run, parallel, stats};
 
 /// Bags are held whole up to about this many coordinates, which is 16 MB, within these bounds on
 /// their points.
@@ -63,19 +63,26 @@ impl PointSample {
     /// same points come out however they went in. They also seed the shuffle, or else all bags of
     /// one size would give the same quantiles of their first column.
     pub(crate) fn shuffled(&self, seed: u64) -> Vec<usize> {
-        let bits = self
-            .points
-            .values()
-            .iter()
-            .map(|&x| u64::from((x as f32).to_bits()));
-        let mut random = Random::new(bits.fold(seed, u64::wrapping_add), "points");
         let mut order: Vec<usize> = (0..self.len()).collect();
         order.sort_unstable_by(|&a, &b| {
             let key = |place: usize| (self.points.row(place), self.weights[place]);
             key(a).partial_cmp(&key(b)).unwrap_or(a.cmp(&b))
         });
-        random.shuffle(&mut order);
+        Random::new(seed ^ self.fingerprint(&order), "points").shuffle(&mut order);
         order
+    }
+
+    /// A hash of whether each step between the `sorted` points is longer than the one before. It
+    /// differs from bag to bag, and yet stays the same if all points are moved or rounded.
+    fn fingerprint(&self, sorted: &[usize]) -> u64 {
+        // The multiplier of the FNV hash.
+        const MULTIPLIER: u64 = 0x100_0000_01b3;
+        let step = |pair: &[usize]| {
+            stats::squared_distance(self.points.row(pair[0]), self.points.row(pair[1]))
+        };
+        let steps: Vec<f64> = sorted.windows(2).map(step).collect();
+        let rises = steps.windows(2).map(|pair| u64::from(pair[1] > pair[0]));
+        rises.fold(1, |hash: u64, rise| hash.wrapping_mul(MULTIPLIER) ^ rise)
     }
 
     pub(crate) fn select(&self, places: &[usize]) -> Self {

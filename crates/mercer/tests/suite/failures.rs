@@ -73,7 +73,7 @@ fn cancellation_is_no_failure_of_a_candidate() {
         ..Witness::default()
     };
     let context = context.with_observer(Arc::new(witness));
-    let result = mercer::fit(&blobs(), &options("", "", ""), &context);
+    let result = mercer::fit(&blobs(), &options("identity", "gaussian", "svc"), &context);
     assert_eq!(result.unwrap_err().kind(), ErrorKind::Interrupted);
 }
 
