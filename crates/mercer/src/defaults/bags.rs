@@ -21,6 +21,11 @@ const COARSE_CELLS: usize = 40;
 /// the summaries that they rest on and their copies. That may be this share of the budget.
 const CELL_BYTES: f64 = 64.0;
 const CELLS_SHARE: f64 = 0.6;
+/// The shares of two views, for each doubling of the columns.
+const QUANTILES_SHARE: f64 = 0.5;
+const SCREENED_SHARE: f64 = 0.25;
+/// The screened view is fitted to the labels, so it never counts as much as another.
+const MOST_SCREENED_SHARE: f64 = 0.75;
 
 fn x(name: &str, default: f64) -> f64 {
     std::env::var(name).map_or(default, |v| v.parse().unwrap())
@@ -38,18 +43,24 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
     let coarse = Spec::new("cells").with("count", COARSE_CELLS);
     let gaussian = Spec::new("gaussian").with("gamma", VIEW_GAMMA);
 
-    // Each view, its kernel and its share. Four views look at whole points and only one at single
-    // columns, so that one counts double. The screened view is fitted to the labels, and counts less.
+    // The more columns there are, the less a distance between whole points says of any one, and the
+    // more is missed without the views of single columns. Two columns are mostly coordinates.
+    let doublings = (examples.inputs.width().max(2) as f64).log2();
+    let quantiles_share = QUANTILES_SHARE * doublings;
+    let screened_share = (SCREENED_SHARE * doublings).min(x("XS", MOST_SCREENED_SHARE));
+
+    // Each view, its kernel and its share. Three views follow how much there is of each kind of point,
+    // and only `nearest` whether there is any, so that one counts double.
     let terms = [
         (mean, &gaussian, 1.0),
         (on_fine_cells("cells"), &gaussian, 1.0),
-        (coarse.with("view", "coarse"), &gaussian, x("XK", 0.7)),
-        (on_fine_cells("nearest"), &gaussian, x("XN", 1.0)),
-        (Spec::new("quantiles"), &gaussian, x("XQ", 2.0)),
+        (coarse.with("view", "coarse"), &gaussian, x("XK", 0.75)),
+        (on_fine_cells("nearest"), &gaussian, x("XN", 2.0)),
+        (Spec::new("quantiles"), &gaussian, quantiles_share),
         (
             on_fine_cells("screened"),
             &Spec::new("linear"),
-            x("XS", 0.6),
+            screened_share,
         ),
     ];
     let mut views = Vec::new();

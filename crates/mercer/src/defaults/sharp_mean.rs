@@ -21,6 +21,8 @@ const MOST_WORK: f64 = 2e11;
 const MOST_BAGS: usize = 2000;
 /// The gammas that are tried, times the median squared distance between points.
 const GAMMAS: [f64; 5] = [0.5, 2.0, 8.0, 32.0, 128.0];
+/// In the sum, it counts this many times as much as the usual mean embedding, which comes first.
+const SHARE: f64 = 2.0;
 const FOLDS: usize = 5;
 /// The penalty under which kernels are compared, for a variance of 1. Rankings change little with it.
 const PENALTY: f64 = 0.3;
@@ -72,7 +74,7 @@ pub(super) fn compete(
         return Ok(sharp);
     }
     let mut shares = sum.shares();
-    shares.push(shares[0]);
+    shares.push(SHARE * shares[0]);
     let mut both = ViewSum::join(vec![sum, sharp]);
     both.reweigh(&shares);
     Ok(both)

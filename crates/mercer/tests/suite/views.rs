@@ -105,8 +105,14 @@ fn each_kernel_has_its_share_of_the_trace() {
             .values;
         let diagonal = (0..24).map(|i| gram.row(i)[i]).sum::<f64>() / 24.0;
         let variance = diagonal - gram.values().iter().sum::<f64>() / (24.0 * 24.0);
-        // Four kernels have a share of 1, and the screened one of ½.
-        assert_close(&[variance], &[1.0 / 4.5], 0.01, "the variance");
+        // On two columns the shares add up to 5.5, with the screened view's ¼.
+        let share = match term.get("view").unwrap() {
+            "nearest" => 2.0,
+            "coarse" => 0.75,
+            "quantiles" => 0.5,
+            _ => 1.0,
+        };
+        assert_close(&[variance], &[share / 5.5], 0.01, "the variance");
     }
 }
 

@@ -8,10 +8,12 @@
 //! | A cell's nearest distance | The points that are about as near as the nearest |
 //! | A quantile | The points of the tail that it cuts off; for the median or the mean, of the side that it moved to |
 //!
-//! A minimum or a maximum is set by one point, but by luck among several. Sharing it among those
-//! gives like points like influences.
+//! A minimum or a maximum is set by one point, but by luck among several, and a point just misses a
+//! tail by luck too. Sharing the effect among those gives like points like influences.
 //!
 //! What the influences leave of the product is spread by the points' masses, so the sum is exact.
+
+use std::cmp::Ordering;
 
 use mercer_simd::{Real, Shape};
 
@@ -117,6 +119,8 @@ struct Points<'a> {
 struct Tail {
     column: usize,
     quantile: f64,
+    /// The distance from it over which a point goes from outside to inside.
+    edge: f64,
     /// 1 for the points at or above it, and −1 for those at or below.
     side: f64,
     effect: f64,
@@ -124,8 +128,14 @@ struct Tail {
 }
 
 impl Tail {
-    fn holds(&self, point: &[f64]) -> bool {
-        self.side * (point[self.column] - self.quantile) >= 0.0
+    /// 1 for a point at or beyond the quantile, and falling to 0 over the edge before it.
+    fn membership(&self, point: &[f64]) -> f64 {
+        let shortfall = self.side * (self.quantile - point[self.column]);
+        if shortfall <= 0.0 {
+            1.0
+        } else {
+            (1.0 - shortfall / self.edge).max(0.0).powi(2)
+        }
     }
 }
 
@@ -240,9 +250,17 @@ impl Points<'_> {
                 // The mean divides the points much as the median does.
                 None => (0.5, statistic),
             };
+            let of_column = &quantiles[column * PER_COLUMN..][..PER_COLUMN];
+            // The edge reaches to the next quantile inwards. In the middle it is sharp.
+            let inward = match level.total_cmp(&0.5) {
+                Ordering::Less => bound + 1,
+                Ordering::Equal => bound,
+                Ordering::Greater => bound - 1,
+            };
             tails.push(Tail {
                 column,
-                quantile: quantiles[column * PER_COLUMN + bound],
+                quantile: of_column[bound],
+                edge: (of_column[bound] - of_column[inward]).abs(),
                 side: if level == 0.5 { rise } else { level - 0.5 }.signum(),
                 effect,
                 mass: 0.0,
@@ -250,16 +268,16 @@ impl Points<'_> {
         }
         Self::stream(self.bags, self.bag, self.run, &mut |first, points| {
             for (point, mass) in points.iter().zip(&self.masses[first..]) {
-                for tail in tails.iter_mut().filter(|tail| tail.holds(point)) {
-                    tail.mass += mass;
+                for tail in &mut tails {
+                    tail.mass += mass * tail.membership(point);
                 }
             }
         })?;
         tails.retain(|tail| tail.mass > 0.0);
         Self::stream(self.bags, self.bag, self.run, &mut |first, points| {
             for (place, point) in (first..).zip(points.iter()) {
-                let held = tails.iter().filter(|tail| tail.holds(point));
-                let effect: f64 = held.map(|tail| tail.effect / tail.mass).sum();
+                let part = |tail: &Tail| tail.membership(point) * tail.effect / tail.mass;
+                let effect: f64 = tails.iter().map(part).sum();
                 self.influences[place] += self.masses[place] * effect;
             }
         })
