@@ -27,10 +27,6 @@ const SCREENED_SHARE: f64 = 0.25;
 /// The screened view is fitted to the labels, so it never counts as much as another.
 const MOST_SCREENED_SHARE: f64 = 0.75;
 
-fn x(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-
 pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
     let size = piece_size(examples, run)?;
     let distance = median_squared_distance(examples.inputs, run)?;
@@ -47,15 +43,15 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
     // more is missed without the views of single columns. Two columns are mostly coordinates.
     let doublings = (examples.inputs.width().max(2) as f64).log2();
     let quantiles_share = QUANTILES_SHARE * doublings;
-    let screened_share = (SCREENED_SHARE * doublings).min(x("XS", MOST_SCREENED_SHARE));
+    let screened_share = (SCREENED_SHARE * doublings).min(MOST_SCREENED_SHARE);
 
     // Each view, its kernel and its share. Three views follow how much there is of each kind of point,
     // and only `nearest` whether there is any, so that one counts double.
     let terms = [
         (mean, &gaussian, 1.0),
         (on_fine_cells("cells"), &gaussian, 1.0),
-        (coarse.with("view", "coarse"), &gaussian, x("XK", 0.75)),
-        (on_fine_cells("nearest"), &gaussian, x("XN", 2.0)),
+        (coarse.with("view", "coarse"), &gaussian, 0.75),
+        (on_fine_cells("nearest"), &gaussian, 2.0),
         (Spec::new("quantiles"), &gaussian, quantiles_share),
         (
             on_fine_cells("screened"),
