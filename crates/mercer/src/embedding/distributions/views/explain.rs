@@ -4,12 +4,15 @@
 //!
 //! | Feature | Goes to |
 //! |---|---|
-//! | The root of a cell's share | The points in the cell, by their part of the share |
+//! | The root of a cell's share | The points in and around the cell |
 //! | A cell's nearest distance | The points that are about as near as the nearest |
 //! | A quantile | The points of the tail that it cuts off; for the median or the mean, of the side that it moved to |
 //!
 //! A minimum or a maximum is set by one point, but by luck among several, and a point just misses a
 //! tail by luck too. Sharing the effect among those gives like points like influences.
+//!
+//! A cell with no point near, or a short tail, is an absence. The points that come closest are not to
+//! blame for it, so it goes to none of them.
 //!
 //! What the influences leave of the product is spread by the points' masses, so the sum is exact.
 
@@ -20,13 +23,16 @@ use mercer_simd::{Real, Shape};
 use super::{BagView, Features, HARMONICS};
 use crate::data::{Inputs, Matrix};
 use crate::distribution::atoms;
-use crate::distribution::cells::PackedCells;
+use crate::distribution::cells::{Cells, PackedCells};
 use crate::distribution::quantiles::{self, LEVELS, PER_COLUMN};
 use crate::distribution::sample::PointSample;
 use crate::distribution::summary::{Statistic, Summary};
 use crate::embedding::Piece;
 use crate::{Result, Run, stats};
 
+/// A cell's effect is shared among points over this many times the squared distance that its share
+/// reaches. Which of several small cells a point falls in is luck, and says nothing of the point.
+const SHARE_REACH: f64 = 12.0;
 /// Points count as about as near as the nearest over this many times the squared distance that a
 /// cell's share reaches.
 const NEAREST_REACH: f64 = 32.0;
@@ -159,13 +165,17 @@ impl Points<'_> {
         let Statistic::Cells(cells) = &summary.statistic else {
             return Ok(());
         };
+        let blurred = Cells {
+            rate: cells.rate / SHARE_REACH,
+            ..cells.clone()
+        };
         let whole = Summary {
+            statistic: Statistic::Cells(blurred.clone()),
             cut: None,
-            ..summary.clone()
         };
         let totals = whole.packed(self.run).of_bag(self.bags, self.bag)?;
         let (shares, nearest) = totals.row(0).split_at(cells.len());
-        let packed = cells.packed(self.run.precision);
+        let packed = blurred.packed(self.run.precision);
         if view.features == Features::Nearest {
             return self.add_nearest(&*packed, cells.rate, nearest, example);
         }
@@ -216,8 +226,14 @@ impl Points<'_> {
                 );
             });
         })?;
-        let slope =
-            |(cell, total): (usize, &f64)| example.effect(cell) / total.max(f64::MIN_POSITIVE);
+        let slope = |(cell, total): (usize, &f64)| {
+            let is_nearer_than_usual = example.deviations[cell] < 0.0;
+            if is_nearer_than_usual {
+                example.effect(cell) / total.max(f64::MIN_POSITIVE)
+            } else {
+                0.0
+            }
+        };
         let slopes: Vec<f64> = totals.iter().enumerate().map(slope).collect();
         Self::stream(self.bags, self.bag, self.run, &mut |first, points| {
             cells.visit(points, &mut |place, distances, _| {
@@ -250,6 +266,11 @@ impl Points<'_> {
                 // The mean divides the points much as the median does.
                 None => (0.5, statistic),
             };
+            let side = if level == 0.5 { rise } else { level - 0.5 }.signum();
+            if side * rise <= 0.0 {
+                // The tail is shorter than usual.
+                continue;
+            }
             let of_column = &quantiles[column * PER_COLUMN..][..PER_COLUMN];
             // The edge reaches to the next quantile inwards. In the middle it is sharp.
             let inward = match level.total_cmp(&0.5) {
@@ -261,7 +282,7 @@ impl Points<'_> {
                 column,
                 quantile: of_column[bound],
                 edge: (of_column[bound] - of_column[inward]).abs(),
-                side: if level == 0.5 { rise } else { level - 0.5 }.signum(),
+                side,
                 effect,
                 mass: 0.0,
             });
