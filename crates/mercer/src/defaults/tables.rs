@@ -3,7 +3,7 @@
 
 use super::{Examples, ViewSum};
 use crate::data::{Inputs, Labels};
-use crate::embedding::columns::{self, Pilot, Rounds};
+use crate::embedding::columns::{self, Rounds, Steps};
 use crate::random::Random;
 use crate::{Result, Run, Spec, select};
 
@@ -15,20 +15,21 @@ const FEWEST_ROWS: usize = 40;
 const FOLDS: usize = 5;
 /// Held-out rows enough to compare two rounds. A large table has them in its first fold.
 const HELD_OUT_ROWS: usize = 2000;
-/// The values that one view of a large table may hold, which take 256 MiB.
-const MOST_CELLS: usize = 1 << 25;
+/// The values that the views of a large table may hold, which take 512 MiB.
+const MOST_CELLS: usize = 1 << 26;
 /// A column below this weight may be left out to save memory. The typical weight is 1.
 const SLIGHT_WEIGHT: f64 = 0.3;
 
 pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
     let inputs = examples.inputs;
+    let features = MOST_CELLS / inputs.len();
     let Some(labels) = examples.sample.labels() else {
-        let embedding = views(inputs, 0, vec![1.0; inputs.width()], run)?;
+        let embedding = views(inputs, 0, &vec![1.0; inputs.width()], features, run)?;
         return ViewSum::new(examples, &embedding, &columns::kernel(), run);
     };
     let count = helpful_rounds(examples, labels, &run.steps(0..3, 4))?;
     let rounds = Rounds::new(inputs, labels, run)?;
-    let embedding = views(inputs, count, rounds.weights(count)?, run)?;
+    let embedding = views(inputs, count, &rounds.weights(count)?, features, run)?;
     let importances = rounds.importances(count)?;
     let mut sum = ViewSum::new(
         examples,
@@ -84,30 +85,69 @@ fn helpful_rounds(examples: &Examples, labels: Labels, run: &Run) -> Result<usiz
     Ok(MOST_ROUNDS)
 }
 
-/// The two views. A large table saves memory by taking fewer steps, and by leaving out columns of
-/// slight weight.
-fn views(inputs: &Inputs, rounds: usize, mut weights: Vec<f64>, run: &Run) -> Result<Spec> {
+/// The two views, which may have so many `features` between them.
+///
+/// A table that is too long for that saves first on columns of slight weight, in the ranks and then
+/// in the robust scores. Fewer steps come last, as they blur the columns that matter.
+fn views(
+    inputs: &Inputs,
+    rounds: usize,
+    weights: &[f64],
+    features: usize,
+    run: &Run,
+) -> Result<Spec> {
     let mut robust = Spec::new("robust").with("rounds", rounds);
     let mut ranks = Spec::new("ranks").with("rounds", rounds);
-    let affordable = MOST_CELLS / inputs.len();
-    let weighty = weights
-        .iter()
-        .filter(|&&weight| weight >= SLIGHT_WEIGHT)
-        .count();
-    if weighty.max(affordable) < weights.len() {
-        robust = robust.with("columns", weighty.max(affordable));
-    }
-    let finest = Pilot::steps_within(usize::MAX, inputs, &weights, run)?;
-    let mut steps = Pilot::steps_within(affordable, inputs, &weights, run)?;
-    if (steps < finest || affordable < weights.len()) && weighty < weights.len() {
-        for weight in weights.iter_mut().filter(|weight| **weight < SLIGHT_WEIGHT) {
-            *weight = 0.0;
+    let columns = weights.len();
+    let mut steps = Steps::within(usize::MAX, inputs, weights, run)?;
+    if columns + steps.features > features {
+        let unless_slight = |&weight: &f64| if weight < SLIGHT_WEIGHT { 0.0 } else { weight };
+        let kept: Vec<f64> = weights.iter().map(unless_slight).collect();
+        let weighty = kept.iter().filter(|&&weight| weight > 0.0).count();
+        steps = Steps::within(features.saturating_sub(weighty), inputs, &kept, run)?;
+        if weighty < columns {
+            ranks = ranks.with("columns", weighty);
         }
-        ranks = ranks.with("columns", weighty);
-        steps = Pilot::steps_within(affordable, inputs, &weights, run)?;
+        let scored = features.saturating_sub(steps.features).max(weighty);
+        if scored < columns {
+            robust = robust.with("columns", scored);
+        }
     }
-    Ok(Spec::combine(
-        "sum",
-        vec![robust, ranks.with("steps", steps)],
-    ))
+    let ranks = ranks.with("steps", steps.count);
+    Ok(Spec::combine("sum", vec![robust, ranks]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::Matrix;
+    use crate::{Context, Precision};
+
+    #[test]
+    fn a_long_table_gives_up_slight_columns_before_steps() {
+        let random = &mut Random::new(0, "table");
+        let inputs = Inputs::Dense(Matrix::from_fn(200, 10, |_, _| random.normal()));
+        let mut weights = [0.1; 10];
+        weights[..2].fill(2.2);
+        let run = Run::new(&Context::default(), Precision::Double, 0);
+        // The columns of the robust scores and of the ranks, and the steps.
+        for (features, expected) in [
+            (170, [None, None, Some("16")]),
+            (42, [None, Some("2"), Some("16")]),
+            (37, [Some("5"), Some("2"), Some("16")]),
+            (20, [Some("2"), Some("2"), Some("9")]),
+            (1, [Some("2"), Some("2"), Some("1")]),
+        ] {
+            let sum = views(&inputs, 1, &weights, features, &run).unwrap();
+            let [robust, ranks] = sum.terms() else {
+                panic!("{sum} is no pair of views");
+            };
+            let found = [
+                robust.get("columns"),
+                ranks.get("columns"),
+                ranks.get("steps"),
+            ];
+            assert_eq!(found, expected, "{features} features");
+        }
+    }
 }

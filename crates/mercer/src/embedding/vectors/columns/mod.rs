@@ -4,14 +4,16 @@
 
 mod pilot;
 mod scales;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod weights;
 
 use std::sync::Arc;
 
-pub(crate) use self::pilot::{Pilot, kernel};
+pub(crate) use self::pilot::kernel;
 use self::scales::{Scales, Style};
+pub(crate) use self::steps::Steps;
 pub(crate) use self::weights::Rounds;
 use super::identity::{Identity, loses_length};
 use crate::arrays::Arrays;

@@ -15,7 +15,7 @@ use mercer_simd::{Real, Shape};
 use rayon::prelude::*;
 
 use super::scales::{Scales, Style, feature_variances};
-use super::table;
+use super::{Steps, table};
 use crate::data::{Inputs, Labels, Matrix, Targets, pick};
 use crate::gram::{self, Measure, Stored};
 use crate::learner::{Bias, RidgePath, Sample, dense};
@@ -30,9 +30,6 @@ const GAUSSIAN_SHARE: f64 = 0.4;
 const LAPLACE_GAMMA: f64 = 1.0;
 const GAUSSIAN_GAMMA: f64 = 0.5;
 
-const MOST_STEPS: usize = 16;
-/// A wide table gets fewer steps, so that its ranks have about this many features.
-const MOST_FEATURES: usize = 1024;
 /// The most rows that a pilot is fitted to, and the most rows² × features, which is about a second.
 const MOST_ROWS: usize = 3000;
 const MOST_WORK: usize = 10_000_000_000;
@@ -59,7 +56,7 @@ pub(crate) fn kernel() -> Spec {
 }
 
 /// A table and its labels, ready for pilot models under any column weights.
-pub(crate) struct Pilot<'a> {
+pub(super) struct Pilot<'a> {
     table: &'a Matrix,
     labels: Labels<'a>,
     robust: Arc<Scales>,
@@ -112,7 +109,7 @@ impl<'a> Pilot<'a> {
         let table = table(inputs)?;
         let robust = Scales::of(Style::Robust, inputs, run)?;
         let ones = vec![1.0; table.columns()];
-        let steps = Self::steps_within(MOST_FEATURES, inputs, &ones, run)?;
+        let steps = Steps::within(usize::MAX, inputs, &ones, run)?.count;
         let ranks = Scales::of(Style::Ranks { steps }, inputs, run)?;
 
         let features = table.columns() + ranks.widths(&ones).sum::<usize>();
@@ -143,20 +140,6 @@ impl<'a> Pilot<'a> {
         };
         pilot.targets = pilot.standard_targets(&pilot.rows);
         Ok(pilot)
-    }
-
-    /// The most steps that give the columns of positive weight no more than so many `features`, or
-    /// else 1.
-    pub(crate) fn steps_within(
-        features: usize,
-        inputs: &Inputs,
-        weights: &[f64],
-        run: &Run,
-    ) -> Result<usize> {
-        let finest = Scales::of(Style::Ranks { steps: MOST_STEPS }, inputs, run)?;
-        let width = |steps: usize| finest.widths(weights).map(move |width| width.min(steps));
-        let fits = |&steps: &usize| width(steps).sum::<usize>() <= features.min(MOST_FEATURES);
-        Ok((1..=MOST_STEPS).rev().find(fits).unwrap_or(1))
     }
 
     fn standard_targets(&self, rows: &[usize]) -> Matrix {

@@ -1,3 +1,4 @@
+use super::pilot::Pilot;
 use super::*;
 use crate::data::Targets;
 use crate::random::Random;
