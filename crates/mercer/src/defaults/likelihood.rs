@@ -155,7 +155,13 @@ mod tests {
     #[test]
     fn shares_are_the_variances_that_the_kernels_explain() {
         const SIZE: usize = 64;
-        let wave = |k: usize, i: usize| if (i >> k) % 2 == 0 { 1.0 } else { -1.0 };
+        let wave = |k: usize, i: usize| {
+            if (i >> k).is_multiple_of(2) {
+                1.0
+            } else {
+                -1.0
+            }
+        };
         let features = [0, 1, 2].map(|k| Matrix::from_fn(SIZE, 1, |i, _| wave(k, i)));
         let linear = |feature| gram::of_dense(feature, None, Measure::Dot, Precision::Double);
         let mut random = Random::new(0, "noise");

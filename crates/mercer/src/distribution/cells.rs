@@ -134,14 +134,16 @@ impl Occupancy {
     }
 }
 
+/// Is given a point's place, its squared distance from each centre, and its share in each cell.
+pub(crate) type Visitor<'a> = dyn FnMut(usize, &[f64], &[f64]) + 'a;
+
 /// [`Cells`], packed for the tiles.
 pub(crate) trait PackedCells: Sync {
     /// Adds `points` to `occupancy`. One with a weight of 0 is no part of its bag.
     fn add(&self, points: &Matrix, weights: &[f64], occupancy: &mut Occupancy);
 
-    /// Calls `visit` with the place of each of `points`, its squared distance from each centre, and
-    /// its share in each cell.
-    fn visit(&self, points: &Matrix, visit: &mut dyn FnMut(usize, &[f64], &[f64]));
+    /// Calls `visit` for each of `points`.
+    fn visit(&self, points: &Matrix, visit: &mut Visitor);
 }
 
 struct Packed<'a, T> {
@@ -216,7 +218,7 @@ impl<T: Real> PackedCells for Packed<'_, T> {
         }
     }
 
-    fn visit(&self, points: &Matrix, visit: &mut dyn FnMut(usize, &[f64], &[f64])) {
+    fn visit(&self, points: &Matrix, visit: &mut Visitor) {
         let width = self.panels.len();
         let count = self.cells.len();
         let places: Vec<usize> = (0..points.rows()).collect();

@@ -23,15 +23,14 @@ pub(crate) fn underflows(value: f64) -> bool {
     value < LEAST_EXACT
 }
 
+/// Gives the matrix of any kernel between the examples.
+type GramOf<'a> = &'a dyn Fn(&Kernel, Precision) -> Result<Arc<dyn Gram>>;
+
 /// The root of a radial kernel, between some examples.
 pub(crate) struct Tails(Arc<dyn Gram>);
 
 impl Tails {
-    /// `gram_of` gives the matrix of any kernel between those examples.
-    pub(crate) fn new(
-        kernel: &Spec,
-        gram_of: &dyn Fn(&Kernel, Precision) -> Result<Arc<dyn Gram>>,
-    ) -> Result<Self> {
+    pub(crate) fn new(kernel: &Spec, gram_of: GramOf) -> Result<Self> {
         let exponent = match kernel.name() {
             "student" => "alpha",
             _ => "gamma",

@@ -83,7 +83,7 @@ fn streamed_bags_and_any_number_of_threads_give_the_same_populations() {
     assert_eq!(held.list[0].gate, streamed.list[0].gate);
     assert_eq!(held.list[0].q_value, streamed.list[0].q_value);
     for (bag, numbers) in held.memberships.iter().enumerate() {
-        let is_far = |point: usize| bag % 2 == 1 && point % 10 == 0;
+        let is_far = |point: usize| bag % 2 == 1 && point.is_multiple_of(10);
         assert!((0..numbers.len()).all(|point| (numbers[point] == 1) == is_far(point)));
     }
 }

@@ -148,7 +148,8 @@ impl Role {
         let distinct = present(texts).count();
         let repeats = 2 * distinct <= rows_with(present(texts));
         let is_id = ID_WORDS.contains(&last_word(column.name).as_str());
-        if !(repeats && distinct <= FEW_QUANTITIES)
+        let has_few_levels = repeats && distinct <= FEW_QUANTITIES;
+        if !has_few_levels
             && !is_id
             && let Some(unit) = quantities::shared_unit(texts, column.decimal_mark)
         {

@@ -133,13 +133,13 @@ impl Problem<'_> {
         // ½·Σᵢₖ Mᵢₖ(zᵢ − zₖ)² = Σᵢ zᵢ·(zᵢ·Σₖ Mᵢₖ − Σₖ Mᵢₖzₖ), since M is symmetric.
         let products = product(&matrix, &z);
         let mut gradient = vec![0.0; width + 2];
-        for i in 0..size {
+        for (i, noise_slope) in by_noise.iter().enumerate() {
             let row_sum: f64 = matrix.row(i).iter().sum();
             for (j, coordinate) in z.row(i).iter().enumerate() {
                 gradient[j] += coordinate * (coordinate * row_sum - products.row(i)[j]);
             }
             gradient[width] += 0.5 * row_sum * f64::from(!self.is_fixed[0]);
-            gradient[width + 1] += by_noise[i] * f64::from(!self.is_fixed[1]);
+            gradient[width + 1] += noise_slope * f64::from(!self.is_fixed[1]);
         }
 
         for ((derivative, now), start) in gradient[..width].iter_mut().zip(point).zip(self.start) {
