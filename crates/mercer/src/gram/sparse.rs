@@ -15,7 +15,7 @@ pub(super) struct Compact {
     offsets: Vec<usize>,
     indices: Vec<u32>,
     values: Vec<f64>,
-    dim: usize,
+    pub(super) dim: usize,
     /// The squared length of each vector along all other indices.
     pub(super) outside: Vec<f64>,
 }

@@ -22,6 +22,10 @@ const DENSE: f64 = 0.3;
 const VERY_SPARSE: f64 = 0.02;
 /// Sparse vectors with more cells than this are too large to pack as dense columns.
 const MOST_PACKED_CELLS: f64 = 2e8;
+/// A strip of more coordinates than this overflows the caches. Packing then gains too little for
+/// more than the second number of cells, which take 200 MB in f64.
+const MOST_CACHED_COORDINATES: usize = 1 << 14;
+const MOST_UNCACHED_CELLS: f64 = 2.5e7;
 
 /// Vectors of either form.
 #[derive(Clone)]
@@ -249,7 +253,12 @@ pub(super) fn prepare_sparse(
     let rows = numbering.apply(rows);
 
     let density = rows.density();
-    let inverted = density < VERY_SPARSE || (rows.cells() > MOST_PACKED_CELLS && density < DENSE);
+    let most_cells = if rows.dim > MOST_CACHED_COORDINATES {
+        MOST_UNCACHED_CELLS
+    } else {
+        MOST_PACKED_CELLS
+    };
+    let inverted = density < VERY_SPARSE || (rows.cells() > most_cells && density < DENSE);
     let accurate = skips_zeros(measure, reach, precision);
     if density >= DENSE || !(accurate || inverted) {
         return for_dense_tiles(&rows.dense(), Some(numbering), measure, precision);

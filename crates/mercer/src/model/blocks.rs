@@ -19,8 +19,9 @@ use crate::novelty::NewExamples;
 use crate::stage::Stage;
 use crate::{Context, Result, Run};
 
-/// The most examples that are embedded at once. More would save no time.
-const MOST_EMBEDDED: usize = 1 << 16;
+/// The most examples that are embedded at once. More would save no time, and their images may be
+/// many times as wide as they are.
+const MOST_EMBEDDED: usize = 1 << 14;
 /// Their images may take one part in this many of the budget.
 const IMAGES_SHARE: usize = 4;
 /// The copies of an example's features that are alive at once: scaled, embedded and packed.
