@@ -69,10 +69,11 @@ def minirocket(bench: Bench) -> Findings:
     rows = []
     for folder in bench.folders("signals"):
         # The test file's name sorts before the training file's.
-        files = [mercer.read(path) for path in sorted(folder.glob("*.ts"))]
-        if not files or files[0].y.dtype.kind == "f":
+        paths = sorted(folder.glob("*.ts"))
+        # Only the header tells a regression, since classes may be spelled `1.0`.
+        if not paths or "@targetlabel true" in paths[0].read_text().lower():
             continue
-        test, train = files
+        test, train = map(mercer.read, paths)
         length = max(len(signal.t) for signal in (*train.X, *test.X))
         jobs = [
             partial(fit_and_predict, mercer.Classifier(n_jobs=bench.threads), train.X, train.y, test.X),
