@@ -116,7 +116,8 @@ def many(bench: Bench) -> Iterator[bool]:
     few, all_of_them = times
     yield report(
         all_of_them.seconds <= 15 * few.seconds,
-        f"3,000 bags take {few.seconds:.1f} s; 30,000 take {all_of_them.seconds:.1f} s and {all_of_them.megabytes:.0f} MB",
+        f"3,000 bags take {few.seconds:.1f} s; "
+        f"30,000 take {all_of_them.seconds:.1f} s and {all_of_them.megabytes:.0f} MB",
     )
 
 

@@ -2,7 +2,8 @@
 
 usage: MERCER_SHARED=FOLDER python benchmarks/discrete.py target/release/mercer [NAME ...]
 
-A NAME is a data set, such as graphs/NCI1; or `wl`; or `dna`, which times generated sequences and needs no data. The exit code is 1 if a target is missed.
+A NAME is a data set, such as graphs/NCI1; or `wl`; or `dna`, which times generated sequences and needs no data.
+The exit code is 1 if a target is missed.
 """
 
 from __future__ import annotations

@@ -47,7 +47,8 @@ def test_metrics_are_those_of_the_predictions(rng: np.random.Generator) -> None:
     precision = metrics.average_precision_score(truth, table.p_rare)
     assert result.pooled["average_precision"] == pytest.approx(precision, abs=0.02)
     for name, interval in result.intervals.items():
-        assert interval is not None and interval[0] < result.pooled[name] < interval[1], name
+        assert interval is not None, name
+        assert interval[0] < result.pooled[name] < interval[1], name
 
 
 def test_copies_in_a_group_do_not_narrow_an_interval(rng: np.random.Generator) -> None:
@@ -134,7 +135,8 @@ def test_bags_are_set_against_quantiles_and_clusters(bags: Labelled) -> None:
     assert by_name["forest on quantiles"].score > 0.95
     assert result.baselines[0].score == max(baseline.score for baseline in result.baselines)
     difference = by_name["commonest class"].difference
-    assert difference is not None and 0 < difference[0] < result.score - 0.5 < difference[1]
+    assert difference is not None
+    assert 0 < difference[0] < result.score - 0.5 < difference[1]
     assert result.verdict.startswith("Mercer did not clearly beat")
 
 
@@ -154,7 +156,8 @@ def test_permutations_move_groups_together(rng: np.random.Generator) -> None:
         groups = np.repeat(np.arange(16), 4)
         X = X[groups] + 0.01 * rng.normal(size=(64, 2))
         result = mercer.evaluate(mercer.SVC(), X, y[groups], groups=groups, folds=2, permutations=19)
-        assert result.null is not None and result.p_value is not None
+        assert result.null is not None
+        assert result.p_value is not None
         assert result.p_value == (1 + np.sum(result.null >= result.score - 1e-9)) / 20
         return result.p_value
 
@@ -235,4 +238,5 @@ def test_a_search_by_an_error_finds_the_least(rng: np.random.Generator) -> None:
     y = 50 * np.sin(2 * X[:, 0]) + rng.normal(size=80)
     model = mercer.Regressor(kernel="gaussian", learner="ridge", scoring="neg_mean_absolute_error").fit(X, y)
     scores = [trial["score"] for trial in model.trials_ if trial["complete"]]
-    assert model.best_score_ is not None and 0.5 < min(scores) <= model.best_score_ < 1.2 * min(scores)
+    assert model.best_score_ is not None
+    assert 0.5 < min(scores) <= model.best_score_ < 1.2 * min(scores)

@@ -93,7 +93,8 @@ def donors(rng: np.random.Generator, count: int) -> list[Any]:
 def test_novelty_is_uniform_for_ordinary_bags_and_small_for_shifted_ones(rng: np.random.Generator) -> None:
     model = mercer.Classifier(embedding="mean:gamma=0.1").fit(donors(rng, 60), LABELS)
     p_values = model.novelty_p(donors(rng, 200))
-    assert np.mean(p_values < 0.05) < 0.12 and 0.35 < np.mean(p_values) < 0.65
+    assert np.mean(p_values < 0.05) < 0.12
+    assert 0.35 < np.mean(p_values) < 0.65
     with pytest.warns(mercer.MercerWarning, match=r"\[drift\]"):
         shifted = model.novelty_p([bag + np.eye(5)[2] for bag in donors(rng, 50)])
     assert np.mean(shifted < 0.05) > 0.9

@@ -66,7 +66,7 @@ def test_a_header_of_numbers_is_the_axis(rng):
     assert mercer.read(pd.DataFrame(spectra.to_numpy()).drop(columns=2)).kind == "vector"
     model = mercer.SVC(embedding="l2").fit(data)
     assert_allclose(model.decision_function(spectra.rename(columns=str)), model.decision_function(data))
-    with pytest.raises(ValueError, match="barely overlaps the training axis.* from 0 to 7"):
+    with pytest.raises(ValueError, match=r"barely overlaps the training axis.* from 0 to 7"):
         model.predict(spectra.to_numpy())
 
 
