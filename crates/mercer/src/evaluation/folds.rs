@@ -14,6 +14,7 @@ const USUAL_COUNT: usize = 5;
 const MOST_BATCH_FOLDS: usize = 10;
 
 /// The examples that one model is trained on and tested on.
+#[derive(Clone)]
 pub(super) struct Fold {
     pub(super) train: Vec<usize>,
     pub(super) test: Vec<usize>,

@@ -116,8 +116,9 @@ impl Test<'_> {
         let data = &study.sides.data;
         Refitter::with_new_kernel(data, &options, run, &|refitter, run| {
             let refit = |sources: &[usize], run: &Run| {
-                let outcomes = |fold| Ok(study.refit(refitter, fold, sources, run)?.1);
-                self.folds.iter().map(outcomes).collect::<Result<Vec<_>>>()
+                let outcomes = |fold: &Fold| Ok(study.refit(refitter, fold, sources, run)?.1);
+                let folds = self.shuffler.follow(self.folds, sources);
+                folds.iter().map(outcomes).collect::<Result<Vec<_>>>()
             };
             let own_labels: Vec<usize> = (0..data.inputs.len()).collect();
             let observed = self.score(&refit(&own_labels, &run.untracked().quietly())?);
@@ -132,7 +133,7 @@ impl Test<'_> {
             let targets = truth.select(sources);
             let relabel = |side: Dataset, rows| side.with_targets(targets.select(rows));
             let mut outcomes = Vec::new();
-            for fold in self.folds {
+            for fold in self.shuffler.follow(self.folds, sources).iter() {
                 let [training, test] = study.sides.cut(fold);
                 let training = relabel(training.into_owned(), &fold.train)?;
                 let test = relabel(test.into_owned(), &fold.test)?;

@@ -1,12 +1,14 @@
 //! Random reassignments of the labels that leave the design of a study as it is.
 //!
 //! Stratified folds were cut by looking at the labels. So labels move only within a *block*, whose
-//! examples have the same role in every fold, and each fold keeps its balance of classes.
+//! examples have the same role in every fold, and each fold keeps its balance of classes. Where
+//! blocks are too small for that, labels move anywhere and take their roles with them.
 //!
 //! The examples of a group move together. Groups of one label trade it with each other. A group of
 //! several labels, such as a donor before and after, trades them with another of its size, and
 //! deals them among its examples.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::folds::Fold;
@@ -16,6 +18,8 @@ use crate::random::Random;
 pub(super) struct Shuffler {
     /// Sets of units that trade their labels. A unit is the rows of a group, or one example.
     pools: Vec<Vec<Vec<usize>>>,
+    /// Whether labels may leave their block.
+    crosses_blocks: bool,
     size: usize,
     seed: u64,
 }
@@ -44,11 +48,11 @@ impl Shuffler {
             members
         };
         let mut members = gather(&blocks);
-        // Blocks of one unit, as in leave-one-out, would let nothing move. Such folds are cut
-        // without regard to the labels, so they need no blocks.
+        // Blocks of one or two units, as in leave-one-out, would allow too few labellings.
         let mut used_blocks: Vec<usize> = members.keys().map(|&(block, _)| block).collect();
         used_blocks.dedup();
-        if members.len() < 3 * used_blocks.len() {
+        let crosses_blocks = members.len() < 3 * used_blocks.len();
+        if crosses_blocks {
             blocks.fill(0);
             members = gather(&blocks);
         }
@@ -64,6 +68,7 @@ impl Shuffler {
         }
         Self {
             pools: pools.into_values().collect(),
+            crosses_blocks,
             size,
             seed,
         }
@@ -85,6 +90,29 @@ impl Shuffler {
             }
         }
         sources
+    }
+
+    /// The `folds` under a shuffle, in which each example has the role of its entry in `sources`.
+    /// Folds that lost their balance would score below chance, and flatter the true labels.
+    pub(super) fn follow<'f>(&self, folds: &'f [Fold], sources: &[usize]) -> Cow<'f, [Fold]> {
+        if !self.crosses_blocks {
+            return Cow::Borrowed(folds);
+        }
+        let takers = |givers: &[usize]| -> Vec<usize> {
+            let mut gives = vec![false; self.size];
+            for &giver in givers {
+                gives[giver] = true;
+            }
+            (0..self.size).filter(|&row| gives[sources[row]]).collect()
+        };
+        let follow = |fold: &Fold| Fold {
+            train: takers(&fold.train),
+            test: takers(&fold.test),
+            ..fold.clone()
+        };
+        // If the user's folds part a group, a smaller one may take none of a fold's labels.
+        let is_usable = |fold: &Fold| !fold.train.is_empty() && !fold.test.is_empty();
+        folds.iter().map(follow).filter(is_usable).collect()
     }
 }
 
@@ -149,5 +177,39 @@ mod tests {
             changes.iter().all(|count| (30..70).contains(count)),
             "{changes:?}"
         );
+    }
+
+    #[test]
+    fn folds_of_two_examples_stay_balanced_while_labels_move_between_them() {
+        let data = Dataset::new(Inputs::Dense(Matrix::zeros(10, 1))).unwrap();
+        let fold = |number: usize| {
+            let (test, train) = (0..10).partition(|&row| row / 2 == number);
+            Fold {
+                train,
+                test,
+                repeat: 1,
+                name: String::new(),
+            }
+        };
+        let folds: Vec<Fold> = (0..5).map(fold).collect();
+        let names = vec!["a".into(), "b".into()];
+        let codes: Vec<usize> = (0..10).map(|row| row % 2).collect();
+        let targets = Targets::Classes {
+            names,
+            codes: codes.clone(),
+        };
+        let shuffler = Shuffler::new(&data, &Vec::from_iter(0..10), &targets, &folds, 0);
+        let mut labellings = std::collections::BTreeSet::new();
+        for number in 0..100 {
+            let sources = shuffler.draw(number);
+            let shuffled = pick(&codes, &sources);
+            for fold in shuffler.follow(&folds, &sources).iter() {
+                let count = |rows: &[usize]| pick(&shuffled, rows).iter().sum::<usize>();
+                assert_eq!([count(&fold.test), count(&fold.train)], [1, 4]);
+            }
+            labellings.insert(shuffled);
+        }
+        // Within the folds there are only 2⁵.
+        assert!(labellings.len() > 32);
     }
 }
