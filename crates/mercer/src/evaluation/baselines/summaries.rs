@@ -3,7 +3,7 @@
 
 use crate::data::{Bags, Inputs, Matrix};
 use crate::distribution::cells::{Cells, Occupancy};
-use crate::distribution::quantiles;
+use crate::distribution::quantiles::{self, LEVELS, PER_COLUMN};
 use crate::distribution::sample::PointSample;
 use crate::embedding::distributions::kmeans;
 use crate::scaler::Scaler;
@@ -42,7 +42,11 @@ impl Clusters {
         let cells = self.cells.packed(run.precision);
         let rows = parallel::try_map(0..bags.len(), |bag| {
             let sample = PointSample::of(bags, bag, 0, run)?;
-            let quantiles = quantiles::of_sample(&sample);
+            // The means that follow each column's quantiles have a baseline of their own.
+            let described = quantiles::of_sample(&sample);
+            let columns = described.chunks(PER_COLUMN);
+            let quantiles = columns.flat_map(|column| &column[..LEVELS.len()]);
+            let quantiles: Vec<f64> = quantiles.copied().collect();
             let points = Inputs::Dense(sample.points);
             let mut occupancy = Occupancy::empty(self.cells.len());
             if let Inputs::Dense(points) = &*self.scaler.apply(&points)? {
