@@ -103,11 +103,20 @@ impl Screen {
     }
 
     pub(super) fn apply(&self, features: &Matrix) -> Matrix {
-        Matrix::from_fn(features.rows(), features.columns(), |bag, feature| {
-            let row = self.0.row(feature);
-            let value = features.row(bag)[feature].max(row[LOW]).min(row[HIGH]);
-            (value - row[MEAN]) * row[FACTOR]
-        })
+        // Every fold of every permutation comes here, and by columns the loop is vectorised.
+        let table = self.0.transposed();
+        let ranges = table.row(LOW).iter().zip(table.row(HIGH));
+        let scales = table.row(MEAN).iter().zip(table.row(FACTOR));
+        let mut screened = features.clone();
+        for bag in 0..screened.rows() {
+            let values = screened.row_mut(bag).iter_mut();
+            for ((value, (low, high)), (mean, factor)) in
+                values.zip(ranges.clone()).zip(scales.clone())
+            {
+                *value = (value.max(*low).min(*high) - mean) * factor;
+            }
+        }
+        screened
     }
 
     pub(super) fn store(&self, arrays: &mut Arrays) {
