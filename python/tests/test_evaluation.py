@@ -62,6 +62,16 @@ def test_copies_in_a_group_do_not_narrow_an_interval(rng: np.random.Generator) -
     assert widths[1] == pytest.approx(widths[0], rel=0.2)
 
 
+def test_an_interval_is_widened_near_chance_and_hardly_far_above_it(rng: np.random.Generator) -> None:
+    def over_binomial(gap: float) -> float:
+        result = mercer.evaluate(quick(), *two_classes(rng, 100, gap))
+        return np.ptp(result.intervals["accuracy"]) / (3.92 * np.sqrt(result.score * (1 - result.score) / 100))
+
+    with pytest.warns(mercer.MercerWarning, match="no-skill"):
+        assert 1.25 < over_binomial(gap=0) < 1.4
+    assert 1 < over_binomial(gap=1.6) < 1.2
+
+
 @pytest.mark.parametrize("splitter", [GroupKFold(3), RepeatedKFold(n_splits=3, n_repeats=2, random_state=0)])
 def test_splitters_give_scikit_learns_predictions(rng: np.random.Generator, splitter: Any) -> None:
     X = rng.normal(size=(60, 2))

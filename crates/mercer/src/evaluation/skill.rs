@@ -1,9 +1,7 @@
 //! The finding `no-skill`: the score's interval does not exclude chance.
 
-use crate::data::Matrix;
 use crate::metrics::{Metric, Scores, held_out, written};
-use crate::scoring::{Goal, HeldOut, Scorer, auc};
-use crate::stats::{argmax, median};
+use crate::scoring::{Goal, Scorer, auc};
 use crate::{Finding, Run, message, setting};
 
 pub(super) fn no_skill(scores: &Scores, goal: Goal, run: &Run) -> Option<Finding> {
@@ -58,7 +56,7 @@ impl Standing {
             scorer,
             pooled: metric.pooled,
             interval: metric.interval?,
-            chance: chance(scorer, &pooled, !scores.classes.is_empty())?,
+            chance: scorer.chance(&pooled)?,
         })
     }
 
@@ -66,33 +64,4 @@ impl Standing {
         let gain = |end: &f64| self.scorer.sign() * (end - self.chance);
         self.interval.iter().all(|end| gain(end) > 0.0)
     }
-}
-
-/// The best value of the metric that any constant prediction gets on these labels.
-fn chance(scorer: &Scorer, pooled: &HeldOut, are_classes: bool) -> Option<f64> {
-    let width = pooled.cases().next()?.scores.len();
-    let share = |class: usize| pooled.mean(&|case| f64::from(case.class == class));
-    let shares: Vec<f64> = (0..width).map(share).collect();
-    let guesses = if are_classes {
-        // The commonest class, and the class of interest.
-        let is_positive = |class| f64::from(pooled.positive == Some(class));
-        Matrix::from_rows(&[shares.clone(), (0..width).map(is_positive).collect()])
-    } else {
-        let labels = |target: usize| pooled.cases().map(|case| case.values[target]).collect();
-        let means = (0..width).map(|target| pooled.mean(&|case| case.values[target]));
-        let medians = (0..width).map(|target| median(labels(target)).unwrap_or(0.0));
-        Matrix::from_rows(&[means.collect::<Vec<_>>(), medians.collect()])
-    };
-    let value_of = |guess: &[f64]| {
-        let mut constant = pooled.pooled();
-        for case in constant.folds.iter_mut().flatten() {
-            case.scores = guess;
-            case.ranking = guess;
-            case.predicted = argmax(guess);
-            case.probabilities = Some(&shares);
-        }
-        scorer.sign() * (scorer.value)(&constant)
-    };
-    let best = guesses.ok()?.iter().map(value_of).fold(f64::NAN, f64::max);
-    Some(scorer.sign() * best).filter(|chance| !chance.is_nan())
 }

@@ -2,22 +2,28 @@
 //!
 //! The jackknife over independent units, which are groups or else examples, gives a standard error.
 //! That is right for a test set, and too small for cross-validation, where each example also trains
-//! the models that score the others. Two constants correct for this. `benchmarks/evaluation.py`
-//! measures the coverage that they give.
+//! the models that score the others. That matters most near chance, where a few examples decide
+//! which way a model faces. `benchmarks/evaluation.py` measures the coverage and the width that the
+//! corrections give.
 
 use super::{Bounds, HeldOut, Scorer};
 use crate::parallel;
 
-/// What the dependence between folds multiplies a variance by. It is up to 2 on noise, and near 1
-/// where the model is stable.
-const DEPENDENCE: f64 = 1.45;
+/// What the dependence between folds adds to a variance, as a share of it, for an unstable model.
+const DEPENDENCE: f64 = 0.45;
+/// A model whose share of successes is so many standard errors above chance counts as half stable.
+const HALF_STABLE: f64 = 4.0;
 /// A fold's model has less to learn from than the fitted one, so its score is a little worse. When
-/// a fifth is held out, the interval reaches so many more standard errors towards the better side.
-const PESSIMISM: f64 = 0.25;
+/// a fifth is held out, the interval reaches further towards the better side: by this share for a
+/// stable model, and by the next one more for an unstable one.
+const LEAST_PESSIMISM: f64 = 0.15;
+const UNSTABLE_PESSIMISM: f64 = 0.1;
 /// The jackknife leaves out one of at most so many blocks of units at a time.
 const MOST_BLOCKS: usize = 100;
 /// Large data gets fewer, so that all blocks together rank about so many scores.
 const SCORES_RANKED: usize = 200_000;
+/// A metric that ranks nothing is cheaper, and its blocks may count so many cases.
+const CASES_COUNTED: usize = 1_000_000;
 /// With fewer than this, the standard error itself would be too uncertain.
 const FEWEST_BLOCKS: usize = 20;
 /// Near a perfect AUC the jackknife rests on the few pairs that are out of order, and its error is too
@@ -42,6 +48,9 @@ pub(crate) struct Jackknife<'a> {
     trials: f64,
     /// The most that any score stands for.
     most_trials: f64,
+    /// What a constant guess gets, if the metric is a share. The dependence between folds does not
+    /// fade with the skill of a regression, so errors and R² have none.
+    chance: Option<f64>,
 }
 
 impl<'a> Jackknife<'a> {
@@ -52,16 +61,22 @@ impl<'a> Jackknife<'a> {
             .map(|case| case.example + 1)
             .max()
             .unwrap_or(0);
-        let scores = held_out.cases().count() * held_out.width();
-        let affordable = (SCORES_RANKED / scores.max(1)).clamp(FEWEST_BLOCKS, MOST_BLOCKS);
-        let blocks = units.min(affordable);
+        let cases = held_out.cases().count();
+        let affordable = if scorer.ranks() {
+            SCORES_RANKED / (cases * held_out.width()).max(1)
+        } else {
+            CASES_COUNTED / cases.max(1)
+        };
+        let blocks = units.min(affordable.clamp(FEWEST_BLOCKS, MOST_BLOCKS));
         let without = |block| (scorer.value)(&held_out.without_block(block, blocks));
         // Few positives say little, however many negatives there are.
         let share = held_out.positive.map_or(0.5, |class| {
             held_out.mean(&|case| f64::from(case.class == class))
         });
+        let is_share = matches!(scorer.bounds, Bounds::Share);
         Self {
             scorer,
+            chance: is_share.then(|| scorer.chance(held_out)).flatten(),
             value: (scorer.value)(held_out),
             partial: parallel::map(0..blocks, without),
             most_trials: MOST_TRIALS_A_UNIT * units as f64,
@@ -73,8 +88,9 @@ impl<'a> Jackknife<'a> {
     pub(crate) fn interval(&self, sampling: Sampling) -> Option<[f64; 2]> {
         let error = standard_error(&self.partial)?;
         let quantile = student_quantile(self.partial.len() - 1);
-        let worse = quantile * sampling.inflation();
-        let better = worse + quantile * sampling.pessimism();
+        let instability = self.instability(error);
+        let worse = quantile * sampling.inflation(instability);
+        let better = worse + quantile * sampling.pessimism(instability);
         let reaches = if self.scorer.higher_is_better {
             [-worse, better]
         } else {
@@ -83,11 +99,23 @@ impl<'a> Jackknife<'a> {
         Some(reaches.map(|reach| self.end(reach, error)))
     }
 
+    /// 1 at chance or below, and towards 0 as the value rises above it by many times its `error`.
+    fn instability(&self, error: f64) -> f64 {
+        match self.chance {
+            Some(chance) if self.value > chance => {
+                let skill = (self.value - chance) / (HALF_STABLE * error);
+                (1.0 + skill * skill).recip()
+            }
+            _ => 1.0,
+        }
+    }
+
     /// The interval for this metric less that of `other`, on the same cases.
     pub(crate) fn difference(&self, other: &Self, sampling: Sampling) -> Option<[f64; 2]> {
         let pairs = self.partial.iter().zip(&other.partial);
         let differences: Vec<f64> = pairs.map(|(ours, theirs)| ours - theirs).collect();
-        let error = standard_error(&differences)? * sampling.inflation();
+        // Which of two good models is the better is as unstable as a model at chance.
+        let error = standard_error(&differences)? * sampling.inflation(1.0);
         let half_width = student_quantile(differences.len() - 1) * error;
         let difference = self.value - other.value;
         Some([difference - half_width, difference + half_width])
@@ -126,19 +154,28 @@ fn stretch(loss: f64, step: f64) -> f64 {
     }
 }
 
+impl Scorer {
+    /// Whether its value takes sorting the scores.
+    fn ranks(&self) -> bool {
+        matches!(self.name, "auc" | "average_precision" | "concordance")
+    }
+}
+
 impl Sampling {
     /// What standard errors are multiplied by.
-    fn inflation(self) -> f64 {
+    fn inflation(self, instability: f64) -> f64 {
         match self {
             Self::TestSet => 1.0,
-            Self::Folds { .. } => DEPENDENCE.sqrt(),
+            Self::Folds { .. } => (1.0 + DEPENDENCE * instability).sqrt(),
         }
     }
 
-    fn pessimism(self) -> f64 {
+    fn pessimism(self, instability: f64) -> f64 {
         match self {
             Self::TestSet => 0.0,
-            Self::Folds { held_out_share } => PESSIMISM * held_out_share / 0.2,
+            Self::Folds { held_out_share } => {
+                (LEAST_PESSIMISM + UNSTABLE_PESSIMISM * instability) * held_out_share / 0.2
+            }
         }
     }
 }

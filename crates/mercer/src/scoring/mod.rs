@@ -3,6 +3,7 @@
 //! A metric is a file that defines a [`Scorer`], and a line in [`SCORERS`]. A search can then judge
 //! its candidates by it, and an evaluation reports it.
 
+mod chance;
 mod estimate;
 mod goal;
 mod held_out;
