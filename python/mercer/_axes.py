@@ -72,7 +72,7 @@ def _are_row_numbers(indexes: Sequence[Any]) -> bool:
         return True
     # The rows of several signals may take turns in one frame. Together they then fill it, and none comes twice.
     joined = np.concatenate(labels)
-    return len(np.unique(joined)) == len(joined) and 2 * len(joined) > np.ptp(joined) + 1
+    return len(np.unique(joined)) == len(joined) and 2 * len(joined) > int(np.ptp(joined)) + 1
 
 
 def _are_channels_first(arrays: Sequence[Array]) -> bool:

@@ -203,7 +203,7 @@ class GaussianProcess(MultiOutputMixin, LikelihoodMachine, BaseRegressor):
 
     def _add_choices(self, choices: Choices, batch: Batch, metadata: Metadata) -> None:
         super()._add_choices(choices, batch, metadata)
-        if np.size(self.noise) > 1:
+        if self.noise is not None and np.size(self.noise) > 1:
             # The core gives an example of weight w the variance noise/w.
             variances = float_vector("noise", self.noise, batch.count)
             if not (variances > 0).all():
@@ -211,7 +211,7 @@ class GaussianProcess(MultiOutputMixin, LikelihoodMachine, BaseRegressor):
             batch.weights = (1.0 if batch.weights is None else batch.weights) * variances.mean() / variances
 
     def _learner_spec(self) -> str:
-        noise = None if self.noise is None else np.mean(self.noise)
+        noise = None if self.noise is None else np.asarray(self.noise, dtype=float).mean()
         return write_spec("gp", noise=noise, amplitude=self.amplitude, normalize=self.normalize_y)
 
 
