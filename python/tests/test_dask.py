@@ -90,6 +90,14 @@ def test_a_tuned_model_is_the_local_one(client: Any, sheet: Path) -> None:
     assert pickle.loads(pickle.dumps(model)).executor is None
 
 
+@pytest.mark.parametrize("view", ["cells:count=16", "nearest:count=16", "quantiles", "screened:count=16:size=50"])
+def test_workers_compute_each_view(client: Any, sheet: Path, view: str) -> None:
+    X, watched = mercer.read(sheet).X, Watched(client)
+    got = mercer.gram(X, embedding=view, executor=watched)
+    np.testing.assert_array_equal(got, mercer.gram(X, embedding=view))
+    assert watched.jobs >= 24
+
+
 def test_a_file_that_a_worker_lacks_is_named(client: Any, sheet: Path) -> None:
     def submit(*arguments: Any, **options: Any) -> Any:
         (sheet.parent / "7.npy").unlink(missing_ok=True)

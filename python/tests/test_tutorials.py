@@ -62,10 +62,6 @@ def scikit_learn(output):
 
 DECISIONS = {"cytometry": cytometry, "spectra": spectra, "tables": tables, "scikit-learn": scikit_learn}
 
-# Bags are cut into cells by k-means, where a change in the seventh digit of the data gives other cells. That moves this
-# page's probabilities by up to 0.1. Its decisions must hold all the same.
-TIPPED = {"cytometry": 4}
-
 
 @pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.stem)
 def test_a_tutorial_gives_the_results_that_it_states(page, tmp_path):
@@ -74,8 +70,7 @@ def test_a_tutorial_gives_the_results_that_it_states(page, tmp_path):
     text = page.read_text(encoding="utf-8")
     assert len(shown_steps) == text.count("```text"), "an output does not follow its command"
     for step in shown_steps:
-        is_as_shown = agrees(step.match["shown"], step.output, TIPPED.get(page.stem, 1))
-        assert is_as_shown, f"{step.match['code']}now prints\n{step.output}"
+        assert agrees(step.match["shown"], step.output), f"{step.match['code']}now prints\n{step.output}"
     DECISIONS[page.stem]("".join(step.output for step in shown_steps))
     for picture in PICTURE.finditer(text):
         assert "<svg" in transcripts.section_of(folder / picture["report"], picture["heading"])

@@ -75,24 +75,24 @@ def run(page: Path, folder: Path) -> tuple[list[Step], Path]:
     return steps, folder
 
 
-def are_close(shown: str, actual: str, tipped: int) -> bool:
-    """Whether two numbers differ by no more than if another processor's rounding `tipped` so many examples over."""
+def are_close(shown: str, actual: str) -> bool:
+    """Whether two numbers differ by no more than if another processor's rounding tipped one example over."""
     if shown.endswith("%"):
         slack = 3.0
     elif "." in shown:
         slack = 0.03
     else:
         slack = 1.0
-    return abs(float(shown.rstrip("%")) - float(actual.rstrip("%"))) <= tipped * slack
+    return abs(float(shown.rstrip("%")) - float(actual.rstrip("%"))) <= slack
 
 
-def agrees(shown: str, actual: str, tipped: int = 1) -> bool:
+def agrees(shown: str, actual: str) -> bool:
     """Whether two outputs have the same words, and close numbers."""
     shown_parts = NUMBER.split(shown)
     actual_parts = NUMBER.split(actual)
     has_same_words = [part.split() for part in shown_parts[::2]] == [part.split() for part in actual_parts[::2]]
     numbers = zip(shown_parts[1::2], actual_parts[1::2], strict=True)
-    return has_same_words and all(are_close(*pair, tipped) for pair in numbers)
+    return has_same_words and all(are_close(*pair) for pair in numbers)
 
 
 def section_of(report: Path, heading: str) -> str:
