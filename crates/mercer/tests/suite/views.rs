@@ -171,13 +171,14 @@ fn labels_that_a_view_has_seen_do_not_vouch_for_it() {
     let mut mean_confidence = 0.0;
     for _ in 0..5 {
         let model = fit(&noise(30), &Options::default());
-        mean_score += model.search_score().unwrap() / 5.0;
-        let probabilities = model
-            .predict(&noise(20), context)
-            .unwrap()
-            .probabilities(context);
+        let score = model.search_score().unwrap();
+        assert!(score < 0.7);
+        mean_score += score / 5.0;
+        let prediction = model.predict(&noise(20), context).unwrap();
+        let probabilities = prediction.probabilities(context).unwrap();
+        assert!(probabilities.values().iter().all(|&p| p < 0.85));
         let confidence = |row: &[f64]| row[0].max(row[1]) / 100.0;
-        mean_confidence += probabilities.unwrap().iter().map(confidence).sum::<f64>();
+        mean_confidence += probabilities.iter().map(confidence).sum::<f64>();
     }
     assert!(
         mean_score < 0.62 && mean_confidence < 0.62,

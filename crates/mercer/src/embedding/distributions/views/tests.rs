@@ -159,7 +159,9 @@ fn a_size_gives_large_bags_the_distances_of_small_ones() {
             };
             total(&large) / total(&small)
         };
-        assert!(ratio(view) < 0.7, "{view}");
+        // Ranks stretch the small differences between large bags, so quantiles show the size less.
+        let most = if view == "quantiles" { 0.7 } else { 0.4 };
+        assert!(ratio(view) < most, "{view}");
         let evened = ratio(&format!("{view}:size=20"));
         assert!((0.75..1.25).contains(&evened), "{view}: {evened}");
     }
