@@ -43,6 +43,10 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
+pub(crate) fn squared_norm(values: &[f64]) -> f64 {
+    dot(values, values)
+}
+
 /// Σ (aₖ − bₖ)², added in order.
 pub(crate) fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()

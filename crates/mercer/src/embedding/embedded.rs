@@ -7,6 +7,7 @@ use std::sync::Arc;
 use crate::data::{Inputs, Matrix, Sparse, pick};
 use crate::error::ensure;
 use crate::gram::{self, Anchors, Entrywise, Gram, Measure, Pairwise, Side, Stored};
+use crate::stats::squared_norm;
 use crate::{Precision, Result, Run, parallel};
 
 /// The nanoseconds that a product of the user's is taken to cost, which makes it worth storing.
@@ -348,10 +349,6 @@ impl<'a> Embedded<'a> {
             _ => 0,
         }
     }
-}
-
-fn squared_norm(values: &[f64]) -> f64 {
-    values.iter().map(|x| x * x).sum()
 }
 
 /// The factor that takes a vector of this squared norm to unit length.

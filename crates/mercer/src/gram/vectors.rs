@@ -15,6 +15,7 @@ use super::sparse::{Compact, Numbering};
 use super::{DenseDistances, Fill, Gram, Measure, Strip, Traits};
 use crate::Precision;
 use crate::data::{Matrix, Sparse};
+use crate::stats::squared_norm;
 
 /// Above this share of non-zeros, dense tiles are faster than skipping the zeros.
 const DENSE: f64 = 0.3;
@@ -36,7 +37,6 @@ pub(crate) enum Side<'a> {
 
 impl Side<'_> {
     pub(crate) fn squared_norms(&self) -> Vec<f64> {
-        let squared_norm = |values: &[f64]| values.iter().map(|x| x * x).sum::<f64>();
         match self {
             Self::Dense(matrix) => matrix.iter().map(squared_norm).collect(),
             Self::Sparse(vectors) => (0..vectors.len())
@@ -247,8 +247,8 @@ pub(super) fn prepare_sparse(
     measure: Measure,
     precision: Precision,
 ) -> Arc<dyn Prepared> {
-    let squared_norm = |i| rows.row(i).1.iter().map(|x| x * x).sum::<f64>();
-    let reach = (0..rows.len()).map(squared_norm).fold(0.0, f64::max);
+    let squared_norms = Side::Sparse(Cow::Borrowed(rows)).squared_norms();
+    let reach = squared_norms.into_iter().fold(0.0, f64::max);
     let numbering = Numbering::of(rows);
     let rows = numbering.apply(rows);
 
