@@ -211,11 +211,21 @@ impl Context {
     /// Runs `work` so that the rayon calls inside it use this context's threads.
     #[doc(hidden)]
     pub fn install<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let mut result = None;
+        self.run_in_pool(Box::new(|| result = Some(work())))?;
+        result.expect("the pool has run the work")
+    }
+
+    /// This is not generic, so that rayon's hand-over to the pool is compiled once.
+    fn run_in_pool(&self, work: Box<dyn FnOnce() + Send + '_>) -> Result<()> {
         self.check_device()?;
         let pool = self.pool.get(self.threads)?;
-        let result = catch_faults(|| pool.install(work));
+        let outcome = catch_faults(|| {
+            pool.install(work);
+            Ok(())
+        });
         // Inner loops stop early when cancelled and leave their output unfinished.
         self.check()?;
-        result
+        outcome
     }
 }

@@ -6,7 +6,7 @@ use crate::scoring::{
     Case, Goal, HeldOut, Jackknife, SCORERS, Sampling, Scorer, Standardiser, Style, log_loss,
 };
 use crate::stats::moments;
-use crate::{Context, Error, Prediction, Result, message, setting};
+use crate::{Context, Error, Prediction, Result, message, setting, sort};
 
 /// The most labels that a warning lists.
 const MOST_LISTED: usize = 10;
@@ -274,7 +274,9 @@ impl Scores {
             scorers.retain(|scorer| scorer.name != log_loss::SCORER.name);
         }
         // The sort is stable, so it only moves the metric that was asked for to the front.
-        scorers.sort_by_key(|scorer| goal.metric.is_none_or(|asked| asked.name != scorer.name));
+        sort::by_key(&mut scorers, |scorer| {
+            goal.metric.is_none_or(|asked| asked.name != scorer.name)
+        });
         let metrics = scorers
             .iter()
             .map(|scorer| Metric::new(scorer, &all, &each_fold))

@@ -8,7 +8,7 @@ use crate::embedding::{Catalogue, Embedding};
 use crate::error::ensure;
 use crate::learner::{self, Learner, Tuning};
 use crate::scoring::Goal;
-use crate::{Context, Error, Loss, Precision, Result, Run, Spec, kernel, message, setting};
+use crate::{Context, Error, Loss, Precision, Rank, Result, Run, Spec, kernel, message, setting};
 
 /// How columns or channels are put on a common scale. It is learned from training data and kept in
 /// the model.
@@ -77,78 +77,6 @@ impl FromStr for ClassWeights {
                 "cannot read the class weights `{text}`; write balanced, or LABEL=WEIGHT,..."
             ))
         })
-    }
-}
-
-/// Whether to train on the whole kernel matrix, or by the low-rank (Nyström) route, whose time is
-/// linear in the number of examples.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Rank {
-    /// Low-rank only if the examples are too many for exact training; a note then says so.
-    Auto,
-    /// Never low-rank.
-    Exact,
-    /// Low-rank, with functions of this many examples.
-    Fixed(usize),
-}
-
-impl Rank {
-    /// The most examples that are trained exactly in reasonable time, by a factorisation.
-    const MOST_EXACT_CUBIC: usize = 20_000;
-    /// The same for an SVM.
-    const MOST_EXACT: usize = 150_000;
-    /// The most that a sum of views trains exactly. Beyond this its largest rank costs less.
-    pub(crate) const MOST_EXACT_ON_VIEWS: usize = 12_000;
-    /// The budget that a factorisation of n examples needs, in bytes for each of n² entries: a
-    /// triangle of f64, and a margin.
-    const FACTOR_BYTES: f64 = 5.0;
-    /// The rank that `auto` takes, unless the budget is too small for it.
-    const USUAL_RANK: usize = 1024;
-    /// The budget that a basis of rank r needs, in bytes for each of r² entries: ten times its five
-    /// matrices of f64, which leaves the rest to the examples.
-    const BASIS_BYTES: f64 = 400.0;
-
-    /// The rank for this many `examples`, or `None` for exact training.
-    pub(crate) fn resolve(self, examples: usize, cubic: bool, run: &Run) -> Option<usize> {
-        let most_exact = if cubic {
-            Self::largest_square(Self::FACTOR_BYTES, run).min(Self::MOST_EXACT_CUBIC)
-        } else {
-            Self::MOST_EXACT
-        };
-        let rank = self.beyond(most_exact, examples, run)?;
-        if self == Self::Auto {
-            run.note(message![
-                "{examples} examples are too many for exact training, \
-                 so it takes the low-rank route with rank {rank} (see ",
-                setting("rank"),
-                ")"
-            ]);
-        }
-        Some(rank)
-    }
-
-    /// As [`resolve`](Self::resolve), for ridge on a sum of views. Under `auto` it is the rank that
-    /// growth starts from.
-    pub(crate) fn resolve_on_views(self, examples: usize, run: &Run) -> Option<usize> {
-        let most_exact = Self::largest_square(Self::FACTOR_BYTES, run);
-        self.beyond(most_exact.min(Self::MOST_EXACT_ON_VIEWS), examples, run)
-    }
-
-    fn beyond(self, most_exact: usize, examples: usize, run: &Run) -> Option<usize> {
-        match self {
-            Self::Auto if examples > most_exact => {
-                let affordable = Self::largest_square(Self::BASIS_BYTES, run);
-                Some(affordable.clamp(1, Self::USUAL_RANK.min(examples)))
-            }
-            Self::Fixed(rank) if rank < examples => Some(rank.max(1)),
-            _ => None,
-        }
-    }
-
-    /// The side of the largest square that the budget has room for, at so many `bytes` an entry.
-    fn largest_square(bytes: f64, run: &Run) -> usize {
-        (run.memory() as f64 / bytes).sqrt() as usize
     }
 }
 

@@ -1,7 +1,7 @@
 //! Parallel maps over tasks that each do real work, such as a bag, a fold or a band of rows.
 //!
 //! rayon compiles its scheduler anew for each closure. Here it is compiled once, at the price of a
-//! lock for each item, so loops over single rows or numbers call rayon themselves.
+//! lock for each item. So small pieces of work go in bands, as in [`for_each_row`].
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -37,6 +37,31 @@ pub(crate) fn try_each<I: Send>(
     work: impl Fn(I) -> Result<()> + Sync,
 ) -> Result<()> {
     results(items, usize::MAX, work, Result::is_ok).collect()
+}
+
+/// As [`try_each`], where the items are begun in their order. If the longest come first, the threads
+/// finish together.
+pub(crate) fn try_each_in_turn<I: Send>(
+    items: impl IntoIterator<Item = I>,
+    work: impl Fn(I) -> Result<()> + Sync,
+) -> Result<()> {
+    results(items, rayon::current_num_threads(), work, Result::is_ok).collect()
+}
+
+/// Calls `work` with the index and the values of each row, where a row is `width` of the `values`.
+pub(crate) fn for_each_row(
+    values: &mut [f64],
+    width: usize,
+    rows_a_task: usize,
+    work: &(dyn Fn(usize, &mut [f64]) + Sync),
+) {
+    let width = width.max(1);
+    let bands = values.chunks_mut(rows_a_task * width).enumerate();
+    map(bands, |(band, values)| {
+        for (place, row) in values.chunks_mut(width).enumerate() {
+            work(band * rows_a_task + place, row);
+        }
+    });
 }
 
 /// As [`try_map`], for tasks that together must stay within the memory budget of `run`.
@@ -156,6 +181,13 @@ mod tests {
             assert_eq!(map(0..count, |i| i * i), squares);
             assert_eq!(try_map(0..count, |i| Ok(i * i)).unwrap(), squares);
         }
+    }
+
+    #[test]
+    fn each_row_is_given_its_own_index() {
+        let mut values = [0.0; 14];
+        for_each_row(&mut values, 2, 3, &|index, row| row.fill(index as f64));
+        assert!((0..14).all(|place| values[place] == (place / 2) as f64));
     }
 
     #[test]

@@ -3,11 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
 use crate::data::{ColumnStats, Inputs, LARGEST, Matrix, Sparse};
 use crate::error::ensure;
-use crate::{Error, Result, Run, Scale, setting};
+use crate::{Error, Result, Run, Scale, parallel, setting};
 
 /// A column whose spread is below this share of its level varies by rounding alone.
 const ROUNDING: f64 = 1e-14;
@@ -146,8 +144,7 @@ fn scale_sparse(sparse: &Sparse, factors: &BTreeMap<u32, f64>) -> Inputs {
 /// Scales positions, or the widths of bins, which are not shifted.
 fn scale_table(table: &Matrix, columns: &[Affine], are_widths: bool) -> Matrix {
     let mut table = table.clone();
-    let rows = table.values_mut().par_chunks_mut(columns.len());
-    rows.with_min_len(ROWS_A_TASK).for_each(|row| {
+    parallel::for_each_row(table.values_mut(), columns.len(), ROWS_A_TASK, &|_, row| {
         for (value, column) in row.iter_mut().zip(columns) {
             let shift = if are_widths { 0.0 } else { column.shift };
             *value = ((*value - shift) * column.factor).clamp(-LARGEST, LARGEST);

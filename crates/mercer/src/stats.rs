@@ -1,5 +1,7 @@
 //! Small statistics that several parts need.
 
+use crate::sort;
+
 /// The median, or the upper of the two middle values. `None` if there are no values.
 pub(crate) fn median(mut values: Vec<f64>) -> Option<f64> {
     if values.is_empty() {
@@ -54,8 +56,7 @@ pub(crate) fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
 
 /// The rank of each value. Equal values share the mean of their ranks.
 pub(crate) fn ranks(values: &[f64]) -> Vec<f64> {
-    let mut order: Vec<usize> = (0..values.len()).collect();
-    order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    let order = sort::order_of(values);
     let mut ranks = vec![0.0; values.len()];
     let mut below = 0;
     for tied in order.chunk_by(|&a, &b| values[a] == values[b]) {

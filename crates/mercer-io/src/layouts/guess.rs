@@ -155,10 +155,11 @@ fn molecule_column(layout: &Layout) -> Result<Option<usize>> {
     }
     let column = molecules::find_column(layout)?;
     // In a long table, such as one of conformers, it only says which molecule the rows are of.
-    let is_long =
-        column.is_some() && !job.is_given("smiles") && Repeats::of(layout)? == Repeats::Examples;
-    let has_values = layout.roles.undropped(job).len() > 1;
-    Ok(column.filter(|_| !(is_long && has_values)))
+    let is_long = column.is_some()
+        && !job.is_given("smiles")
+        && layout.roles.undropped(job).len() > 1
+        && Repeats::of(layout)? == Repeats::Examples;
+    Ok(column.filter(|_| !is_long))
 }
 
 fn strings_or_trees(layout: &Layout, column: usize) -> Kind {

@@ -55,11 +55,17 @@ pub(super) fn warn_of_stray_words(headings: &[String], header: &Header, job: &Jo
         let alone = std::slice::from_ref(heading);
         header.number(heading).is_some() || Worded::with_unit(alone).is_some()
     };
-    let (numbers, words): (Vec<_>, Vec<_>) = headings.iter().cloned().partition(is_number);
-    if !words.is_empty()
-        && numbers.len() >= NUMBERS_PER_STRAY_WORD * words.len()
-        && as_axis_in_any_unit(&numbers, header, job).is_some()
+    let most_words = headings.len() / (NUMBERS_PER_STRAY_WORD + 1);
+    if headings
+        .iter()
+        .filter(|heading| !is_number(heading))
+        .nth(most_words)
+        .is_some()
     {
+        return;
+    }
+    let (numbers, words): (Vec<_>, Vec<_>) = headings.iter().cloned().partition(is_number);
+    if !words.is_empty() && as_axis_in_any_unit(&numbers, header, job).is_some() {
         job.warn(message![
             "the header would be an axis but for ",
             listed(&words),

@@ -6,7 +6,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use mercer::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHasher};
 
 use super::layout::Layout;
 use crate::readers::table::{Row, is_missing};
@@ -105,7 +105,7 @@ impl Seen {
 
 /// What stands for the row's labels, unless it lacks one. Spellings of one number are alike.
 fn label_hash(row: Row, columns: &[usize]) -> Option<u64> {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = FxHasher::default();
     for &column in columns {
         if is_missing(row.bytes(column)) {
             return None;

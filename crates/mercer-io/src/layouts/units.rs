@@ -79,6 +79,9 @@ impl<'a> Worded<'a> {
 
 fn known_unit(words: &str) -> Option<&'static str> {
     let word = words.trim_matches([' ', '\u{a0}', '_', '.', '(', ')', '[', ']']);
+    if word.is_empty() {
+        return None;
+    }
     let word = word.to_lowercase();
     let is_spelled = |(unit, others): &(&str, &[&str])| {
         unit.to_lowercase() == word || others.contains(&word.as_str())

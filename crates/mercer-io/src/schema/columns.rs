@@ -1,5 +1,7 @@
 //! Finding columns by name, and choosing those that hold the values.
 
+use std::borrow::Cow;
+
 use mercer::{Result, setting};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -35,14 +37,21 @@ impl ColumnNames {
 
     pub(crate) fn with_aliases(all: Vec<String>, aliases: Vec<String>) -> Self {
         let mut index = FxHashMap::<_, Vec<_>>::default();
+        index.reserve(all.len());
         for (column, name) in all.iter().enumerate() {
             if !name.is_empty() {
-                index.entry(key(name)).or_default().push(column);
+                index
+                    .entry(key(name).into_owned())
+                    .or_default()
+                    .push(column);
             }
         }
         for (column, alias) in aliases.iter().enumerate() {
             if !alias.is_empty() && key(alias) != key(&all[column]) {
-                index.entry(key(alias)).or_default().push(column);
+                index
+                    .entry(key(alias).into_owned())
+                    .or_default()
+                    .push(column);
             }
         }
         Self {
@@ -67,7 +76,10 @@ impl ColumnNames {
 
     /// The column of this name. Letter case matters only if it has to.
     pub(crate) fn find(&self, name: &str) -> Result<Option<usize>> {
-        let alike = self.index.get(&key(name)).map_or(&[][..], Vec::as_slice);
+        let alike = self.index.get(&*key(name)).map_or(&[][..], Vec::as_slice);
+        if let [only] = *alike {
+            return Ok(Some(only));
+        }
         let mut exact = alike.to_vec();
         exact.retain(|&column| self.all[column] == name);
         let found = if exact.is_empty() { alike } else { &exact };
@@ -85,7 +97,7 @@ impl ColumnNames {
 
     /// Whether no column at all has this name.
     pub(crate) fn lacks(&self, name: &str) -> bool {
-        !self.index.contains_key(&key(name))
+        !self.index.contains_key(&*key(name))
     }
 
     /// The column that `option` names.
@@ -115,8 +127,16 @@ impl ColumnNames {
 }
 
 /// What spellings of one name have in common.
-fn key(name: &str) -> String {
-    name.trim().to_lowercase().replace([' ', '\u{a0}'], "_")
+fn key(name: &str) -> Cow<'_, str> {
+    // A table may have a million names, and most need no change.
+    let is_plain = |byte: u8| byte.is_ascii_graphic() && !byte.is_ascii_uppercase();
+    if name.bytes().all(is_plain) {
+        return name.into();
+    }
+    name.trim()
+        .to_lowercase()
+        .replace([' ', '\u{a0}'], "_")
+        .into()
 }
 
 /// How to choose value columns.

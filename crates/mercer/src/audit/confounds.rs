@@ -4,7 +4,7 @@ use super::association::{LabelValues, Labels, correlation};
 use super::size::common_size_of;
 use crate::data::{Dataset, Inputs, numbered, pick};
 use crate::stats::{argmax, median, ranks, share_between};
-use crate::{Finding, message, setting};
+use crate::{Finding, message, setting, sort};
 
 /// The share of the variance from which a confound matters. For two equal classes, it is an AUC of
 /// 0.72 by size, or two batches that are each 69% one class.
@@ -36,7 +36,7 @@ pub(super) fn size(data: &Dataset, labels: &Labels) -> Option<Finding> {
             };
             let mut medians: Vec<(f64, &String)> =
                 names.iter().enumerate().filter_map(of_class).collect();
-            medians.sort_by(|a, b| a.0.total_cmp(&b.0));
+            sort::by_value(&mut medians, |&(median, _)| median);
             let ((least, smallest), (most, largest)) = (medians.first()?, medians.last()?);
             format!("the median size is {least} for `{smallest}` and {most} for `{largest}`")
         }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::association::{LabelValues, Labels, correlation, distinct};
 use crate::data::{Dataset, Inputs, Matrix};
 use crate::stats::{argmax, ranks, share_between};
-use crate::{Finding, message, setting};
+use crate::{Finding, message, setting, sort};
 
 /// A column that explains this share of the label's variance is the label but for rounding.
 const COPY: f64 = 0.999;
@@ -156,7 +156,7 @@ fn is_perfect(values: &[f64], labels: &LabelValues, stride: usize) -> bool {
                 ranges[class] = [low.min(value), high.max(value)];
             }
             ranges.retain(|[low, high]| low <= high);
-            ranges.sort_by(|a, b| a[0].total_cmp(&b[0]));
+            sort::by_value(&mut ranges, |range| range[0]);
             ranges.windows(2).all(|pair| pair[0][1] < pair[1][0])
         }
         LabelValues::Numbers(numbers) => {
@@ -182,7 +182,7 @@ fn is_counter(values: &[f64], labels: &LabelValues, name: &str) -> bool {
         LabelValues::Numbers(_) => is_monotone(values),
     };
     let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
+    sort::numbers(&mut sorted);
     let are_serial = sorted.windows(2).all(|pair| pair[0] < pair[1])
         && sorted.iter().all(|value| value.fract() == 0.0);
     let are_timestamps = TIMESTAMPS

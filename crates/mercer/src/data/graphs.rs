@@ -3,6 +3,7 @@
 use super::Matrix;
 use crate::Result;
 use crate::error::ensure;
+use crate::sort;
 
 /// An undirected graph with a label on each node and edge. Unlabelled parts carry the empty label.
 ///
@@ -61,7 +62,7 @@ impl Graph {
         let node_attributes = checked(node_attributes, nodes.len(), "node")?;
         let edge_attributes = checked(edge_attributes, edges.len(), "edge")?
             .map(|attributes| of_distinct_edges(&attributes, &edges));
-        edges.sort();
+        edges.sort_unstable();
         edges.dedup();
         Ok(Self {
             nodes,
@@ -121,7 +122,7 @@ fn checked(attributes: Option<Matrix>, count: usize, part: &str) -> Result<Optio
 /// The mean `attributes` of each distinct one of `edges`, in the edges' sorted order.
 fn of_distinct_edges(attributes: &Matrix, edges: &[(usize, usize, String)]) -> Matrix {
     let mut order: Vec<usize> = (0..edges.len()).collect();
-    order.sort_by_key(|&edge| &edges[edge]);
+    sort::by_key(&mut order, |&edge| &edges[edge]);
     let distinct: Vec<&[usize]> = order.chunk_by(|&a, &b| edges[a] == edges[b]).collect();
     Matrix::from_fn(distinct.len(), attributes.columns(), |edge, column| {
         let copies = distinct[edge];

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::{LARGEST, Matrix, first_unusable, offsets, pick};
 use crate::Result;
 use crate::error::ensure;
+use crate::sort;
 use crate::stats::median_positive;
 
 /// An array may have its axes in the other order if it would have this many channels, and this many
@@ -173,7 +174,7 @@ impl Signals {
                 "signal {i} has a non-finite axis value"
             );
             let rows = &mut order[range.clone()];
-            rows.sort_by(|&a, &b| axis[a].total_cmp(&axis[b]));
+            sort::by_value(rows, |&row| axis[row]);
             for neighbours in rows.windows(2) {
                 let position = axis[neighbours[0]];
                 ensure!(

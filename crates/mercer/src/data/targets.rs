@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Matrix, pick};
 use crate::error::ensure;
-use crate::{Error, Result, message, setting};
+use crate::{Error, Result, message, setting, sort};
 
 /// The most classes that a classifier takes. More distinct labels are likely measurements, and an
 /// SVM would fit a function for each pair.
@@ -238,8 +238,7 @@ impl Targets {
 /// Each example's events less those that were to be expected by its time, if all had one hazard.
 /// That is the gradient of Cox's likelihood at equal risks, so what predicts it predicts risk.
 fn martingale_residuals(times: &[f64], events: &[bool]) -> Matrix {
-    let mut order: Vec<usize> = (0..times.len()).collect();
-    order.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
+    let order = sort::order_of(times);
     let mut residuals = Matrix::zeros(times.len(), 1);
     let mut at_risk = times.len();
     // Nelson and Aalen's estimate of the cumulative hazard.
@@ -267,7 +266,7 @@ fn numbers(labels: &[String]) -> Option<Vec<f64>> {
 
 /// Whether numeric labels look like the codes of classes, and not like measurements.
 fn are_class_codes(mut values: Vec<f64>) -> bool {
-    values.sort_by(f64::total_cmp);
+    sort::numbers(&mut values);
     let counts: Vec<usize> = values.chunk_by(|a, b| a == b).map(<[f64]>::len).collect();
     if counts.len() <= 2 {
         return true;
@@ -350,8 +349,8 @@ fn as_classes(labels: &[String]) -> Result<Targets> {
 
     let mut order: Vec<usize> = (0..names.len()).collect();
     match numbers(&names) {
-        Some(values) => order.sort_by(|&a, &b| values[a].total_cmp(&values[b])),
-        None => order.sort_by_key(|&code| &names[code]),
+        Some(values) => sort::by_value(&mut order, |&code| values[code]),
+        None => sort::by_key(&mut order, |&code| &names[code]),
     }
     let mut sorted_code = vec![0; order.len()];
     for (rank, &code) in order.iter().enumerate() {

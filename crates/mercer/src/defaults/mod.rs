@@ -5,6 +5,7 @@
 //! kernels on one scale. A kind that has no file is left to the search.
 
 mod bags;
+mod left_out;
 mod likelihood;
 mod molecules;
 mod named;

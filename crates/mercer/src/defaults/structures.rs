@@ -2,9 +2,9 @@
 //!
 //! Which patterns carry a label differs from set to set: one strand or both, spelling or wording.
 //! A view that carries nothing dilutes the others, and these views are costly. So all are weighed
-//! by their likelihood on a pilot sample, and only those that matter are computed for the rest.
+//! on a pilot sample, and only those that matter are computed for the rest.
 
-use super::{Examples, ViewSum, likelihood};
+use super::{Examples, ViewSum, left_out, likelihood};
 use crate::data::{Inputs, pick};
 use crate::embedding::Family;
 use crate::learner::Sample;
@@ -24,7 +24,7 @@ const LEAST_SHARE: f64 = 0.15;
 pub(super) fn suits(inputs: &Inputs) -> bool {
     match Family::of(inputs) {
         Some(Family::Nucleic | Family::AttributedGraphs) => true,
-        Some(_) => inputs.len() <= Rank::MOST_EXACT_ON_VIEWS,
+        Some(_) => Rank::exact_ridge_is_cheaper(inputs.len()),
         None => false,
     }
 }
@@ -64,19 +64,12 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
         ..*examples
     };
     let piloting = &run.steps(0..1, 2);
-    let mut shares = shares(
-        &sum_of(&pilot, &views, &equal, piloting)?,
-        &pilot.sample,
-        piloting,
-    )?;
-    if Family::of(examples.inputs) == Some(Family::Nucleic) {
-        // A view of motifs has thousands of features a string, so two take too long. It also gains
-        // most from further examples, which a share set on few would hold back.
-        let leader = argmax(&shares);
-        shares = (0..views.len())
-            .map(|view| f64::from(view == leader))
-            .collect();
-    }
+    let sum = sum_of(&pilot, &views, &equal, piloting)?;
+    let shares = match Family::of(examples.inputs) {
+        Some(Family::Nucleic) => best_alone(&sum, &pilot.sample, piloting)?,
+        _ => shares(&sum, &pilot.sample, piloting)?,
+    };
+    drop(sum);
     // The pilot has given any warning. A view that it dropped is no cause for another.
     sum_of(examples, &views, &shares, &run.steps(1..2, 2).quietly())
 }
@@ -87,6 +80,21 @@ fn shares(sum: &ViewSum, sample: &Sample, run: &Run) -> Result<Vec<f64>> {
     let least = LEAST_SHARE * shares.iter().copied().fold(0.0, f64::max);
     let kept = |&share: &f64| if share >= least { share } else { 0.0 };
     Ok(shares.iter().map(kept).collect())
+}
+
+/// A share of 1 for the kernel of `sum` that predicts best by itself, and of 0 for the others.
+///
+/// A view of motifs has thousands of features a string, so two take too long. Likelihood is no
+/// judge of it: on few strings its matrix is nearly diagonal, which passes for noise.
+fn best_alone(sum: &ViewSum, sample: &Sample, run: &Run) -> Result<Vec<f64>> {
+    let mut correlations = Vec::new();
+    for gram in sum.term_grams()? {
+        correlations.push(left_out::correlation(&*gram, sample, run)?);
+    }
+    let best = argmax(&correlations);
+    Ok((0..correlations.len())
+        .map(|kernel| f64::from(kernel == best))
+        .collect())
 }
 
 /// A kernel on each of the `views` whose share is positive.

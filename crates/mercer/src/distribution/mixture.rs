@@ -5,6 +5,7 @@
 
 use crate::data::Matrix;
 use crate::random::Random;
+use crate::sort;
 use crate::stats::dot;
 
 /// The lengths that are drawn for each frequency, of which one is kept.
@@ -186,7 +187,7 @@ impl Mixture {
             }
             candidates.push(length);
         }
-        candidates.sort_by(f64::total_cmp);
+        sort::numbers(&mut candidates);
         let mut lengths: Vec<f64> = candidates
             .chunks(STRATUM_SIZE)
             .map(|stratum| stratum[random.below(STRATUM_SIZE)])

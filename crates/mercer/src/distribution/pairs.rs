@@ -9,7 +9,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use mercer_simd::{Metric, Panels, Real, Shape, TALL};
-use rayon::prelude::*;
 
 use super::tiled::{Frame, Tiled};
 use crate::data::{Bags, pick};
@@ -320,13 +319,12 @@ impl<T: Real> Fill for PairsStrip<'_, T> {
     fn fill(&self, rows: &[usize], out: &mut [f64]) {
         let Self { pairs, columns } = self;
         let height = pairs.band_height();
-        rows.par_chunks(height)
-            .zip(out.par_chunks_mut((height * columns.bags).max(1)))
-            .for_each(|(rows, out)| {
-                pairs
-                    .rows
-                    .fill(rows, columns, &pairs.bases, out, &pairs.run)
-            });
+        let outs = out.chunks_mut((height * columns.bags).max(1));
+        parallel::map(rows.chunks(height).zip(outs), |(rows, out)| {
+            pairs
+                .rows
+                .fill(rows, columns, &pairs.bases, out, &pairs.run)
+        });
     }
 }
 

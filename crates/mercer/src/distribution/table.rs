@@ -6,7 +6,6 @@
 //! product.
 
 use mercer_simd::Real;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::atoms::Atoms;
@@ -255,8 +254,7 @@ pub(super) fn products(
     for first in (0..distinct_rows.len()).step_by(block_atoms) {
         let block = first..distinct_rows.len().min(first + block_atoms);
         let block_products = parallel::try_map(block.clone(), products_of_atom)?;
-        let output_rows = products.values_mut().par_chunks_mut(width.max(1));
-        output_rows.enumerate().for_each(|(row, out)| {
+        parallel::for_each_row(products.values_mut(), width, 1, &|row, out| {
             let mut summands = Vec::new();
             for atom in rows.centres.range(row) {
                 let id = distinct_rows.ids[atom];

@@ -7,7 +7,7 @@ use crate::data::{Dataset, Targets, numbered, pick};
 use crate::error::ensure;
 use crate::random::Random;
 use crate::select::{self, Split};
-use crate::{Error, Result, Run, message, setting};
+use crate::{Error, Result, Run, message, setting, sort};
 
 const USUAL_COUNT: usize = 5;
 /// More batches than this are left out several at a time.
@@ -197,7 +197,7 @@ impl Cutter<'_> {
     fn forward(&self, times: &[f64], count: usize) -> Scheme {
         let times = pick(times, &self.rows);
         let mut sorted = times.clone();
-        sorted.sort_by(f64::total_cmp);
+        sort::numbers(&mut sorted);
         let spans = count.min(sorted.len() - 1) + 1;
         // Examples of one time are never parted, so some spans may merge.
         let mut starts: Vec<f64> = (1..spans)

@@ -2,6 +2,7 @@
 
 use crate::data::{Matrix, Targets};
 use crate::metrics::Scores;
+use crate::sort;
 
 /// The true or the predicted label of each row of a [`PredictionTable`].
 #[derive(Clone, Debug)]
@@ -46,7 +47,7 @@ impl super::Evaluation {
                     .map(|(row, case)| (fold, row, case)),
             );
         }
-        rows.sort_by_key(|(fold, _, case)| (fold.repeat, case.example));
+        sort::by_key(&mut rows, |(fold, _, case)| (fold.repeat, case.example));
         let cases = || rows.iter().map(|(_, _, case)| case);
         let stack =
             |rows: Vec<&[f64]>| Matrix::from_fn(rows.len(), rows[0].len(), |i, j| rows[i][j]);

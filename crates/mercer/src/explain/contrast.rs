@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Explanation;
 use crate::data::{Dataset, Inputs, Matrix};
+use crate::sort;
 use crate::stats::moments;
 
 /// The share of each bag's points that counts as high-scoring.
@@ -82,7 +83,7 @@ impl ClassMeans {
     fn add_bag(&mut self, points: &Matrix, contributions: &[f64]) {
         let size = points.rows() as f64;
         let mut order: Vec<usize> = (0..points.rows()).collect();
-        order.sort_by(|&a, &b| contributions[b].total_cmp(&contributions[a]));
+        sort::by_value(&mut order, |&place| -contributions[place]);
         for (rank, &point) in order.iter().enumerate() {
             let side = if (rank as f64) < TOP_SHARE * size {
                 &mut self.top
@@ -122,7 +123,7 @@ pub(super) fn contrasts(data: &Dataset, explanation: &Explanation) -> Vec<Contra
     }
     // A constant column has no effect to give, and nor have bags of one point.
     contrasts.retain(|contrast| contrast.effect.is_finite());
-    contrasts.sort_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
+    sort::by_value(&mut contrasts, |contrast| -contrast.effect.abs());
     contrasts
 }
 

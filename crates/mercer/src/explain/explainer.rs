@@ -12,7 +12,7 @@ use super::term::{Compared, Gradient, StoredTerm};
 use crate::data::Inputs;
 use crate::embedding::Term;
 use crate::kernel::{Kernel, Scope};
-use crate::{Model, Result, Run, parallel, stats};
+use crate::{Model, Result, Run, parallel, sort, stats};
 
 /// The similar training examples that are listed for each example.
 const SIMILAR_EXAMPLES: usize = 3;
@@ -140,7 +140,7 @@ impl<'a> Explainer<'a> {
         let mut order: Vec<usize> = (0..cosines.len())
             .filter(|&i| cosines[i].is_finite())
             .collect();
-        order.sort_by(|&a, &b| cosines[b].total_cmp(&cosines[a]));
+        sort::by_value(&mut order, |&place| -cosines[place]);
         order.truncate(SIMILAR_EXAMPLES);
         let with_id = |&i: &usize| (ids[i].clone(), cosines[i]);
         order.iter().map(with_id).collect()

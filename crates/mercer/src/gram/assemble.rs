@@ -78,24 +78,21 @@ pub(crate) fn assemble<T: Real, S: Send + Sync>(
     );
     // Threads draw bands from the bottom, where a triangle's are longest, so that they finish
     // together.
-    bands
-        .into_iter()
-        .rev()
-        .par_bridge()
-        .try_for_each_init(Vec::new, |block, mut band| {
-            for (part, strip) in &strips[..strips_needed(&band)] {
-                let layer_size = band.rows.len() * part.len();
-                block.resize(layers * layer_size, T::default());
-                fill(strip, band.rows, block);
-                for (stretch, layer) in band.layers.iter_mut().zip(block.chunks(layer_size)) {
-                    for (out, row) in stretch.chunks_mut(columns).zip(layer.chunks(part.len())) {
-                        out[part[0]..][..part.len()].copy_from_slice(row);
-                    }
+    parallel::try_each_in_turn(bands.into_iter().rev(), |mut band| {
+        let mut block = Vec::new();
+        for (part, strip) in &strips[..strips_needed(&band)] {
+            let layer_size = band.rows.len() * part.len();
+            block.resize(layers * layer_size, T::default());
+            fill(strip, band.rows, &mut block);
+            for (stretch, layer) in band.layers.iter_mut().zip(block.chunks(layer_size)) {
+                for (out, row) in stretch.chunks_mut(columns).zip(layer.chunks(part.len())) {
+                    out[part[0]..][..part.len()].copy_from_slice(row);
                 }
-                meter.add(1)?;
             }
-            Ok(())
-        })?;
+            meter.add(1)?;
+        }
+        Ok(())
+    })?;
     if symmetric {
         parallel::map(&mut matrices, |matrix| mirror(matrix, columns));
     }

@@ -1,11 +1,11 @@
 //! Points made ready for the tiles: centred in f64, rounded, and with their norms.
 
 use mercer_simd::{Metric, Panels, Real, Row};
-use rayon::prelude::*;
 
 use super::{Coordinates, Measure};
 use crate::Precision;
 use crate::data::Matrix;
+use crate::parallel;
 
 /// The least number of values that is worth a task of its own.
 const TASK_VALUES: usize = 1 << 15;
@@ -64,12 +64,20 @@ pub(crate) fn mean(matrix: &Matrix) -> Vec<f64> {
 /// The largest squared distance of a row from `origin`.
 pub(crate) fn reach(matrix: &Matrix, origin: &[f64]) -> f64 {
     let dim = matrix.columns().max(1);
-    let rows = matrix
-        .values()
-        .par_chunks(dim)
-        .with_min_len(1 + TASK_VALUES / dim);
-    rows.map(|row| sum_of_squares(row, origin, |x, centre| x - centre))
-        .reduce(|| 0.0, f64::max)
+    let farthest_in = |band: &[f64]| {
+        let squares = band
+            .chunks(dim)
+            .map(|row| sum_of_squares(row, origin, |x, centre| x - centre));
+        squares.fold(0.0, f64::max)
+    };
+    let bands = matrix.values().chunks(dim * rows_a_task(dim));
+    parallel::map(bands, farthest_in)
+        .into_iter()
+        .fold(0.0, f64::max)
+}
+
+fn rows_a_task(dim: usize) -> usize {
+    1 + TASK_VALUES / dim
 }
 
 /// The squared length of rounded coordinates.
@@ -132,19 +140,21 @@ impl<T: Real> Points<T> {
         let stride = dim.max(1);
         let mut values = mercer_linalg::zeros::<T>(matrix.values().len());
         let mut starts = vec![T::default(); matrix.rows()];
-        let rows = values
-            .par_chunks_mut(stride)
-            .zip(matrix.values().par_chunks(stride))
-            .zip(&mut starts);
-        rows.with_min_len(1 + TASK_VALUES / stride)
-            .for_each(|((out, row), start)| {
+        let height = rows_a_task(stride);
+        let bands = values
+            .chunks_mut(height * stride)
+            .zip(starts.chunks_mut(height));
+        parallel::map(bands.enumerate(), |(band, (values, starts))| {
+            for (place, (out, start)) in values.chunks_mut(stride).zip(starts).enumerate() {
+                let row = matrix.row(band * height + place);
                 for ((out, x), centre) in out.iter_mut().zip(row).zip(origin) {
                     *out = round(x - centre);
                 }
                 if form.expanded {
                     *start = T::of(squared_length(out));
                 }
-            });
+            }
+        });
         Self {
             dim,
             values,

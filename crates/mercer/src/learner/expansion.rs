@@ -37,7 +37,7 @@ impl Function {
             .filter(|&(_, alpha)| alpha != 0.0)
             .collect();
         terms.shrink_to_fit();
-        terms.sort_unstable_by_key(|&(i, _)| i);
+        sort_by_example(&mut terms);
         Self {
             terms,
             bias,
@@ -54,6 +54,10 @@ impl Function {
             ..Self::new(terms, factor * self.bias + shift)
         }
     }
+}
+
+fn sort_by_example(terms: &mut [(usize, f64)]) {
+    terms.sort_unstable_by_key(|&(example, _)| example);
 }
 
 /// Several functions over the same examples.
@@ -83,7 +87,7 @@ impl Expansion {
             for (example, _) in &mut function.terms {
                 *example = places[*example];
             }
-            function.terms.sort_by_key(|&(example, _)| example);
+            sort_by_example(&mut function.terms);
         }
     }
 

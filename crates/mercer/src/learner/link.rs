@@ -1,6 +1,7 @@
 //! Links: the rules that turn the values of a machine's functions into scores and answers.
 
 use crate::data::Matrix;
+use crate::sort;
 
 /// A difference of scores is cut off here before calibration, so that it is finite.
 const LARGEST_MARGIN: f64 = 1e6;
@@ -171,7 +172,7 @@ fn count_votes(values: &[f64], classes: usize, first_wins: bool, scores: &mut [f
 fn median(quantiles: &[f64], levels: &[f64]) -> f64 {
     // Each level is fitted alone, so their values may cross.
     let mut sorted = quantiles.to_vec();
-    sorted.sort_by(f64::total_cmp);
+    sort::numbers(&mut sorted);
     let lower_levels = levels.partition_point(|&level| level < 0.5);
     let above = lower_levels.min(levels.len() - 1);
     let below = above.saturating_sub(1);

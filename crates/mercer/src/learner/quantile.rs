@@ -17,7 +17,7 @@ use crate::gram::Gram;
 use crate::memory::Footprint;
 use crate::spec::Domain::{Positive, Vector};
 use crate::spec::{Grid, Ladder};
-use crate::{Result, Run, Spec, parallel};
+use crate::{Result, Run, Spec, parallel, sort};
 
 pub(super) const QUANTILE: Learner = Learner {
     name: "quantile",
@@ -51,7 +51,7 @@ pub(super) const QUANTILE: Learner = Learner {
 /// The levels, ascending.
 fn levels(spec: &Spec) -> Result<Vec<f64>> {
     let mut levels = spec.vector("levels")?;
-    levels.sort_by(f64::total_cmp);
+    sort::numbers(&mut levels);
     let in_range = levels.iter().all(|&level| level > 0.0 && level < 1.0);
     let distinct = levels.is_sorted_by(|a, b| a < b);
     ensure!(

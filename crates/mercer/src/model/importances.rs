@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Model;
 use crate::data::SOURCES;
+use crate::sort;
 
 impl Model {
     /// The columns of the training table, each with its share of the model's squared gradient, the
@@ -26,7 +27,7 @@ impl Model {
             }
             shares[place].1 += share;
         }
-        shares.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        sort::by_value(&mut shares, |(_, share)| -share);
         shares
     }
 

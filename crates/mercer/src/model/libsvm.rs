@@ -3,8 +3,6 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::{Encoder, Head, History, Model, Prediction, Schema};
 use crate::data::{Dataset, Inputs, Kind, Matrix};
 use crate::embedding::Catalogue;
@@ -12,7 +10,7 @@ use crate::error::ensure;
 use crate::kernel::{self, Kernel};
 use crate::learner::{Calibration, Expansion, Function, Link, pairs};
 use crate::scaler::Scaler;
-use crate::{Context, Precision, Result, Run, Spec};
+use crate::{Context, Precision, Result, Run, Spec, parallel};
 
 /// Where LIBSVM stops its coupling. Stopping elsewhere changes the third decimal of a probability.
 const COUPLING_TOLERANCE: f64 = 5e-3;
@@ -127,8 +125,8 @@ impl Prediction {
             context.check()
         };
         let mut probabilities = Matrix::zeros(decisions.rows(), classes);
-        let rows = probabilities.values_mut().par_chunks_mut(classes);
-        context.install(|| rows.enumerate().try_for_each(couple_row))?;
+        let rows = probabilities.values_mut().chunks_mut(classes);
+        context.install(|| parallel::try_each(rows.enumerate(), couple_row))?;
         Ok(probabilities)
     }
 }

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use crate::data::{Matrix, Task};
 use crate::learner::{Calibration, Link, reconcile, softmax};
 use crate::scoring::Goal;
 use crate::stats::argmax;
-use crate::{Context, Error, Finding, Result};
+use crate::{Context, Error, Finding, Result, parallel, sort};
 
 /// Rows enough to be worth a task, when each takes only a few operations.
 const ROWS_A_TASK: usize = 1024;
@@ -84,12 +82,9 @@ impl Prediction {
     pub(crate) fn new(head: Arc<Head>, decisions: Matrix) -> Self {
         let mut scores = Matrix::zeros(decisions.rows(), head.link.width(decisions.columns()));
         let width = scores.columns();
-        let rows = scores
-            .values_mut()
-            .par_chunks_mut(width)
-            .enumerate()
-            .with_min_len(ROWS_A_TASK);
-        rows.for_each(|(i, scores)| head.scores(decisions.row(i), scores));
+        parallel::for_each_row(scores.values_mut(), width, ROWS_A_TASK, &|i, scores| {
+            head.scores(decisions.row(i), scores);
+        });
         Self {
             head,
             decisions,
@@ -220,7 +215,7 @@ impl Prediction {
         };
         let mut quantiles = self.decisions.clone();
         for i in 0..quantiles.rows() {
-            quantiles.row_mut(i).sort_by(f64::total_cmp);
+            sort::numbers(quantiles.row_mut(i));
         }
         Some((levels, quantiles))
     }
@@ -290,10 +285,8 @@ impl Prediction {
             context.check()
         };
         let mut probabilities = self.scores.clone();
-        let rows = probabilities
-            .values_mut()
-            .par_chunks_mut(self.scores.columns());
-        context.install(|| rows.enumerate().try_for_each(convert))?;
+        let rows = probabilities.values_mut().chunks_mut(self.scores.columns());
+        context.install(|| parallel::try_each(rows.enumerate(), convert))?;
         Ok(probabilities)
     }
 }

@@ -15,7 +15,7 @@ pub(crate) use neighbours::Neighbours;
 use crate::data::{Inputs, Kind};
 use crate::gram::Gram;
 use crate::random::Random;
-use crate::{Result, Run};
+use crate::{Result, Run, sort};
 
 /// The most training examples that are measured. The least p-value is 1 over one more.
 const MOST_HELD_OUT: usize = 999;
@@ -79,7 +79,7 @@ impl Novelty {
             let (neighbours, held_out) = Neighbours::learn(examples, rows, run)?;
             (Measure::Neighbours(neighbours), held_out)
         };
-        held_out.sort_by(f64::total_cmp);
+        sort::numbers(&mut held_out);
         Ok(Some(Self { measure, held_out }))
     }
 

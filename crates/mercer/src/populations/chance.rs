@@ -13,7 +13,7 @@ use super::tree::{Candidate, overlap};
 use crate::random::Random;
 use crate::run::Meter;
 use crate::stats::dot;
-use crate::{Result, Run, parallel};
+use crate::{Result, Run, parallel, sort};
 
 /// The peaks that are kept of a permutation.
 const PEAKS: usize = 32;
@@ -103,7 +103,7 @@ fn peaks(correlations: &[f64], candidates: &[Candidate]) -> Vec<f64> {
     };
     let evidence: Vec<f64> = (0..candidates.len()).map(evidence_of).collect();
     let mut order: Vec<usize> = (0..candidates.len()).collect();
-    order.sort_unstable_by(|&a, &b| evidence[b].total_cmp(&evidence[a]));
+    sort::by_value(&mut order, |&place| -evidence[place]);
     let mut peaks: Vec<usize> = Vec::new();
     for candidate in order {
         let span = &candidates[candidate].span;

@@ -8,6 +8,7 @@ use std::fmt;
 
 use super::sample::Sample;
 use crate::parallel;
+use crate::sort;
 
 const MOST_CONDITIONS: usize = 6;
 /// The shortest gate whose F1 is within this of the best is taken.
@@ -184,11 +185,15 @@ impl Cuts {
         }
         let best = gates.iter().map(|&(_, f1)| f1).fold(0.0, f64::max);
         gates.retain(|&(_, f1)| f1 >= best - F1_TOLERANCE);
-        gates.sort_by(|a, b| a.0.len().cmp(&b.0.len()).then(b.1.total_cmp(&a.1)));
+        sort::by(&mut gates, |a, b| {
+            a.0.len().cmp(&b.0.len()).then(b.1.total_cmp(&a.1))
+        });
         let found = gates.first().map_or(&[][..], |(cuts, _)| cuts);
         // The two bounds of one column go side by side.
         let mut cuts = found.to_vec();
-        cuts.sort_by_key(|cut| found.iter().position(|it| it.column == cut.column));
+        sort::by_key(&mut cuts, |cut| {
+            found.iter().position(|it| it.column == cut.column)
+        });
         cuts
     }
 
@@ -283,7 +288,7 @@ fn best_threshold(histogram: &[Masses], is_above: bool, member_mass: f64) -> (us
 
 /// Thresholds for a column with these `values`, to a tenth of their spread or finer.
 fn round_thresholds(mut values: Vec<f64>, deviation: f64) -> Vec<f64> {
-    values.sort_unstable_by(f64::total_cmp);
+    sort::numbers(&mut values);
     let quantile = |level: f64| values[(level * (values.len() - 1) as f64) as usize];
     let middle_half = quantile(0.75) - quantile(0.25);
     // A long tail inflates the deviation, and many equal values leave no middle half.
@@ -304,7 +309,7 @@ fn round_thresholds(mut values: Vec<f64>, deviation: f64) -> Vec<f64> {
         .flat_map(|it| [quantile(it), even(it)])
         .map(round)
         .collect();
-    thresholds.sort_unstable_by(f64::total_cmp);
+    sort::numbers(&mut thresholds);
     thresholds.dedup();
     thresholds
 }

@@ -6,6 +6,7 @@ use super::design::{Design, Trend};
 use super::mixture::Summary;
 use super::outline::Outline;
 use super::tree::{Candidate, Tree, overlap};
+use crate::sort;
 
 /// The components that cover the sample evenly: at most so many, of about so many clusters each.
 const EVEN_COMPONENTS: usize = 32;
@@ -93,7 +94,7 @@ pub(super) fn grow(summary: &Summary, evidence: &[f64], design: &Design) -> Vec<
     let (trends, strengths): (Vec<Trend>, Vec<f64>) =
         summary.shares.iter().map(of_component).unzip();
     let mut free: Vec<usize> = (0..trends.len()).collect();
-    free.sort_by(|&a, &b| strengths[a].total_cmp(&strengths[b]));
+    sort::by_value(&mut free, |&place| strengths[place]);
 
     let mut outlines: Vec<Outline> = Vec::new();
     while let Some(first) = free.pop().filter(|_| outlines.len() < MOST_POPULATIONS) {

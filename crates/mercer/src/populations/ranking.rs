@@ -10,6 +10,7 @@
 use super::chance::{Chance, LEVEL};
 use super::design::Design;
 use super::outline::Outline;
+use crate::sort;
 
 pub(super) struct Ranked {
     pub(super) outline: usize,
@@ -27,7 +28,7 @@ pub(super) fn rank(
     let mut by_strength: Vec<usize> = (0..outlines.len()).collect();
     by_strength
         .retain(|&outline| (f64::MIN_POSITIVE..1.0).contains(&design.mean(&shares[outline])));
-    by_strength.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));
+    sort::by_value(&mut by_strength, |&place| -strength(place));
 
     let mut evidence = vec![0.0; outlines.len()];
     let mut left = vec![1.0; shares.first().map_or(0, Vec::len)];
@@ -48,7 +49,7 @@ pub(super) fn rank(
     }
 
     let mut by_evidence = by_strength.clone();
-    by_evidence.sort_by(|&a, &b| evidence[b].total_cmp(&evidence[a]));
+    sort::by_value(&mut by_evidence, |&place| -evidence[place]);
     let mut q_values = vec![0.0; outlines.len()];
     let mut largest: f64 = 0.0;
     for (before, &outline) in by_evidence.iter().enumerate() {
@@ -57,7 +58,7 @@ pub(super) fn rank(
         q_values[outline] = largest;
     }
     // Many may have the least q-value that the permutations allow. The strongest of them leads.
-    by_strength.sort_by(|&a, &b| q_values[a].total_cmp(&q_values[b]));
+    sort::by_value(&mut by_strength, |&place| q_values[place]);
     let ranked = |outline: usize| Ranked {
         outline,
         q_value: q_values[outline],

@@ -6,7 +6,7 @@ use super::clusters::Clusters;
 use super::design::{Design, Trend};
 use super::sample::Sample;
 use crate::stats::squared_distance;
-use crate::{Result, Run};
+use crate::{Result, Run, sort};
 
 /// A larger group of points is no population, but what is left beside some.
 const LARGEST_SHARE: f64 = 0.5;
@@ -110,7 +110,7 @@ impl Tree {
     pub(super) fn cut(&self, count: usize) -> Vec<usize> {
         let mut cut = vec![self.nodes.len() - 1];
         while cut.len() < count {
-            cut.sort_by(|&a, &b| self.nodes[a].cost.total_cmp(&self.nodes[b].cost));
+            sort::by_value(&mut cut, |&node| self.nodes[node].cost);
             let Some(children) = self.nodes[cut[cut.len() - 1]].children else {
                 break;
             };
@@ -152,7 +152,7 @@ impl Tree {
                 });
             }
         }
-        candidates.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+        sort::by_value(&mut candidates, |candidate| -candidate.evidence);
         Ok(candidates)
     }
 }

@@ -12,6 +12,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     style: Style::Fraction,
     bounds: Bounds::Share,
     higher_is_better: true,
+    ranks: true,
     value,
     estimate: None,
 };

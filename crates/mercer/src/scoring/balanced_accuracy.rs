@@ -10,6 +10,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     style: Style::Percent,
     bounds: Bounds::Share,
     higher_is_better: true,
+    ranks: false,
     value,
     estimate: None,
 };

@@ -6,6 +6,7 @@
 
 use super::{Bounds, Case, HeldOut, Scorer, Style};
 use crate::data::Task;
+use crate::sort;
 
 pub(crate) const SCORER: Scorer = Scorer {
     name: "concordance",
@@ -14,6 +15,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     style: Style::Fraction,
     bounds: Bounds::Share,
     higher_is_better: true,
+    ranks: true,
     value,
     estimate: None,
 };
@@ -42,11 +44,11 @@ impl Pairs {
     /// Goes backwards in time, and compares each event with the cases that outlived it.
     fn count(&mut self, mut cases: Vec<&Case>) {
         let mut risks: Vec<f64> = cases.iter().map(|case| case.ranking[0]).collect();
-        risks.sort_by(f64::total_cmp);
+        sort::numbers(&mut risks);
         let rank = |case: &Case| risks.partition_point(|&risk| risk < case.ranking[0]);
 
         let mut outlived = WeightsByRank::new(risks.len());
-        cases.sort_by(|a, b| b.values[0].total_cmp(&a.values[0]));
+        sort::by_value(&mut cases, |case| -case.values[0]);
         for tied in cases.chunk_by(|a, b| a.values[0] == b.values[0]) {
             let events = || tied.iter().filter(|case| case.class == 1);
             for censored in tied.iter().filter(|case| case.class == 0) {

@@ -9,6 +9,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     style: Style::Plain,
     bounds: Bounds::UpToOne,
     higher_is_better: true,
+    ranks: false,
     value: |held_out| estimate(held_out).score(),
     estimate: Some(estimate),
 };

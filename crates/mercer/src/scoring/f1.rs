@@ -11,6 +11,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     style: Style::Fraction,
     bounds: Bounds::Share,
     higher_is_better: true,
+    ranks: false,
     value,
     estimate: None,
 };

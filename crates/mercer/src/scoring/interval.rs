@@ -62,7 +62,7 @@ impl<'a> Jackknife<'a> {
             .max()
             .unwrap_or(0);
         let cases = held_out.cases().count();
-        let affordable = if scorer.ranks() {
+        let affordable = if scorer.ranks {
             SCORES_RANKED / (cases * held_out.width()).max(1)
         } else {
             CASES_COUNTED / cases.max(1)
@@ -151,13 +151,6 @@ fn stretch(loss: f64, step: f64) -> f64 {
         loss * (step / loss).exp()
     } else {
         loss
-    }
-}
-
-impl Scorer {
-    /// Whether its value takes sorting the scores.
-    fn ranks(&self) -> bool {
-        matches!(self.name, "auc" | "average_precision" | "concordance")
     }
 }
 

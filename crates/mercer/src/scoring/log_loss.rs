@@ -15,6 +15,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     style: Style::Fraction,
     bounds: Bounds::Positive,
     higher_is_better: false,
+    ranks: false,
     value: |held_out| estimate(held_out).loss,
     estimate: Some(estimate),
 };

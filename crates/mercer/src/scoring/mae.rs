@@ -10,6 +10,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     style: Style::Plain,
     bounds: Bounds::Positive,
     higher_is_better: false,
+    ranks: false,
     value,
     estimate: None,
 };

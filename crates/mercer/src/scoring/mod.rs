@@ -54,6 +54,8 @@ pub(crate) struct Scorer {
     pub(crate) style: Style,
     pub(crate) bounds: Bounds,
     pub(crate) higher_is_better: bool,
+    /// Whether its value takes sorting the scores. Resampling then repeats it fewer times.
+    pub(crate) ranks: bool,
     /// The metric itself, or NaN where it is not defined.
     pub(crate) value: fn(&HeldOut) -> f64,
     /// A formula for its uncertainty, such as a mean of losses has. Others leave it to resampling.

@@ -3,6 +3,7 @@
 //! The pinball loss of a quantile q at level τ, for the label y, is max(τ(y − q), (1 − τ)(q − y)).
 
 use super::{Bounds, Estimate, HeldOut, Scorer, Style};
+use crate::sort;
 use crate::stats::moments;
 
 pub(crate) const SCORER: Scorer = Scorer {
@@ -12,6 +13,7 @@ pub(crate) const SCORER: Scorer = Scorer {
     style: Style::Plain,
     bounds: Bounds::UpToOne,
     higher_is_better: true,
+    ranks: false,
     value: |held_out| estimate(held_out).score(),
     estimate: Some(estimate),
 };
@@ -27,7 +29,7 @@ fn estimate(held_out: &HeldOut) -> Estimate {
 fn constant_loss(held_out: &HeldOut) -> f64 {
     let labels = held_out.labels(0);
     let mut sorted: Vec<f64> = labels.iter().map(|&(value, _)| value).collect();
-    sorted.sort_by(f64::total_cmp);
+    sort::numbers(&mut sorted);
     let quantile = |level: &f64| sorted[(level * (sorted.len() - 1) as f64) as usize];
     let quantiles: Vec<f64> = held_out.levels.iter().map(quantile).collect();
     let loss =

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::data::{Targets, pick};
 use crate::random::Random;
+use crate::sort;
 
 /// Numeric targets are balanced over this many quantile bins.
 const BINS: usize = 8;
@@ -66,8 +67,7 @@ impl Strata {
 
     /// Equal bins of this many `places`, in their `order`.
     fn by_rank(places: usize, order: &dyn Fn(usize, usize) -> Ordering) -> Self {
-        let mut ranked: Vec<usize> = (0..places).collect();
-        ranked.sort_by(|&a, &b| order(a, b));
+        let ranked = sort::order_by(places, order);
         let mut of_place = vec![0; places];
         for (rank, place) in ranked.into_iter().enumerate() {
             of_place[place] = rank * BINS / places;
@@ -95,7 +95,7 @@ pub(crate) fn splits(
     }
     random.shuffle(&mut units);
     // Small units come last, to even out what the large ones leave.
-    units.sort_by_key(|unit| Reverse(unit.len()));
+    sort::by_key(&mut units, |unit| Reverse(unit.len()));
     let fold_of_place = deal(&units, &Strata::new(rows, targets), count);
     let split = |fold: usize| {
         let mut train = Vec::new();

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::candidate::{Candidate, Specs, Trial};
+use super::candidate::{Candidate, Point, Specs, Trial};
 use super::validation::FoldScores;
 use crate::scoring::Estimate;
-use crate::{Error, ErrorKind, Result, Spec};
+use crate::spec::Grid;
+use crate::{Error, ErrorKind, Result, Run, Spec, sort};
 
+/// Rounds of climbing, which is enough to cross any ladder.
+const CLIMBS: usize = 12;
 /// A candidate is dropped if its first fold is this many standard errors behind the best one's.
 const HOPELESS: f64 = 2.0;
 /// A step away from the usual values must earn the loss of this many examples...
@@ -43,6 +46,24 @@ pub(super) struct Record<'a> {
 }
 
 impl Record<'_> {
+    /// That of a candidate with these `specs`, which lies at these points of its grids.
+    pub(super) fn new(specs: Specs, points: &[(&Grid, &Point)]) -> Self {
+        let mut record = Self {
+            specs,
+            shape: Vec::new(),
+            steps: 0.0,
+            roughness: 0.0,
+            status: Status::Unscored,
+            held_out: Vec::new(),
+        };
+        for (grid, point) in points {
+            record.shape.extend(grid.shape());
+            record.steps += grid.steps_from_usual(point);
+            record.roughness += grid.roughness(point);
+        }
+        record
+    }
+
     fn held_out_bytes(&self) -> usize {
         let values = self.held_out.iter().map(|fold| fold.scores.values());
         values.map(size_of_val).sum()
@@ -125,9 +146,28 @@ impl Leaderboard<'_> {
         })
     }
 
+    /// Has `score` try the leader's untried neighbours, for as long as it has some.
+    pub(super) fn climb(
+        &mut self,
+        run: &Run,
+        mut score: impl FnMut(Vec<Candidate>, &mut Self, &Run) -> Result<()>,
+    ) -> Result<()> {
+        let mut run = run.clone();
+        for _ in 0..CLIMBS {
+            let candidates = self.frontier();
+            if candidates.is_empty() {
+                break;
+            }
+            // The number of rounds is not known, so each fills half of the progress that is left.
+            score(candidates, self, &run.steps(0..1, 2))?;
+            run = run.steps(1..2, 2);
+        }
+        Ok(())
+    }
+
     /// The leader's untried neighbours. There are some only while it lies on the edge of what was
     /// tried.
-    pub(super) fn frontier(&self) -> Vec<Candidate> {
+    fn frontier(&self) -> Vec<Candidate> {
         let Some(leader) = self.leader() else {
             return Vec::new();
         };
@@ -184,7 +224,7 @@ impl Leaderboard<'_> {
             _ => f64::INFINITY,
         };
         let mut best_first: Vec<&mut Record> = self.records.values_mut().collect();
-        best_first.sort_by(|a, b| loss(a).total_cmp(&loss(b)));
+        sort::by_value(&mut best_first, |record| loss(record));
         while bytes > room
             && let Some(worst) = best_first.pop()
         {

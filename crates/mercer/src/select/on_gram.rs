@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use super::Search;
 use super::candidate::{Candidate, EmbeddingPoint, Point, Specs};
-use super::leaderboard::{Leaderboard, Record, Status};
+use super::leaderboard::{Leaderboard, Record};
 use super::race::{self, Path};
-use super::search::CLIMBS;
 use crate::gram::Gram;
 use crate::learner::Scales;
 use crate::{Result, Run, Spec};
 
-impl Search<'_> {
+impl<'a> Search<'a> {
     /// The learner that [`run`](Self::run) would choose, given the matrix of the search's one kernel
     /// on this `embedding`.
     pub(crate) fn run_on_gram(
@@ -30,41 +29,24 @@ impl Search<'_> {
             kernel: Point::new(),
             learner,
         };
-        let mut board = Leaderboard::default();
-        let mut candidates: Vec<Candidate> = learners.start().into_iter().map(candidate).collect();
-        for _ in 0..=CLIMBS {
+        let score = |candidates: Vec<Candidate>, board: &mut Leaderboard<'a>, run: &Run| {
             for candidate in &candidates {
-                let learner = learners.at(&candidate.learner);
-                // What every fold allows, the whole sample may not.
-                let feasible = (self.learner.feasible)(&learner, &self.sample);
-                let record = Record {
-                    specs: Specs {
-                        embedding: embedding.clone(),
-                        kernel: self.kernel.clone(),
-                        learner,
-                    },
-                    shape: learners.shape(),
-                    steps: learners.steps_from_usual(&candidate.learner),
-                    roughness: learners.roughness(&candidate.learner),
-                    status: feasible.map_or_else(Status::Failed, |()| Status::Unscored),
-                    held_out: Vec::new(),
+                let specs = Specs {
+                    embedding: embedding.clone(),
+                    kernel: self.kernel.clone(),
+                    learner: learners.at(&candidate.learner),
                 };
-                board.records.insert(candidate.clone(), record);
+                let record = Record::new(specs, &[(&learners, &candidate.learner)]);
+                self.enter(candidate, record, board);
             }
-            let gram = gram.clone();
             let bytes = gram.traits().bytes;
-            race::score(
-                self,
-                &mut [Path { gram, candidates }],
-                bytes,
-                &mut board,
-                run,
-            )?;
-            candidates = board.frontier();
-            if candidates.is_empty() {
-                break;
-            }
-        }
+            let gram = gram.clone();
+            race::score(self, &mut [Path { gram, candidates }], bytes, board, run)
+        };
+        let mut board = Leaderboard::default();
+        let first_grid = learners.start().into_iter().map(candidate).collect();
+        score(first_grid, &mut board, &run.steps(0..1, 2))?;
+        board.climb(&run.steps(1..2, 2), score)?;
         let winner = board.winner(self.sample.rows.len());
         let winner = winner.ok_or_else(|| board.failure())?;
         Ok(winner.record.specs.learner.clone())

@@ -8,7 +8,7 @@ use crate::gram::Gram;
 use crate::learner::{Bias, Learner, Logits, RidgePath, Sample, Scales, ridge_link};
 use crate::scoring::{Case, Goal, HeldOut};
 use crate::spec::tidy;
-use crate::{Result, Run, Spec};
+use crate::{Result, Run, Spec, sort};
 
 /// The first penalties tried are these powers of ten, times the spread of the examples. The largest
 /// leaves almost a constant, and the smallest almost interpolates.
@@ -79,7 +79,7 @@ impl PenaltySearch<'_> {
             self.enter(&path, listed.to_vec(), &mut penalties, run)?;
         }
         let best = penalties.tried[penalties.best].alpha;
-        penalties.tried.sort_by(|a, b| b.alpha.total_cmp(&a.alpha));
+        sort::by_value(&mut penalties.tried, |penalty| -penalty.alpha);
         penalties.best = penalties.tried.partition_point(|tried| tried.alpha > best);
         Ok(penalties)
     }

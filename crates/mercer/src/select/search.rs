@@ -18,10 +18,7 @@ use crate::kernel::Kernel;
 use crate::learner::Scales;
 use crate::spec::Grid;
 use crate::stage::Stage;
-use crate::{Result, Run, message};
-
-/// Rounds of climbing, which is enough to cross any ladder.
-pub(super) const CLIMBS: usize = 12;
+use crate::{Result, Run, message, sort};
 
 /// The outcome of a search.
 pub(crate) struct Winner<'i> {
@@ -43,29 +40,17 @@ enum Wanted {
     These(Vec<Candidate>),
 }
 
-/// A search under way.
-struct State<'s, 'a, 'i> {
-    search: &'s Search<'a>,
-    spaces: Spaces<'i>,
-    board: Leaderboard<'a>,
-}
-
-impl Search<'_> {
+impl<'a> Search<'a> {
     /// Searches on `inputs`, the examples of the sample.
     pub(crate) fn run<'i>(&self, inputs: &'i Inputs, run: &Run) -> Result<Winner<'i>> {
-        let mut state = State {
-            search: self,
-            spaces: Spaces::new(inputs, run),
-            board: Leaderboard::default(),
-        };
-        let [starting, mut climbing] = run.quietly().stages([Stage::Search, Stage::Climb]);
-        state.round(&self.first_grid(), &starting)?;
-        for _ in 0..CLIMBS {
-            // The number of rounds is not known, so each fills half of the progress that is left.
-            state.round(&state.frontier(), &climbing.steps(0..1, 2))?;
-            climbing = climbing.steps(1..2, 2);
-        }
-        state.finish(run)
+        let mut spaces = Spaces::new(inputs, run);
+        let mut board = Leaderboard::default();
+        let [starting, climbing] = run.quietly().stages([Stage::Search, Stage::Climb]);
+        self.round(&self.first_grid(), &mut spaces, &mut board, &starting)?;
+        board.climb(&climbing, |candidates, board, run| {
+            self.round(&by_embedding(candidates), &mut spaces, board, run)
+        })?;
+        self.finish(spaces, &board, run)
     }
 
     fn first_grid(&self) -> BTreeMap<EmbeddingPoint, Wanted> {
@@ -77,38 +62,28 @@ impl Search<'_> {
         }
         wanted
     }
-}
-
-impl<'i> State<'_, '_, 'i> {
-    /// The leader's untried neighbours, by their embedding.
-    fn frontier(&self) -> BTreeMap<EmbeddingPoint, Wanted> {
-        let mut wanted = BTreeMap::new();
-        for candidate in self.board.frontier() {
-            let entry = wanted.entry(candidate.embedding.clone());
-            if let Wanted::These(candidates) = entry.or_insert(Wanted::These(Vec::new())) {
-                candidates.push(candidate);
-            }
-        }
-        wanted
-    }
 
     /// Scores the `wanted` candidates, as many embeddings at a time as there is room for.
-    fn round(&mut self, wanted: &BTreeMap<EmbeddingPoint, Wanted>, run: &Run) -> Result<()> {
+    fn round(
+        &self,
+        wanted: &BTreeMap<EmbeddingPoint, Wanted>,
+        spaces: &mut Spaces,
+        board: &mut Leaderboard<'a>,
+        run: &Run,
+    ) -> Result<()> {
         let embeddings: Vec<EmbeddingPoint> = wanted.keys().cloned().collect();
-        let batch_size = self.spaces.batch_size;
+        let batch_size = spaces.batch_size;
         let by_grid = embeddings.chunk_by(|a, b| a.grid == b.grid);
         let mut done = 0;
         for batch in by_grid.flat_map(|same_grid| same_grid.chunks(batch_size)) {
             let run = run.steps(done..done + batch.len(), embeddings.len());
             let [embedding, scoring] = run.stages([Stage::Embed, Stage::Solve]);
-            let search = self.search;
-            let board = &mut self.board;
-            self.spaces.embed(search, batch, board, &embedding)?;
+            spaces.embed(self, batch, board, &embedding)?;
             let mut paths = Vec::new();
             for point in batch {
-                if let Some(space) = self.spaces.held.get(point) {
+                if let Some(space) = spaces.held.get(point) {
                     let entrants = Entrants {
-                        search,
+                        search: self,
                         embedding: point,
                         space,
                         wanted: &wanted[point],
@@ -116,30 +91,62 @@ impl<'i> State<'_, '_, 'i> {
                     paths.extend(entrants.enter(board, &run.untracked())?);
                 }
             }
-            race::score(search, &mut paths, self.spaces.bytes(), board, &scoring)?;
-            self.spaces.evict(board);
+            race::score(self, &mut paths, spaces.bytes(), board, &scoring)?;
+            spaces.evict(board);
             done += batch.len();
         }
         Ok(())
     }
 
-    fn finish(mut self, run: &Run) -> Result<Winner<'i>> {
-        let Some(winner) = self.board.winner(self.search.sample.rows.len()) else {
-            return Err(self.board.failure());
+    /// Gives `candidate` its `record` on the `board`.
+    pub(super) fn enter<'r>(
+        &self,
+        candidate: &Candidate,
+        mut record: Record<'r>,
+        board: &mut Leaderboard<'r>,
+    ) {
+        // What every fold allows, the whole sample may not.
+        if let Status::Unscored = record.status
+            && let Err(error) = (self.learner.feasible)(&record.specs.learner, &self.sample)
+        {
+            record.status = Status::Failed(error);
+        }
+        board.records.insert(candidate.clone(), record);
+    }
+
+    fn finish<'i>(
+        &self,
+        mut spaces: Spaces<'i>,
+        board: &Leaderboard,
+        run: &Run,
+    ) -> Result<Winner<'i>> {
+        let Some(winner) = board.winner(self.sample.rows.len()) else {
+            return Err(board.failure());
         };
-        if let Some(Skipped { spec, error }) = &self.board.skipped {
+        if let Some(Skipped { spec, error }) = &board.skipped {
             let cause = error.message().clone();
             run.warn(message!["the search went on without `{spec}`: ", cause]);
         }
-        let space = self.spaces.held.remove(&winner.candidate.embedding);
+        let space = spaces.held.remove(&winner.candidate.embedding);
         Ok(Winner {
             specs: winner.record.specs.clone(),
             score: winner.estimate.score(),
             applied: space.map(|space| space.applied),
             held_out_scores: stack(&winner.record.held_out)?,
-            trials: self.board.trials(),
+            trials: board.trials(),
         })
     }
+}
+
+fn by_embedding(candidates: Vec<Candidate>) -> BTreeMap<EmbeddingPoint, Wanted> {
+    let mut wanted = BTreeMap::new();
+    for candidate in candidates {
+        let entry = wanted.entry(candidate.embedding.clone());
+        if let Wanted::These(candidates) = entry.or_insert(Wanted::These(Vec::new())) {
+            candidates.push(candidate);
+        }
+    }
+    wanted
 }
 
 /// The scores of all `folds` as one matrix, if there are any.
@@ -166,7 +173,7 @@ impl Entrants<'_> {
             Wanted::FirstGrid => self.space.kernels.start(),
             Wanted::These(candidates) => candidates.iter().map(|c| c.kernel.clone()).collect(),
         };
-        kernels.sort();
+        sort::by(&mut kernels, Ord::cmp);
         kernels.dedup();
         let mut paths = Vec::new();
         for point in kernels {
@@ -200,12 +207,10 @@ impl Entrants<'_> {
         let candidates = self.candidates(point, &learners);
         for candidate in &candidates {
             let mut record = self.record(candidate, &kernel, &learners);
-            // What every fold allows, the whole sample may not.
-            let feasible = (search.learner.feasible)(&record.specs.learner, &search.sample);
-            if let Some(error) = gram.as_ref().err().cloned().or(feasible.err()) {
-                record.status = Status::Failed(error);
+            if let Err(error) = &gram {
+                record.status = Status::Failed(error.clone());
             }
-            board.records.insert(candidate.clone(), record);
+            search.enter(candidate, record, board);
         }
         Ok(gram.ok().map(|gram| Path { gram, candidates }))
     }
@@ -230,27 +235,16 @@ impl Entrants<'_> {
 
     fn record<'r>(&self, candidate: &Candidate, kernel: &Kernel, learners: &Grid) -> Record<'r> {
         let embeddings = &self.search.embeddings[self.embedding.grid];
-        let mut record = Record {
-            specs: Specs {
-                embedding: embeddings.at(&self.embedding.point),
-                kernel: kernel.spec.clone(),
-                learner: learners.at(&candidate.learner),
-            },
-            shape: Vec::new(),
-            steps: 0.0,
-            roughness: 0.0,
-            status: Status::Unscored,
-            held_out: Vec::new(),
+        let specs = Specs {
+            embedding: embeddings.at(&self.embedding.point),
+            kernel: kernel.spec.clone(),
+            learner: learners.at(&candidate.learner),
         };
-        for (grid, point) in [
+        let points = [
             (embeddings, &self.embedding.point),
             (&self.space.kernels, &candidate.kernel),
             (learners, &candidate.learner),
-        ] {
-            record.shape.extend(grid.shape());
-            record.steps += grid.steps_from_usual(point);
-            record.roughness += grid.roughness(point);
-        }
-        record
+        ];
+        Record::new(specs, &points)
     }
 }

@@ -8,7 +8,7 @@ use crate::gram::Gram;
 use crate::learner::{Expansion, Learner, Link, Machine, Sample, leave_out, ridge_link};
 use crate::memory::Footprint;
 use crate::run::Meter;
-use crate::{Result, Run, Spec, parallel};
+use crate::{Result, Run, Spec, parallel, sort};
 
 /// With more functions than this, the machines of a split are evaluated one by one, to save memory.
 const MOST_TOGETHER: usize = 4096;
@@ -88,7 +88,7 @@ impl Decisions {
 pub(super) fn scores(link: &Link, values: &[f64], _row: usize) -> Vec<f64> {
     if matches!(link, Link::Quantiles { .. }) {
         let mut quantiles = values.to_vec();
-        quantiles.sort_by(f64::total_cmp);
+        sort::numbers(&mut quantiles);
         return quantiles;
     }
     let mut scores = vec![0.0; link.width(values.len())];

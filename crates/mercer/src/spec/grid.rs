@@ -8,6 +8,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use super::Spec;
+use crate::sort;
 
 /// A number to three digits, as short text. Candidates are rounded so that a chosen spec is
 /// pleasant to paste.
@@ -55,7 +56,7 @@ impl Ladder {
     /// Puts the user's `values` in the order of the rungs.
     fn sort(&self, values: &mut [String]) {
         let height = |text: &String| text.parse::<f64>().unwrap_or(0.0) * (self.factor - 1.0);
-        values.sort_by(|a, b| height(a).total_cmp(&height(b)));
+        sort::by_value(values, height);
     }
 }
 

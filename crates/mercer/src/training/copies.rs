@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::training_set::TrainingSet;
 use crate::data::{Inputs, Targets};
+use crate::sort;
 
 /// Up to this many examples, copies are looked for even without groups. Among more, the check for
 /// duplicates has put copies into groups.
@@ -26,8 +27,9 @@ impl TrainingSet<'_> {
             return self;
         }
         let group = |row: usize| self.groups.as_ref().map(|groups| &groups[row]);
-        let mut order: Vec<usize> = (0..self.inputs.len()).collect();
-        order.sort_by(|&a, &b| self.compare(a, b).then_with(|| group(a).cmp(&group(b))));
+        let order = sort::order_by(self.inputs.len(), &|a, b| {
+            self.compare(a, b).then_with(|| group(a).cmp(&group(b)))
+        });
         // Equal rows of a few categories are separate observations, which folds may part.
         let are_one = |&a: &usize, &b: &usize| {
             group(a) == group(b)

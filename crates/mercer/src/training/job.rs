@@ -16,7 +16,7 @@ use crate::scoring::Goal;
 use crate::select::{self, Split};
 use crate::spec::Grid;
 use crate::stats::dot;
-use crate::{Options, Precision, Result, Run, Scale, Spec};
+use crate::{Options, Precision, Rank, Result, Run, Scale, Spec};
 
 /// The most examples that a search or a calibration uses, so that it takes seconds.
 const MOST_TUNED: usize = 6000;
@@ -77,6 +77,8 @@ pub(super) struct Job<'a> {
     is_space_open: bool,
     /// Whether ridge's penalty is left to a stage of its own.
     pub(super) tunes_penalty: bool,
+    /// Whether that stage raises the rank for as long as it pays.
+    pub(super) grows_rank: bool,
 }
 
 impl<'a> Job<'a> {
@@ -129,8 +131,9 @@ impl<'a> Job<'a> {
             &training_set.counts,
         )?;
         let size = training_set.inputs.len();
-        let rank = if tunes_penalty {
-            options.rank.resolve_on_views(size, run)
+        let may_grow = options.search && is_ridge;
+        let rank = if may_grow {
+            options.rank.resolve_growing(size, run)
         } else {
             options.rank.resolve(size, learner.cubic, run)
         };
@@ -199,6 +202,7 @@ impl<'a> Job<'a> {
             needs_search: false,
             is_space_open: false,
             tunes_penalty,
+            grows_rank: may_grow && options.rank == Rank::Auto && rank.is_some(),
         };
         job.check_learner()?;
         if may_search {

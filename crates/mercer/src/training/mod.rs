@@ -76,7 +76,7 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
         Stage::Search.only_if(job.needs_search),
         Stage::Embed.only_if(!is_composed),
         Stage::Compare,
-        Stage::Solve.only_if(job.tunes_penalty),
+        Stage::Solve.only_if(job.tunes_penalty || job.grows_rank),
         Stage::Solve,
         Stage::Calibrate.only_if(job.needs_calibration()),
     ]);

@@ -12,7 +12,7 @@ use crate::model::{Encoder, Head, History, Reference, Schema};
 use crate::novelty::{Examples, Novelty};
 use crate::random::Random;
 use crate::scoring::Standardiser;
-use crate::{Model, Result, Run, select};
+use crate::{Model, Result, Run, select, sort};
 
 /// The mean score of so many examples is known to a few percent of the scores' spread.
 const MOST_STANDARDISED: usize = 500;
@@ -30,7 +30,7 @@ pub(super) fn package(
     let composite = choice.composite;
     let mut support = machine.support();
     // Merging copies may have put the examples in another order.
-    support.sort_by_key(|&row| training_set.origins[row]);
+    sort::by_key(&mut support, |&row| training_set.origins[row]);
     let standardiser = standardiser(job, &problem, &machine, run)?;
     let novelty = novelty(job, &composite, &problem, &support, run)?;
     machine.expansion.renumber(&support);

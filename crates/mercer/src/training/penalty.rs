@@ -1,4 +1,4 @@
-//! The stage that settles ridge on a sum of views: its penalty and, for many examples, its rank.
+//! The stage that settles ridge: its penalty and, for many examples, its rank.
 
 use std::slice;
 
@@ -10,9 +10,6 @@ use crate::random::Random;
 use crate::select::{self, OutOfFold, PenaltySearch, squared_error};
 use crate::{Rank, Result, Run, Trial, message, setting};
 
-/// The examples on which ranks are compared. They are four times the largest rank.
-const PILOT_EXAMPLES: usize = 16_384;
-const LARGEST_RANK: usize = 4096;
 /// A solution at rank r takes about 2·n·r² operations. This bound on n·r² is a minute or two.
 const MOST_WORK: f64 = 4.4e12;
 /// The budget that a rank r needs, in bytes for each of r² entries: the five matrices of f64 that
@@ -21,13 +18,13 @@ const BYTES_PER_ENTRY: f64 = 48.0;
 /// Twice the rank takes four times as long, so it must cut the squared error by this share.
 const LEAST_GAIN: f64 = 0.01;
 
-/// Does nothing unless the job [tunes its penalty](Job::tunes_penalty).
+/// Does nothing unless the job [tunes its penalty](Job::tunes_penalty) or
+/// [grows its rank](Job::grows_rank).
 pub(super) fn tune(job: &Job, choice: &mut Choice, problem: &mut Problem, run: &Run) -> Result<()> {
-    if !job.tunes_penalty {
-        return Ok(());
+    if job.tunes_penalty {
+        choose_penalty(job, choice, problem, &run.steps(0..1, 2))?;
     }
-    choose_penalty(job, choice, problem, &run.steps(0..1, 2))?;
-    if job.options.rank == Rank::Auto && problem.rank.is_some() {
+    if job.grows_rank {
         grow_rank(job, choice, problem, &run.steps(1..2, 2))?;
     }
     Ok(())
@@ -80,7 +77,7 @@ fn grow_rank(job: &Job, choice: &mut Choice, problem: &mut Problem, run: &Run) -
     let all = job.sample();
     let examples = all.rows.len();
     let random = &mut Random::new(run.seed, "pilot");
-    let rows = select::subsample(examples, PILOT_EXAMPLES, all.targets, random);
+    let rows = select::subsample(examples, Rank::PILOT_EXAMPLES, all.targets, random);
     let pilot = Sample { rows: &rows, ..all };
     let folds = job.folds(&pilot, 1, "rank", run);
     let largest = (MOST_WORK / examples as f64)
@@ -109,7 +106,7 @@ fn grow_rank(job: &Job, choice: &mut Choice, problem: &mut Problem, run: &Run) -
             choice.held_out = Some(scores);
         }
         rank *= 2;
-        if !has_paid || rank > largest.min(LARGEST_RANK).min(examples / 2) {
+        if !has_paid || rank > largest.min(Rank::LARGEST_RANK).min(examples / 2) {
             break;
         }
     }

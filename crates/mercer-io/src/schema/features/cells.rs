@@ -3,7 +3,7 @@
 use mercer::data::Matrix;
 use mercer::{Result, message, setting};
 
-use super::column::Column;
+use super::column::{Column, values_at};
 use super::encoder::{Encoder, Form};
 use super::listing::list_roles;
 use super::role::{self, Role};
@@ -18,6 +18,8 @@ pub(super) struct Cells {
     /// A number or a code for each cell, row after row.
     values: Vec<f64>,
     rows: usize,
+    /// The sum of each column.
+    sums: Vec<f64>,
     /// For each column that has codes, what they stand for.
     texts: Vec<Option<Vec<Text>>>,
     faults: Vec<Faults>,
@@ -29,14 +31,21 @@ impl Cells {
         let mut texts = Vec::new();
         let mut faults = Vec::new();
         for (place, feature) in features.features.iter_mut().enumerate() {
-            let codes = values.iter().skip(place).step_by(width).copied();
+            let codes = values_at(&values, place, width);
             let (its_texts, its_faults) =
                 feature.dictionary.take().map(|it| it.finish(codes)).unzip();
             texts.push(its_texts);
             faults.push(its_faults.unwrap_or_default());
         }
+        let mut sums = vec![0.0; width];
+        for row in values.chunks_exact(width) {
+            for (sum, value) in sums.iter_mut().zip(row) {
+                *sum += value;
+            }
+        }
         Self {
             features,
+            sums,
             rows: values.len() / width,
             values,
             texts,
@@ -50,10 +59,10 @@ impl Cells {
 
     fn column(&self, place: usize) -> Column<'_> {
         let feature = &self.features.features[place];
-        let values = self.values.iter().skip(place).step_by(self.features.len());
         Column {
             name: self.name(place),
-            values: values.copied().collect(),
+            values: values_at(&self.values, place, self.features.len()),
+            sum: self.sums[place],
             texts: self.texts[place].as_deref(),
             faults: &self.faults[place],
             decimal_mark: self.features.decimal_mark,

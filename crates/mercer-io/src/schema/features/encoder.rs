@@ -163,9 +163,15 @@ impl Column<'_> {
             let name = |wave| format!("{}:{} {wave}", self.name, cycle.name());
             names.extend(["sine", "cosine"].map(name));
         }
-        let decoded = of_code.as_ref().map(|of_code| self.decoded(of_code));
-        let numbers = decoded.as_ref().unwrap_or(&self.values);
-        let gap_rows = gap_rows(numbers);
+        let Totals { gap_rows, sums } = match &of_code {
+            Some(of_code) => Totals::of(&self.decoded(of_code), cycles),
+            // Most columns are plain numbers without a gap, which need no further pass.
+            None if !self.sum.is_nan() => Totals {
+                gap_rows: Vec::new(),
+                sums: vec![self.sum],
+            },
+            None => Totals::of(&Vec::from_iter(self.values()), cycles),
+        };
         if let Some(row) = gap_rows.first().filter(|_| !gaps.are_filled()) {
             // Empty cells were met while reading, so this is a word such as `none`.
             bail!(
@@ -176,15 +182,7 @@ impl Column<'_> {
             );
         }
 
-        let mut sums = vec![0.0; names.len()];
-        let mut parts = sums.clone();
-        for &number in numbers.iter().filter(|number| !number.is_nan()) {
-            write_number(number, cycles, &mut parts);
-            for (sum, part) in sums.iter_mut().zip(&parts) {
-                *sum += part;
-            }
-        }
-        let known = numbers.len() - gap_rows.len();
+        let known = self.values.len() - gap_rows.len();
         let mut fills = Vec::new();
         for (name, sum) in names.iter().zip(sums) {
             let mean = (known > 0).then(|| sum / known as f64);
@@ -218,7 +216,7 @@ impl Column<'_> {
                 of_code,
                 fill: fill.filter(|&place| place < labels.len()),
             },
-            gap_rows: gap_rows(&self.values),
+            gap_rows: gap_rows(self.values()),
             marks_gaps: false,
         }
     }
@@ -291,6 +289,28 @@ impl Encoder {
     }
 }
 
+/// What it takes to fill the gaps of a column of numbers.
+struct Totals {
+    gap_rows: Vec<usize>,
+    /// The sum of each column that it becomes, over the other rows.
+    sums: Vec<f64>,
+}
+
+impl Totals {
+    fn of(numbers: &[f64], cycles: &[Cycle]) -> Self {
+        let mut sums = vec![0.0; 1 + 2 * cycles.len()];
+        let mut parts = sums.clone();
+        for &number in numbers.iter().filter(|number| !number.is_nan()) {
+            write_number(number, cycles, &mut parts);
+            for (sum, part) in sums.iter_mut().zip(&parts) {
+                *sum += part;
+            }
+        }
+        let gap_rows = gap_rows(numbers.iter().copied());
+        Self { gap_rows, sums }
+    }
+}
+
 fn write_number(number: f64, cycles: &[Cycle], out: &mut [f64]) {
     out[0] = number;
     for (cycle, pair) in cycles.iter().zip(out[1..].chunks_exact_mut(2)) {
@@ -298,7 +318,7 @@ fn write_number(number: f64, cycles: &[Cycle], out: &mut [f64]) {
     }
 }
 
-fn gap_rows(values: &[f64]) -> Vec<usize> {
-    let rows = 0..values.len();
-    rows.filter(|&row| values[row].is_nan()).collect()
+fn gap_rows(values: impl Iterator<Item = f64>) -> Vec<usize> {
+    let gaps = values.enumerate().filter(|(_, value)| value.is_nan());
+    gaps.map(|(row, _)| row).collect()
 }

@@ -3,7 +3,7 @@
 use mercer::{Result, setting};
 use rustc_hash::FxHashSet;
 
-use super::column::Column;
+use super::column::{Column, Values, values_at};
 use super::dates::Moments;
 use super::texts::{Text, present, rows_with};
 use super::{indicators, quantities};
@@ -82,22 +82,24 @@ impl Role {
 
     /// Puts the role in the recipe, for [`Self::recall`].
     pub(super) fn record(&self, name: &str, learned: &mut Learned) {
-        let name = name.to_owned();
+        let name = || name.to_owned();
         match self {
-            Self::Number { unit } => learned.cell_units.extend(unit.clone().map(|it| (name, it))),
-            Self::Category { categories } => learned.levels.extend([(name, categories.clone())]),
-            Self::Date(dates) => learned.dates.extend([(name, dates.clone())]),
-            Self::FreeText { vocabulary } => learned.words.extend([(name, vocabulary.clone())]),
-            Self::LeftOut(_) => learned.left_out.push(name),
+            Self::Number { unit } => learned
+                .cell_units
+                .extend(unit.clone().map(|it| (name(), it))),
+            Self::Category { categories } => learned.levels.extend([(name(), categories.clone())]),
+            Self::Date(dates) => learned.dates.extend([(name(), dates.clone())]),
+            Self::FreeText { vocabulary } => learned.words.extend([(name(), vocabulary.clone())]),
+            Self::LeftOut(_) => learned.left_out.push(name()),
         }
     }
 
     pub(super) fn decide(column: &Column, job: &Job) -> Result<Self> {
-        if column.values.iter().all(|value| value.is_nan()) {
+        if column.values().all(f64::is_nan) {
             return Ok(Self::LeftOut(Reason::Empty));
         }
         let Some(texts) = column.texts else {
-            return Ok(Self::of_numbers(column, &column.values));
+            return Ok(Self::of_numbers(column, column.values()));
         };
         if is_listed(column.name, &job.settings.categorical) {
             let count = present(texts).count();
@@ -115,9 +117,9 @@ impl Role {
         if column.faults.word.is_none() || holds_numbers(texts) {
             let number_of = |text: &Text| text.number.unwrap_or(f64::NAN);
             let numbers = column.decoded(&texts.iter().map(number_of).collect::<Vec<_>>());
-            return Ok(Self::of_numbers(column, &numbers));
+            return Ok(Self::of_numbers(column, values_at(&numbers, 0, 1)));
         }
-        if column.may_be_left_out && is_constant(&column.values) {
+        if column.may_be_left_out && is_constant(column.values()) {
             return Ok(Self::LeftOut(Reason::Constant));
         }
         if let Some(moments) = Moments::recognise(texts) {
@@ -127,17 +129,17 @@ impl Role {
         Ok(Self::of_text(column, texts, job))
     }
 
-    fn of_numbers(column: &Column, numbers: &[f64]) -> Self {
+    fn of_numbers(column: &Column, numbers: Values) -> Self {
         if !column.may_be_left_out || column.faults.number.is_some() {
             return Self::NUMBER;
         }
-        let last_word = last_word(column.name);
-        let is_one_of = |words: &[&str]| words.contains(&last_word.as_str());
-        if is_constant(numbers) {
+        if is_constant(numbers.clone()) {
             Self::LeftOut(Reason::Constant)
-        } else if !is_one_of(&TIME_WORDS) && counts_rows(numbers, column.is_first) {
+        } else if counts_rows(numbers.clone(), column.is_first)
+            && !ends_in(column.name, &TIME_WORDS)
+        {
             Self::LeftOut(Reason::Counter)
-        } else if is_one_of(&ID_WORDS) && are_distinct_integers(numbers) {
+        } else if ends_in(column.name, &ID_WORDS) && are_distinct_integers(numbers) {
             Self::LeftOut(Reason::NumericId)
         } else {
             Self::NUMBER
@@ -147,7 +149,7 @@ impl Role {
     fn of_text(column: &Column, texts: &[Text], job: &Job) -> Self {
         let distinct = present(texts).count();
         let repeats = 2 * distinct <= rows_with(present(texts));
-        let is_id = ID_WORDS.contains(&last_word(column.name).as_str());
+        let is_id = ends_in(column.name, &ID_WORDS);
         let has_few_levels = repeats && distinct <= FEW_QUANTITIES;
         if !has_few_levels
             && !is_id
@@ -187,8 +189,8 @@ impl Role {
 
 /// Whether an option's list has the column, in any letter case.
 pub(super) fn is_listed(name: &str, list: &[String]) -> bool {
-    let name = name.to_lowercase();
-    list.iter().any(|item| item.to_lowercase() == name)
+    list.iter()
+        .any(|item| item.to_lowercase() == name.to_lowercase())
 }
 
 /// Whether a table has rows enough to tell that a column is of no use.
@@ -211,16 +213,18 @@ fn holds_numbers(texts: &[Text]) -> bool {
 }
 
 /// A gap beside one value is a second value, and NaN equals nothing.
-fn is_constant(values: &[f64]) -> bool {
-    values.iter().all(|&value| value == values[0])
+fn is_constant(mut values: Values) -> bool {
+    let first = values.clone().next();
+    values.all(|value| Some(value) == first)
 }
 
 /// Any column may go 0, 1, 2 or 1, 2, 3. The first may also skip, as in a sample of rows.
-fn counts_rows(values: &[f64], is_first: bool) -> bool {
-    let rises = values.windows(2).all(|pair| pair[0] < pair[1]);
-    if !rises || values.iter().any(|value| value.fract() != 0.0) || values[0] < 0.0 {
+fn counts_rows(values: Values, is_first: bool) -> bool {
+    let is_count = |value: f64| value.fract() == 0.0 && value >= 0.0;
+    if !values.clone().is_sorted_by(|a, b| a < b) || !values.clone().all(is_count) {
         return false;
     }
+    let values: Vec<f64> = values.collect();
     let step = (values[values.len() - 1] - values[0]) / (values.len() - 1) as f64;
     if step == 1.0 && values[0] <= 1.0 {
         return true;
@@ -231,14 +235,13 @@ fn counts_rows(values: &[f64], is_first: bool) -> bool {
     is_first && !is_ladder && step <= MAX_COUNTER_STEP && starts_low
 }
 
-fn are_distinct_integers(values: &[f64]) -> bool {
+fn are_distinct_integers(mut values: Values) -> bool {
     let mut seen = FxHashSet::default();
-    let mut values = values.iter();
     values.all(|value| value.fract() == 0.0 && seen.insert(value.to_bits()))
 }
 
-/// The last word of a name such as `PassengerId`, `customerID` or `row_no`, in lower case.
-fn last_word(name: &str) -> String {
+/// Whether the last word of a name such as `PassengerId`, `customerID` or `row_no` is among `words`.
+fn ends_in(name: &str, words: &[&str]) -> bool {
     let name = name.trim_end_matches(|c: char| !c.is_alphanumeric());
     let mut start = 0;
     let mut previous = ' ';
@@ -248,5 +251,7 @@ fn last_word(name: &str) -> String {
         }
         previous = letter;
     }
-    name[start..].to_lowercase()
+    words
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(&name[start..]))
 }

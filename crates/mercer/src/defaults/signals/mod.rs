@@ -7,12 +7,11 @@
 mod shapes;
 mod spectra;
 
-use super::{Examples, ViewSum, likelihood};
+use super::{Examples, ViewSum, left_out, likelihood};
 use crate::data::pick;
-use crate::learner::{Bias, RidgePath, Sample};
+use crate::learner::Sample;
 use crate::random::Random;
-use crate::select::{self, squared_error};
-use crate::{Result, Run};
+use crate::{Result, Run, select, sort};
 
 /// The most examples in the pilot sample. Weighing kernels takes cubic time, and about a second at
 /// this size.
@@ -22,8 +21,6 @@ const FEWEST_UNITS: usize = 8;
 /// The spectra's shares are fitted to the labels, which flatters their error. On classes, where
 /// shapes are seldom beaten by much, it must be below this share of theirs.
 const MARGIN_ON_CLASSES: f64 = 0.9;
-/// The penalties that are tried are these powers of √10, times the mean weight of an example.
-const PENALTY_RUNGS: std::ops::RangeInclusive<i32> = -14..=4;
 
 pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
     let Examples { inputs, sample, .. } = *examples;
@@ -69,7 +66,7 @@ fn units(sample: &Sample, rows: &[usize]) -> usize {
         return rows.len();
     };
     let mut names: Vec<&String> = rows.iter().map(|&row| &groups[row]).collect();
-    names.sort_unstable();
+    sort::by(&mut names, Ord::cmp);
     names.dedup();
     names.len()
 }
@@ -91,7 +88,7 @@ impl Contest {
         spectra.reweigh(&shares);
 
         let margin = sample.classes().map_or(1.0, |_| MARGIN_ON_CLASSES);
-        let error = |sum: &ViewSum| leave_one_out_error(sum, sample, run);
+        let error = |sum: &ViewSum| left_out::error(&*sum.gram()?, sample, run);
         Ok(if error(&spectra)? < margin * error(&shapes)? {
             Self {
                 winner: spectra,
@@ -104,17 +101,4 @@ impl Contest {
             }
         })
     }
-}
-
-/// The squared error of ridge at its best penalty, with each example or group left out in turn.
-fn leave_one_out_error(sum: &ViewSum, sample: &Sample, run: &Run) -> Result<f64> {
-    let path = RidgePath::new(Bias::Free, &*sum.gram()?, sample, run)?;
-    let mean_weight = sample.weight(sample.rows) / sample.rows.len() as f64;
-    let penalty = |rung: i32| mean_weight * 10_f64.sqrt().powi(rung);
-    let penalties: Vec<f64> = PENALTY_RUNGS.map(penalty).collect();
-    let mut least = f64::INFINITY;
-    for predicted in path.predict(&penalties, run)? {
-        least = least.min(squared_error(sample, sample.rows, &predicted)?);
-    }
-    Ok(least)
 }

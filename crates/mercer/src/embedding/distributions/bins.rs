@@ -4,7 +4,6 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::data::{Bags, Histograms, Inputs, Kind, Matrix};
@@ -50,7 +49,7 @@ impl Numbering {
         let lower = |bin: usize| intervals[bin][0];
         let middle = |bin: usize| intervals[bin][0].midpoint(intervals[bin][1]);
         let mut order: Vec<usize> = (0..intervals.len()).collect();
-        order.par_sort_unstable_by(|&a, &b| {
+        order.sort_unstable_by(|&a, &b| {
             let by_middle = middle(a).total_cmp(&middle(b));
             by_middle.then(lower(a).total_cmp(&lower(b)))
         });

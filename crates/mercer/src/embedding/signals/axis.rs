@@ -1,6 +1,7 @@
 //! Where signals lie on their axis, and how closely they were read.
 
 use crate::data::Signals;
+use crate::sort;
 use crate::stats::median_positive;
 
 /// About this many signals give a steady median spacing.
@@ -68,7 +69,7 @@ pub(super) fn spacing(signals: &Signals) -> f64 {
 pub(super) fn union(a: &[f64], b: &[f64]) -> Vec<f64> {
     let mut places = [a, b].concat();
     // The lists are usually ascending already, and a stable sort merges two runs in linear time.
-    places.sort_by(f64::total_cmp);
+    sort::numbers(&mut places);
     places.dedup();
     places
 }

@@ -10,7 +10,7 @@ use contenders::{BAG_MEANS, Contender};
 use super::plan::Plan;
 use super::study::Study;
 use crate::metrics::{Scores, sign, title, written};
-use crate::{ErrorKind, Result, Run, message};
+use crate::{ErrorKind, Result, Run, message, sort};
 
 /// A simple method's scores on the folds of an evaluation.
 #[derive(Clone, Debug)]
@@ -109,7 +109,7 @@ pub(super) fn compare(study: &Study, plan: &Plan, scores: &Scores, run: &Run) ->
         Some(metric) if !metric.pooled.is_nan() => -sign(main) * metric.pooled,
         _ => f64::INFINITY,
     };
-    all.sort_by(|a, b| loss(a).total_cmp(&loss(b)));
+    sort::by_value(&mut all, loss);
     Ok(Compared {
         plainest_name,
         plainest,

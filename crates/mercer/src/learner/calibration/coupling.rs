@@ -8,6 +8,7 @@
 //! ```
 
 use crate::data::Matrix;
+use crate::sort;
 use crate::stats::{argmax, dot};
 
 /// The sweeps over the classes are at most this many, or one a class if that is more.
@@ -60,7 +61,7 @@ pub(super) fn couple(pairwise: &Matrix, tolerance: f64, p: &mut [f64]) {
 /// that beat it. A machine predicts by its votes, and its probabilities must not contradict that.
 pub(crate) fn reconcile(p: &mut [f64], winner: usize) {
     let mut rivals: Vec<usize> = (0..p.len()).filter(|&class| class != winner).collect();
-    rivals.sort_by(|&a, &b| p[b].total_cmp(&p[a]));
+    sort::by_value(&mut rivals, |&class| -p[class]);
 
     // Rivals join the winner's pool, strongest first, while they are not below its mean.
     let mut pool_total = p[winner];

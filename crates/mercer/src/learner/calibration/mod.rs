@@ -16,6 +16,7 @@ use super::hazard::BaselineHazard;
 use super::link::pairs;
 use super::posterior::Posterior;
 use crate::data::Matrix;
+use crate::sort;
 
 /// How closely pairwise probabilities are coupled.
 const COUPLING_TOLERANCE: f64 = 1e-4;
@@ -45,7 +46,7 @@ pub(crate) fn nested(levels: usize) -> usize {
 
 fn sort_each_row(matrix: &mut Matrix) {
     for row in 0..matrix.rows() {
-        matrix.row_mut(row).sort_by(f64::total_cmp);
+        sort::numbers(matrix.row_mut(row));
     }
 }
 

@@ -16,6 +16,7 @@ use crate::data::{Matrix, pick};
 use crate::learner::Sample;
 use crate::learner::dense::dot;
 use crate::learner::risk::{Derivatives, TotalLoss};
+use crate::sort;
 
 /// The partial likelihood of some examples, as a function of their risks.
 pub(crate) struct PartialLikelihood {
@@ -55,7 +56,7 @@ impl PartialLikelihood {
         let (times, events) = sample.survival()?;
         let time_of = |place: usize| times[sample.rows[place]];
         let mut order: Vec<usize> = (0..sample.rows.len()).collect();
-        order.sort_by(|&a, &b| time_of(a).total_cmp(&time_of(b)));
+        sort::by_value(&mut order, |&place| time_of(place));
         let gather = |tied: &[usize]| {
             let has_event = |place: &usize| events[sample.rows[*place]];
             let (events, censored) = tied.iter().copied().partition(has_event);

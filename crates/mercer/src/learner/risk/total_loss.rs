@@ -1,7 +1,5 @@
 //! The loss of all examples together, which is what the solver asks about.
 
-use rayon::prelude::*;
-
 use crate::data::Matrix;
 use crate::learner::dense::dot;
 use crate::learner::loss::Loss;
@@ -76,15 +74,12 @@ impl TotalLoss for SumOfLosses<'_> {
             }
             total
         };
-        let gradient_chunks = gradients.values_mut().par_chunks_mut(CHUNK * outputs);
-        let curvature_chunks = curvatures.values_mut().par_chunks_mut(CHUNK * outputs);
-        let losses: Vec<f64> = gradient_chunks
-            .zip(curvature_chunks)
-            .enumerate()
-            .map(|(chunk, (gradients, curvatures))| {
-                fill_chunk(chunk * CHUNK, gradients, curvatures)
-            })
-            .collect();
+        let gradient_chunks = gradients.values_mut().chunks_mut(CHUNK * outputs);
+        let curvature_chunks = curvatures.values_mut().chunks_mut(CHUNK * outputs);
+        let chunks = gradient_chunks.zip(curvature_chunks).enumerate();
+        let losses = parallel::map(chunks, |(chunk, (gradients, curvatures))| {
+            fill_chunk(chunk * CHUNK, gradients, curvatures)
+        });
         Derivatives {
             total_loss: losses.iter().sum(),
             gradients,

@@ -10,7 +10,7 @@ use crate::memory::Footprint;
 use crate::random::Random;
 use crate::run::Meter;
 use crate::stage::Stage;
-use crate::{Result, Run, Spec, parallel};
+use crate::{Result, Run, Spec, parallel, sort};
 
 /// The low-rank route's pilot sample has this many examples for each landmark.
 const PILOT_PER_LANDMARK: usize = 12;
@@ -113,7 +113,7 @@ impl Trainer<'_> {
 
         // The sort is stable, so the support vectors and the others each stay shuffled.
         random.shuffle(&mut pilot_rows);
-        pilot_rows.sort_by_key(|row| support.binary_search(row).is_err());
+        sort::by_key(&mut pilot_rows, |row| support.binary_search(row).is_err());
         pilot_rows.truncate(rank);
         Basis::new(self.gram, pilot_rows, run)
     }
@@ -171,7 +171,7 @@ impl Trainer<'_> {
             let (_, codes) = sample.classes()?;
             let sign = |row: usize| if codes[row] == first { 1.0 } else { -1.0 };
             let mut rows = [&members[first][..], &members[second]].concat();
-            rows.sort();
+            rows.sort_unstable();
             let solutions = self.solve(&sample.with_rows(&rows), &sign, run);
             meter.add(1)?;
             Ok(solutions)

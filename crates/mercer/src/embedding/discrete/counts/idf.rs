@@ -12,6 +12,7 @@ use super::tally::Tally;
 use crate::Result;
 use crate::embedding::Arrays;
 use crate::error::ensure;
+use crate::sort;
 
 pub(super) struct Idf {
     /// d, by the key of each pattern. A model file has these under the name `holders`.
@@ -42,7 +43,7 @@ impl Idf {
     pub(super) fn save(&self, state: &mut Arrays) {
         // Sorted, so that the file does not depend on the order of a hash table.
         let mut entries = Vec::from_iter(&self.document_frequencies);
-        entries.sort_unstable();
+        sort::by(&mut entries, Ord::cmp);
         let terms = entries.iter().map(|(key, _)| String::from_utf8_lossy(key));
         state.put_texts("terms", terms);
         state.put_counts("holders", entries.iter().map(|&(_, &frequency)| frequency));

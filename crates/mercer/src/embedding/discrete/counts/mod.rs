@@ -26,8 +26,6 @@ mod vocabulary;
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::remembered::Remembered;
 use super::{Structure, not_injective};
 use crate::data::{Inputs, Matrix, Sparse};
@@ -159,7 +157,7 @@ impl<P: Patterns> Counts<P> {
             return min_max::among(&tally, &coordinate, run);
         }
         let mut images = tally.counts;
-        images.par_iter_mut().for_each(|image| {
+        parallel::map(&mut images, |image| {
             for (id, value) in image {
                 *value = coordinate(*value, *id);
             }

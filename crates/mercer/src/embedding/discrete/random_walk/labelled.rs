@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::data::Graph;
 use crate::embedding::discrete::adjacency::Adjacency;
 use crate::embedding::discrete::intern;
+use crate::sort;
 
 pub(super) struct LabelledGraph {
     /// The label of each node.
@@ -29,7 +30,7 @@ impl LabelledGraph {
         let labels: Vec<usize> = texts.map(|text| intern(ids, text.as_str())).collect();
 
         let mut by_label = Vec::from_iter(0..labels.len());
-        by_label.sort_by_key(|&node| labels[node]);
+        sort::by_key(&mut by_label, |&node| labels[node]);
         let mut ranks = vec![0; labels.len()];
         for nodes in by_label.chunk_by(|&a, &b| labels[a] == labels[b]) {
             for (rank, &node) in nodes.iter().enumerate() {

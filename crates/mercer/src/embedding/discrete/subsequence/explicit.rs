@@ -13,11 +13,9 @@
 //! A string is indexed as a number whose digits are its letters, with the last as the highest. So
 //! the strings uc of one length and one last letter lie side by side, in the order of u.
 
-use rayon::prelude::*;
-
 use super::{Subsequence, pairwise};
 use crate::data::Matrix;
-use crate::{Result, Run};
+use crate::{Result, Run, parallel};
 
 /// The most features that are listed. Each character of a text costs a pass over many of them.
 const MAX_FEATURES: f64 = 8192.0;
@@ -40,15 +38,15 @@ pub(super) fn images(
 ) -> Result<Matrix> {
     let width = alphabet.len().pow(kernel.k as u32) + 1;
     let mut images = Matrix::zeros(strings.len(), width);
-    let rows = images.values_mut().par_chunks_mut(width);
-    rows.zip(strings).try_for_each(|(image, text)| {
+    let rows = images.values_mut().chunks_mut(width);
+    parallel::try_each(rows.zip(strings), |(image, text)| {
         add_features(kernel, text, alphabet, image, run)?;
         let is_foreign = |letter| alphabet.binary_search(letter).is_err();
         if text.iter().any(is_foreign) {
             let unlisted = squared_norm(kernel, text, run)? - sum_of_squares(image);
             image[width - 1] = unlisted.max(0.0).sqrt();
         }
-        Result::Ok(())
+        Ok(())
     })?;
     Ok(images)
 }

@@ -6,6 +6,7 @@ use crate::data::Matrix;
 use crate::distribution::quantiles::PER_COLUMN;
 use crate::embedding::distributions::cache::hash;
 use crate::error::ensure;
+use crate::sort;
 
 /// The most training values that are kept of each quantile, which sets how fine the ranks are.
 const MOST_KNOTS: usize = 128;
@@ -29,7 +30,7 @@ impl Ranks {
         let mut knots = Matrix::zeros(bags[0].columns(), count);
         for quantile in 0..knots.rows() {
             let mut values: Vec<f64> = bags.iter().map(|pieces| pieces.row(0)[quantile]).collect();
-            values.sort_unstable_by(f64::total_cmp);
+            sort::numbers(&mut values);
             for (place, knot) in knots.row_mut(quantile).iter_mut().enumerate() {
                 *knot = values[(2 * place + 1) * values.len() / (2 * count)];
             }

@@ -12,7 +12,6 @@
 use std::sync::Arc;
 
 use mercer_simd::{Real, Shape};
-use rayon::prelude::*;
 
 use super::scales::{Scales, Style, feature_variances};
 use super::{Steps, table};
@@ -20,7 +19,7 @@ use crate::data::{Inputs, Labels, Matrix, Targets, pick};
 use crate::gram::{self, Measure, Stored};
 use crate::learner::{Bias, RidgePath, Sample, dense};
 use crate::random::Random;
-use crate::{Precision, Result, Run, Spec, stats};
+use crate::{Precision, Result, Run, Spec, parallel, stats};
 
 // The kernels' shares of the variance, and their gammas at a mean squared distance of 1. They were
 // chosen on two dozen public tables.
@@ -43,6 +42,8 @@ const PENALTY_POWERS: std::ops::RangeInclusive<i32> = -6..=4;
 const MOST_TARGETS: usize = 64;
 /// Rows nearer than this are the same, and the Laplace kernel has no gradient between them.
 const SAME_ROW: f64 = 1e-6;
+/// Rows of a kernel matrix enough to be worth a task.
+const ROWS_A_TASK: usize = 16;
 
 /// The default kernel of a table, as a relative spec.
 pub(crate) fn kernel() -> Spec {
@@ -413,8 +414,7 @@ fn kernel_values(
     rank_distances: &Matrix,
 ) -> Matrix {
     let width = products.columns();
-    let rows = products.values_mut().par_chunks_mut(width).enumerate();
-    rows.for_each(|(i, row)| {
+    parallel::for_each_row(products.values_mut(), width, ROWS_A_TASK, &|i, row| {
         let near = shaped(LAPLACE, robust_distances.row(i));
         let near_in_rank = shaped(GAUSSIAN, rank_distances.row(i));
         for ((value, near), near_in_rank) in row.iter_mut().zip(near).zip(near_in_rank) {
@@ -439,20 +439,21 @@ fn radial_gradients(
     features: &Matrix,
 ) -> Matrix {
     let mut pulls = coefficients.clone();
-    let rows = pulls
-        .values_mut()
-        .par_chunks_mut(features.rows())
-        .enumerate();
-    rows.for_each(|(i, row)| {
-        let distances = squared_distances.row(i);
-        for ((pull, value), &distance) in
-            row.iter_mut().zip(shaped(shape, distances)).zip(distances)
-        {
-            *pull *= slope(value, distance);
-        }
-        // The terms in xᵢ go on the diagonal, so that one product gives the whole sum.
-        row[i] -= row.iter().sum::<f64>();
-    });
+    parallel::for_each_row(
+        pulls.values_mut(),
+        features.rows(),
+        ROWS_A_TASK,
+        &|i, row| {
+            let distances = squared_distances.row(i);
+            for ((pull, value), &distance) in
+                row.iter_mut().zip(shaped(shape, distances)).zip(distances)
+            {
+                *pull *= slope(value, distance);
+            }
+            // The terms in xᵢ go on the diagonal, so that one product gives the whole sum.
+            row[i] -= row.iter().sum::<f64>();
+        },
+    );
     dense::product(&pulls, features)
 }
 

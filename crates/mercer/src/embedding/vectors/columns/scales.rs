@@ -12,14 +12,12 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::table;
 use crate::arrays::Arrays;
 use crate::data::{Inputs, Matrix};
 use crate::error::ensure;
 use crate::random::Random;
-use crate::{Result, Run, parallel, stats};
+use crate::{Result, Run, parallel, sort, stats};
 
 /// Rows enough to tell a column's quantiles.
 const SAMPLE: usize = 8192;
@@ -100,7 +98,7 @@ impl Scales {
             let learn = |column: usize| {
                 run.check()?;
                 let mut values: Vec<f64> = rows.iter().map(|&row| table.row(row)[column]).collect();
-                values.sort_unstable_by(f64::total_cmp);
+                sort::numbers(&mut values);
                 Ok(Scale::learn(style, &values, extents[column]))
             };
             parallel::try_map(0..table.columns(), learn).map(Self)
@@ -136,14 +134,18 @@ impl Scales {
         let widths: Vec<usize> = self.widths(weights).collect();
         let width = widths.iter().sum();
         let mut features = Matrix::zeros(table.rows(), width);
-        let rows = features.values_mut().par_chunks_mut(width).enumerate();
-        rows.with_min_len(ROWS_A_TASK).for_each(|(row, mut rest)| {
-            for (column, &value) in table.row(row).iter().enumerate() {
-                let out;
-                (out, rest) = rest.split_at_mut(widths[column]);
-                self.0[column].curve.write(value, weights[column], out);
-            }
-        });
+        parallel::for_each_row(
+            features.values_mut(),
+            width,
+            ROWS_A_TASK,
+            &|row, mut rest| {
+                for (column, &value) in table.row(row).iter().enumerate() {
+                    let out;
+                    (out, rest) = rest.split_at_mut(widths[column]);
+                    self.0[column].curve.write(value, weights[column], out);
+                }
+            },
+        );
         features
     }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::pilot::{Pilot, PilotModel, Relevance};
 use crate::data::{Inputs, Labels};
-use crate::{Result, Run};
+use crate::{Result, Run, sort};
 
 /// No column's weight falls below this share of the typical one, so that none is lost for good.
 const LEAST_WEIGHT: f64 = 1e-3;
@@ -84,7 +84,7 @@ impl<'a> Rounds<'a> {
 /// Sets all but the `count` largest weights to 0.
 pub(super) fn keep_heaviest(weights: &mut [f64], count: usize) {
     let mut order: Vec<usize> = (0..weights.len()).collect();
-    order.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+    sort::by_value(&mut order, |&column| -weights[column]);
     for &column in order.iter().skip(count) {
         weights[column] = 0.0;
     }

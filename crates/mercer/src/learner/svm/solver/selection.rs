@@ -89,7 +89,7 @@ pub(super) fn focus(
     let worst = state.extremes(candidates);
     let violators = working_set(state, candidates, &[], worst, FOCUS_VIOLATORS, 0);
     chosen.extend(violators);
-    chosen.sort();
+    chosen.sort_unstable();
     chosen.dedup();
     Some(chosen)
 }
