@@ -1,5 +1,7 @@
 //! Graphs with labels, and perhaps numbers, on their nodes and edges.
 
+use std::sync::Arc;
+
 use super::Matrix;
 use crate::Result;
 use crate::error::ensure;
@@ -14,8 +16,12 @@ use crate::sort;
 /// assert_eq!(mercer::data::Graph::new(atoms, bonds)?.edges().len(), 2);
 /// # Ok::<(), mercer::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct Graph {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Graph(Arc<Parts>);
+
+/// Clones share these, so a model knows its own graphs again without reading them.
+#[derive(Debug, PartialEq)]
+struct Parts {
     nodes: Vec<String>,
     edges: Vec<(usize, usize, String)>,
     node_attributes: Option<Matrix>,
@@ -23,7 +29,7 @@ pub struct Graph {
 }
 
 // No attribute is NaN.
-impl Eq for Graph {}
+impl Eq for Parts {}
 
 impl Graph {
     /// `nodes` holds the node labels, and `edges` (from, to, label) with nodes counted from 0. An
@@ -64,37 +70,37 @@ impl Graph {
             .map(|attributes| of_distinct_edges(&attributes, &edges));
         edges.sort_unstable();
         edges.dedup();
-        Ok(Self {
+        Ok(Self(Arc::new(Parts {
             nodes,
             edges,
             node_attributes,
             edge_attributes,
-        })
+        })))
     }
 
     /// The label of each node.
     pub fn nodes(&self) -> &[String] {
-        &self.nodes
+        &self.0.nodes
     }
 
     /// Each edge once, as (from, to, label) with from ≤ to.
     pub fn edges(&self) -> &[(usize, usize, String)] {
-        &self.edges
+        &self.0.edges
     }
 
     /// A row for each node.
     pub fn node_attributes(&self) -> Option<&Matrix> {
-        self.node_attributes.as_ref()
+        self.0.node_attributes.as_ref()
     }
 
     /// A row for each of [`edges`](Self::edges).
     pub fn edge_attributes(&self) -> Option<&Matrix> {
-        self.edge_attributes.as_ref()
+        self.0.edge_attributes.as_ref()
     }
 
     /// Whether its nodes or its edges have attributes.
     pub fn has_attributes(&self) -> bool {
-        self.node_attributes.is_some() || self.edge_attributes.is_some()
+        self.0.node_attributes.is_some() || self.0.edge_attributes.is_some()
     }
 
     /// The weight of each edge, if edges have exactly one attribute.

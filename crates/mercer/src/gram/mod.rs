@@ -6,6 +6,7 @@
 
 mod anchors;
 mod assemble;
+mod bands;
 mod cached;
 mod derived;
 mod inverted;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 pub(crate) use anchors::Anchors;
 pub(crate) use assemble::{Plan, assemble, block, entries, materialise, mirror};
+pub(crate) use bands::Bands;
 pub(crate) use derived::{Combined, Entrywise, Function, Mapped};
 use mercer_simd::{Float, Real, Shape};
 pub(crate) use pairwise::Pairwise;

@@ -6,7 +6,7 @@ use mercer_linalg::{Cholesky, Failure, View, multiply, symmetric_eigen_while};
 
 use super::advice::scale_or_lower;
 use crate::data::Matrix;
-use crate::gram::Gram;
+use crate::gram::{Bands, Gram};
 pub(crate) use crate::stats::dot;
 use crate::{Error, Result, Run, message, setting};
 
@@ -17,8 +17,6 @@ pub(crate) const ROUNDING: f64 = 1e-3;
 pub(crate) const JITTERS: [f64; 7] = [0.0, 1e-12, 1e-10, 1e-8, 1e-6, 1e-5, ROUNDING];
 /// The least size that a matrix's entries are taken to have, so that one of zeros has a scale too.
 pub(super) const LEAST_SCALE: f64 = 1e-100;
-/// The rows of kernel values that are computed between two looks at whether the job is cancelled.
-const FILL_HEIGHT: usize = 24;
 
 /// The error for a kernel matrix with a negative eigenvalue that rounding does not explain.
 fn indefinite() -> Error {
@@ -172,21 +170,16 @@ fn factor_block(
 ) -> Result<Option<Cholesky>> {
     let size = rows.len();
     // One triangle of f64. The kernel values go straight into it.
+    let bytes = 4.0 * (size as f64).powi(2);
     run.afford(
-        4.0 * (size as f64).powi(2),
+        bytes,
         &format!("factorising {size} examples"),
         message!["set a lower ", setting("rank")],
     )?;
+    let bands = Bands::new(gram, rows, run.memory().saturating_sub(bytes as usize));
     let fill = |band: Range<usize>, out: &mut [f64]| {
         let width = band.len();
-        let strip = gram.strip(&rows[band.clone()]);
-        let tiles = out.chunks_mut(FILL_HEIGHT * width);
-        for (rows, tile) in rows[..band.end].chunks(FILL_HEIGHT).zip(tiles) {
-            if run.cancelled() {
-                break;
-            }
-            strip.double(rows, tile);
-        }
+        bands.fill(band.clone(), out, run);
         for (column, i) in band.enumerate() {
             out[i * width + column] += added(i);
         }

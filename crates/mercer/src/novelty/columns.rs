@@ -132,10 +132,10 @@ impl Columns {
         let power = |z: f64| z.abs().min(FARTHEST).powi(6);
         let statistics = self
             .means
-            .chunks(PROFILE_NUMBERS)
-            .zip(self.variances.chunks(PROFILE_NUMBERS));
+            .chunks_exact(PROFILE_NUMBERS)
+            .zip(self.variances.chunks_exact(PROFILE_NUMBERS));
         let mut total = 0.0;
-        for (values, (means, variances)) in profile.chunks(PROFILE_NUMBERS).zip(statistics) {
+        for (values, (means, variances)) in profile.chunks_exact(PROFILE_NUMBERS).zip(statistics) {
             let floor =
                 LEAST_DEVIATION * (means[2] - means[1]) + ROUNDING * means[0].abs() + LEAST_FLOOR;
             // The best estimate of a shift weighs each gap by its precision.

@@ -12,6 +12,8 @@ use crate::sort;
 const BINS: usize = 8;
 /// A subsample keeps this many examples of each class that has them, so that it can be learned.
 const FEWEST_OF_A_CLASS: usize = 10;
+/// Where the classes are too many for that, it keeps one to hold out and one to learn from.
+const FEWEST_OF_MANY_CLASSES: usize = 2;
 
 /// The rows to train on and to test on, ascending.
 #[derive(Clone, Debug)]
@@ -177,9 +179,10 @@ pub(crate) fn subsample(
     for row in all {
         members[strata.of_place[row]].push(row);
     }
+    let fewest = (most / strata.count).clamp(FEWEST_OF_MANY_CLASSES, FEWEST_OF_A_CLASS);
     let mut chosen = Vec::new();
     for rows in &members {
-        let quota = (rows.len() * most / size).max(FEWEST_OF_A_CLASS);
+        let quota = (rows.len() * most / size).max(fewest);
         chosen.extend(pick(rows, &random.sample(rows.len(), quota)));
     }
     chosen.sort_unstable();
@@ -189,6 +192,21 @@ pub(crate) fn subsample(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_subsample_of_very_many_classes_keeps_its_size_and_two_of_each() {
+        let codes: Vec<usize> = (0..5000).map(|row| row % 1000).collect();
+        let targets = Targets::Classes {
+            names: (0..1000).map(|class| class.to_string()).collect(),
+            codes: codes.clone(),
+        };
+        let rows = subsample(5000, 2000, Some(&targets), &mut Random::new(0, "test"));
+        let mut counts = [0; 1000];
+        for row in rows {
+            counts[codes[row]] += 1;
+        }
+        assert_eq!(counts, [2; 1000]);
+    }
 
     #[test]
     fn folds_partition_the_rows_keep_groups_whole_and_balance_classes() {

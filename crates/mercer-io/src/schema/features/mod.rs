@@ -84,8 +84,8 @@ pub(crate) struct Features {
 
 struct Feature {
     column: NamedColumn,
-    /// Present once the column is known to need it.
-    dictionary: Option<Dictionary>,
+    /// Present once the column is known to need it. The box keeps a wide row's features in the cache.
+    dictionary: Option<Box<Dictionary>>,
     /// Whether its gaps can cost a row. Those among names and remarks cannot.
     is_required: bool,
     /// Whether it is left out if it is a constant, a counter or a numeric id.
@@ -152,7 +152,7 @@ impl Features {
                 None => is_listed(name, &settings.categorical),
             };
             if is_text || Dictionary::is_needed(index, table) {
-                feature.dictionary = Some(Dictionary::default());
+                feature.dictionary = Some(Box::default());
                 feature.is_required = match known_role {
                     Some(role) => !matches!(role, Role::FreeText { .. }),
                     None => is_text || !seems_to_hold_names(index, table),
@@ -200,7 +200,9 @@ impl Features {
                     Ok(value) => value,
                     Err(_) if self.purpose != Purpose::Numbers && !row.is_numeric(column) => {
                         let earlier = out.iter_mut().skip(place).step_by(width);
-                        let dictionary = feature.dictionary.insert(Dictionary::of_numbers(earlier));
+                        let dictionary = feature
+                            .dictionary
+                            .insert(Box::new(Dictionary::of_numbers(earlier)));
                         dictionary.code(row, column) as f64
                     }
                     Err(error) => return Err(error),

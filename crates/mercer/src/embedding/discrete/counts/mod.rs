@@ -16,6 +16,7 @@
 //! nothing. Each distinct key gets an id, which is its coordinate in the sparse vectors. Ids are
 //! not saved: a model stores its support examples, and makes an [`index`] of them on first use.
 
+mod bases;
 mod explain;
 mod idf;
 mod index;

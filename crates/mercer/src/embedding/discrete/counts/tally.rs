@@ -6,6 +6,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::bases::BaseWords;
 use super::vocabulary::Vocabulary;
 use super::{Patterns, Sink};
 use crate::{Result, Run, Spec, parallel};
@@ -102,6 +103,7 @@ impl Budget<'_> {
 /// The sink that counts one batch of examples.
 struct Counter<'a> {
     tally: Tally,
+    base_words: BaseWords,
     /// The count of every pattern in the example being read, by id.
     current_counts: Vec<u64>,
     /// The ids whose count is above 0, so that ending an example need not visit the others.
@@ -115,6 +117,7 @@ impl<'a> Counter<'a> {
     fn new(budget: &'a Budget<'a>) -> Self {
         Self {
             tally: Tally::default(),
+            base_words: BaseWords::default(),
             current_counts: Vec::new(),
             current_ids: Vec::new(),
             work_since_check: 0,
@@ -143,7 +146,7 @@ impl<'a> Counter<'a> {
 
 impl Sink for Counter<'_> {
     fn add<I>(&mut self, key: &[u8], _positions: impl FnOnce() -> I) -> Result<u32> {
-        let id = self.tally.ids.enter(key)?;
+        let id = self.base_words.enter(key, &mut self.tally.ids)?;
         if id as usize == self.current_counts.len() {
             self.current_counts.push(0);
             self.bytes_since_check += PATTERN_BYTES + key.len();
