@@ -84,9 +84,10 @@ def signals(path: Path, rng: np.random.Generator, count: int, length: int = 50) 
 def strings(path: Path, rng: np.random.Generator, count: int, length: int = 100) -> Any:
     y = np.arange(count) % 2
     letters = rng.choice(list("ACGT"), (count, length))
-    # One class has a motif in every hundred letters, so longer strings are no harder.
+    # One class has a motif for every hundred letters, so a longer string holds more evidence.
     for row in np.flatnonzero(y):
-        for start in rng.integers(0, length - 5, max(1, length // 100)):
+        motifs = length // 100 + int(rng.integers(100) < length % 100)
+        for start in rng.integers(0, length - 5, motifs):
             letters[row, start : start + 6] = list("GATTAC")
     write(path, "label,text", ((f"c{label}", "".join(row)) for label, row in zip(y, letters, strict=True)))
     return y

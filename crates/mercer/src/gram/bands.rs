@@ -11,8 +11,6 @@ const HEIGHT: usize = 24;
 /// A source whose strips should be this wide makes an index of each. A row then costs a lookup for
 /// each of its features, however few columns the strip has.
 const INDEXED_WIDTH: usize = 1024;
-/// Strips that all bands share have this many columns. Wider ones would reach far past the triangle.
-const SHARED_WIDTH: usize = 2048;
 
 /// Some `rows` of a symmetric matrix, and the same columns.
 pub(crate) struct Bands<'a> {
@@ -30,7 +28,7 @@ impl<'a> Bands<'a> {
         let shares_strips = traits.width >= INDEXED_WIDTH && 2 * traits.bytes <= room;
         let mut shared = Vec::new();
         if shares_strips {
-            shared = parallel::map(rows.chunks(SHARED_WIDTH), |columns| gram.strip(columns));
+            shared = parallel::map(rows.chunks(INDEXED_WIDTH), |columns| gram.strip(columns));
         }
         Self { gram, rows, shared }
     }
@@ -59,8 +57,8 @@ impl<'a> Bands<'a> {
     /// By symmetry, the band's columns are also rows against the shared strips.
     fn fill_by_rows(&self, band: Range<usize>, out: &mut [f64], run: &Run) {
         let mut tile = Vec::new();
-        let outs = out.chunks_mut(SHARED_WIDTH * band.len());
-        let strips = self.shared.iter().zip(self.rows.chunks(SHARED_WIDTH));
+        let outs = out.chunks_mut(INDEXED_WIDTH * band.len());
+        let strips = self.shared.iter().zip(self.rows.chunks(INDEXED_WIDTH));
         for ((strip, columns), out) in strips.zip(outs) {
             for (part, rows) in self.rows[band.clone()].chunks(HEIGHT).enumerate() {
                 if run.cancelled() {
@@ -89,7 +87,7 @@ mod tests {
 
     #[test]
     fn shared_strips_give_what_each_bands_own_does() {
-        let size = SHARED_WIDTH + 100;
+        let size = INDEXED_WIDTH + 100;
         let mut random = Random::new(0, "bands");
         let vector = |_| {
             let indices = random.sample(1000, 8).into_iter();
@@ -103,7 +101,11 @@ mod tests {
         let shared = Bands::new(&*gram, &rows, usize::MAX);
         let plain = Bands::new(&*gram, &rows, 0);
         assert_eq!((shared.shared.len(), plain.shared.len()), (2, 0));
-        for band in [0..50, SHARED_WIDTH - 30..SHARED_WIDTH + 30, size - 7..size] {
+        for band in [
+            0..50,
+            INDEXED_WIDTH - 30..INDEXED_WIDTH + 30,
+            size - 7..size,
+        ] {
             let [found, expected] = [&shared, &plain].map(|bands| {
                 let mut out = vec![f64::NAN; band.end * band.len()];
                 bands.fill(band.clone(), &mut out, &run);

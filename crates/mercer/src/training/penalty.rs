@@ -17,6 +17,8 @@ const MOST_WORK: f64 = 4.4e12;
 const BYTES_PER_ENTRY: f64 = 48.0;
 /// Twice the rank takes four times as long, so it must cut the squared error by this share.
 const LEAST_GAIN: f64 = 0.01;
+/// A last step to the largest rank that time and memory allow is tried if it is by this factor.
+const LEAST_STEP: f64 = 1.25;
 
 /// Does nothing unless the job [tunes its penalty](Job::tunes_penalty) or
 /// [grows its rank](Job::grows_rank).
@@ -83,6 +85,7 @@ fn grow_rank(job: &Job, choice: &mut Choice, problem: &mut Problem, run: &Run) -
     let largest = (MOST_WORK / examples as f64)
         .min(run.less_memory(problem.gram.traits().bytes).memory() as f64 / BYTES_PER_ENTRY)
         .sqrt() as usize;
+    let largest = largest.min(Rank::LARGEST_RANK).min(examples / 2);
 
     let mut least_error = f64::INFINITY;
     let mut rank = all.rank.unwrap_or(1);
@@ -105,10 +108,11 @@ fn grow_rank(job: &Job, choice: &mut Choice, problem: &mut Problem, run: &Run) -
             // This model is nearer to the final one than the one that chose the penalty.
             choice.held_out = Some(scores);
         }
-        rank *= 2;
-        if !has_paid || rank > largest.min(Rank::LARGEST_RANK).min(examples / 2) {
+        let next = (2 * rank).min(largest);
+        if !has_paid || (next as f64) < LEAST_STEP * rank as f64 {
             break;
         }
+        rank = next;
     }
     let rank = problem.rank.unwrap_or(rank);
     run.note(message![
