@@ -105,3 +105,14 @@ def test_many_sequences_get_the_one_view_that_finds_their_motif(rng):
     assert "revcomp=true" in model.embedding_
     assert ";" not in model.embedding_
     assert model.score(texts[320:], labels[320:]) >= 0.95
+
+
+def test_a_mutated_motif_gets_the_view_that_allows_changes():
+    """On a pilot sample that view's matrix is nearly diagonal, so that short exact patterns look likelier."""
+    rng = np.random.default_rng(0)
+    motif, bases = rng.integers(4, size=12), rng.integers(4, size=(1001, 40))
+    for row in bases[::2]:
+        start = rng.integers(28)
+        row[start : start + 12] = np.where(rng.random(12) < 0.15, rng.integers(4, size=12), motif)
+    texts = ["".join("ACGT"[base] for base in row) for row in bases]
+    assert "mismatch" in mercer.Classifier().fit(texts, np.arange(len(texts)) % 2).embedding_

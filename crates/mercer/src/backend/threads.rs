@@ -137,11 +137,17 @@ fn apply<T: Value>(block: &Block, functions: &[Terms], run: &Run) -> Result<Matr
     // With many functions, tall bands spread the cost of visiting each function's sums.
     let height = traits.height().max(if count > 4 { 48 } else { 1 });
     // Narrow strips keep many functions' sums in the cache, and few examples on all threads.
-    let width = traits.width.min(if count > 64 || columns.len() < 2048 {
-        128
+    // An index gains from all the width that leaves no thread idle.
+    let width = if traits.is_indexed() && count <= 64 {
+        columns
+            .len()
+            .div_ceil(rayon::current_num_threads())
+            .clamp(128, traits.width)
+    } else if count > 64 || columns.len() < 2048 {
+        traits.width.min(128)
     } else {
-        256
-    });
+        traits.width.min(256)
+    };
     let bands = terms_by_band(functions, &support, height);
 
     let mut values = Matrix::zeros(columns.len(), count);

@@ -64,12 +64,22 @@ pub(super) fn compose(examples: &Examples, run: &Run) -> Result<ViewSum> {
         ..*examples
     };
     let piloting = &run.steps(0..1, 2);
-    let sum = sum_of(&pilot, &views, &equal, piloting)?;
-    let shares = match Family::of(examples.inputs) {
-        Some(Family::Nucleic) => best_alone(&sum, &pilot.sample, piloting)?,
-        _ => shares(&sum, &pilot.sample, piloting)?,
+    let shares = if Family::of(examples.inputs) == Some(Family::Nucleic) {
+        // The plainer views that stand in for `mismatch` on many strings would lose on these few.
+        let mut for_few = Family::views(pilot.inputs, run.memory())?;
+        for_few.truncate(views.len());
+        best_alone(
+            &sum_of(&pilot, &for_few, &equal, piloting)?,
+            &pilot.sample,
+            piloting,
+        )?
+    } else {
+        shares(
+            &sum_of(&pilot, &views, &equal, piloting)?,
+            &pilot.sample,
+            piloting,
+        )?
     };
-    drop(sum);
     // The pilot has given any warning. A view that it dropped is no cause for another.
     sum_of(examples, &views, &shares, &run.steps(1..2, 2).quietly())
 }

@@ -3,14 +3,11 @@
 
 use std::ops::Range;
 
-use super::{Gram, Strip};
+use super::{Gram, INDEXED_WIDTH, Strip};
 use crate::{Run, parallel};
 
 /// The rows of kernel values that are computed between two looks at whether the job is cancelled.
 const HEIGHT: usize = 24;
-/// A source whose strips should be this wide makes an index of each. A row then costs a lookup for
-/// each of its features, however few columns the strip has.
-const INDEXED_WIDTH: usize = 1024;
 
 /// Some `rows` of a symmetric matrix, and the same columns.
 pub(crate) struct Bands<'a> {
@@ -25,7 +22,7 @@ impl<'a> Bands<'a> {
     pub(crate) fn new(gram: &'a dyn Gram, rows: &'a [usize], room: usize) -> Self {
         let traits = gram.traits();
         // Indexes of all the columns take about as much memory as the source does.
-        let shares_strips = traits.width >= INDEXED_WIDTH && 2 * traits.bytes <= room;
+        let shares_strips = traits.is_indexed() && 2 * traits.bytes <= room;
         let mut shared = Vec::new();
         if shares_strips {
             shared = parallel::map(rows.chunks(INDEXED_WIDTH), |columns| gram.strip(columns));

@@ -31,6 +31,9 @@ pub(crate) use vectors::{Side, of_dense, of_sparse};
 
 use crate::{Result, Run};
 
+/// The [width](Traits::width) of a source that makes an index of each strip. Others are narrower.
+pub(crate) const INDEXED_WIDTH: usize = 1024;
+
 /// What a kernel needs to know of two embedded examples.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Measure {
@@ -115,6 +118,12 @@ pub(crate) struct Traits {
 }
 
 impl Traits {
+    /// Whether each strip is an index. A row then costs a lookup for each of its features, however
+    /// few columns the strip has.
+    pub(crate) fn is_indexed(&self) -> bool {
+        self.width >= INDEXED_WIDTH
+    }
+
     /// The number of rows that makes a good block: many while they are cheap, few when each takes
     /// long.
     pub(crate) fn height(&self) -> usize {

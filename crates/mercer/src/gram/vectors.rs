@@ -12,7 +12,7 @@ use mercer_simd::{Metric, Panels, Real, Shape};
 use super::inverted::Inverted;
 use super::points::{self, Form, Points};
 use super::sparse::{Compact, Numbering};
-use super::{DenseDistances, Fill, Gram, Measure, Strip, Traits};
+use super::{DenseDistances, Fill, Gram, INDEXED_WIDTH, Measure, Strip, Traits};
 use crate::Precision;
 use crate::data::{Matrix, Sparse};
 use crate::stats::squared_norm;
@@ -137,7 +137,7 @@ impl<T: Real> Gram for Vectors<T> {
         // A register holds half as many f64.
         let slowdown = if double { 2.0 } else { 1.0 };
         let (cost, width) = match self.rows.layout {
-            _ if self.inverted => (3.0 + 0.1 * values_a_row, 1024),
+            _ if self.inverted => (3.0 + 0.1 * values_a_row, INDEXED_WIDTH),
             // Each non-zero reads a line of the strip, so the strip must fit the first-level cache.
             Some(_) => (0.1 + 0.05 * slowdown * values_a_row, 64),
             // A strip of long vectors must fit the second-level cache.

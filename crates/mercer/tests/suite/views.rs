@@ -198,11 +198,17 @@ fn the_low_rank_route_grows_its_rank_and_keeps_its_quality() {
         data.with_targets(Targets::Values(y)).unwrap()
     };
     let data = waves(900, 1);
-    let mut options = options("identity", "sum(gaussian:view=identity:gamma=0.7)", "");
-    // This budget holds no factor of 900 examples, and growth starts from a rank of 86.
-    let grown = mercer::fit(&data, &options, &Context::default().with_memory(3_000_000)).unwrap();
-    assert_eq!(grown.rank(), Some(172));
-    options.rank = Rank::Exact;
     let new = waves(300, 2);
-    assert!(accuracy(&grown, &new) > accuracy(&fit(&data, &options), &new) - 0.03);
+    for mut options in [
+        options("identity", "sum(gaussian:view=identity:gamma=0.7)", ""),
+        options("identity", "gaussian:gamma=0.7", "ridge:alpha=0.001"),
+    ] {
+        // This budget holds no factor of 900 examples. Growth starts from a rank of 86, doubles
+        // it, and takes a last step to the 248 that the budget allows.
+        let context = Context::default().with_memory(3_000_000);
+        let grown = mercer::fit(&data, &options, &context).unwrap();
+        assert_eq!(grown.rank(), Some(248));
+        options.rank = Rank::Exact;
+        assert!(accuracy(&grown, &new) > accuracy(&fit(&data, &options), &new) - 0.03);
+    }
 }

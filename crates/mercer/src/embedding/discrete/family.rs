@@ -12,6 +12,9 @@ use crate::{Result, Spec};
 const MEMORY_SHARE: f64 = 0.25;
 /// Past this many counts in one view, a fit takes minutes.
 const MAX_ENTRIES: f64 = 4e7;
+/// Past this many, there are strings enough for `gapped` to do as well as `mismatch`, in a third of
+/// the time.
+const MAX_MISMATCH_ENTRIES: f64 = 2e7;
 
 /// The examples for which there are views. Proteins, names and codes have none.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,13 +64,14 @@ fn of_nucleic(profile: &Profile, max_entries: f64) -> Vec<String> {
     // A motif's copies differ, so it is best seen by long patterns that allow a change. Each
     // substring has 3k + 1 variants with a mismatch, and k with a gap.
     let k = (informative + 3).min(profile.median_length);
-    let fits = |variants: usize| k > 2 && (variants * profile.characters) as f64 <= max_entries;
-    let motifs = if fits(3 * k + 1) {
+    let shorter = (informative + 2).min(k);
+    let entries = |variants: usize| (variants * profile.characters) as f64;
+    let motifs = if k > 2 && entries(3 * k + 1) <= max_entries.min(MAX_MISMATCH_ENTRIES) {
         format!("mismatch:k={k}:m=1")
-    } else if fits(k) {
-        format!("gapped:k={k}:gaps=1")
+    } else if k > 2 && entries(shorter) <= max_entries {
+        format!("gapped:k={shorter}:gaps=1")
     } else {
-        format!("spectrum:k={}", (informative + 2).min(k))
+        format!("spectrum:k={shorter}")
     };
     // The strand matters for genes, and not for most binding sites. Sublinear counts keep a repeat
     // from drowning the rest of its string.

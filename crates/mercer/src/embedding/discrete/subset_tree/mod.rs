@@ -27,7 +27,7 @@ use super::{Structure, not_injective, shares};
 use crate::data::{Inputs, Kind, Matrix, Tree};
 use crate::embedding::{Embedded, Embedding, Entry, Origin, Piece};
 use crate::error::ensure;
-use crate::gram::{Gram, Strip, Traits};
+use crate::gram::{Gram, INDEXED_WIDTH, Strip, Traits};
 use crate::spec::{Domain, Grid};
 use crate::{Claim, Result, Run, Spec, parallel};
 use forest::{Forest, Names, Parameters, Purpose};
@@ -249,7 +249,7 @@ impl Gram for Products {
         Traits {
             cost: nanoseconds_per_entry(&self.forest),
             // The wider a strip is, the more of its trees share each subtree.
-            width: 1024,
+            width: INDEXED_WIDTH,
             double: true,
             bytes: self.forest.bytes(),
         }
