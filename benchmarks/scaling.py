@@ -117,6 +117,32 @@ def graphs(path: Path, rng: np.random.Generator, count: int, nodes: int = 15) ->
     return y
 
 
+def molecules(path: Path, rng: np.random.Generator, count: int) -> Any:
+    """Chains of eight groups. One class has more rings."""
+    y = np.arange(count) % 2
+    groups = np.array(["C", "O", "N", "C(=O)", "C(C)", "c1ccc(cc1)"])
+    chains = np.where(rng.uniform(size=(count, 8)) < 0.25 * y[:, None], 5, rng.integers(6, size=(count, 8)))
+    write(path, "label,smiles", ((f"c{k}", "".join(groups[chain]) + "C") for k, chain in zip(y, chains, strict=True)))
+    return y
+
+
+def histograms(path: Path, rng: np.random.Generator, count: int) -> Any:
+    y = np.arange(count) % 2
+    means = 20 * np.exp(-(((np.arange(30) - 15) / (6 + y[:, None])) ** 2))
+    header = ",".join(["label", *(f"{low}-{low + 1}" for low in range(30))])
+    np.savetxt(path, np.column_stack([y, rng.poisson(means)]), ["c%d"] + ["%d"] * 30, ",", header=header, comments="")
+    return y
+
+
+def sparse(path: Path, rng: np.random.Generator, count: int) -> Any:
+    """LIBSVM text, with 20 of 2,000 features in a row. One class has none of the last 600."""
+    y = np.arange(count) % 2
+    rows = (np.sort(rng.choice(2000 - 600 * label, 20, replace=False)) + 1 for label in y)
+    lines = (f"{label} " + " ".join(f"{index}:1" for index in row) for label, row in zip(y, rows, strict=True))
+    path.write_text("\n".join(lines) + "\n")
+    return y
+
+
 @dataclass(frozen=True)
 class Series:
     """Data that grows in its number of examples, or else in the maker's parameter `varied`."""
@@ -151,6 +177,9 @@ SERIES = {
     "letters": Series(strings, decades(10), "length"),
     "graphs": Series(graphs, decades(30)),
     "trees": Series(trees, decades(30)),
+    "molecules": Series(molecules, decades(30)),
+    "histograms": Series(histograms, decades(30)),
+    "sparse": Series(sparse, decades(30)),
 }
 
 
@@ -231,7 +260,7 @@ def latency(examples: int, folder: Path) -> bool:
 
     print("\n| Input | One example, ms | A thousand, ms | Share |\n" + "|---" * 4 + "|")
     passed = True
-    for name in ("regression", "bags", "signals", "strings", "graphs", "trees"):
+    for name in (name for name, series in SERIES.items() if series.varied is None):
         train, new = folder / f"{name}.train.csv", folder / f"{name}.new.csv"
         rng = np.random.default_rng(0)
         SERIES[name].make(train, rng, examples)

@@ -23,6 +23,8 @@ pub(crate) enum Stage {
     ChooseLandmarks,
     /// Running a learner's solver, or a factorisation.
     Solve,
+    /// Solving exactly for so many examples, in cubic time.
+    Factorise(usize),
     /// Fitting again on folds, for probabilities or intervals.
     Calibrate,
     /// Evaluating fitted functions at examples.
@@ -53,6 +55,8 @@ impl Stage {
             Self::Prepare | Self::Predict => 2.0,
             Self::Embed | Self::Calibrate => 4.0,
             Self::Solve => 5.0,
+            // The other stages tune on a sample, and so take hardly longer as the examples grow.
+            Self::Factorise(examples) => Self::Solve.weight().max((examples as f64).powi(3) / 1e11),
             Self::Permute | Self::Explain => 6.0,
             Self::Compose | Self::Climb | Self::Baseline => 20.0,
             Self::Search | Self::Train => 80.0,

@@ -153,6 +153,18 @@ fn copy_rows(matrix: &Matrix, rows: &Range<usize>) -> Result<Matrix> {
 }
 
 impl<'a> Atoms<'a> {
+    /// Whether two distributions list the same atoms, whatever their masses.
+    pub(super) fn are_shared(&self, first: usize, second: usize) -> bool {
+        let agree_in = |matrix: &Matrix| {
+            let [first, second] = [first, second].map(|example| {
+                let atoms = self.centres.range(example);
+                &matrix.values()[atoms.start * matrix.columns()..atoms.end * matrix.columns()]
+            });
+            first == second
+        };
+        agree_in(self.centres.points()) && self.widths.as_deref().is_none_or(agree_in)
+    }
+
     /// The atoms of `inputs`, which are in memory. `binning` applies to samples, and leaves
     /// histograms as they are.
     pub(crate) fn of(inputs: &'a Inputs, binning: Option<Binning>) -> Result<Self> {

@@ -9,6 +9,7 @@ pub(crate) mod atoms;
 pub(crate) mod base;
 pub(crate) mod cells;
 mod distinct;
+mod factored;
 pub(crate) mod features;
 mod intervals;
 pub(crate) mod means;

@@ -8,8 +8,9 @@ use mercer_simd::Real;
 use super::atoms::Atoms;
 use super::base::Base;
 use super::distinct::{self, Distinct};
+use super::factored;
 use super::pairs::{self, InnerProducts};
-use super::table;
+use super::table::{self, Side};
 use super::tiled::Tiled;
 use crate::data::{Inputs, Matrix};
 use crate::gram::Stored;
@@ -92,7 +93,8 @@ impl InnerProducts {
     }
 }
 
-/// Inner products that are computed when they are asked for, if the pair loop can, or else now.
+/// Inner products that are computed when they are asked for, if the pair loop or two small factors
+/// can give them, or else now.
 pub(crate) fn lazy(
     rows: &Atoms,
     columns: Option<&Atoms>,
@@ -107,6 +109,13 @@ pub(crate) fn lazy(
             tiled,
             run,
         );
+    }
+    let row_side = Side::new(rows);
+    let column_side = columns.map(Side::new);
+    let sides: Vec<&Side> = [&row_side].into_iter().chain(&column_side).collect();
+    if factored::suit(&sides, run) {
+        check(base, rows, columns)?;
+        return factored::products(&row_side, column_side.as_ref(), base, run);
     }
     let products = matrix(rows, columns, base, run)?;
     Ok(match columns {

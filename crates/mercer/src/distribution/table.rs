@@ -47,23 +47,29 @@ impl DistinctAtoms {
         let mut interval_ids = Vec::new();
         let mut known_intervals = FxHashMap::default();
         let mut known_atoms = FxHashMap::default();
-        for (atom, point) in atoms.centres.points().iter().enumerate() {
-            let mut key = Vec::with_capacity(dim);
-            for (axis, &centre) in point.iter().enumerate() {
-                let width = atoms.width(atom, axis);
-                let interval_id = known_intervals
-                    .entry((axis, centre.to_bits(), width.to_bits()))
-                    .or_insert_with(|| {
-                        intervals[axis].push(Interval { centre, width });
-                        intervals[axis].len() - 1
-                    });
-                key.push(*interval_id);
+        for example in 0..atoms.len() {
+            if example > 0 && atoms.are_shared(example - 1, example) {
+                ids.extend_from_within(atoms.centres.range(example - 1));
+                continue;
             }
-            let id = known_atoms.entry(key).or_insert_with_key(|key| {
-                interval_ids.push(key.clone());
-                interval_ids.len() - 1
-            });
-            ids.push(*id);
+            for atom in atoms.centres.range(example) {
+                let mut key = Vec::with_capacity(dim);
+                for (axis, &centre) in atoms.centres.points().row(atom).iter().enumerate() {
+                    let width = atoms.width(atom, axis);
+                    let interval_id = known_intervals
+                        .entry((axis, centre.to_bits(), width.to_bits()))
+                        .or_insert_with(|| {
+                            intervals[axis].push(Interval { centre, width });
+                            intervals[axis].len() - 1
+                        });
+                    key.push(*interval_id);
+                }
+                let id = known_atoms.entry(key).or_insert_with_key(|key| {
+                    interval_ids.push(key.clone());
+                    interval_ids.len() - 1
+                });
+                ids.push(*id);
+            }
         }
         Self {
             ids,
@@ -78,6 +84,59 @@ impl DistinctAtoms {
 
     fn interval(&self, id: usize, axis: usize) -> Interval {
         self.intervals[axis][self.interval_ids[id][axis]]
+    }
+}
+
+/// Some distributions, with their distinct atoms.
+pub(super) struct Side<'a> {
+    atoms: &'a Atoms<'a>,
+    distinct: DistinctAtoms,
+}
+
+impl<'a> Side<'a> {
+    pub(super) fn new(atoms: &'a Atoms) -> Self {
+        let distinct = DistinctAtoms::new(atoms);
+        Self { atoms, distinct }
+    }
+
+    /// The number of distributions.
+    pub(super) fn len(&self) -> usize {
+        self.atoms.len()
+    }
+
+    /// The number of atoms in each.
+    pub(super) fn sizes(&self) -> impl Iterator<Item = usize> {
+        (0..self.len()).map(|example| self.atoms.centres.range(example).len())
+    }
+
+    /// The number of distinct atoms.
+    pub(super) fn distinct(&self) -> usize {
+        self.distinct.len()
+    }
+
+    /// The mass that each distribution, as a row, puts on each distinct atom.
+    pub(super) fn masses(&self) -> Matrix {
+        let listed = self.atoms.centres.masses();
+        let mut masses = Matrix::zeros(self.len(), self.distinct());
+        for example in 0..self.len() {
+            let row = masses.row_mut(example);
+            for atom in self.atoms.centres.range(example) {
+                row[self.distinct.ids[atom]] += listed[atom];
+            }
+        }
+        masses
+    }
+
+    /// The `base` between its distinct atoms, as rows, and those of `other`.
+    pub(super) fn kernel(&self, other: &Side, base: &Base, run: &Run) -> Result<Matrix> {
+        let table = Table::new(base, self, other);
+        let mut kernel = Matrix::zeros(self.distinct(), other.distinct());
+        let rows = kernel.values_mut().chunks_mut(other.distinct().max(1));
+        parallel::try_each(rows.enumerate(), |(id, row)| {
+            table.fill(id, row);
+            run.check()
+        })?;
+        Ok(kernel)
     }
 }
 
@@ -117,7 +176,18 @@ struct Table<'a> {
     lags: Option<Vec<Lag>>,
 }
 
-impl Table<'_> {
+impl<'a> Table<'a> {
+    fn new(base: &'a Base, rows: &'a Side, columns: &'a Side) -> Self {
+        let has_boxes = rows.atoms.widths.is_some() || columns.atoms.widths.is_some();
+        Self {
+            base,
+            mixture: base.mixture(rows.atoms.centres.dim()),
+            rows: &rows.distinct,
+            columns: &columns.distinct,
+            lags: has_boxes.then(|| lags(&rows.atoms.offsets, &columns.atoms.offsets)),
+        }
+    }
+
     /// Sets `out` to the values of one row at the first columns.
     fn fill(&self, row: usize, out: &mut [f64]) {
         let Some(Mixture { terms, by_axis }) = &self.mixture else {
@@ -220,16 +290,10 @@ pub(super) fn products(
         "allow an approximation, as with error=0.01",
     )?;
 
-    let distinct_rows = DistinctAtoms::new(rows);
-    let distinct_columns = columns.map(DistinctAtoms::new);
-    let has_boxes = rows.widths.is_some() || others.widths.is_some();
-    let table = Table {
-        base,
-        mixture: base.mixture(rows.centres.dim()),
-        rows: &distinct_rows,
-        columns: distinct_columns.as_ref().unwrap_or(&distinct_rows),
-        lags: has_boxes.then(|| lags(&rows.offsets, &others.offsets)),
-    };
+    let row_side = Side::new(rows);
+    let column_side = columns.map(Side::new);
+    let table = Table::new(base, &row_side, column_side.as_ref().unwrap_or(&row_side));
+    let distinct_rows = table.rows;
 
     let column_masses = others.centres.masses();
     let meter = Meter::new(run, "comparing examples", distinct_rows.len());

@@ -7,9 +7,15 @@ use mercer_linalg::{Cholesky, Failure, View, multiply, symmetric_eigen_while};
 use super::advice::scale_or_lower;
 use crate::data::Matrix;
 use crate::gram::{Bands, Gram};
+use crate::run::Meter;
 pub(crate) use crate::stats::dot;
 use crate::{Error, Result, Run, message, setting};
 
+const FACTORISING: &str = "factorising";
+/// The nanoseconds that a factorisation takes for each entry and each row, on one core.
+const NANOSECONDS_PER_ROW: f64 = 0.008;
+/// The nanoseconds that it takes to store an entry in fresh memory.
+const NANOSECONDS_TO_STORE: f64 = 8.0;
 /// A negative eigenvalue within this share of the largest diagonal entry is put down to rounding.
 pub(crate) const ROUNDING: f64 = 1e-3;
 /// What may be added to a diagonal to make its matrix positive definite, in the order tried. Each
@@ -104,7 +110,10 @@ fn cholesky(
     run: &Run,
 ) -> Result<Option<Cholesky>> {
     let proceed = |fraction| {
-        run.progress("factorising", fraction);
+        // The fraction stays at 0 while `fill` runs, which reports for itself.
+        if fraction > 0.0 {
+            run.progress(FACTORISING, fraction);
+        }
         !run.cancelled()
     };
     match method(size, fill, &proceed) {
@@ -177,12 +186,19 @@ fn factor_block(
         message!["set a lower ", setting("rank")],
     )?;
     let bands = Bands::new(gram, rows, run.memory().saturating_sub(bytes as usize));
+    // Progress is shared by the time that an entry takes in each part, so that its pace is even.
+    let to_fill = (gram.traits().cost + NANOSECONDS_TO_STORE) as usize;
+    let in_all = to_fill + 1 + (NANOSECONDS_PER_ROW * size as f64) as usize;
+    let filling = run.steps(0..to_fill, in_all);
+    let meter = Meter::new(&filling, FACTORISING, size * size / 2);
     let fill = |band: Range<usize>, out: &mut [f64]| {
         let width = band.len();
         bands.fill(band.clone(), out, run);
         for (column, i) in band.enumerate() {
             out[i * width + column] += added(i);
         }
+        // The factorisation looks for cancellation itself.
+        let _ = meter.add(out.len());
     };
-    cholesky(method, size, &fill, run)
+    cholesky(method, size, &fill, &run.steps(to_fill..in_all, in_all))
 }

@@ -15,6 +15,7 @@ use crate::scaler::Scaler;
 use crate::scoring::Goal;
 use crate::select::{self, Split};
 use crate::spec::Grid;
+use crate::stage::Stage;
 use crate::stats::dot;
 use crate::{Options, Precision, Rank, Result, Run, Scale, Spec};
 
@@ -266,6 +267,14 @@ impl<'a> Job<'a> {
     /// What it is tuned and calibrated on, always by exact training.
     pub(super) fn tuning_sample(&self) -> Sample<'_> {
         self.training_set.sample(&self.tuning_rows, self.options)
+    }
+
+    /// The stage that trains on all the examples.
+    pub(super) fn solving_stage(&self) -> Stage {
+        match self.rank {
+            None if self.learner.cubic => Stage::Factorise(self.rows.len()),
+            _ => Stage::Solve,
+        }
     }
 
     pub(super) fn needs_calibration(&self) -> bool {

@@ -77,7 +77,7 @@ pub(crate) fn train(data: &Dataset, options: &Options, run: &Run) -> Result<Mode
         Stage::Embed.only_if(!is_composed),
         Stage::Compare,
         Stage::Solve.only_if(job.tunes_penalty || job.grows_rank),
-        Stage::Solve,
+        job.solving_stage(),
         Stage::Calibrate.only_if(job.needs_calibration()),
     ]);
 

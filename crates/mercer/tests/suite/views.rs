@@ -204,10 +204,10 @@ fn the_low_rank_route_grows_its_rank_and_keeps_its_quality() {
         options("identity", "gaussian:gamma=0.7", "ridge:alpha=0.001"),
     ] {
         // This budget holds no factor of 900 examples. Growth starts from a rank of 86, doubles
-        // it, and takes a last step to the 248 that the budget allows.
+        // it, and takes a last step to the 249 that the budget allows.
         let context = Context::default().with_memory(3_000_000);
         let grown = mercer::fit(&data, &options, &context).unwrap();
-        assert_eq!(grown.rank(), Some(248));
+        assert_eq!(grown.rank(), Some(249));
         options.rank = Rank::Exact;
         assert!(accuracy(&grown, &new) > accuracy(&fit(&data, &options), &new) - 0.03);
     }
